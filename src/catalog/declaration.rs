@@ -1,0 +1,189 @@
+//! One resource as the catalog declares it, and typed access to its parameters.
+
+use std::fmt::Display;
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::error::{Error, Result, error};
+use crate::log::Origin;
+use crate::text::{capitalize, intern};
+use crate::value::Value;
+
+#[derive(Clone)]
+pub struct Declaration {
+    /// Such as `File[/etc/motd]`.
+    pub reference: Rc<str>,
+    /// In lower case, such as `file`.
+    pub type_name: &'static str,
+    /// A class, a node, a stage or an instance of a defined type.
+    pub is_container: bool,
+    pub origin: Origin,
+    /// Sensitive wrappers are already off; `sensitive` names the parameters that had one.
+    pub parameters: Vec<(&'static str, Value)>,
+    pub sensitive: Vec<&'static str>,
+}
+
+/// A reference as Puppet spells it: `reference("class", "::a::b")` is `Class[A::B]`.
+pub fn reference(type_name: &str, title: &str) -> String {
+    let capitalized =
+        |name: &str| name.trim_start_matches("::").split("::").map(capitalize).collect::<Vec<_>>().join("::");
+    let type_name = capitalized(type_name);
+    if type_name == "Class" { format!("Class[{}]", capitalized(title)) } else { [&type_name, "[", title, "]"].concat() }
+}
+
+/// The type and the title.
+pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
+    reference.strip_suffix(']')?.split_once('[')
+}
+
+impl Declaration {
+    pub fn new(type_name: &str, title: &str) -> Self {
+        Self {
+            reference: reference(type_name, title).into(),
+            type_name: intern(&type_name.to_lowercase()),
+            is_container: false,
+            origin: Origin::default(),
+            parameters: Vec::new(),
+            sensitive: Vec::new(),
+        }
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl Into<Value>) -> Self {
+        self.set(name, value.into());
+        self
+    }
+
+    /// Undef removes the parameter. A value with a Sensitive in it marks the parameter as sensitive.
+    pub fn set(&mut self, name: &'static str, mut value: Value) {
+        if value.has_sensitive() {
+            value.unwrap_sensitive();
+            self.sensitive.push(name);
+        }
+        self.parameters.retain(|(known, _)| *known != name);
+        if !value.is_undef() {
+            self.parameters.push((name, value));
+        }
+    }
+
+    pub fn title(&self) -> &str {
+        split_reference(&self.reference).map_or("", |(_, title)| title)
+    }
+
+    /// The parameter that names the thing managed, which defaults to the title.
+    pub fn namevar(&self, name: &str) -> String {
+        let given = self.get(name).items().first().or(self.get("name").items().first());
+        given.map_or_else(|| self.title().to_owned(), Value::to_string)
+    }
+
+    /// " (file: …, line: …)", or nothing.
+    pub fn location(&self) -> String {
+        match (self.origin.file, self.origin.line) {
+            (Some(file), Some(line)) => format!(" (file: {file}, line: {line})"),
+            (Some(file), None) => format!(" (file: {file})"),
+            _ => String::new(),
+        }
+    }
+
+    /// Undef if it is not set.
+    pub fn get(&self, name: &str) -> &Value {
+        self.parameters.iter().find(|(known, _)| *known == name).map_or(&Value::Undef, |(_, value)| value)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.get(name).is_undef()
+    }
+
+    pub fn is_sensitive(&self, name: &str) -> bool {
+        self.sensitive.contains(&name)
+    }
+
+    pub fn audits(&self, property: &str) -> bool {
+        self.get("audit").items().iter().any(|name| name.as_str().is_some_and(|name| name == property || name == "all"))
+    }
+
+    /// Whether a property is managed or audited, and so must be observed.
+    pub fn wants(&self, property: &str) -> bool {
+        self.has(property) || self.audits(property)
+    }
+
+    /// The error for a bad value. It stops the whole run before anything is changed, as in Puppet.
+    pub fn invalid(&self, name: &str, why: impl Display) -> Error {
+        error!("Parameter {name} failed on {}: {why}", self.reference)
+    }
+
+    fn convert<T>(
+        &self,
+        name: &str,
+        value: &Value,
+        expected: &str,
+        convert: impl Fn(&Value) -> Option<T>,
+    ) -> Result<T> {
+        convert(value).ok_or_else(|| {
+            let shown = if self.is_sensitive(name) { "[redacted]".to_owned() } else { value.inspect() };
+            self.invalid(name, format_args!("Invalid value {shown}. Expected {expected}"))
+        })
+    }
+
+    /// One value, or an array of just one.
+    fn single<T>(&self, name: &str, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+        match self.get(name).items() {
+            [] => Ok(None),
+            [only] => self.convert(name, only, expected, convert).map(Some),
+            _ => self.convert(name, self.get(name), expected, |_| None),
+        }
+    }
+
+    /// Text; a number or a boolean is spelled out.
+    pub fn text(&self, name: &str) -> Result<Option<String>> {
+        self.single(name, "a string", scalar_text)
+    }
+
+    /// One string, or an array of them.
+    pub fn list(&self, name: &str) -> Result<Vec<String>> {
+        self.get(name).flattened().into_iter().map(|item| self.convert(name, item, "a string", scalar_text)).collect()
+    }
+
+    pub fn integer<T: TryFrom<i64>>(&self, name: &str) -> Result<Option<T>> {
+        self.single(name, "an integer in range", |value| value.as_int()?.try_into().ok())
+    }
+
+    pub fn seconds(&self, name: &str) -> Result<Option<Duration>> {
+        self.single(name, "a number of seconds", |value| Duration::try_from_secs_f64(value.as_float()?).ok())
+    }
+
+    pub fn flag(&self, name: &str) -> Result<Option<bool>> {
+        self.choice(name, &[("true", true), ("false", false), ("yes", true), ("no", false)])
+    }
+
+    pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        if !self.has(name) {
+            return Ok(None);
+        }
+        let expected = format!("one of {}", choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", "));
+        self.single(name, &expected, |value| {
+            let given = scalar_text(value)?;
+            choices.iter().find(|(word, _)| *word == given).map(|(_, choice)| *choice)
+        })
+    }
+
+    /// The message with any of this resource's secrets taken out.
+    pub fn redact(&self, mut message: String) -> String {
+        // Shorter ones would match innocent words.
+        const SHORTEST_SECRET: usize = 4;
+        for secret in
+            self.sensitive.iter().flat_map(|name| self.get(name).flattened()).filter_map(Value::as_str).map(str::trim)
+        {
+            if secret.len() >= SHORTEST_SECRET {
+                message = message.replace(secret, "[redacted]");
+            }
+        }
+        message
+    }
+}
+
+fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Bool(_) | Value::Int(_) | Value::Float(_) => Some(value.to_string()),
+        other => other.as_str().map(str::to_owned),
+    }
+}

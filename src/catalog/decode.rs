@@ -1,0 +1,271 @@
+//! From a reply's bytes to a catalog: JSON, PSON and rich data.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
+
+use super::{Catalog, Declaration, FileMetadata, Inlined};
+use crate::error::{Result, error, fail};
+use crate::log::{Origin, Tags};
+use crate::text::{MIB, intern};
+use crate::value::{self, Deferred, Value};
+
+pub const SIZE_LIMIT: u64 = 128 * MIB;
+
+/// PSON is JSON whose strings hold raw bytes. Each byte that is not UTF-8 travels through the JSON parser as one of
+/// these private-use characters.
+const RAW_BYTE: u32 = 0x10_FF00;
+
+/// Reads a JSON or PSON reply.
+pub fn decode_reply<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    value::from_json(&as_text(bytes))
+}
+
+fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.trim_start_matches('\u{feff}').into();
+    }
+    let stand_in = |byte: u8| char::from_u32(RAW_BYTE + u32::from(byte));
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for c in chunk.valid().chars() {
+            // A real character from that range goes as its bytes, so that it too comes back whole.
+            if u32::from(c) >= RAW_BYTE {
+                text.extend(c.to_string().bytes().filter_map(stand_in))
+            } else {
+                text.push(c)
+            }
+        }
+        text.extend(chunk.invalid().iter().copied().filter_map(stand_in));
+    }
+    text.into()
+}
+
+fn raw_bytes(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for c in text.chars() {
+        match u32::from(c).checked_sub(RAW_BYTE) {
+            Some(byte) => bytes.push(byte as u8),
+            None => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+        }
+    }
+    bytes
+}
+
+#[derive(Deserialize)]
+struct WireCatalog {
+    #[serde(default)]
+    version: Value,
+    environment: Option<String>,
+    code_id: Option<String>,
+    catalog_uuid: Option<String>,
+    #[serde(default)]
+    classes: Vec<String>,
+    resources: Vec<WireResource>,
+    #[serde(default)]
+    edges: Vec<WireEdge>,
+    #[serde(default)]
+    metadata: HashMap<String, FileMetadata>,
+    #[serde(default)]
+    recursive_metadata: HashMap<String, HashMap<String, Vec<FileMetadata>>>,
+}
+
+#[derive(Deserialize)]
+struct WireResource {
+    #[serde(rename = "type")]
+    type_name: Interned,
+    title: String,
+    #[serde(default)]
+    tags: Vec<Interned>,
+    file: Option<Interned>,
+    line: Option<u32>,
+    kind: Option<Interned>,
+    #[serde(default, deserialize_with = "parameters")]
+    parameters: Vec<(&'static str, Value)>,
+    #[serde(default)]
+    sensitive_parameters: Vec<Interned>,
+}
+
+#[derive(Deserialize)]
+struct WireEdge {
+    source: Interned,
+    target: String,
+}
+
+struct Interned(&'static str);
+
+impl<'de> Deserialize<'de> for Interned {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct Text;
+        impl Visitor<'_> for Text {
+            type Value = Interned;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Interned, E> {
+                value::count_one().map(|()| Interned(intern(text)))
+            }
+        }
+        input.deserialize_str(Text)
+    }
+}
+
+fn parameters<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(&'static str, Value)>, D::Error> {
+    struct Entries;
+    impl<'de> Visitor<'de> for Entries {
+        type Value = Vec<(&'static str, Value)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a hash of parameters")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Self::Value, A::Error> {
+            let mut entries = Vec::new();
+            while let Some((Interned(name), value)) = input.next_entry()? {
+                entries.push((name, value));
+            }
+            entries.shrink_to_fit();
+            Ok(entries)
+        }
+    }
+    input.deserialize_map(Entries)
+}
+
+impl Catalog {
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let text = as_text(bytes);
+        let is_pson = matches!(text, Cow::Owned(_));
+        let wire: WireCatalog =
+            value::from_json(&text).map_err(|cause| error!("it is not a compiled catalog: {cause}"))?;
+        let containment: Vec<_> = wire.edges.into_iter().map(|edge| (edge.source.0, edge.target)).collect();
+        let containers: HashSet<&str> = containment.iter().map(|(container, _)| *container).collect();
+        let mut last_tags = Tags::default();
+        let declarations =
+            wire.resources.into_iter().map(|resource| resource.declare(&containers, &mut last_tags, is_pson));
+        Ok(Self {
+            version: wire.version,
+            environment: wire.environment,
+            code_id: wire.code_id,
+            catalog_uuid: wire.catalog_uuid,
+            classes: wire.classes,
+            declarations: declarations.collect::<Result<_>>()?,
+            containment,
+            inlined: Inlined { metadata: wire.metadata, listings: wire.recursive_metadata },
+        })
+    }
+}
+
+impl WireResource {
+    fn declare(self, containers: &HashSet<&str>, last_tags: &mut Tags, is_pson: bool) -> Result<Declaration> {
+        let mut declaration = Declaration::new(self.type_name.0, &self.title);
+        if is_pson && self.title.chars().any(|c| u32::from(c) >= RAW_BYTE) {
+            fail!("the title of {} is not UTF-8", declaration.reference);
+        }
+        let type_name = declaration.type_name;
+        declaration.is_container = matches!(type_name, "class" | "node" | "stage")
+            || match self.kind {
+                Some(Interned(kind)) => kind != "compilable_type",
+                // Older servers do not say, so an empty defined type with a plain name is taken for an unknown type.
+                None => type_name.contains("::") || containers.contains(&*declaration.reference),
+            };
+        // Neighbours mostly have the same tags, and then share one list.
+        let tags = self.tags.iter().map(|tag| tag.0);
+        if !last_tags.iter().copied().eq(tags.clone()) {
+            *last_tags = tags.collect();
+        }
+        declaration.origin = Origin { tags: last_tags.clone(), file: self.file.map(|file| file.0), line: self.line };
+        declaration.sensitive = self.sensitive_parameters.iter().map(|name| name.0).collect();
+        declaration.parameters = self.parameters;
+        for (name, value) in &mut declaration.parameters {
+            enrich(value, is_pson).map_err(|cause| error!("{name} of {} {cause}", declaration.reference))?;
+            if value.has_sensitive() {
+                value.unwrap_sensitive();
+                declaration.sensitive.push(name);
+            }
+        }
+        declaration.parameters.retain(|(_, value)| !value.is_undef());
+        Ok(declaration)
+    }
+}
+
+/// Turns `{"__ptype": …}` hashes into the values that they stand for.
+fn enrich(value: &mut Value, is_pson: bool) -> Result<()> {
+    match value {
+        Value::Text(text) if is_pson => *value = Value::from_bytes(raw_bytes(text)),
+        Value::Array(items) => items.iter_mut().try_for_each(|item| enrich(item, is_pson))?,
+        Value::Hash(entries) => {
+            entries
+                .iter_mut()
+                .try_for_each(|(key, value)| enrich(key, is_pson).and_then(|()| enrich(value, is_pson)))?;
+            let mut take = |name: &str| {
+                entries.iter_mut().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| std::mem::take(value))
+            };
+            let Some(type_name) = take("__ptype") else { return Ok(()) };
+            *value = match (type_name.as_str().unwrap_or_default(), take("__pvalue")) {
+                ("Sensitive", inner) => Value::Sensitive(Box::new(inner.unwrap_or_default())),
+                ("Binary", Some(Value::Text(text))) => {
+                    let packed: String = text.split_whitespace().collect();
+                    Value::from_bytes(
+                        BASE64_STANDARD.decode(packed).map_err(|_| error!("has a Binary that is not base64"))?,
+                    )
+                }
+                ("Regexp", Some(Value::Text(source))) => Value::Regexp(source),
+                ("Hash", Some(Value::Array(flat))) => {
+                    let mut flat = flat.into_iter();
+                    Value::Hash(std::iter::from_fn(|| flat.next().zip(flat.next())).collect())
+                }
+                ("Default", _) => Value::symbol("default"),
+                ("Deferred", _) => Value::Deferred(Box::new(Deferred {
+                    name: take("name").unwrap_or_default().to_string(),
+                    arguments: take("arguments").unwrap_or_default().items().to_vec(),
+                })),
+                // Timestamps, versions, URIs and types are all used as their text.
+                (_, Some(text)) => text,
+                (_, None) => {
+                    Value::Hash(std::mem::take(entries).into_iter().filter(|(_, value)| !value.is_undef()).collect())
+                }
+            };
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn content_of(json: &[u8]) -> Declaration {
+        let catalog =
+            [br#"{"resources": [{"type": "File", "title": "/a", "parameters": {"content": "#, json, b"}}]}"].concat();
+        Catalog::decode(&catalog).unwrap().declarations.remove(0)
+    }
+
+    #[test]
+    fn pson_keeps_every_byte() {
+        let raw = b"caf\xe9 \xc3\xa9 \xf4\x8f\xbc\x81\xff";
+        assert_eq!(content_of(&[b"\"", &raw[..], b"\""].concat()).get("content").as_bytes(), Some(&raw[..]));
+    }
+
+    #[test]
+    fn rich_data_is_decoded() {
+        let file = content_of(br#"{"__ptype": "Sensitive", "__pvalue": {"__ptype": "Binary", "__pvalue": "AP8="}}"#);
+        assert_eq!(file.get("content"), &Value::Bytes(vec![0, 255]));
+        assert!(file.is_sensitive("content"));
+        let hash = content_of(br#"{"__ptype": "Hash", "__pvalue": [2, {"__ptype": "Regexp", "__pvalue": "x"}]}"#);
+        assert_eq!(hash.get("content").inspect(), "{2 => /x/}");
+    }
+
+    #[test]
+    fn other_json_and_deep_nesting_are_refused() {
+        assert!(Catalog::decode(b"{}").err().unwrap().to_string().contains("not a compiled catalog"));
+        let deep = format!(r#"{{"resources": [], "version": {}"#, "[".repeat(100_000));
+        assert!(Catalog::decode(deep.as_bytes()).err().unwrap().to_string().contains("recursion limit"));
+    }
+}

@@ -1,0 +1,34 @@
+//! A compiled catalog, as the server sends it and the cache keeps it.
+
+mod declaration;
+mod decode;
+mod metadata;
+
+use std::collections::HashMap;
+
+pub use declaration::{Declaration, reference, split_reference};
+pub use decode::{SIZE_LIMIT, decode_reply};
+pub use metadata::{FileMetadata, RemoteKind};
+
+use crate::value::Value;
+
+#[derive(Default)]
+pub struct Catalog {
+    pub version: Value,
+    pub environment: Option<String>,
+    pub code_id: Option<String>,
+    pub catalog_uuid: Option<String>,
+    pub classes: Vec<String>,
+    pub declarations: Vec<Declaration>,
+    /// A container's reference, and its member's.
+    pub containment: Vec<(&'static str, String)>,
+    pub inlined: Inlined,
+}
+
+/// What a static catalog already says about file sources, by the title of the file resource.
+#[derive(Default)]
+pub struct Inlined {
+    pub metadata: HashMap<String, FileMetadata>,
+    /// For a recursive file: each source's listing.
+    pub listings: HashMap<String, HashMap<String, Vec<FileMetadata>>>,
+}

@@ -1,0 +1,221 @@
+//! The functions that a Deferred can call. Their errors never show an argument, which may be a secret.
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+use super::sprintf::sprintf;
+use crate::digest::Algorithm;
+use crate::error::{Error, Result, error, fail};
+use crate::text::{self, MIB};
+use crate::value::Value;
+
+type Function = fn(&[Value]) -> Result<Value>;
+
+const FILE_LIMIT: u64 = 64 * MIB;
+const BLANKS: [char; 7] = [' ', '\t', '\n', '\x0b', '\x0c', '\r', '\0'];
+
+pub const FUNCTIONS: &[(&str, Function)] = &[
+    ("base64", base64),
+    ("binary_file", file),
+    ("capitalize", |given| each_text(given, text::capitalize)),
+    ("chomp", |given| {
+        each_text(given, |it| it.strip_suffix("\r\n").or(it.strip_suffix(['\n', '\r'])).unwrap_or(it).into())
+    }),
+    ("chop", |given| each_text(given, |it| it.strip_suffix("\r\n").or(it.strip_suffix(|_| true)).unwrap_or(it).into())),
+    ("dig", |given| given.split_first().map(|(value, keys)| dig(value, keys)).ok_or_else(|| expected("a collection"))),
+    ("downcase", |given| each_text(given, str::to_lowercase)),
+    ("empty", |given| Ok((length(given).unwrap_or(usize::from(!only(given)?.is_undef())) == 0).into())),
+    ("file", file),
+    ("find_file", |given| Ok(paths(given)?.into_iter().find(|path| Path::new(path).exists()).into())),
+    ("flatten", |given| Ok(Value::array(given.iter().flat_map(Value::flattened).cloned()))),
+    ("join", join),
+    ("keys", |given| Ok(Value::array(hash(given)?.iter().map(|(key, _)| key.clone())))),
+    ("length", |given| length(given).map(Into::into)),
+    ("lstrip", |given| each_text(given, |it| it.trim_start_matches(BLANKS).into())),
+    ("md5", |given| digest(given, Algorithm::Md5)),
+    ("new", new),
+    ("rstrip", |given| each_text(given, |it| it.trim_end_matches(BLANKS).into())),
+    ("sha1", |given| digest(given, Algorithm::Sha1)),
+    ("sha256", |given| digest(given, Algorithm::Sha256)),
+    ("size", |given| length(given).map(Into::into)),
+    ("split", split),
+    ("sprintf", sprintf),
+    ("strip", |given| each_text(given, |it| it.trim_matches(BLANKS).into())),
+    ("unwrap", |given| {
+        only(given).map(|value| if let Value::Sensitive(inner) = value { (**inner).clone() } else { value.clone() })
+    }),
+    ("upcase", |given| each_text(given, str::to_uppercase)),
+    ("values", |given| Ok(Value::array(hash(given)?.iter().map(|(_, value)| value.clone())))),
+];
+
+pub fn find(name: &str) -> Option<Function> {
+    FUNCTIONS.iter().find(|(known, _)| *known == name).map(|(_, function)| *function)
+}
+
+fn expected(what: &str) -> Error {
+    error!("it expects {what}")
+}
+
+fn only(given: &[Value]) -> Result<&Value> {
+    if let [value] = given { Ok(value) } else { Err(expected("one argument")) }
+}
+
+fn hash(given: &[Value]) -> Result<&[(Value, Value)]> {
+    if let Value::Hash(entries) = only(given)? { Ok(entries) } else { Err(expected("a hash")) }
+}
+
+fn each_text(given: &[Value], change: fn(&str) -> String) -> Result<Value> {
+    let again = |value: &Value| each_text(std::slice::from_ref(value), change);
+    match only(given)? {
+        Value::Text(text) => Ok(change(text).into()),
+        Value::Array(items) => items.iter().map(again).collect::<Result<_>>().map(Value::Array),
+        Value::Hash(entries) => {
+            entries.iter().map(|(key, value)| Ok((again(key)?, again(value)?))).collect::<Result<_>>().map(Value::Hash)
+        }
+        number @ (Value::Int(_) | Value::Float(_)) => Ok(number.clone()),
+        _ => Err(expected("a string, a number or a collection of them")),
+    }
+}
+
+pub fn dig(value: &Value, keys: &[Value]) -> Value {
+    let found = keys.iter().try_fold(value, |value, key| match (value, key) {
+        (Value::Array(items), Value::Int(at)) => {
+            items.get(usize::try_from(if *at < 0 { at + items.len() as i64 } else { *at }).ok()?)
+        }
+        _ => value.entries().iter().find(|(known, _)| known == key).map(|(_, value)| value),
+    });
+    found.cloned().unwrap_or_default()
+}
+
+fn length(given: &[Value]) -> Result<usize> {
+    match only(given)? {
+        Value::Text(text) => Ok(text.chars().count()),
+        Value::Bytes(bytes) => Ok(bytes.len()),
+        Value::Array(items) => Ok(items.len()),
+        Value::Hash(entries) => Ok(entries.len()),
+        _ => Err(expected("a string or a collection")),
+    }
+}
+
+/// A value's bytes within a longer string. Puppet would put "Sensitive [value redacted]" into the file.
+pub fn spliced(value: &Value) -> Result<Vec<u8>> {
+    if value.has_sensitive() {
+        fail!("it cannot make text of a Sensitive value; put Deferred('unwrap', …) around that value");
+    }
+    Ok(value.as_bytes().map_or_else(|| value.to_string().into_bytes(), <[u8]>::to_vec))
+}
+
+fn join(given: &[Value]) -> Result<Value> {
+    let (list, separator) = match given {
+        [list @ Value::Array(_)] => (list, ""),
+        [list @ Value::Array(_), Value::Text(separator)] => (list, separator.as_str()),
+        _ => return Err(expected("an array, and perhaps a separator")),
+    };
+    fn leaves(value: &Value) -> Vec<&Value> {
+        if let Value::Array(items) = value { items.iter().flat_map(leaves).collect() } else { vec![value] }
+    }
+    Ok(Value::from_bytes(leaves(list).into_iter().map(spliced).collect::<Result<Vec<_>>>()?.join(separator.as_bytes())))
+}
+
+fn split(given: &[Value]) -> Result<Value> {
+    let [Value::Text(text), Value::Text(source) | Value::Regexp(source)] = given else {
+        return Err(expected("a string and a pattern"));
+    };
+    let pattern = crate::pattern::Pattern::new(source)?;
+    let (mut parts, mut start, mut from) = (Vec::new(), 0, 0);
+    while let Some(captures) = if from < text.len() { pattern.captures(text, from)? } else { None } {
+        let Some(found) = captures.get(0) else { break };
+        if found.end() > start {
+            parts.push(&text[start..found.start().max(start)]);
+            parts.extend(captures.iter().skip(1).flatten().map(|group| group.as_str()));
+            start = found.end();
+            from = start;
+        } else {
+            from += text[from..].chars().next().map_or(1, char::len_utf8);
+        }
+    }
+    parts.push(&text[start..]);
+    while parts.pop_if(|part| part.is_empty()).is_some() {}
+    Ok(Value::array(parts))
+}
+
+fn paths(given: &[Value]) -> Result<Vec<&str>> {
+    let absolute =
+        given.iter().flat_map(Value::flattened).map(|path| path.as_str().filter(|path| Path::new(path).is_absolute()));
+    absolute.collect::<Option<_>>().ok_or_else(|| expected("absolute paths, since the agent has no modules"))
+}
+
+fn file(given: &[Value]) -> Result<Value> {
+    let paths = paths(given)?;
+    let content = paths.iter().find_map(|path| text::read_optional(Path::new(path), FILE_LIMIT).transpose());
+    content.unwrap_or_else(|| fail!("Could not find any files from {}", paths.join(", "))).map(Value::from_bytes)
+}
+
+fn digest(given: &[Value], algorithm: Algorithm) -> Result<Value> {
+    Ok(algorithm.of(only(given)?.as_bytes().ok_or_else(|| expected("a string"))?).into())
+}
+
+/// stdlib's function.
+fn base64(given: &[Value]) -> Result<Value> {
+    let word = |at: usize| given.get(at).and_then(Value::as_str);
+    let bytes = given.get(1).and_then(Value::as_bytes).ok_or_else(|| expected("'encode' or 'decode', and a string"))?;
+    let encoded = BASE64_STANDARD.encode(bytes);
+    match (word(0), word(2).unwrap_or("default")) {
+        (Some("encode"), "strict") => Ok(encoded.into()),
+        (Some("encode"), "urlsafe") => Ok(encoded.replace('+', "-").replace('/', "_").into()),
+        (Some("encode"), "default") => {
+            Ok(Value::from_bytes(encoded.as_bytes().chunks(60).flat_map(|line| [line, b"\n"].concat()).collect()))
+        }
+        (Some("decode"), _) => {
+            let packed: String = word(1).unwrap_or_default().split_whitespace().collect();
+            BASE64_STANDARD
+                .decode(packed.replace('-', "+").replace('_', "/"))
+                .map(Value::from_bytes)
+                .map_err(|_| expected("valid base64"))
+        }
+        _ => Err(expected("'encode' or 'decode', a string, and perhaps 'default', 'strict' or 'urlsafe'")),
+    }
+}
+
+fn new(given: &[Value]) -> Result<Value> {
+    match given {
+        [Value::Text(name), value] if name.starts_with("Sensitive") => Ok(Value::Sensitive(Box::new(value.clone()))),
+        [Value::Text(name), value] if name == "String" => spliced(value).map(Value::from_bytes),
+        _ => Err(Error::unsupported("Deferred('new') for anything but Sensitive(value) and String(value)")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn call(name: &str, arguments: &str) -> String {
+        let arguments: Value = serde_json::from_str(arguments).unwrap();
+        find(name).unwrap()(arguments.items()).map_or_else(|error| error.to_string(), |value| value.inspect())
+    }
+
+    #[test]
+    fn functions_give_what_puppet_gives() {
+        for (name, arguments, expected) in [
+            ("join", r#"[["a", [1, null]], "-"]"#, "'a-1-'"),
+            ("upcase", r#"[["é", 1]]"#, "['É', 1]"),
+            ("chomp", r#"["a\r\n"]"#, "'a'"),
+            ("split", r#"[",a,b,,", ","]"#, "['', 'a', 'b']"),
+            ("split", r#"["aé", ""]"#, "['a', 'é']"),
+            ("dig", r#"[{"a": [1, 2]}, "a", -1]"#, "2"),
+            ("base64", r#"["encode", "a", "strict"]"#, "'YQ=='"),
+            (
+                "sprintf",
+                r#"["%05d|%-4s|%+.2f|%#x|%3.2s|%%|%e", -42, "é", 1.005, 255, "abc", 1500]"#,
+                "'-0042|é   |+1.00|0xff| ab|%|1.500000e+03'",
+            ),
+            ("sprintf", r#"["%2$s %1$o", 8, "a"]"#, "'a 10'"),
+            ("sprintf", r#"["%<n>03d %{s}", {"n": 7, "s": "x"}]"#, "'007 x'"),
+            ("sprintf", r#"["%s %s", 1]"#, "too few arguments for the format"),
+            ("file", r#"["mod/x"]"#, "it expects absolute paths, since the agent has no modules"),
+        ] {
+            assert_eq!(call(name, arguments), expected, "{name}{arguments}");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Deferred values: function calls that the server leaves for the agent.
+
+mod functions;
+mod sprintf;
+
+use crate::catalog::Declaration;
+use crate::error::{Doing, Error, Result};
+use crate::value::{Deferred, Value};
+
+/// Gives the facts, gathering them if need be.
+pub type Facts<'a, 'f> = &'a dyn Fn() -> &'f Value;
+
+/// Replaces each Deferred among a resource's parameters with its result.
+pub fn resolve_all(declaration: &mut Declaration, facts: Facts) -> Result<()> {
+    // A container's parameters have been copied to the resources that use them.
+    if declaration.is_container {
+        return Ok(());
+    }
+    let waiting: Vec<_> = declaration.parameters.iter().filter(|(_, value)| value.has_deferred()).cloned().collect();
+    for (name, mut value) in waiting {
+        resolve(&mut value, facts).doing(|| format!("Could not resolve {name}"))?;
+        declaration.set(name, value);
+    }
+    Ok(())
+}
+
+fn resolve(value: &mut Value, facts: Facts) -> Result<()> {
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| resolve(item, facts))?,
+        Value::Hash(entries) => entries.iter_mut().try_for_each(|(_, value)| resolve(value, facts))?,
+        Value::Sensitive(inner) => resolve(inner, facts)?,
+        Value::Deferred(call) => {
+            call.arguments.iter_mut().try_for_each(|argument| resolve(argument, facts))?;
+            *value = evaluate(call, facts)?;
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn evaluate(call: &Deferred, facts: Facts) -> Result<Value> {
+    if let Some(variable) = call.name.strip_prefix('$').map(|name| name.trim_start_matches("::")) {
+        let found = if variable == "facts" { facts() } else { facts().get(variable) };
+        return Ok(functions::dig(found, &call.arguments));
+    }
+    let function = functions::find(&call.name).ok_or_else(|| lack(call))?;
+    function(&call.arguments).doing(|| format!("Deferred('{}')", call.name))
+}
+
+fn lack(call: &Deferred) -> Error {
+    Error::unsupported(format_args!("the Deferred function '{}'", call.name))
+}
+
+/// The functions in a value that poppet does not have. Nothing is called.
+pub fn lacks(value: &Value) -> Vec<Error> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(lacks).collect(),
+        Value::Hash(entries) => entries.iter().flat_map(|(_, value)| lacks(value)).collect(),
+        Value::Sensitive(inner) => lacks(inner),
+        Value::Deferred(call) => {
+            let is_known = call.name.starts_with('$') || functions::find(&call.name).is_some();
+            (!is_known).then(|| lack(call)).into_iter().chain(call.arguments.iter().flat_map(lacks)).collect()
+        }
+        _ => Vec::new(),
+    }
+}

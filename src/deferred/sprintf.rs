@@ -1,0 +1,132 @@
+//! Ruby's `sprintf`.
+
+use super::functions::spliced;
+use crate::error::{Error, Result, error, fail};
+use crate::value::Value;
+
+const WIDEST: usize = 1 << 20;
+const MOST_PRECISE: usize = 1000;
+
+#[derive(Default)]
+struct Directive {
+    flags: String,
+    width: usize,
+    precision: Option<usize>,
+}
+
+pub fn sprintf(given: &[Value]) -> Result<Value> {
+    let [Value::Text(format), arguments @ ..] = given else { fail!("it expects a format") };
+    let mut in_turn = arguments.iter();
+    let (mut out, mut rest) = (Vec::new(), format.as_str());
+    while let Some((before, after)) = rest.split_once('%') {
+        out.extend(before.bytes());
+        rest = after;
+        let (mut directive, mut chosen) = (Directive::default(), None);
+        let conversion = loop {
+            let Some(c) = rest.chars().next() else { fail!("the format ends in the middle of a directive") };
+            if matches!(c, '1'..='9') {
+                let number = take_number(&mut rest, WIDEST)?;
+                match rest.strip_prefix('$') {
+                    Some(tail) => (chosen, rest) = (Some(arguments.get(number - 1)), tail),
+                    None => directive.width = number,
+                }
+                continue;
+            }
+            rest = &rest[c.len_utf8()..];
+            match c {
+                '-' | '+' | ' ' | '0' | '#' => directive.flags.push(c),
+                '.' => directive.precision = Some(take_number(&mut rest, MOST_PRECISE)?),
+                '<' | '{' => {
+                    let Some((name, tail)) = rest.split_once(['>', '}']) else {
+                        fail!("a name in the format has no end")
+                    };
+                    (chosen, rest) =
+                        (Some(arguments.first().map(|hash| hash.get(name)).filter(|value| !value.is_undef())), tail);
+                    if c == '{' {
+                        break 's';
+                    }
+                }
+                _ => break c,
+            }
+        };
+        if conversion == '%' {
+            out.push(b'%');
+            continue;
+        }
+        let value =
+            chosen.unwrap_or_else(|| in_turn.next()).ok_or_else(|| error!("too few arguments for the format"))?;
+        out.extend(directive.render(conversion, value)?);
+    }
+    out.extend(rest.bytes());
+    Ok(Value::from_bytes(out))
+}
+
+fn take_number(rest: &mut &str, limit: usize) -> Result<usize> {
+    let digits;
+    (digits, *rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+    format!("0{digits}")
+        .parse()
+        .ok()
+        .filter(|number| *number <= limit)
+        .ok_or_else(|| error!("a number in the format is past the limit of {limit}"))
+}
+
+impl Directive {
+    fn render(&self, conversion: char, value: &Value) -> Result<Vec<u8>> {
+        let number = || value.as_float().ok_or_else(|| error!("%{conversion} needs a number"));
+        let precision = self.precision.unwrap_or(6);
+        let (prefix, digits) = match conversion {
+            's' => {
+                let bytes = spliced(value)?;
+                let Ok(text) = str::from_utf8(&bytes) else { return Ok(bytes) };
+                return Ok(self.padded(
+                    "",
+                    &text.chars().take(self.precision.unwrap_or(usize::MAX)).collect::<String>(),
+                    false,
+                ));
+            }
+            'f' => ("", format!("{:.precision$}", number()?.abs())),
+            'e' | 'E' => {
+                let plain = format!("{:.precision$e}", number()?.abs());
+                let (mantissa, exponent) = plain.split_once('e').unwrap_or((&plain, "0"));
+                ("", format!("{mantissa}{conversion}{:+03}", exponent.parse::<i32>().unwrap_or(0)))
+            }
+            _ => {
+                let whole = value.as_int().map_or_else(|| number().map(|number| number.floor() as i64), Ok)?;
+                let (size, least) = (whole.unsigned_abs(), self.precision.unwrap_or(0));
+                match conversion {
+                    'd' | 'i' | 'u' => ("", format!("{size:0least$}")),
+                    'x' if whole >= 0 => ("0x", format!("{size:0least$x}")),
+                    'X' if whole >= 0 => ("0X", format!("{size:0least$X}")),
+                    'o' if whole >= 0 => ("0", format!("{size:0least$o}")),
+                    'b' if whole >= 0 => ("0b", format!("{size:0least$b}")),
+                    _ => {
+                        return Err(Error::unsupported(format_args!(
+                            "%{conversion} with this value in a Deferred sprintf"
+                        )));
+                    }
+                }
+            }
+        };
+        let sign = if number()? < 0.0 {
+            "-"
+        } else {
+            ["+", " "].into_iter().find(|sign| self.flags.contains(sign)).unwrap_or("")
+        };
+        Ok(self.padded(
+            &[sign, if self.flags.contains('#') { prefix } else { "" }].concat(),
+            &digits,
+            self.flags.contains('0'),
+        ))
+    }
+
+    fn padded(&self, prefix: &str, body: &str, with_zeroes: bool) -> Vec<u8> {
+        let fill = |with: &str| with.repeat(self.width.saturating_sub(prefix.len() + body.chars().count()));
+        match (self.flags.contains('-'), with_zeroes) {
+            (true, _) => [prefix, body, &fill(" ")].concat(),
+            (_, true) => [prefix, &fill("0"), body].concat(),
+            _ => [&fill(" "), prefix, body].concat(),
+        }
+        .into_bytes()
+    }
+}

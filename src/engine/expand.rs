@@ -1,0 +1,66 @@
+//! Resources that join the graph during the run.
+
+use std::collections::HashSet;
+
+use super::graph::NodeId;
+use super::item::{Body, inherit};
+use super::plan::{Plan, Role};
+use crate::error::{Result, fail};
+use crate::resource::{Declaration, Generated};
+
+impl Plan<'_> {
+    /// Puts the new resources after `maker`, and a sentinel after them that takes over its dependents.
+    pub(super) fn graft(&mut self, maker: NodeId, generated: Vec<Generated>) -> Result<()> {
+        let (maker_id, _) = self.nodes[maker];
+        let (place, _) = self.graph.rank(maker);
+        let next_rank = |plan: &Self| (place, plan.graph.len() as u32);
+        let first_new = self.graph.len();
+        let mut made: Vec<(NodeId, NodeId)> = Vec::with_capacity(generated.len());
+        let mut result = Ok(());
+        for Generated { mut declaration, resource, after } in generated {
+            let id =
+                self.inventory.twin(&declaration).map(|twin| self.amend(twin, &declaration)).unwrap_or_else(|| {
+                    inherit(&self.inventory[maker_id], &mut declaration);
+                    let body = resource.map_or_else(
+                        || Body::parse(&self.inventory, &declaration).unwrap_or_else(Body::Doomed),
+                        Body::Ready,
+                    );
+                    let id = self.add(declaration, body, self.items[maker_id].path.clone())?;
+                    let node = self.add_node(id, Role::Resource, next_rank(self));
+                    (self.items[id].entry, self.items[id].exit) = (node, node);
+                    Ok(id)
+                });
+            match id {
+                Ok(id) => made
+                    .push((self.items[id].entry, after.and_then(|at| made.get(at)).map_or(maker, |(node, _)| *node))),
+                // Those already added still need their edges, or they would run out of order.
+                Err(cause) => {
+                    result = Err(cause);
+                    break;
+                }
+            }
+        }
+
+        let sentinel = self.add_node(maker_id, Role::Sentinel, next_rank(self));
+        let older: HashSet<NodeId> = made.iter().map(|(node, _)| *node).filter(|node| *node < first_new).collect();
+        self.graph.move_outgoing(maker, sentinel, |dependent| !older.contains(&dependent));
+        for (node, after) in made {
+            self.graph.add_edge(node, sentinel, true);
+            self.graph.add_edge(after, node, false);
+        }
+        self.graph.add_edge(maker, sentinel, true);
+        result
+    }
+
+    fn amend(&mut self, id: usize, amendment: &Declaration) -> Result<usize> {
+        if self.graph.is_taken(self.items[id].entry) {
+            fail!("{} has been applied already; it must come after this resource", amendment.reference);
+        }
+        for (name, value) in &amendment.parameters {
+            self.inventory[id].set(name, value.clone());
+        }
+        self.inventory[id].sensitive.extend(&amendment.sensitive);
+        self.items[id].body = Body::parse(&self.inventory, &self.inventory[id]).unwrap_or_else(Body::Doomed);
+        Ok(id)
+    }
+}

@@ -1,0 +1,15 @@
+//! The engine: it orders a catalog's resources and applies them, knowing types only through [`crate::resource`].
+
+mod dot;
+mod expand;
+mod graph;
+mod harness;
+mod item;
+mod link;
+mod plan;
+mod refresh;
+mod transaction;
+
+pub use item::lacks;
+pub use plan::Plan;
+pub use transaction::{Ending, Ledger, Rules, Transaction};

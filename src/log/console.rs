@@ -1,0 +1,95 @@
+//! Standard output and standard error. A closed pipe is ignored: the run must go on without its audience.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use super::{Entry, Level, printable};
+
+const PROGRESS_AFTER: Duration = Duration::from_secs(1);
+const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+const ERASE_LINE: &str = "\r\x1b[K";
+
+static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+static STDERR_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stderr().is_terminal());
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Color {
+    None,
+    /// On a terminal, unless NO_COLOR is set.
+    Auto,
+    Always,
+}
+
+thread_local! {
+    static NEXT_PROGRESS: Cell<Option<Instant>> = const { Cell::new(None) };
+    static PROGRESS_SHOWN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Writes a command's result to standard output.
+pub fn print(text: impl Display) {
+    erase_progress();
+    let mut out = io::stdout().lock();
+    let _ = write!(out, "{text}").and_then(|()| out.flush());
+}
+
+/// On a terminal, once a run has lasted a moment, keeps one line that says what it is doing. `None` erases it.
+pub fn progress(text: Option<&dyn Display>) {
+    let Some(text) = text else { return erase_progress() };
+    if !*STDERR_IS_TERMINAL || std::env::var_os("TERM").is_none_or(|name| name == "dumb") {
+        return;
+    }
+    let now = Instant::now();
+    let due = NEXT_PROGRESS.get().unwrap_or(now + PROGRESS_AFTER);
+    NEXT_PROGRESS.set(Some(if now < due { due } else { now + PROGRESS_EVERY }));
+    if now >= due {
+        // Wrapping is off meanwhile, so a long title stays on the one line that will be erased.
+        let _ = write!(io::stderr(), "{ERASE_LINE}\x1b[?7l{}\x1b[?7h", printable(&text.to_string(), &[]));
+        PROGRESS_SHOWN.set(true);
+    }
+}
+
+fn erase_progress() {
+    if PROGRESS_SHOWN.take() {
+        let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
+    }
+}
+
+pub(super) fn write(entry: &Entry, color: Color, all_to_stderr: bool) {
+    let (label, paint) = match entry.level {
+        Level::Debug => ("Debug", "0;36"),
+        Level::Info => ("Info", "0;32"),
+        Level::Notice => ("Notice", "0"),
+        Level::Warning => ("Warning", "1;33"),
+        Level::Err => ("Error", "1;31"),
+        Level::Alert => ("Alert", "1;31"),
+        Level::Emerg => ("Emergency", "1;31"),
+        Level::Crit => ("Critical", "1;31"),
+    };
+    let to_stderr = all_to_stderr || entry.level >= Level::Warning;
+    let is_terminal = if to_stderr { *STDERR_IS_TERMINAL } else { *STDOUT_IS_TERMINAL };
+    let source = entry.source.as_ref().map(|source| format!("{source}: ")).unwrap_or_default();
+    let mut text = printable(&format!("{label}: {source}{}", entry.message), &['\n', '\t']);
+    let wants_color = || is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    if color == Color::Always || (color == Color::Auto && wants_color()) {
+        text = painted(&text, paint, entry.message.starts_with("\n--- "));
+    }
+    text.push('\n');
+    erase_progress();
+    let _ = if to_stderr { io::stderr().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) };
+}
+
+fn painted(text: &str, paint: &str, is_diff: bool) -> String {
+    let paint_line = |line: &str| {
+        let paint = match line.as_bytes().first().filter(|_| is_diff) {
+            Some(b'+') => "0;32",
+            Some(b'-') => "0;31",
+            Some(b'@') => "0;36",
+            _ => paint,
+        };
+        format!("\x1b[{paint}m{line}\x1b[0m")
+    };
+    text.split('\n').map(paint_line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,237 @@
+//! The contract between the engine and the resource types.
+//!
+//! A type says what is, what should be, and how to change one property. The engine alone owns noop, events,
+//! redaction, corrective change, refresh and the report. For one resource it calls, in order:
+//!
+//! 1. before the run: [`Type::parse`], [`Resource::generate`], [`Resource::relations`];
+//! 2. at its turn: [`Resource::choose_provider`], [`Resource::expand`], [`Resource::observe`];
+//! 3. for each property: [`Resource::in_sync`], and [`Resource::sync`] if it is not;
+//! 4. [`Resource::flush`] if anything was synced, then [`Resource::refresh`] if it was notified.
+//!
+//! Only `sync`, `flush` and `refresh` may change the host, and under noop they are never called.
+
+mod accounts;
+mod context;
+mod files;
+mod inventory;
+mod views;
+
+pub use accounts::{Group, User};
+pub use context::{Context, FactSource, Host, Path};
+pub use files::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
+pub use inventory::Inventory;
+pub use views::Views;
+
+pub use crate::catalog::Declaration;
+use crate::error::Result;
+use crate::time::Timestamp;
+use crate::value::Value;
+
+/// A resource type's table. `poppet describe` and `man/poppet-types.7` are made from it.
+pub struct Type {
+    pub name: &'static str,
+    /// Plain text; a blank line starts a paragraph.
+    pub doc: &'static str,
+    /// A parameter that is not here fails its resource by name.
+    pub attributes: &'static [Attribute],
+    /// Each name with its description. A `provider` that is not here fails its resource by name.
+    pub providers: &'static [(&'static str, &'static str)],
+    /// Where it departs from the Ruby agent on purpose, for `man/poppet-differences.7`.
+    pub differences: &'static [&'static str],
+    pub refreshable: bool,
+    /// The name of the thing managed. Two resources cannot share it, and references may use it for the title.
+    pub identity: fn(&Declaration) -> Option<String>,
+    /// Checks the parameters without looking at the host. An error stops the whole run before any change, as in
+    /// Puppet, unless it is [`crate::error::Error::unsupported`], which fails this resource alone.
+    pub parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
+    /// What is on the host, for `resources { purge => true }` and `poppet resource TYPE`.
+    pub instances: Option<fn(&Context) -> Result<Vec<Declaration>>>,
+}
+
+impl Type {
+    /// The usual [`Type::identity`].
+    pub const BY_NAME: fn(&Declaration) -> Option<String> = |declaration| Some(declaration.namevar("name"));
+
+    /// The start of a table: `Type { doc: "…", ..Type::new("name", parse) }`.
+    pub const fn new(name: &'static str, parse: fn(&Declaration) -> Result<Box<dyn Resource>>) -> Self {
+        Self {
+            name,
+            doc: "",
+            attributes: &[],
+            providers: &[],
+            differences: &[],
+            refreshable: false,
+            identity: Self::BY_NAME,
+            parse,
+            instances: None,
+        }
+    }
+}
+
+pub struct Attribute {
+    pub name: &'static str,
+    pub is_property: bool,
+    pub doc: &'static str,
+}
+
+impl Attribute {
+    /// Something on the host that can be observed and changed.
+    pub const fn property(name: &'static str, doc: &'static str) -> Self {
+        Self { name, is_property: true, doc }
+    }
+
+    /// Something that says how to manage the properties.
+    pub const fn parameter(name: &'static str, doc: &'static str) -> Self {
+        Self { name, is_property: false, doc }
+    }
+}
+
+/// The parameters that every type has.
+pub const METAPARAMETERS: [&str; 11] =
+    ["alias", "audit", "before", "loglevel", "noop", "notify", "require", "schedule", "stage", "subscribe", "tag"];
+
+/// One property as observed. Use the Ruby agent's values, symbols included: both agents read what is stored of them.
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub name: &'static str,
+    pub is: Value,
+    /// Undef if the property is not managed.
+    pub should: Value,
+    /// Redact it even though its own parameter is not marked Sensitive.
+    pub sensitive: bool,
+}
+
+impl Property {
+    pub fn new(name: &'static str, is: impl Into<Value>, should: impl Into<Value>) -> Self {
+        Self { name, is: is.into(), should: should.into(), sensitive: false }
+    }
+
+    pub fn sensitive(self, sensitive: bool) -> Self {
+        Self { sensitive, ..self }
+    }
+}
+
+/// An automatic relationship. It is dropped if the other resource is not in the catalog, or the two are related already.
+pub struct Relation {
+    pub kind: RelationKind,
+    pub type_name: &'static str,
+    /// A title, an alias or an identity.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelationKind {
+    Require,
+    Subscribe,
+    Before,
+    Notify,
+}
+
+impl Relation {
+    pub fn require(type_name: &'static str, name: impl Into<String>) -> Self {
+        Self { kind: RelationKind::Require, type_name, name: name.into() }
+    }
+}
+
+/// A resource added during the run. It inherits the tags, container, `noop`, `loglevel` and `schedule` of its maker.
+pub struct Generated {
+    /// If the catalog has this resource already, these parameters are set on that one.
+    pub declaration: Declaration,
+    /// Already parsed, when the maker knows more than parameters can say.
+    pub resource: Option<Box<dyn Resource>>,
+    /// The index of an earlier one in the same list that it must follow. Otherwise it follows only its maker.
+    pub after: Option<usize>,
+}
+
+pub trait Resource {
+    /// More resources, before the run. They come after this one and inherit as [`Generated`] does.
+    fn generate(&mut self, _cx: &Context) -> Result<Vec<Declaration>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether what [`Self::generate`] makes comes before this resource instead.
+    fn follows_generated(&self) -> bool {
+        false
+    }
+
+    fn relations(&self, _catalog: &Inventory) -> Vec<Relation> {
+        Vec::new()
+    }
+
+    /// The provider's name, for the report. On an error the resource waits while others make progress, since one of
+    /// them may install the tool, and fails with that error at the end.
+    fn choose_provider(&mut self, _cx: &Context) -> Result<Option<&'static str>> {
+        Ok(None)
+    }
+
+    /// More resources, at this one's turn. They come after it, and before all that depends on it.
+    fn expand(&mut self, _cx: &Context) -> Result<Vec<Generated>> {
+        Ok(Vec::new())
+    }
+
+    /// The managed and audited properties, in sync order. `ensure` comes first, managed or not; if it is out of sync,
+    /// or is [`Value::ABSENT`], the rest are left alone, so syncing `ensure` must create the thing whole.
+    fn observe(&mut self, _cx: &Context) -> Result<Vec<Property>> {
+        Ok(Vec::new())
+    }
+
+    /// Called once for each managed property, under noop too.
+    fn in_sync(&mut self, _cx: &Context, property: &Property) -> Result<bool> {
+        Ok(self.satisfies(property, &property.should))
+    }
+
+    /// Whether what is there satisfies `wanted`, which may be an earlier run's `should`. If that run's wish is no
+    /// longer met, the change is corrective.
+    fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
+        property.is.resembles(wanted)
+    }
+
+    fn sync(&mut self, _cx: &Context, _property: &Property) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes out what [`Self::sync`] gathered.
+    fn flush(&mut self, _cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// Needs [`Type::refreshable`].
+    fn refresh(&mut self, _cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether its own changes refresh it, as a mount's do.
+    fn refreshes_itself(&self) -> bool {
+        false
+    }
+
+    /// Whether syncing this property makes a refresh needless, as starting a service does.
+    fn absorbs_refresh(&self, _property: &Property) -> bool {
+        false
+    }
+
+    /// A property's `is` in messages.
+    fn show_is(&self, _cx: &Context, property: &Property) -> String {
+        property.is.inspect_indented()
+    }
+
+    /// A property's `should` in messages.
+    fn show_should(&self, _cx: &Context, property: &Property) -> String {
+        property.should.inspect_indented()
+    }
+
+    /// The message after a sync, if not Puppet's usual "created", "removed" or "x changed 'a' to 'b'".
+    fn describe_change(&self, _cx: &Context, _property: &Property) -> Option<String> {
+        None
+    }
+
+    /// The event's name, if not `TYPE_created`, `TYPE_removed`, `TYPE_changed` or `PROPERTY_changed`.
+    fn event_name(&self, _property: &Property) -> Option<&'static str> {
+        None
+    }
+
+    /// For a schedule: whether a resource that was last checked at `checked` may be applied now.
+    fn permits(&self, _checked: Timestamp, _now: Timestamp) -> bool {
+        true
+    }
+}

@@ -1,0 +1,128 @@
+//! Settings, from flags, puppet.conf and defaults, in that order.
+
+pub mod file;
+mod kinds;
+mod layout;
+mod sources;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+pub use kinds::{Address, Endpoint, KeyType, Kind, Revocation};
+use layout::Layout;
+use sources::Sources;
+pub use table::{DEFINITIONS, Definition, Settings};
+
+use crate::error::{Result, fail};
+use crate::text::suggestion;
+
+/// The version of Puppet that servers and manifests are told.
+pub const PUPPET_VERSION: &str = "8.10.0";
+
+/// A setting from the command line.
+#[derive(Clone, Debug)]
+pub struct Flag {
+    pub name: &'static str,
+    pub value: String,
+}
+
+impl Flag {
+    pub fn new(name: &'static str, value: impl Into<String>) -> Self {
+        Self { name, value: value.into() }
+    }
+}
+
+pub fn definition(name: &str) -> Option<&'static Definition> {
+    DEFINITIONS.iter().find(|definition| definition.name == name)
+}
+
+fn ignored() -> impl Iterator<Item = (&'static str, &'static str)> {
+    table::IGNORED.split_whitespace().map(|entry| entry.split_once('=').unwrap_or((entry, "")))
+}
+
+pub fn known_names() -> impl Iterator<Item = &'static str> {
+    DEFINITIONS.iter().map(|definition| definition.name).chain(ignored().map(|(name, _)| name))
+}
+
+fn default_of(name: &str) -> Option<&'static str> {
+    definition(name)
+        .map(|it| it.default)
+        .or_else(|| ignored().find(|(known, _)| *known == name).map(|(_, default)| default))
+}
+
+/// Whether a setting is given as `--name` and `--no-name`.
+pub fn is_flag(name: &str) -> bool {
+    definition(name).map_or_else(|| matches!(default_of(name), Some("true" | "false")), |it| it.is_flag)
+}
+
+/// Where puppet.conf is, whatever is in it.
+pub fn config_path(flags: &[Flag]) -> Result<PathBuf> {
+    Sources::without_file(flags, Layout::of_this_host()).typed("config")
+}
+
+impl Settings {
+    /// `section` is read before `[main]`.
+    pub fn load(flags: &[Flag], section: &str) -> Result<Self> {
+        let sources = Sources::load(flags, section, Layout::of_this_host())?;
+        sources.check_given()?;
+        let settings = Self::resolve(sources)?;
+        let certname = &settings.certname.0;
+        if certname.contains(char::is_uppercase) {
+            fail!("The certname '{certname}' must be in lower case");
+        }
+        Ok(settings)
+    }
+
+    /// The defaults, under a scratch folder.
+    #[cfg(test)]
+    pub fn for_tests(flags: &[Flag]) -> Self {
+        let scratch = [
+            Flag::new("certname", "node.test"),
+            Flag::new("confdir", "/nonexistent"),
+            Flag::new("vardir", "/nonexistent"),
+        ];
+        Self::resolve(Sources::without_file(&[&scratch, flags].concat(), Layout::Official)).unwrap()
+    }
+
+    pub fn is_given(&self, name: &str) -> bool {
+        self.is_given_as_flag(name) || self.sources.assignment(name).is_some()
+    }
+
+    pub fn is_given_as_flag(&self, name: &str) -> bool {
+        self.sources.flag(name).is_some()
+    }
+
+    /// The file that was read. It differs from `config` if that file moves `confdir`.
+    pub fn file(&self) -> &Path {
+        self.sources.path()
+    }
+
+    /// A setting's value as `config print` shows it, for the ignored ones too.
+    pub fn print(&self, name: &str) -> Result<String> {
+        if default_of(name).is_none() {
+            fail!("'{name}' is not a setting{}", suggestion(name, known_names()));
+        }
+        let text = self.sources.read(name, definition(name).map_or(String::normalize, |it| it.normalize))?;
+        Ok(if text.starts_with("~/") { PathBuf::parse(&text)?.display().to_string() } else { text })
+    }
+
+    /// The mode that a `{mode = …}` suffix gives this path.
+    pub fn mode_for(&self, path: &Path) -> Option<u32> {
+        self.sources
+            .modes()
+            .find(|(name, _)| self.sources.typed::<PathBuf>(name).is_ok_and(|it| it == path))
+            .map(|(_, mode)| mode)
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.sources.warnings()
+    }
+
+    /// The servers to choose from, in order.
+    pub fn servers(&self) -> Vec<Address> {
+        if self.server_list.is_empty() || (self.is_given_as_flag("server") && !self.is_given_as_flag("server_list")) {
+            return vec![Address { host: self.server.0.clone(), port: self.serverport }];
+        }
+        self.server_list.iter().map(|server| server.or_port(self.serverport)).collect()
+    }
+}

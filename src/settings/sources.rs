@@ -1,0 +1,145 @@
+//! Which of the command line, the file and the defaults gives a setting its value, and `$name` within it.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use super::file::{self, Assignment};
+use super::kinds::Kind;
+use super::layout::Layout;
+use super::table::IGNORED_WITH_WARNING;
+use super::{Flag, default_of, known_names};
+use crate::error::{Doing, Result, fail};
+use crate::text::suggestion;
+
+const LONGEST_VALUE: usize = 64 << 10;
+/// How many `$name`s one value may draw on, directly or not.
+const MOST_REFERENCES: u32 = 200;
+
+#[derive(Clone)]
+pub struct Sources {
+    flags: Vec<Flag>,
+    path: PathBuf,
+    /// Of the sections that apply, the most specific first.
+    assignments: Vec<Assignment>,
+    layout: Layout,
+    fqdn: OnceCell<String>,
+}
+
+impl Sources {
+    pub fn without_file(flags: &[Flag], layout: Layout) -> Self {
+        Self { flags: flags.to_vec(), path: PathBuf::new(), assignments: Vec::new(), layout, fqdn: OnceCell::new() }
+    }
+
+    pub fn load(flags: &[Flag], section: &str, layout: Layout) -> Result<Self> {
+        let mut sources = Self::without_file(flags, layout);
+        sources.path = sources.typed("config")?;
+        if sources.flag("config").is_some() && !sources.path.exists() {
+            fail!("Could not read {}, which --config names: there is no such file", sources.path.display());
+        }
+        let all =
+            file::parse(&file::read(&sources.path)?).doing(|| format!("Could not read {}", sources.path.display()))?;
+        let older_name = match section {
+            "agent" => "puppetd",
+            "server" => "master",
+            _ => "",
+        };
+        for wanted in [section, older_name, if section == "main" { "" } else { "main" }] {
+            sources.assignments.extend(all.iter().filter(|it| it.section == wanted).cloned());
+        }
+        Ok(sources)
+    }
+
+    pub fn path(&self) -> &std::path::Path {
+        &self.path
+    }
+
+    pub fn flag(&self, name: &str) -> Option<&str> {
+        self.flags.iter().rev().find(|flag| flag.name == name).map(|flag| flag.value.as_str())
+    }
+
+    pub fn assignment(&self, name: &str) -> Option<&Assignment> {
+        self.assignments.iter().find(|it| it.name == name)
+    }
+
+    pub fn modes(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.assignments.iter().filter_map(|it| Some((it.name.as_str(), it.mode?)))
+    }
+
+    fn written(&self, name: &str) -> Option<&str> {
+        let given = |name: &str| self.flag(name).or_else(|| Some(&self.assignment(name)?.value));
+        given(name).or_else(|| match name {
+            "certname" => Some(self.fqdn.get_or_init(|| crate::sys::host::Names::find().fqdn().to_lowercase())),
+            "http_connect_timeout" | "http_read_timeout" => given("configtimeout").or_else(|| default_of(name)),
+            _ => self.layout.folder(name).or_else(|| default_of(name)),
+        })
+    }
+
+    fn expand(&self, name: &str, references: &mut u32) -> Result<String> {
+        let Some(mut rest) = self.written(name) else {
+            fail!("${name} is not a setting{}", suggestion(name, known_names()))
+        };
+        let mut value = String::new();
+        while let Some((before, after)) = rest.split_once('$') {
+            value.push_str(before);
+            let is_end = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+            let braced = after
+                .strip_prefix('{')
+                .and_then(|inner| inner.split_once('}'))
+                .filter(|(name, _)| !name.contains(is_end));
+            let (variable, tail) = braced.unwrap_or_else(|| after.split_at(after.find(is_end).unwrap_or(after.len())));
+            *references += 1;
+            if *references > MOST_REFERENCES || value.len() > LONGEST_VALUE {
+                fail!("${variable} leads back to itself, or expands without end");
+            }
+            value += &if variable.is_empty() { "$".to_owned() } else { self.expand(variable, references)? };
+            rest = tail;
+        }
+        Ok(value + rest)
+    }
+
+    pub fn read<T>(&self, name: &str, parse: fn(&str) -> Result<T>) -> Result<T> {
+        self.expand(name, &mut 0).and_then(|text| parse(&text)).doing(|| {
+            let value = self.written(name).filter(|_| !name.contains("password")).unwrap_or("…");
+            match (self.flag(name), self.assignment(name)) {
+                (Some(_), _) => format!("Invalid value '{value}' for --{name}"),
+                (_, Some(it)) => {
+                    format!("Invalid value '{value}' for {name} in {}, line {}", self.path.display(), it.line)
+                }
+                _ => format!("Invalid default '{value}' for {name}"),
+            }
+        })
+    }
+
+    pub fn typed<T: Kind>(&self, name: &str) -> Result<T> {
+        self.read(name, T::parse)
+    }
+
+    /// Checks what was written before any default that only repeats it, so that the error names the right line.
+    pub fn check_given(&self) -> Result<()> {
+        let given = self.flags.iter().map(|flag| flag.name).chain(self.assignments.iter().map(|it| it.name.as_str()));
+        given
+            .filter_map(super::definition)
+            .try_for_each(|definition| self.read(definition.name, definition.normalize).map(drop))
+    }
+
+    /// Lines that do less than their author thinks.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for it in &self.assignments {
+            let place = || format!("{} in {}, line {},", it.name, self.path.display(), it.line);
+            let first = self.assignments.iter().find(|other| other.section == it.section && other.name == it.name);
+            if let Some(first) = first.filter(|first| first.value != it.value) {
+                warnings.push(format!("{} is ignored: line {} already sets it", place(), first.line));
+            } else if default_of(&it.name).is_none() {
+                let nearest = suggestion(&it.name, known_names());
+                warnings.extend((!nearest.is_empty()).then(|| format!("{} is not a setting{nearest}", place())));
+            }
+        }
+        for (name, instead) in IGNORED_WITH_WARNING {
+            if self.written(name) != default_of(name) {
+                warnings.push(format!("poppet does not support the setting {name}: {instead}"));
+            }
+        }
+        warnings
+    }
+}

@@ -1,0 +1,80 @@
+//! What one run leaves for the next, and for the Ruby agent. Damage to any of it costs a warning, never the run.
+
+mod checked;
+mod enforced;
+mod owed;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+pub use checked::Checked;
+pub use enforced::Enforced;
+pub use owed::Owed;
+
+use crate::error::{Doing, Result};
+use crate::log;
+use crate::settings::Settings;
+use crate::sys::{self, staged};
+use crate::text::{self, MIB};
+
+pub const SIZE_LIMIT: u64 = 512 * MIB;
+pub const PRIVATE: u32 = 0o640;
+
+/// Replaces one of the agent's own files. `mode` is for a new one; a `{mode = …}` in puppet.conf overrides it.
+pub fn save(settings: &Settings, path: &Path, mode: u32, content: &[u8]) -> Result<()> {
+    save_with(settings, path, mode, |file| file.write_all(content))
+}
+
+pub fn save_with(
+    settings: &Settings,
+    path: &Path,
+    mode: u32,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
+    make_folder_for(settings, path)?;
+    let chosen = settings.mode_for(path);
+    staged::rewrite_with(path, chosen.unwrap_or(mode), fill)?;
+    chosen
+        .map_or(Ok(()), |mode| sys::set_mode(path, mode))
+        .doing(|| format!("Could not set the mode of {}", path.display()))
+}
+
+/// [`save`], unless the file has this content already: small hosts live on flash.
+pub fn save_if_changed(settings: &Settings, path: &Path, mode: u32, content: &[u8]) -> Result<()> {
+    if text::read_optional(path, content.len() as u64).is_ok_and(|old| old.as_deref() == Some(content)) {
+        return Ok(());
+    }
+    save(settings, path, mode, content)
+}
+
+/// Makes the folder that a file goes in, with the mode that Puppet gives it.
+pub fn make_folder_for(settings: &Settings, path: &Path) -> Result<()> {
+    let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) else { return Ok(()) };
+    make_folder_for(settings, folder)?;
+    let mode = match folder {
+        _ if folder == settings.privatekeydir || folder.starts_with(&settings.client_datadir) => 0o750,
+        _ if folder == settings.ssldir => 0o771,
+        _ => 0o755,
+    };
+    sys::make_folder(folder, settings.mode_for(folder).unwrap_or(mode))
+        .doing(|| format!("Could not make the folder {}", folder.display()))
+}
+
+/// Hands a state file's text to `read`. A damaged file is moved aside, as the Ruby agent does.
+fn load(path: &Path, read: impl FnOnce(&str) -> Result<()>) {
+    match text::read_optional(path, SIZE_LIMIT) {
+        Ok(None) => {}
+        Ok(Some(bytes)) => {
+            if let Err(cause) = text::decode(&bytes).and_then(read) {
+                let aside = format!("{}.bad", path.display());
+                log::warning(format_args!(
+                    "{} is damaged ({cause}); starting afresh, and keeping it as {aside}",
+                    path.display()
+                ));
+                let _ = std::fs::rename(path, aside);
+            }
+        }
+        Err(error) => log::warning(error),
+    }
+}

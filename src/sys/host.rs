@@ -1,0 +1,73 @@
+//! What the kernel and the resolver call this host.
+
+use std::time::Duration;
+
+use super::{from_c_string, wait};
+
+const LOOKUP_DEADLINE: Duration = Duration::from_secs(10);
+
+pub struct Uname {
+    pub system: String,
+    pub node: String,
+    pub release: String,
+    pub version: String,
+    pub machine: String,
+}
+
+pub fn uname() -> Uname {
+    // SAFETY: zeroes are a valid `utsname`, whose fields the kernel leaves NUL-terminated.
+    unsafe {
+        let mut raw: libc::utsname = std::mem::zeroed();
+        libc::uname(&mut raw);
+        let [system, node, release, version, machine] =
+            [raw.sysname, raw.nodename, raw.release, raw.version, raw.machine]
+                .map(|field| from_c_string(field.as_ptr()));
+        Uname { system, node, release, version, machine }
+    }
+}
+
+#[derive(Clone)]
+pub struct Names {
+    pub hostname: String,
+    pub domain: Option<String>,
+}
+
+impl Names {
+    /// As Facter finds them: from the kernel, then the resolver, then resolv.conf.
+    pub fn find() -> Self {
+        let node = uname().node;
+        if let Some((hostname, domain)) = node.split_once('.') {
+            return Self { hostname: hostname.to_owned(), domain: Some(domain.to_owned()) };
+        }
+        let asked = node.clone();
+        let canonical =
+            wait::in_background(move || canonical_name(&asked), wait::after(LOOKUP_DEADLINE)).ok().flatten();
+        let resolved = canonical.and_then(|name| Some(name.strip_prefix(&node)?.strip_prefix('.')?.to_owned()));
+        Self { hostname: node, domain: resolved.or_else(configured_domain).filter(|domain| !domain.is_empty()) }
+    }
+
+    pub fn fqdn(&self) -> String {
+        self.domain.as_ref().map_or_else(|| self.hostname.clone(), |domain| format!("{}.{domain}", self.hostname))
+    }
+}
+
+fn configured_domain() -> Option<String> {
+    let text = std::fs::read_to_string("/etc/resolv.conf").ok()?;
+    let first_after = |key: &str| text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
+    first_after("domain").or_else(|| first_after("search")).map(|domain| domain.trim_end_matches('.').to_owned())
+}
+
+fn canonical_name(host: &str) -> Option<String> {
+    let host = super::c_string(host).ok()?;
+    // SAFETY: zeroes are valid hints; the answer is read only on success, and freed once.
+    unsafe {
+        let hints =
+            libc::addrinfo { ai_flags: libc::AI_CANONNAME, ai_socktype: libc::SOCK_STREAM, ..std::mem::zeroed() };
+        let mut answer = std::ptr::null_mut();
+        (libc::getaddrinfo(host.as_ptr(), std::ptr::null(), &hints, &mut answer) == 0).then(|| {
+            let name = from_c_string((*answer).ai_canonname);
+            libc::freeaddrinfo(answer);
+            name
+        })
+    }
+}

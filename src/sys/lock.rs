@@ -1,0 +1,83 @@
+//! Pid files as locks. The kernel holds the lock, so a dead process's file blocks nobody.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use super::processes::Process;
+
+pub struct PidLock {
+    file: File,
+    path: PathBuf,
+    owner: u32,
+}
+
+pub enum Attempt {
+    Taken(PidLock),
+    HeldBy(Option<i32>),
+}
+
+/// Takes a kernel lock on an open file. False if another process has it.
+pub(super) fn try_lock(file: &File) -> io::Result<bool> {
+    // SAFETY: the descriptor is open.
+    match super::check(unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) }) {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
+        locked => locked.map(|_| true),
+    }
+}
+
+fn pid_in(file: &File) -> Option<i32> {
+    let mut text = String::new();
+    file.take(32).read_to_string(&mut text).ok()?;
+    text.trim().parse().ok()
+}
+
+/// The Ruby agent takes no kernel lock, so its claim stands while its process does.
+fn is_ruby_agent(pid: i32) -> bool {
+    Process::find(pid)
+        .is_some_and(|process| process.is_ruby() && process.arguments().iter().any(|word| word.contains("puppet")))
+}
+
+impl PidLock {
+    pub fn take(path: &Path) -> io::Result<Attempt> {
+        loop {
+            let file = File::options()
+                .read(true)
+                .write(true)
+                .create(true)
+                .mode(0o644)
+                .custom_flags(libc::O_NOFOLLOW)
+                .open(path)?;
+            let locked = try_lock(&file)?;
+            let pid = pid_in(&file);
+            if !locked || pid.is_some_and(is_ruby_agent) {
+                return Ok(Attempt::HeldBy(pid));
+            }
+            // The last holder may have removed the file between our open and our lock.
+            if fs::metadata(path).map(|named| named.ino()).ok() == Some(file.metadata()?.ino()) {
+                let lock = Self { file, path: path.to_owned(), owner: std::process::id() };
+                lock.file.set_len(0)?;
+                lock.file.write_all_at(lock.owner.to_string().as_bytes(), 0)?;
+                return Ok(Attempt::Taken(lock));
+            }
+        }
+    }
+
+    /// The live process that a lock file names. It takes no lock, which could turn a starting run away.
+    pub fn holder(path: &Path) -> Option<i32> {
+        let is_agent = |word: &String| word.contains("puppet") || word.contains("poppet");
+        pid_in(&File::open(path).ok()?)
+            .filter(|pid| Process::find(*pid).is_some_and(|process| process.arguments().iter().any(is_agent)))
+    }
+}
+
+impl Drop for PidLock {
+    fn drop(&mut self) {
+        // A forked run closes its copy of the daemon's lock, and must leave the file.
+        if self.owner == std::process::id() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! fork and exec. A child gets descriptors 0, 1 and 2 and no others, default signal handling and an empty mask.
+
+use std::ffi::{CString, OsString, c_char, c_int};
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use super::{c_string, check, pipe, processes, signals, wait};
+
+/// How long a command has between TERM and KILL.
+const TERM_GRACE: Duration = Duration::from_millis(800);
+
+/// Whom a command runs as. What is `None` is inherited.
+#[derive(Clone, Debug, Default)]
+pub struct Credentials {
+    pub uid: Option<u32>,
+    pub gid: Option<u32>,
+    pub groups: Option<Vec<u32>>,
+}
+
+pub struct Launch<'a> {
+    pub program: &'a Path,
+    /// Starts with the program's own name.
+    pub arguments: &'a [OsString],
+    /// As `NAME=value`.
+    pub environment: &'a [OsString],
+    pub cwd: Option<&'a Path>,
+    pub umask: Option<u32>,
+    pub credentials: &'a Credentials,
+    pub feeds_input: bool,
+    pub combines_output: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+/// A running command, which leads a session of its own. Our ends of its pipes never block.
+pub struct Child {
+    pid: i32,
+    pub stdin: Option<File>,
+    pub stdout: Option<File>,
+    pub stderr: Option<File>,
+}
+
+impl Launch<'_> {
+    pub fn start(&self) -> io::Result<Child> {
+        let strings = |words: &[OsString]| words.iter().map(c_string).collect::<io::Result<Vec<_>>>();
+        let (arguments, environment) = (strings(self.arguments)?, strings(self.environment)?);
+        let (program, cwd) = (c_string(self.program)?, self.cwd.map(c_string).transpose()?);
+        let (argv, envp) = (pointers(&arguments), pointers(&environment));
+        // A script with no #! line is for the shell.
+        let script_argv = [&[c"sh".as_ptr(), program.as_ptr()], &argv[1..]].concat();
+
+        // A host with no /dev/null gives an empty pipe instead.
+        let (their_stdin, stdin) = match File::open("/dev/null") {
+            Ok(null) if !self.feeds_input => (null, None),
+            _ => pipe(0).map(|(reader, writer)| (reader, self.feeds_input.then_some(writer)))?,
+        };
+        let (stdout, their_stdout) = pipe(0)?;
+        let (stderr, their_stderr) = if self.combines_output { None } else { Some(pipe(0)?) }.unzip();
+        let (mut failure, their_failure) = pipe(0)?;
+        let streams =
+            [&their_stdin, &their_stdout, their_stderr.as_ref().unwrap_or(&their_stdout)].map(File::as_raw_fd);
+
+        signals::set_blocked(true);
+        // SAFETY: the child makes only async-signal-safe calls, on values made above, and never returns.
+        let forked = unsafe {
+            let pid = libc::fork();
+            if pid == 0 {
+                if self.prepare_child(streams, cwd.as_ref(), their_failure.as_raw_fd()).is_ok() {
+                    libc::execve(program.as_ptr(), argv.as_ptr(), envp.as_ptr());
+                    if *libc::__errno_location() == libc::ENOEXEC {
+                        libc::execve(c"/bin/sh".as_ptr(), script_argv.as_ptr(), envp.as_ptr());
+                    }
+                }
+                libc::write(their_failure.as_raw_fd(), libc::__errno_location().cast(), size_of::<c_int>());
+                libc::_exit(127);
+            }
+            check(pid)
+        };
+        signals::set_blocked(false);
+        let mut child = Child { pid: forked?, stdin, stdout: Some(stdout), stderr };
+        signals::shared().command.store(child.pid, SeqCst);
+
+        drop(their_failure);
+        let mut errno = [0; size_of::<c_int>()];
+        if failure.read_exact(&mut errno).is_ok() {
+            child.reap(0)?;
+            return Err(io::Error::from_raw_os_error(c_int::from_ne_bytes(errno)));
+        }
+        for end in [&child.stdin, &child.stdout, &child.stderr].into_iter().flatten() {
+            // SAFETY: the descriptor is open.
+            check(unsafe { libc::fcntl(end.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })?;
+        }
+        Ok(child)
+    }
+
+    /// # Safety
+    /// Only between fork and exec: it closes descriptors that Rust values own.
+    unsafe fn prepare_child(&self, streams: [c_int; 3], cwd: Option<&CString>, keep: c_int) -> io::Result<()> {
+        // SAFETY: each call is async-signal-safe, and each pointer is to a value that outlives it.
+        unsafe {
+            check(libc::setsid())?;
+            for (target, stream) in (0..).zip(streams) {
+                check(libc::dup2(stream, target))?;
+            }
+            close_all_but(3, keep);
+            if let Some(cwd) = cwd {
+                check(libc::chdir(cwd.as_ptr()))?;
+            }
+            if let Some(umask) = self.umask {
+                libc::umask(umask as _);
+            }
+            let Credentials { uid, gid, groups } = self.credentials;
+            if let Some(groups) = groups {
+                check(libc::setgroups(groups.len(), groups.as_ptr()))?;
+            }
+            gid.map(|gid| check(libc::setgid(gid))).transpose()?;
+            uid.map(|uid| check(libc::setuid(uid))).transpose()?;
+        }
+        restore_default_signals();
+        Ok(())
+    }
+}
+
+fn pointers(strings: &[CString]) -> Vec<*const c_char> {
+    strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
+}
+
+fn restore_default_signals() {
+    // The kernel's own call, because libc refuses to touch the signals that it reserves. Zeroes mean SIG_DFL.
+    let default = [0u64; 8];
+    for signal in 1..=64 {
+        // SAFETY: `default` is larger than the kernel's `sigaction`, and 8 is the size of its signal set.
+        unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, default.as_ptr(), 0usize, 8usize) };
+    }
+    signals::set_blocked(false);
+}
+
+/// # Safety
+/// Only in a forked child that will not use the closed descriptors again. `keep` is at least `first`.
+unsafe fn close_all_but(first: c_int, keep: c_int) {
+    // SAFETY: the caller's promise; `limit` is a live value.
+    unsafe {
+        let close_range =
+            |low: c_int, high: c_int| low > high || libc::syscall(libc::SYS_close_range, low, high, 0) == 0;
+        if close_range(first, keep - 1) && close_range(keep + 1, c_int::MAX) {
+            return;
+        }
+        // Before Linux 5.9. Containers set limits in the billions, so stop at the kernel's usual ceiling.
+        let mut limit = libc::rlimit { rlim_cur: 1024, rlim_max: 1024 };
+        libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit);
+        for descriptor in (first..limit.rlim_cur.min(1 << 20) as c_int).filter(|&descriptor| descriptor != keep) {
+            libc::close(descriptor);
+        }
+    }
+}
+
+/// `flags` is 0 or WNOHANG.
+pub(super) fn reap(pid: i32, flags: c_int) -> io::Result<Option<Exit>> {
+    let mut status = 0;
+    // SAFETY: `status` is a live value.
+    Ok((check(unsafe { libc::waitpid(pid, &mut status, flags) })? != 0).then(|| {
+        if libc::WIFEXITED(status) {
+            Exit::Code(libc::WEXITSTATUS(status))
+        } else {
+            Exit::Signal(libc::WTERMSIG(status))
+        }
+    }))
+}
+
+/// Signals a command and all that it started. Returns their ids.
+pub(super) fn signal_family(leader: i32, signal: c_int) -> Vec<i32> {
+    let pids: Vec<i32> = processes::family(leader).iter().map(|member| member.pid).collect();
+    for pid in pids.iter().chain([&-leader]) {
+        processes::send(*pid, signal);
+    }
+    pids
+}
+
+impl Child {
+    fn reap(&mut self, flags: c_int) -> io::Result<Option<Exit>> {
+        let exit = reap(self.pid, flags)?;
+        if exit.is_some() {
+            signals::shared().command.store(0, SeqCst);
+        }
+        Ok(exit)
+    }
+
+    pub fn try_wait(&mut self) -> io::Result<Option<Exit>> {
+        self.reap(libc::WNOHANG)
+    }
+
+    /// Ends the command and all that it started, even if they ignore TERM.
+    pub fn end(mut self) {
+        let mut survivors = signal_family(self.pid, libc::SIGTERM);
+        let pause = || wait::poll(&[], wait::after(Duration::from_millis(10)));
+        let deadline = Instant::now() + TERM_GRACE;
+        while !survivors.is_empty() && Instant::now() < deadline {
+            pause();
+            survivors.retain(|pid| processes::Process::find(*pid).is_some());
+        }
+        // The leader is not reaped yet, so its id still names this family and no other.
+        signal_family(self.pid, libc::SIGKILL);
+        for pid in survivors {
+            processes::send(pid, libc::SIGKILL);
+        }
+        // A process stuck in the kernel never dies, so this wait has an end too.
+        while matches!(self.try_wait(), Ok(None)) && Instant::now() < deadline + TERM_GRACE {
+            pause();
+        }
+    }
+
+    /// Whether this command is what asked the agent to stop, directly or through systemd.
+    pub fn asked_for_the_stop(&self) -> bool {
+        let family = processes::family(self.pid);
+        let stopper = signals::shared().stopper.load(SeqCst);
+        let names_our_unit = |unit: String| {
+            family.iter().map(processes::Process::arguments).any(|words| {
+                words.first().is_some_and(|program| program.ends_with("systemctl"))
+                    && words.iter().any(|word| *word == unit || unit.strip_suffix(".service") == Some(word))
+            })
+        };
+        family.iter().any(|member| member.session == stopper) || processes::own_unit().is_some_and(names_our_unit)
+    }
+
+    /// Lets the command outlive the agent. Its output needs a reader, or its next write would kill it.
+    pub fn release(self) {
+        signals::shared().command.store(0, SeqCst);
+        for output in [&self.stdout, &self.stderr].into_iter().flatten().map(File::as_raw_fd) {
+            // SAFETY: the child makes only async-signal-safe calls, on its own buffer, and never returns.
+            unsafe {
+                if libc::fork() == 0 {
+                    libc::setsid();
+                    close_all_but(0, output);
+                    restore_default_signals();
+                    libc::fcntl(output, libc::F_SETFL, 0);
+                    let mut discarded = [0u8; 512];
+                    while libc::read(output, discarded.as_mut_ptr().cast(), discarded.len()) > 0 {}
+                    libc::_exit(0);
+                }
+            }
+        }
+    }
+}

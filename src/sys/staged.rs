@@ -1,0 +1,135 @@
+//! Replacing a file whole: at every moment its name leads to the old content or the new.
+
+use std::ffi::{CStr, CString};
+use std::fs::{File, Permissions};
+use std::io::{self, Seek, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{PermissionsExt, fchown};
+use std::path::Path;
+
+use super::place::{Place, Stat, open_at};
+use super::{c_string, check, lock};
+use crate::digest::Algorithm;
+use crate::error::{Doing, Result};
+
+const SELINUX_LABEL: &CStr = c"security.selinux";
+
+/// New content beside its final place, private until committed, and removed if dropped.
+pub struct Staged<'a> {
+    place: &'a Place,
+    pub(super) name: CString,
+    pub file: File,
+    committed: bool,
+}
+
+impl Place {
+    /// The temporary name follows from the final one, so the next attempt clears what a killed one left.
+    pub fn stage(&self) -> io::Result<Staged<'_>> {
+        let folder = self.folder.as_raw_fd();
+        let name = c_string(format!(".poppet-{}.tmp", &Algorithm::Sha256.of(self.name.as_bytes())[..16]))?;
+        let create = || open_at(folder, &name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, 0o600).map(File::from);
+        let file = match create() {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                let left = open_at(folder, &name, libc::O_RDONLY | libc::O_NONBLOCK, 0).map(File::from);
+                if left.is_ok_and(|left| matches!(lock::try_lock(&left), Ok(false))) {
+                    return Err(io::Error::other("another poppet is writing it now"));
+                }
+                // SAFETY: the name is NUL-terminated.
+                check(unsafe { libc::unlinkat(folder, name.as_ptr(), 0) })?;
+                create()?
+            }
+            created => created?,
+        };
+        // Some network file systems have no locks, and the write can do without.
+        let _ = lock::try_lock(&file);
+        Ok(Staged { place: self, name, file, committed: false })
+    }
+}
+
+impl Staged<'_> {
+    /// Call this before [`Self::set_mode`]: a change of owner clears the setuid bit.
+    pub fn set_owner(&self, uid: Option<u32>, gid: Option<u32>) -> io::Result<()> {
+        let now = Stat::of(&self.file)?;
+        match (uid.filter(|uid| *uid != now.uid), gid.filter(|gid| *gid != now.gid)) {
+            (None, None) => Ok(()),
+            (uid, gid) => fchown(&self.file, uid, gid),
+        }
+    }
+
+    pub fn set_mode(&self, mode: u32) -> io::Result<()> {
+        self.file.set_permissions(Permissions::from_mode(mode))
+    }
+
+    /// Takes the SELinux label of the file being replaced, if it has one.
+    pub fn keep_label(&self, old: &File) -> io::Result<()> {
+        let read = |file: &File| {
+            let mut label = vec![0u8; 1024];
+            // SAFETY: the name is NUL-terminated, and the buffer is as long as is said.
+            let length = unsafe {
+                libc::fgetxattr(file.as_raw_fd(), SELINUX_LABEL.as_ptr(), label.as_mut_ptr().cast(), label.len())
+            };
+            label.truncate(usize::try_from(length).ok()?);
+            Some(label)
+        };
+        let Some(label) = read(old).filter(|label| Some(label) != read(&self.file).as_ref()) else { return Ok(()) };
+        // SAFETY: as above.
+        check(unsafe {
+            libc::fsetxattr(self.file.as_raw_fd(), SELINUX_LABEL.as_ptr(), label.as_ptr().cast(), label.len(), 0)
+        })
+        .map(drop)
+    }
+
+    /// Syncs the data, then gives it the final name.
+    pub fn commit(&mut self) -> io::Result<()> {
+        self.file.sync_all()?;
+        let folder = self.place.folder.as_raw_fd();
+        // SAFETY: both names are NUL-terminated.
+        check(unsafe { libc::renameat(folder, self.name.as_ptr(), folder, self.place.name.as_ptr()) })?;
+        self.committed = true;
+        Ok(())
+    }
+}
+
+impl Drop for Staged<'_> {
+    fn drop(&mut self) {
+        if !self.committed {
+            // SAFETY: the name is NUL-terminated.
+            unsafe { libc::unlinkat(self.place.folder.as_raw_fd(), self.name.as_ptr(), 0) };
+        }
+    }
+}
+
+/// Replaces a file's content, through links, keeping its owner, mode and label. A new file gets `new_mode`.
+pub fn rewrite(path: &Path, content: &[u8], new_mode: u32) -> Result<()> {
+    rewrite_with(path, new_mode, |file| file.write_all(content))
+}
+
+/// [`rewrite`], for content that is streamed.
+pub fn rewrite_with(path: &Path, new_mode: u32, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let attempt = || {
+        let place = Place::behind_links(path)?;
+        let mut staged = place.stage()?;
+        fill(&mut staged.file)?;
+        match place.open() {
+            Ok(old) => {
+                let stat = Stat::of(&old)?;
+                staged.set_owner(Some(stat.uid), Some(stat.gid))?;
+                staged.set_mode(stat.mode)?;
+                staged.keep_label(&old)?;
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => staged.set_mode(new_mode)?,
+            Err(error) => return Err(error),
+        }
+        match staged.commit() {
+            // A container's /etc/hosts is a mount point, which no rename can replace.
+            Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
+                let mut mounted = File::from(open_at(place.folder.as_raw_fd(), &place.name, libc::O_WRONLY, 0)?);
+                staged.file.rewind()?;
+                let length = io::copy(&mut staged.file, &mut mounted)?;
+                mounted.set_len(length).and_then(|()| mounted.sync_all())
+            }
+            committed => committed,
+        }
+    };
+    attempt().doing(|| format!("Could not write {}", path.display()))
+}

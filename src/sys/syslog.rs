@@ -1,0 +1,13 @@
+//! The system log.
+
+use std::ffi::c_int;
+
+/// Under the Ruby agent's name, which filters and dashboards match.
+pub fn send(facility: u8, severity: u8, line: &str) {
+    let Ok(line) = super::c_string(line) else { return };
+    // SAFETY: all three strings are NUL-terminated, the name is static, and the line is an argument, not the format.
+    unsafe {
+        libc::openlog(c"puppet-agent".as_ptr(), libc::LOG_PID, c_int::from(facility) << 3);
+        libc::syslog(c_int::from(severity), c"%s".as_ptr(), line.as_ptr());
+    }
+}

@@ -1,0 +1,72 @@
+//! The resource types. Adding one is a file here, and a line in [`ALL`].
+
+mod anchor;
+mod archive;
+mod concat;
+mod cron;
+mod exec;
+mod file;
+mod file_line;
+mod filebucket;
+mod group;
+mod host;
+mod ini;
+mod ini_setting;
+mod ini_subsetting;
+mod mailalias;
+mod mount;
+mod notify;
+mod package;
+mod records;
+mod resources;
+mod schedule;
+mod service;
+mod ssh_authorized_key;
+mod sshkey;
+mod stage;
+mod tidy;
+mod user;
+mod vcsrepo;
+mod yumrepo;
+
+use crate::resource::{Declaration, Type};
+use crate::settings::Settings;
+
+/// In alphabetical order, which the manual follows.
+pub static ALL: &[&Type] = &[
+    &anchor::TYPE,
+    &archive::TYPE,
+    &concat::FILE,
+    &concat::FRAGMENT,
+    &cron::TYPE,
+    &exec::TYPE,
+    &file::TYPE,
+    &file_line::TYPE,
+    &filebucket::TYPE,
+    &group::TYPE,
+    &host::TYPE,
+    &ini_setting::TYPE,
+    &ini_subsetting::TYPE,
+    &mailalias::TYPE,
+    &mount::TYPE,
+    &notify::TYPE,
+    &package::TYPE,
+    &resources::TYPE,
+    &schedule::TYPE,
+    &service::TYPE,
+    &ssh_authorized_key::TYPE,
+    &sshkey::TYPE,
+    &stage::TYPE,
+    &tidy::TYPE,
+    &user::TYPE,
+    &vcsrepo::TYPE,
+    &yumrepo::TYPE,
+];
+
+/// The resources that every catalog has without declaring them.
+pub fn built_in(settings: &Settings) -> Vec<Declaration> {
+    let mut declarations = if settings.default_schedules { schedule::defaults() } else { Vec::new() };
+    declarations
+        .push(Declaration::new("filebucket", "puppet").with("path", settings.clientbucketdir.display().to_string()));
+    declarations
+}

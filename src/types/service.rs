@@ -1,0 +1,4 @@
+use crate::error::Error;
+use crate::resource::Type;
+
+pub static TYPE: Type = Type::new("service", |_| Err(Error::unsupported("the resource type 'service'")));

@@ -1,0 +1,77 @@
+//! YAML as Ruby's Psych reads and writes it: symbols, YAML 1.1's booleans and octals, and block style.
+
+mod read;
+mod write;
+
+pub use read::{parse, parse_entries};
+pub use write::{document, write_entry, write_symbol_entry};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::Value;
+
+    #[test]
+    fn text_stays_text() {
+        let long = "k".repeat(2000);
+        for text in [
+            "",
+            "yes",
+            "No",
+            "null",
+            "~",
+            "0644",
+            "1.5",
+            "1e3",
+            ":sym",
+            "a: b",
+            "a #b",
+            "- a",
+            "*a",
+            "!ruby/object:X",
+            " pad ",
+            "two\nlines",
+            "tab\t",
+            "2026-01-02",
+            "12:30",
+            "é\u{85}\u{2028}\u{7f}\u{feff}",
+            "\"'\\",
+            "File[/a b]",
+            "a:",
+            "<<",
+            &long,
+        ] {
+            let value = Value::hash([(text, Value::array([text]))]);
+            assert_eq!(parse(&document(&value)).unwrap(), value, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn collections_are_written_in_block_style() {
+        let value = Value::hash([
+            (
+                "list",
+                Value::array([Value::hash([("a", 1i64.into()), ("b", Value::Undef)]), Value::array([Value::ABSENT])]),
+            ),
+            ("empty", Value::Hash(vec![])),
+            ("bytes", Value::Bytes(vec![255])),
+        ]);
+        let text = document(&value);
+        assert_eq!(text, "---\nlist:\n- a: 1\n  b:\n- - :absent\nempty: {}\nbytes: !binary /w==\n");
+        assert_eq!(parse(&text).unwrap(), value);
+    }
+
+    #[test]
+    fn scalars_and_aliases_are_read_as_ruby_does() {
+        let value = parse("a: &x [yes, 010, 1_000, 1.5, '1', 1.2.3]\nb: *x\nc: {<<: {d: 1}}").unwrap();
+        assert_eq!(value.get("b").inspect(), "[true, 8, 1000, 1.5, '1', '1.2.3']");
+        assert_eq!(value.dig("c.d"), &Value::Int(1));
+    }
+
+    #[test]
+    fn deep_nesting_and_alias_bombs_are_refused() {
+        assert!(parse(&"- ".repeat(100_000)).unwrap_err().to_string().contains("nested"));
+        let bomb: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
+        assert!(parse(&format!("a0: &a0 x\n{bomb}")).unwrap_err().to_string().contains("aliases"));
+    }
+}

@@ -1,0 +1,120 @@
+//! A scratch folder to run the binary in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub use serde_json::{Value, json};
+
+pub struct Scratch {
+    pub root: PathBuf,
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("poppet-test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let root = std::env::temp_dir().join(name);
+        fs::create_dir(&root).unwrap();
+        Self { root }
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.root.join(name).to_str().unwrap().to_owned()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.path(name);
+        fs::create_dir_all(Path::new(&path).parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        fs::symlink_metadata(self.path(name)).is_ok()
+    }
+
+    /// The binary, with all of its own folders inside the scratch folder.
+    pub fn command(&self, words: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_poppet"));
+        command.args(words).args(["--certname", "node.test"]).current_dir(&self.root);
+        for folder in ["confdir", "vardir", "ssldir", "publicdir", "rundir", "logdir"] {
+            command.arg(format!("--{folder}")).arg(self.root.join(folder));
+        }
+        command
+    }
+
+    pub fn run(&self, words: &[&str]) -> Ran {
+        self.command(words).output().unwrap().into()
+    }
+
+    /// `apply --detailed-exitcodes` of these resources, ready to be started.
+    pub fn apply_command(&self, resources: &[Value], flags: &[&str]) -> Command {
+        let catalog = self.write("catalog.json", json!({"resources": resources}).to_string());
+        self.command(&[&["apply", "--detailed-exitcodes", "--catalog", &catalog], flags].concat())
+    }
+
+    pub fn apply(&self, resources: &[Value], flags: &[&str]) -> Ran {
+        self.apply_command(resources, flags).output().unwrap().into()
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.root);
+    }
+}
+
+/// One resource of a catalog.
+pub fn resource(type_name: &str, title: &str, parameters: Value) -> Value {
+    json!({"type": type_name, "title": title, "parameters": parameters})
+}
+
+/// An exec that the shell runs in the scratch folder.
+pub fn shell(title: &str, script: &str, mut parameters: Value) -> Value {
+    parameters["command"] = script.into();
+    parameters["provider"] = "shell".into();
+    resource("Exec", title, parameters)
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Ran {
+    pub fn all(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}", self.all());
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(self.all().contains(words), "{words:?} is not in:\n{}", self.all());
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, words: &str) -> Self {
+        assert!(!self.all().contains(words), "{words:?} is in:\n{}", self.all());
+        self
+    }
+}
