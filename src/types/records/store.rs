@@ -1,0 +1,130 @@
+//! Where records are kept, and the one parsed copy that a run has of each place.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::{Format, Table};
+use crate::error::{Doing, Result};
+use crate::resource::{Context, Declaration};
+use crate::sys::place::{FileKind, Place, Stat};
+use crate::sys::staged;
+use crate::text::{self, MIB};
+
+const FILE_LIMIT: u64 = 256 * MIB;
+
+pub trait Store {
+    /// The value of `target`: a path, or the owner of a crontab.
+    fn target(&self) -> &str;
+
+    /// The value of `user`. Two users may be shown different things at one path.
+    fn user(&self) -> Option<&str> {
+        None
+    }
+
+    /// Tells apart stores that reach one target in different ways.
+    fn variant(&self) -> &'static str {
+        ""
+    }
+
+    fn load(&self, cx: &Context, format: &'static Format) -> Result<Table>;
+
+    fn save(&self, cx: &Context, table: &Table) -> Result<()>;
+}
+
+/// A store with its content.
+pub struct Opened {
+    pub store: Box<dyn Store>,
+    pub table: RefCell<Table>,
+    key: String,
+}
+
+/// Loads a store, unless an earlier resource did and nothing has changed the host since.
+pub fn open(cx: &Context, format: &'static Format, store: Box<dyn Store>) -> Result<Rc<Opened>> {
+    let key = [format.type_name, store.variant(), store.user().unwrap_or_default(), store.target()].join("\0");
+    cx.host.views.get(&key, || Ok(Opened { table: store.load(cx, format)?.into(), store, key: key.clone() }))
+}
+
+impl Opened {
+    /// Says that this copy stays true through the resource's own change.
+    pub(super) fn keep(self: &Rc<Self>, cx: &Context) {
+        cx.host.views.keep(&self.key, self.clone());
+    }
+
+    pub(super) fn save(&self, cx: &Context) -> Result<()> {
+        self.store.save(cx, &self.table.borrow())
+    }
+}
+
+/// A file that is read and written with the agent's own rights.
+pub struct Flat {
+    pub path: String,
+    pub new_mode: u32,
+}
+
+impl Flat {
+    /// Nothing if there is no such file. A device or a FIFO is refused, since it would be replaced by a file.
+    pub fn read(path: &str) -> std::io::Result<Vec<u8>> {
+        let file = match Place::behind_links(Path::new(path)).and_then(|place| place.open()) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+            opened => opened?,
+        };
+        if Stat::of(&file)?.kind != FileKind::File {
+            return Err(std::io::Error::other("it is not a regular file"));
+        }
+        Ok(text::read_limited(file, FILE_LIMIT)?)
+    }
+}
+
+impl Store for Flat {
+    fn target(&self) -> &str {
+        &self.path
+    }
+
+    fn load(&self, _: &Context, format: &'static Format) -> Result<Table> {
+        Ok(Table::parse(format, &Self::read(&self.path).doing(|| format!("Could not read {}", self.path))?))
+    }
+
+    fn save(&self, _: &Context, table: &Table) -> Result<()> {
+        staged::rewrite(Path::new(&self.path), &table.to_bytes(), self.new_mode)
+    }
+}
+
+/// A type whose records are in one usual file, unless `target` names another.
+pub struct Targeted {
+    pub format: Format,
+    pub usual: &'static str,
+    pub new_mode: u32,
+}
+
+/// The files that a catalog names for one type.
+struct Targets(BTreeSet<String>);
+
+impl Targeted {
+    pub fn store(&self, path: &str) -> Box<dyn Store> {
+        Box::new(Flat { path: path.to_owned(), new_mode: self.new_mode })
+    }
+
+    pub fn path(&self, declaration: &Declaration) -> String {
+        declaration.get("target").items().first().map_or_else(|| self.usual.to_owned(), ToString::to_string)
+    }
+
+    /// The usual file and all other targets in the catalog, from which Puppet moves a record to its own target.
+    pub fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+        let type_name = self.format.type_name;
+        let targets = cx.host.views.get(type_name, || {
+            let named = cx.catalog.of_type(type_name).filter_map(|other| other.get("target").as_str());
+            Ok(Targets(named.chain([self.usual]).collect::<BTreeSet<_>>().into_iter().map(Into::into).collect()))
+        })?;
+        // The list follows from the catalog alone, so no change to the host outdates it.
+        cx.host.views.keep(type_name, targets.clone());
+        let own = self.path(cx.declaration);
+        let others = targets.0.iter().filter(|path| **path != own && Path::new(path).is_file());
+        Ok(others.map(|path| self.store(path)).collect())
+    }
+
+    pub fn instances(&'static self, cx: &Context) -> Result<Vec<Declaration>> {
+        Ok(open(cx, &self.format, self.store(self.usual))?.table.borrow().declare(self.usual))
+    }
+}
