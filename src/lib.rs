@@ -4,12 +4,17 @@ mod catalog;
 #[cfg(test)]
 mod chance;
 mod cli;
+mod client;
+mod daemon;
 mod deferred;
 mod digest;
 mod engine;
 mod error;
+mod facts;
+mod http;
 mod log;
 mod pattern;
+mod pki;
 mod process;
 mod report;
 mod resource;

@@ -19,8 +19,9 @@ pub const OUTPUT_LIMIT: usize = 16 << 20;
 const DEADLOCK_GRACE: Duration = Duration::from_secs(4);
 /// Cron gives a PATH without the system's own tools.
 const SYSTEM_PATH: [&str; 6] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
-/// The first three describe the caller. The rest are systemd's channel to the agent, which a command must not use.
-const WITHHELD: [&str; 6] = ["HOME", "USER", "LOGNAME", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"];
+/// The first three describe the caller. The rest are meant for the daemon alone.
+const WITHHELD: [&str; 7] =
+    ["HOME", "USER", "LOGNAME", "POPPET_RESTARTED", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"];
 const SHELL_WORDS: &str = "! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc \
     fg fi for getopts hash if in jobs read readonly return set shift then times trap type ulimit umask unalias unset \
     until wait while";

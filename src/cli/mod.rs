@@ -1,66 +1,105 @@
-//! The command line.
+//! The command line: one file for each subcommand.
 
-use std::io::{Read, Write};
+mod agent;
+mod apply;
+mod arguments;
+mod config;
+mod facts;
+mod kick;
+mod ssl;
+
 use std::process::ExitCode;
 
-use crate::catalog::{Catalog, FileMetadata};
-use crate::error::{Result, fail};
-use crate::report::Report;
-use crate::resource::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
-use crate::run::apply::Application;
-use crate::settings::{self, Endpoint, Flag, Settings};
-use crate::value::Value;
+use arguments::Arguments;
 
-struct NoServer;
+use crate::error::{Doing, Result, fail};
+use crate::log;
+use crate::settings::PUPPET_VERSION;
+use crate::text::suggestion;
 
-impl FileServer for NoServer {
-    fn metadata(&self, _: SourceQuery) -> Result<Option<FileMetadata>> {
-        fail!("there is no server")
+struct Subcommand {
+    name: &'static str,
+    summary: &'static str,
+    help: &'static str,
+    /// Returns the exit code.
+    run: fn(Arguments) -> Result<u8>,
+}
+
+const SUBCOMMANDS: &[Subcommand] =
+    &[agent::COMMAND, apply::COMMAND, config::COMMAND, facts::COMMAND, kick::COMMAND, ssl::COMMAND];
+
+/// Puppet's other subcommands, and what to do instead.
+const ELSEWHERE: [(&str, &str); 3] = [
+    (
+        "parser lookup epp script generate strings doc",
+        "needs Puppet's compiler, which poppet does not have; run it on the Puppet server, or use the PDK",
+    ),
+    (
+        "module node catalog report plugin device filebucket",
+        "is not part of poppet; run it with the Ruby puppet command on the Puppet server",
+    ),
+    ("cert master server", "belongs to the server; use 'puppetserver' there"),
+];
+
+fn overview() -> String {
+    let rows: String = SUBCOMMANDS.iter().map(|it| format!("  {:<10}{}\n", it.name, it.summary)).collect();
+    format!(
+        "Usage: poppet COMMAND [OPTIONS]\n\nA Puppet agent in one small binary.\n\n{rows}\n\
+         Every setting is also a flag: --NAME VALUE, or --NAME and --no-NAME.\n\
+         See 'poppet help COMMAND', poppet(8) and poppet.conf(5).\n\nExample: poppet agent --test --noop --server puppet.example.com\n"
+    )
+}
+
+fn find(name: &str) -> Result<&'static Subcommand> {
+    if let Some((_, instead)) = ELSEWHERE.iter().find(|(names, _)| names.split(' ').any(|known| known == name)) {
+        fail!("'{name}' {instead}");
     }
-    fn listing(&self, _: SourceQuery, _: Recursion) -> Result<Option<Vec<FileMetadata>>> {
-        fail!("there is no server")
-    }
-    fn download(&self, _: &str, _: Option<&str>, _: &mut dyn Write) -> Result<()> {
-        fail!("there is no server")
-    }
-    fn web(&self, _: WebRequest, _: Option<&mut dyn Write>) -> Result<WebReply> {
-        fail!("there is no server")
-    }
-    fn back_up(&self, _: Option<&Endpoint>, _: &str, _: u64, _: &mut dyn Read) -> Result<()> {
-        fail!("there is no server")
-    }
-    fn restore(&self, _: Option<&Endpoint>, _: &str, _: &mut dyn Write) -> Result<()> {
-        fail!("there is no server")
+    match SUBCOMMANDS.iter().find(|it| it.name == name) {
+        Some(found) => Ok(found),
+        None => fail!(
+            "Unknown command '{name}' ('poppet help' lists them){}",
+            suggestion(name, SUBCOMMANDS.iter().map(|it| it.name))
+        ),
     }
 }
 
-fn apply() -> Result<u8> {
-    crate::sys::signals::install()?;
-    let words: Vec<String> = std::env::args().collect();
-    let after = |flag: &str| {
-        words.iter().position(|word| word == flag).map(|at| words.get(at + 1).cloned().unwrap_or_default())
-    };
-    let flags = settings::known_names().filter_map(|name| {
-        after(&format!("--{name}"))
-            .map(|value| Flag::new(name, if settings::is_flag(name) { "true".into() } else { value }))
-    });
-    let settings = Settings::load(&flags.collect::<Vec<_>>(), "user")?;
-    let catalog = Catalog::decode(&std::fs::read(after("--catalog").unwrap_or_default())?)?;
-    let mut report = Report::new(&settings, "user");
-    let application = Application {
-        settings: &settings,
-        facts: &Value::Undef,
-        files: &NoServer,
-        is_agent: false,
-        can_fail_over: false,
-    };
-    application.apply(catalog, &mut report, || Ok(()))?;
-    Ok(2 * u8::from(report.has_changes()) + 4 * u8::from(report.has_failures()))
+fn dispatch() -> Result<u8> {
+    let mut arguments = Arguments::split(std::env::args_os().skip(1))?;
+    if arguments.has("--version") | arguments.has("-V") {
+        // Scripts compare all of `puppet --version` with a number.
+        let is_puppet = std::env::args_os()
+            .next()
+            .is_some_and(|name| std::path::Path::new(&name).file_stem().is_some_and(|name| name == "puppet"));
+        log::print(if is_puppet {
+            format!("{PUPPET_VERSION}\n")
+        } else {
+            format!("{PUPPET_VERSION} (poppet {})\n", env!("CARGO_PKG_VERSION"))
+        });
+        return Ok(0);
+    }
+    let mut wants_help = arguments.has("--help") | arguments.has("-h");
+    let mut name = arguments.own.subcommand()?;
+    if name.as_deref() == Some("help") {
+        (wants_help, name) = (true, arguments.own.subcommand()?);
+    }
+    match name.as_deref().map(find).transpose()? {
+        Some(subcommand) if !wants_help => return (subcommand.run)(arguments),
+        Some(subcommand) => log::print(subcommand.help),
+        None => log::print(arguments.finish().map(|()| overview())?),
+    }
+    Ok(0)
 }
 
+/// For the commands that apply resources, which a signal must not cut off just anywhere.
+fn take_over_signals() -> Result<()> {
+    crate::sys::signals::install().doing(|| "Could not set up signal handling")
+}
+
+/// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    ExitCode::from(apply().unwrap_or_else(|error| {
-        crate::log::err(error);
+    arguments::log_to_console();
+    ExitCode::from(dispatch().unwrap_or_else(|cause| {
+        log::err(cause);
         1
     }))
 }

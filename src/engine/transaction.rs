@@ -31,6 +31,8 @@ pub struct Rules {
     pub is_whole_catalog: bool,
     /// There is another server to start afresh on.
     pub can_fail_over: bool,
+    /// A stop need not wait for the current resource.
+    pub is_housekeeping: bool,
 }
 
 impl Rules {
@@ -103,7 +105,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
         let mut has_progressed = false;
         while self.lost.is_none() && signals::stop() == Stop::No {
             if let Some(node) = self.plan.graph.take_ready() {
-                match wait::with_patience(Patience::FinishResource, || self.visit(node)) {
+                let patience = if self.rules.is_housekeeping { Patience::None } else { Patience::FinishResource };
+                match wait::with_patience(patience, || self.visit(node)) {
                     Ok(()) => {
                         has_progressed = true;
                         self.plan.graph.finish(node);
@@ -201,8 +204,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 self.announce_failures(node);
             }
             self.pass_over(node);
-            // As in Puppet, a skipped resource loses this run's events.
-            if !self.visits[node].has_old_debt {
+            // As in Puppet, a skipped resource loses this run's events, but not when an outage is to blame.
+            if !self.visits[node].has_old_debt && !self.plan.host.files.was_lost() {
                 self.settle(id);
             }
         }

@@ -48,6 +48,11 @@ impl WebReply {
 }
 
 pub trait FileServer {
+    /// Whether the run's server has failed to answer since the catalog came.
+    fn was_lost(&self) -> bool {
+        false
+    }
+
     /// `None` if the server has no such file.
     fn metadata(&self, query: SourceQuery) -> Result<Option<FileMetadata>>;
 

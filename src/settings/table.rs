@@ -163,7 +163,7 @@ settings! {
     use_last_environment: bool = "true", "Whether to start in the environment that the server chose last time.";
     usecacheonfailure: bool = "true", "Whether to apply the cached catalog when no new one can be had.";
     vardir: PathBuf = BY_HOST, "The folder of caches and state.";
-    waitforcert: Duration = "2m", "How often to ask for a certificate that is not signed yet; 0 to give up. For a single run the default is 0.";
+    waitforcert: Duration = "2m", "How often to ask for a certificate that is not signed yet; 0 to give up. A single run waits only if this is given as a flag.";
     waitforlock: Duration = "0", "How often to try again while another run holds the lock; 0 to give up.";
     write_catalog_summary: bool = "true", "Whether to write classfile and resourcefile.";
 }

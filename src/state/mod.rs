@@ -2,6 +2,7 @@
 
 mod checked;
 mod enforced;
+mod lock;
 mod owed;
 
 use std::fs::File;
@@ -10,6 +11,7 @@ use std::path::Path;
 
 pub use checked::Checked;
 pub use enforced::Enforced;
+pub use lock::{Lock, disable, disabled_reason, enable};
 pub use owed::Owed;
 
 use crate::error::{Doing, Result};
@@ -46,6 +48,14 @@ pub fn save_if_changed(settings: &Settings, path: &Path, mode: u32, content: &[u
         return Ok(());
     }
     save(settings, path, mode, content)
+}
+
+/// False if there was no such file.
+pub fn remove(path: &Path) -> Result<bool> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        removed => removed.map(|()| true).doing(|| format!("Could not remove {}", path.display())),
+    }
 }
 
 /// Makes the folder that a file goes in, with the mode that Puppet gives it.

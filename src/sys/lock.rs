@@ -57,12 +57,35 @@ impl PidLock {
             }
             // The last holder may have removed the file between our open and our lock.
             if fs::metadata(path).map(|named| named.ino()).ok() == Some(file.metadata()?.ino()) {
-                let lock = Self { file, path: path.to_owned(), owner: std::process::id() };
-                lock.file.set_len(0)?;
-                lock.file.write_all_at(lock.owner.to_string().as_bytes(), 0)?;
+                let mut lock = Self { file, path: path.to_owned(), owner: 0 };
+                lock.assign(std::process::id())?;
                 return Ok(Attempt::Taken(lock));
             }
         }
+    }
+
+    /// On a read-only or full file system, locks the nearest folder instead. `None` if that is not the trouble.
+    pub fn take_read_only(path: &Path) -> Option<Attempt> {
+        let file = path.ancestors().skip(1).find_map(|folder| File::open(folder).ok())?;
+        // SAFETY: zeroes are a valid `statvfs`, and the descriptor is open.
+        let space = unsafe {
+            let mut space: libc::statvfs = std::mem::zeroed();
+            (libc::fstatvfs(file.as_raw_fd(), &mut space) == 0).then_some(space)?
+        };
+        if space.f_flag & libc::ST_RDONLY == 0 && space.f_bavail > 0 {
+            return None;
+        }
+        Some(if try_lock(&file).ok()? {
+            Attempt::Taken(Self { file, path: PathBuf::new(), owner: 0 })
+        } else {
+            Attempt::HeldBy(None)
+        })
+    }
+
+    pub(super) fn assign(&mut self, owner: u32) -> io::Result<()> {
+        self.owner = owner;
+        let text = owner.to_string();
+        self.file.write_all_at(text.as_bytes(), 0).and_then(|()| self.file.set_len(text.len() as u64))
     }
 
     /// The live process that a lock file names. It takes no lock, which could turn a starting run away.

@@ -2,16 +2,19 @@
 
 pub mod accounts;
 pub mod clock;
+pub mod daemon;
 pub mod files;
 pub mod host;
 pub mod identity;
 pub mod lock;
+pub mod net;
 pub mod place;
 pub mod processes;
 pub mod shadow;
 pub mod signals;
 pub mod spawn;
 pub mod staged;
+pub mod supervise;
 pub mod syslog;
 pub mod wait;
 

@@ -1,0 +1,90 @@
+//! `poppet apply`.
+
+use std::cell::LazyCell;
+
+use super::Subcommand;
+use super::arguments::{Arguments, Voice};
+use crate::catalog::{self, Catalog};
+use crate::client::{Client, Server};
+use crate::error::{Doing, Result, error, fail};
+use crate::report::Report;
+use crate::run::apply::Application;
+use crate::run::{self, Verdict, fetch};
+use crate::{daemon, facts, log, text};
+
+pub const COMMAND: Subcommand = Subcommand {
+    name: "apply",
+    summary: "Apply a compiled catalog, with no server",
+    help: "\
+Usage: poppet apply --catalog FILE [OPTIONS]
+
+Applies a compiled catalog (JSON), as root or not. FILE may be - for standard
+input. To get one, copy an agent's cached catalog, or run
+'puppet catalog compile' where Puppet's compiler is.
+
+  --noop                 Only report what would change
+  --tags, --skip_tags T  Apply only, or all but, what has these tags
+  --show_diff            Show how files change
+  --detailed-exitcodes   0 unchanged, 2 changed, 4 failures, 6 both, 1 no run
+  -t, --test             --verbose, --show_diff and --detailed-exitcodes
+  --SETTING VALUE        Any setting in poppet.conf(5)
+
+Example: poppet apply --noop --catalog node.json
+",
+    run,
+};
+
+/// `-` is standard input.
+pub fn read_catalog(name: &str) -> Result<Catalog> {
+    let what = if name == "-" { "standard input" } else { name };
+    // A pipe, as in `<(…)`, is worth waiting for here.
+    let bytes = match name {
+        "-" => text::read_limited(std::io::stdin(), catalog::SIZE_LIMIT),
+        path => {
+            std::fs::File::open(path).map_err(Into::into).and_then(|file| text::read_limited(file, catalog::SIZE_LIMIT))
+        }
+    };
+    bytes.and_then(|bytes| Catalog::decode(&bytes)).doing(|| format!("Could not use the catalog in {what}"))
+}
+
+fn run(mut arguments: Arguments) -> Result<u8> {
+    let is_test = arguments.has("--test") | arguments.has("-t");
+    let is_detailed = arguments.has("--detailed-exitcodes") || is_test;
+    let has_code = arguments.has("--execute") | arguments.has("-e");
+    let name = arguments.value("--catalog")?;
+    let Some(name) = name.filter(|_| !has_code) else {
+        arguments.rest()?;
+        fail!(
+            "Applying a manifest needs Puppet's compiler, which poppet does not have; compile it with 'puppet catalog compile', then use 'poppet apply --catalog FILE'"
+        );
+    };
+    arguments.finish()?;
+    if is_test || arguments.flags.iter().any(|flag| flag.name == "noop" && flag.value == "true") {
+        arguments.imply("show_diff", "true");
+    }
+    if is_test {
+        arguments.level.get_or_insert(log::Level::Info);
+    }
+    let settings = &arguments.configure("user", Voice::Attended)?;
+    let mut catalog = Some(read_catalog(&name)?);
+
+    super::take_over_signals()?;
+    let work = |report: &mut Report| {
+        let catalog = catalog.take().unwrap_or_default();
+        report.environment = catalog.environment.clone().unwrap_or_else(|| fetch::starting_environment(settings));
+        let client = Client::new(settings);
+        let no_server = error!(
+            "'poppet apply' has no server to get puppet:/// files from; name one in the URL, or use content or a local path"
+        );
+        let mut files = Server::new(&client, Err(no_server), &report.environment);
+        files.code_id.clone_from(&catalog.code_id);
+        let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
+        let application = Application { settings, facts: &facts, files: &files, is_agent: false, can_fail_over: false };
+        application
+            .apply(catalog, report, || run::hook("prerun_command", settings.prerun_command.as_deref()))
+            .doing(|| "Failed to apply catalog")
+    };
+    let verdict =
+        daemon::once(None, || Ok(Verdict::of(&run::recorded(settings, Report::new(settings, "user"), work))))?;
+    Ok(verdict.exit_code(is_detailed))
+}

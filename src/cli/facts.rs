@@ -1,0 +1,62 @@
+//! `poppet facts`.
+
+use super::Subcommand;
+use super::arguments::{Arguments, Voice};
+use crate::error::{Result, fail};
+use crate::run::ruby_facts;
+use crate::value::{Value, yaml};
+use crate::{facts, log};
+
+pub const COMMAND: Subcommand = Subcommand {
+    name: "facts",
+    summary: "Show this node's facts",
+    help: "\
+Usage: poppet facts [show] [NAME...] [OPTIONS]
+
+Shows the facts that this node would send. A name may be dotted.
+
+  --show-legacy          Include the flat, older names
+  --render-as json|yaml  The format; json by default
+  --value-only           For one name, print its bare value
+
+Example: poppet facts show os.release.major --value-only
+",
+    run,
+};
+
+pub fn render(value: &Value, format: &str) -> Result<String> {
+    match format {
+        "json" | "console" => Ok(serde_json::to_string_pretty(value)? + "\n"),
+        "yaml" => Ok(yaml::document(value)),
+        other => fail!("Cannot render as '{other}'; use json or yaml"),
+    }
+}
+
+fn run(mut arguments: Arguments) -> Result<u8> {
+    let (show_legacy, is_value_only) = (arguments.has("--show-legacy"), arguments.has("--value-only"));
+    let format = arguments.value("--render-as")?;
+    let mut names = arguments.rest()?;
+    match names.first().map(String::as_str) {
+        Some("show") => drop(names.remove(0)),
+        Some(action @ ("find" | "upload" | "diff" | "save")) => {
+            fail!("poppet does not support 'facts {action}'; use 'poppet facts show'")
+        }
+        _ => {}
+    }
+    arguments.imply("include_legacy_facts", if show_legacy || !names.is_empty() { "true" } else { "false" });
+    let settings = arguments.configure("agent", Voice::Answer)?;
+    let all = facts::gather(
+        &settings,
+        &facts::Scope { ruby_files: ruby_facts::remembered(&settings), ..facts::Scope::local(&settings) },
+    );
+    let named = |name: &String| if all.get(name).is_undef() { all.dig(name) } else { all.get(name) }.clone();
+    let shown = match &names[..] {
+        [name] if is_value_only => named(name),
+        _ if is_value_only => fail!("--value-only needs exactly one name"),
+        [] => all.clone(),
+        _ => Value::hash(names.iter().map(|name| (name, named(name)))),
+    };
+    let is_bare = format.is_none() && !matches!(shown, Value::Hash(_) | Value::Array(_));
+    log::print(if is_bare { format!("{shown}\n") } else { render(&shown, format.as_deref().unwrap_or("json"))? });
+    Ok(0)
+}

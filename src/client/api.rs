@@ -1,0 +1,128 @@
+//! Catalogs, facts and reports.
+
+use std::cell::RefCell;
+
+use super::{Client, request};
+use crate::catalog::{self, Catalog};
+use crate::error::{Error, Result};
+use crate::http::{Body, Http, REPLY_LIMIT, Request};
+use crate::report::Report;
+use crate::settings::{Address, Settings};
+use crate::text::percent_encode;
+use crate::time::Timestamp;
+use crate::value::Value;
+
+pub(super) const JSON: &str = "application/json, text/pson";
+
+/// One server, and one environment on it.
+pub struct Server<'a> {
+    pub(super) client: &'a Client<'a>,
+    /// An error says why there is no server to ask.
+    pub address: Result<Address>,
+    pub environment: String,
+    /// A static catalog's version of the code.
+    pub code_id: Option<String>,
+    /// How it last failed to answer, and whether that took long.
+    pub(super) outage: RefCell<Option<(Error, bool)>>,
+}
+
+pub struct CatalogRequest<'a> {
+    pub node: &'a str,
+    pub facts: &'a Value,
+    pub transaction_uuid: &'a str,
+    pub job_id: Option<&'a str>,
+}
+
+/// Whether a server is ready for work, within `server_list_timeout`.
+pub fn probe(settings: &Settings, http: &Http, server: &Address) -> Result<()> {
+    let ask = |service: &str| {
+        let request = request(settings, "GET", server, &format!("/status/v1/simple/{service}"), "get the status of");
+        http.send(request.within(settings.server_list_timeout.nonzero()))
+    };
+    let reply = ask("server")?.found()?.map_or_else(|| ask("master")?.success(), Ok)?;
+    reply.bytes(REPLY_LIMIT).map(drop)
+}
+
+pub(super) fn form(pairs: &[(&str, &str)]) -> String {
+    pairs.iter().map(|(name, value)| format!("{name}={}", percent_encode(value, ""))).collect::<Vec<_>>().join("&")
+}
+
+fn facts_document(node: &str, facts: &Value) -> Result<String> {
+    let now = Timestamp::now().iso();
+    let document =
+        [("name", node.into()), ("values", facts.clone()), ("timestamp", (&now).into()), ("expiration", now.into())];
+    Ok(serde_json::to_string(&Value::hash(document))?)
+}
+
+impl<'a> Server<'a> {
+    pub fn new(client: &'a Client<'a>, address: Result<Address>, environment: &str) -> Self {
+        Self { client, address, environment: environment.to_owned(), code_id: None, outage: RefCell::default() }
+    }
+
+    /// `key` is not escaped yet.
+    pub(super) fn request<'b>(
+        &self,
+        method: &'static str,
+        at: &Address,
+        key: &str,
+        query: &[(&str, &str)],
+        purpose: impl Into<String>,
+    ) -> Request<'b> {
+        let query = form(&[query, &[("environment", &self.environment)]].concat());
+        request(self.client.settings, method, at, &format!("/puppet/v3/{}?{query}", percent_encode(key, "/")), purpose)
+    }
+
+    /// The catalog, and the bytes to cache. If the node belongs in another environment, it may be an empty one.
+    pub fn catalog(&self, asked: &CatalogRequest) -> Result<(Catalog, Vec<u8>)> {
+        let settings = self.client.settings;
+        let checksums = format!("{}.sha256.sha384.sha512.md5", settings.digest_algorithm.name());
+        let body = form(&[
+            ("facts_format", "application/json"),
+            // The server unescapes this field a second time.
+            ("facts", &percent_encode(facts_document(asked.node, asked.facts)?, "")),
+            ("environment", &self.environment),
+            (
+                "configured_environment",
+                if settings.is_given("environment") { &settings.environment.0 } else { &self.environment },
+            ),
+            ("check_environment", "true"),
+            ("transaction_uuid", asked.transaction_uuid),
+            ("job_uuid", asked.job_id.unwrap_or_default()),
+            ("static_catalog", "true"),
+            ("checksum_type", &checksums),
+        ]);
+        let request = self
+            .request(
+                "POST",
+                &self.address.clone()?,
+                &format!("catalog/{}", asked.node),
+                &[],
+                "retrieve catalog from remote server",
+            )
+            .header("Accept", &format!("application/vnd.puppet.rich+json, {JSON}"))
+            .body("application/x-www-form-urlencoded", Body::Bytes(body.as_bytes()));
+        self.client
+            .api()?
+            .send(request)?
+            .success()?
+            .decoded(catalog::SIZE_LIMIT, |bytes| Ok((Catalog::decode(&bytes)?, bytes)))
+    }
+
+    pub fn put_facts(&self, node: &str, facts: &Value) -> Result<()> {
+        self.put(&format!("facts/{node}"), "submit facts to", facts_document(node, facts)?.as_bytes())
+    }
+
+    pub fn put_report(&self, report: &Report) -> Result<()> {
+        self.put(&format!("report/{}", report.host), "send report to", &serde_json::to_vec(report)?)
+    }
+
+    fn put(&self, key: &str, purpose: &str, json: &[u8]) -> Result<()> {
+        let request = self.request("PUT", &self.address.clone()?, key, &[], purpose).header("Accept", JSON);
+        self.client
+            .api()?
+            .send(request.body("application/json", Body::Bytes(json)))?
+            .success()?
+            .bytes(REPLY_LIMIT)
+            .map(drop)
+    }
+}

@@ -1,0 +1,194 @@
+//! Files from the server, from its filebucket and from the web.
+
+use std::io::{Read, Write};
+use std::time::{Duration, Instant};
+
+use super::api::{JSON, Server};
+use super::{Client, ssldir};
+use crate::catalog::{self, FileMetadata, decode_reply};
+use crate::error::{Doing, Error, ErrorKind, Result, error};
+use crate::http::{self, Body, Http, Proxies, REPLY_LIMIT, Reply, Request};
+use crate::pki;
+use crate::resource::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
+use crate::settings::{Address, Endpoint, Kind};
+use crate::text::{self, percent_decode, percent_encode};
+
+const BINARY: &str = "application/octet-stream";
+/// A server that took this long to fail is not asked again for each of a thousand files.
+const SLOW_FAILURE: Duration = Duration::from_secs(5);
+
+/// The server that a `puppet:` URL names, if any, and its path.
+fn split_source(source: &str) -> Result<(Option<Endpoint>, &str)> {
+    let rest = source.strip_prefix("puppet:").ok_or_else(|| error!("{source} is not a puppet: URL"))?;
+    let (host, path) = rest.strip_prefix("//").map_or(("", rest), |rest| rest.split_once('/').unwrap_or((rest, "")));
+    Ok((Option::parse(host).doing(|| format!("Could not understand the host in {source}"))?, path.trim_matches('/')))
+}
+
+/// The loss of any other host than the run's server is no reason to fail over.
+fn not_ours(cause: Error) -> Error {
+    if cause.kind() == ErrorKind::ServerLost { Error::new(cause.to_string()) } else { cause }
+}
+
+impl Server<'_> {
+    /// Runs an exchange with the named server, or else with the run's own.
+    fn with<T>(&self, named: Option<&Endpoint>, exchange: impl FnOnce(&Http, &Address) -> Result<T>) -> Result<T> {
+        let own = self.address.as_ref();
+        let is_own = |named: &&Endpoint| own.is_ok_and(|own| named.or_port(own.port) == *own);
+        if let Some(other) = named.filter(|named| !is_own(named)) {
+            return exchange(self.client.api()?, &other.or_port(self.client.settings.serverport)).map_err(not_ours);
+        }
+        if let Some((cause, true)) = &*self.outage.borrow() {
+            return Err(cause.clone().reworded(|cause| format!("The server was lost earlier in this run. {cause}")));
+        }
+        let started = Instant::now();
+        let result = own.map_err(Clone::clone).and_then(|own| exchange(self.client.api()?, own));
+        result.inspect_err(|cause| {
+            if cause.kind() == ErrorKind::ServerLost {
+                self.outage.replace(Some((cause.clone(), started.elapsed() > SLOW_FAILURE)));
+            }
+        })
+    }
+
+    fn describe<T: serde::de::DeserializeOwned>(
+        &self,
+        kind: &str,
+        query: SourceQuery,
+        more: &[(&str, &str)],
+    ) -> Result<Option<T>> {
+        let (named, path) = split_source(query.source)?;
+        let links = if query.follow_links { "follow" } else { "manage" };
+        let parameters = [
+            more,
+            &[
+                ("links", links),
+                ("checksum_type", query.checksum_type),
+                ("source_permissions", query.source_permissions),
+            ],
+        ]
+        .concat();
+        self.with(named.as_ref(), |http, at| {
+            let request = self.request(
+                "GET",
+                at,
+                &format!("{kind}/{path}"),
+                &parameters,
+                format!("retrieve file metadata for {} from", query.source),
+            );
+            let reply = http.send(request.header("Accept", JSON))?.found()?;
+            reply.map(|reply| reply.decoded(catalog::SIZE_LIMIT, |bytes| decode_reply(&bytes))).transpose()
+        })
+    }
+}
+
+impl FileServer for Server<'_> {
+    fn was_lost(&self) -> bool {
+        self.outage.borrow().is_some()
+    }
+
+    fn metadata(&self, query: SourceQuery) -> Result<Option<FileMetadata>> {
+        self.describe("file_metadata", query, &[])
+    }
+
+    fn listing(&self, query: SourceQuery, recursion: Recursion) -> Result<Option<Vec<FileMetadata>>> {
+        let (limit, max_files) = (recursion.limit.map(|limit| limit.to_string()), recursion.max_files.to_string());
+        let mut more = vec![("recurse", "true"), ("max_files", max_files.as_str())];
+        more.extend(limit.as_deref().map(|limit| ("recurselimit", limit)));
+        more.extend(recursion.ignore.iter().map(|pattern| ("ignore", pattern.as_str())));
+        self.describe("file_metadatas", query, &more)
+    }
+
+    fn download(&self, source: &str, content_uri: Option<&str>, into: &mut dyn Write) -> Result<()> {
+        let fixed = content_uri
+            .map(|uri| String::from_utf8_lossy(&percent_decode(uri)).into_owned())
+            .zip(self.code_id.as_deref());
+        let (kind, url, query) = match &fixed {
+            Some((uri, code_id)) => ("static_file_content", uri.as_str(), &[("code_id", *code_id)][..]),
+            None => ("file_content", source, &[][..]),
+        };
+        let (named, path) = split_source(url)?;
+        self.with(named.as_ref(), |http, at| {
+            let request = self.request("GET", at, &format!("{kind}/{path}"), query, format!("download {source} from"));
+            http.send(request.header("Accept", BINARY))?.success()?.copy_to(into)
+        })
+    }
+
+    fn web(&self, asked: WebRequest, into: Option<&mut dyn Write>) -> Result<WebReply> {
+        let (url, userinfo) = split_userinfo(asked.url);
+        let shown = url.split('?').next().unwrap_or_default();
+        let method = if into.is_some() { "GET" } else { "HEAD" };
+        let mut request = Request::new(method, escape_url(&url), format!("download {shown} from"))
+            .header("Accept-Encoding", "identity");
+        request.headers.extend(userinfo.map(|userinfo| ("Authorization".into(), http::basic_credentials(userinfo))));
+        request.headers.extend(asked.headers.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        let finish = |reply: Reply| {
+            let summary = WebReply { status: reply.status(), headers: reply.headers() };
+            into.filter(|_| (200..300).contains(&summary.status))
+                .map_or(Ok(()), |into| reply.copy_to(into))
+                .map(|()| summary)
+        };
+        let client = self.client;
+        let reply = match asked.proxy {
+            Some(proxy) => client.connect_to_web(Proxies::always(proxy))?.send(request),
+            None => client
+                .web
+                .get_or_init(|| client.connect_to_web(Proxies::from_settings(client.settings)))
+                .as_ref()
+                .map_err(Clone::clone)?
+                .send(request),
+        };
+        reply.and_then(finish).map_err(not_ours)
+    }
+
+    fn back_up(&self, server: Option<&Endpoint>, key: &str, length: u64, content: &mut dyn Read) -> Result<()> {
+        self.with(server, |http, at| {
+            let request = |method| {
+                self.request(method, at, &format!("file_bucket_file/{key}"), &[], "back up to the filebucket at")
+                    .header("Accept", BINARY)
+            };
+            let stored = http.send(request("HEAD"))?.found()?;
+            let reply = stored
+                .map_or_else(|| http.send(request("PUT").body(BINARY, Body::Stream(length, content)))?.success(), Ok)?;
+            reply.bytes(REPLY_LIMIT).map(drop)
+        })
+    }
+
+    fn restore(&self, server: Option<&Endpoint>, key: &str, into: &mut dyn Write) -> Result<()> {
+        self.with(server, |http, at| {
+            let request = self.request(
+                "GET",
+                at,
+                &format!("file_bucket_file/{key}"),
+                &[],
+                format!("retrieve {key} from the filebucket at"),
+            );
+            http.send(request.header("Accept", BINARY))?.success()?.copy_to(into)
+        })
+    }
+}
+
+impl Client<'_> {
+    fn connect_to_web(&self, proxies: Result<Proxies>) -> Result<Http> {
+        let settings = self.settings;
+        let read = |path: &std::path::PathBuf| {
+            text::read_optional(path, REPLY_LIMIT)?
+                .ok_or_else(|| error!("ssl_trust_store names {}, which is missing", path.display()))
+        };
+        let extra = settings.ssl_trust_store.as_ref().map(read).transpose()?.unwrap_or_default();
+        let own = ssldir::credentials(settings).ok();
+        Ok(Http::new(settings, pki::web(own.as_ref().map(|own| (&own.trust, &own.identity)), &extra)?, proxies?, false))
+    }
+}
+
+/// The URL without its `user:password`, and that part.
+fn split_userinfo(url: &str) -> (String, Option<&str>) {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    match rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())].rfind('@') {
+        Some(at) => (format!("{scheme}://{}", &rest[at + 1..]), Some(&rest[..at])),
+        None => (url.to_owned(), None),
+    }
+}
+
+/// Escapes what cannot stand in a URL, and leaves what is escaped already.
+fn escape_url(url: &str) -> String {
+    percent_encode(url, ":/?#[]@!$&'()*+,;=%")
+}

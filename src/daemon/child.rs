@@ -1,0 +1,83 @@
+//! Work in a process of its own, under a time limit.
+
+use std::time::{Duration, Instant};
+
+use crate::error::{Doing, ErrorKind, Result};
+use crate::log;
+use crate::process::Exit;
+use crate::run::Verdict;
+use crate::sys::signals::LAST_WORDS;
+use crate::sys::supervise::{self, Supervised};
+use crate::sys::wait;
+
+pub struct Child {
+    process: Supervised,
+    limit: Option<Duration>,
+    /// When to tell it to end; once told, when to kill it.
+    deadline: Option<Instant>,
+    was_told: bool,
+}
+
+impl Child {
+    /// `None` in the new process, which must end with [`finish`].
+    pub fn fork(limit: Option<Duration>) -> Result<Option<Self>> {
+        let process = supervise::fork().doing(|| "Could not start a process for the run")?;
+        Ok(process.map(|process| Self { process, limit, deadline: limit.and_then(wait::after), was_told: false }))
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    pub fn reopen_logs(&self) {
+        self.process.reopen_logs();
+    }
+
+    /// The verdict, once it has ended.
+    pub fn poll(&mut self) -> Result<Option<Verdict>> {
+        match self.process.poll().doing(|| "Could not wait for the run")? {
+            Some(Exit::Code(code @ (0 | 2 | 4 | 6))) => return Ok(Some(Verdict(code as u8))),
+            Some(Exit::Code(_)) => return Ok(Some(Verdict::UNDONE)),
+            Some(Exit::Signal(signal)) => {
+                log::err(format_args!("The run was ended by signal {signal}"));
+                return Ok(Some(Verdict::UNDONE));
+            }
+            None if !wait::has_passed(self.deadline) => {}
+            None if self.was_told => {
+                self.process.kill();
+                self.deadline = None;
+            }
+            None => {
+                let seconds = self.limit.unwrap_or_default().as_secs();
+                log::err(format_args!(
+                    "The run did not complete within runtimeout ({seconds} seconds) and is being terminated"
+                ));
+                self.process.time_out();
+                (self.was_told, self.deadline) = (true, wait::after(Duration::from_secs(LAST_WORDS.into())));
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub fn finish(result: Result<Verdict>) -> ! {
+    let verdict = result.unwrap_or_else(|cause| {
+        log::at(if cause.kind() == ErrorKind::Stopped { log::Level::Notice } else { log::Level::Err }, cause);
+        Verdict::UNDONE
+    });
+    std::process::exit(verdict.0.into())
+}
+
+/// Does the work in a new process, and waits for it.
+pub fn once(limit: Option<Duration>, work: impl FnOnce() -> Result<Verdict>) -> Result<Verdict> {
+    let Some(mut child) = Child::fork(limit)? else { finish(work()) };
+    loop {
+        if let Some(verdict) = child.poll()? {
+            return Ok(verdict);
+        }
+        if crate::sys::signals::take_reopen_request() {
+            child.reopen_logs();
+        }
+        wait::poll(&[], child.deadline());
+    }
+}

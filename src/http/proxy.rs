@@ -1,0 +1,135 @@
+//! Which proxy, if any, a host is reached through.
+
+use std::net::IpAddr;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+use crate::error::{Result, error, fail};
+use crate::settings::{Address, Endpoint, Kind, Settings};
+use crate::text::percent_decode;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proxy {
+    pub address: Address,
+    /// A whole header line, or nothing.
+    pub authorization: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Proxies {
+    for_http: Option<Proxy>,
+    for_https: Option<Proxy>,
+    exceptions: Vec<String>,
+}
+
+/// The value of an Authorization header, from a URL's `user:password`.
+pub fn basic_credentials(userinfo: &str) -> String {
+    let colon = if userinfo.contains(':') { "" } else { ":" };
+    format!("Basic {}", BASE64_STANDARD.encode(percent_decode(&[userinfo, colon].concat())))
+}
+
+impl Proxy {
+    /// The URL stays out of errors, since it may hold a password.
+    fn from_url(url: &str) -> Result<Self> {
+        let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
+        if scheme != "http" {
+            fail!("the proxy is {scheme}://, and only http:// proxies are supported");
+        }
+        let (userinfo, host) = rest.trim_end_matches('/').rsplit_once('@').unwrap_or(("", rest.trim_end_matches('/')));
+        let address = Endpoint::parse(host).map_err(|_| error!("the proxy's URL is not http://HOST:PORT"))?.or_port(80);
+        let authorization = if userinfo.is_empty() {
+            String::new()
+        } else {
+            format!("Proxy-Authorization: {}\r\n", basic_credentials(userinfo))
+        };
+        Ok(Self { address, authorization })
+    }
+}
+
+impl Proxies {
+    pub fn from_settings(settings: &Settings) -> Result<Self> {
+        let variable = |name: &str| {
+            [name.to_owned(), name.to_uppercase()]
+                .iter()
+                .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()))
+        };
+        let configured = settings.http_proxy_host.as_ref().map(|host| {
+            let part = |text: &Option<String>| crate::text::percent_encode(text.as_deref().unwrap_or_default(), "");
+            let userinfo = format!("{}:{}", part(&settings.http_proxy_user), part(&settings.http_proxy_password));
+            let address =
+                Address { host: host.trim_start_matches("http://").to_owned(), port: settings.http_proxy_port };
+            format!("http://{}@{address}", userinfo.trim_end_matches(':'))
+        });
+        // Ruby uses http_proxy for both schemes.
+        let for_http = variable("http_proxy").or(configured);
+        let for_https = variable("https_proxy").or_else(|| for_http.clone());
+        Ok(Self {
+            for_http: for_http.as_deref().map(Proxy::from_url).transpose()?,
+            for_https: for_https.as_deref().map(Proxy::from_url).transpose()?,
+            exceptions: variable("no_proxy").map_or_else(|| Ok(settings.no_proxy.clone()), |list| Vec::parse(&list))?,
+        })
+    }
+
+    pub fn always(url: &str) -> Result<Self> {
+        let proxy = Some(Proxy::from_url(url)?);
+        Ok(Self { for_http: proxy.clone(), for_https: proxy, exceptions: Vec::new() })
+    }
+
+    pub fn choose(&self, target: &Address, is_https: bool) -> Option<&Proxy> {
+        let is_local = target.host.eq_ignore_ascii_case("localhost")
+            || target.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        let proxy = if is_https { &self.for_https } else { &self.for_http };
+        proxy.as_ref().filter(|_| !is_local && !self.exceptions.iter().any(|exception| covers(exception, target)))
+    }
+}
+
+fn covers(exception: &str, target: &Address) -> bool {
+    if let Some((network, length)) = exception.split_once('/') {
+        let bits = |text: &str| match text.parse().ok()? {
+            IpAddr::V4(address) => Some((true, u128::from(address.to_bits()) << 96)),
+            IpAddr::V6(address) => Some((false, address.to_bits())),
+        };
+        let (Some(network), Some(host), Ok(length)) = (bits(network), bits(&target.host), length.parse()) else {
+            return false;
+        };
+        return network.0 == host.0 && (network.1 ^ host.1).leading_zeros() >= length;
+    }
+    let Ok(Endpoint { host, port }) = Endpoint::parse(&exception.to_lowercase()) else { return false };
+    let domain = host.trim_start_matches(['*', '.']);
+    let is_within = |rest: &str| domain.is_empty() || rest.is_empty() || rest.ends_with('.');
+    target.host.to_lowercase().strip_suffix(domain).is_some_and(is_within)
+        && port.is_none_or(|port| port == target.port)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exceptions_cover_domains_ports_and_networks() {
+        for (exception, host, expected) in [
+            ("example.test", "a.example.test", true),
+            ("example.test", "badexample.test", false),
+            ("*.example.test", "A.Example.test", true),
+            ("a.test:8140", "a.test", true),
+            ("a.test:443", "a.test", false),
+            ("*", "a.test", true),
+            ("192.0.2.0/24", "192.0.2.9", true),
+            ("192.0.2.0/29", "192.0.2.9", false),
+        ] {
+            assert_eq!(covers(exception, &Address { host: host.into(), port: 8140 }), expected, "{exception} {host}");
+        }
+    }
+
+    #[test]
+    fn localhost_is_never_proxied() {
+        let proxies = Proxies::always("http://u:p%40@proxy.test:3128/").unwrap();
+        let through = |host: &str| {
+            proxies.choose(&Address { host: host.into(), port: 1 }, true).map(|proxy| proxy.authorization.as_str())
+        };
+        assert_eq!(
+            [through("localhost"), through("::1"), through("a.test")],
+            [None, None, Some("Proxy-Authorization: Basic dTpwQA==\r\n")]
+        );
+    }
+}

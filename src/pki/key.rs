@@ -1,0 +1,64 @@
+//! Private keys.
+
+use std::sync::Arc;
+
+use ring::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair};
+use rustls::SignatureScheme;
+use rustls::pki_types::PrivateKeyDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::sign::SigningKey;
+
+use crate::error::{Result, error, fail};
+use crate::process::{self, Command};
+use crate::settings::{KeyType, Settings};
+
+#[derive(Clone)]
+pub struct Key {
+    pub(super) signer: Arc<dyn SigningKey>,
+    /// The SubjectPublicKeyInfo.
+    pub public_key: Vec<u8>,
+}
+
+impl Key {
+    /// A new key, as PEM.
+    pub fn generate(settings: &Settings) -> Result<String> {
+        if settings.key_type == KeyType::Ec {
+            let document =
+                EcdsaKeyPair::generate_pkcs8(&ECDSA_P256_SHA256_ASN1_SIGNING, &ring::rand::SystemRandom::new());
+            return Ok(super::to_pem(
+                "PRIVATE KEY",
+                document.map_err(|_| error!("the system gave no random numbers"))?.as_ref(),
+            ));
+        }
+        if process::which("openssl").is_none() {
+            let path = settings.hostprivkey.display();
+            fail!(
+                "key_type = rsa needs the openssl command; install it, set key_type = ec, or put an RSA key made elsewhere at {path}"
+            );
+        }
+        Command::new("openssl").args(["genrsa", &settings.keylength.to_string()]).check()
+    }
+
+    pub fn from_pem(pem: &[u8]) -> Result<Self> {
+        if String::from_utf8_lossy(pem).contains("ENCRYPTED") {
+            fail!("the key is encrypted, which poppet does not support; decrypt it with 'openssl pkey'");
+        }
+        let der = PrivateKeyDer::from_pem_slice(pem).map_err(|_| error!("it holds no private key in PEM form"))?;
+        let unusable = || error!("the key is damaged, or is not RSA of 2048 to 4096 bits, P-256 or P-384");
+        let signer = rustls::crypto::ring::sign::any_supported_type(&der).map_err(|_| unusable())?;
+        let public_key = signer.public_key().ok_or_else(unusable)?.to_vec();
+        Ok(Self { signer, public_key })
+    }
+
+    /// The signature, and the OID of its algorithm.
+    pub(super) fn sign(&self, message: &[u8]) -> Result<(Vec<u8>, &'static str)> {
+        let schemes = [
+            (SignatureScheme::ECDSA_NISTP256_SHA256, "1.2.840.10045.4.3.2"),
+            (SignatureScheme::ECDSA_NISTP384_SHA384, "1.2.840.10045.4.3.3"),
+            (SignatureScheme::RSA_PKCS1_SHA256, "1.2.840.113549.1.1.11"),
+        ];
+        let chosen = schemes.iter().find_map(|(scheme, oid)| Some((self.signer.choose_scheme(&[*scheme])?, *oid)));
+        let (signer, oid) = chosen.ok_or_else(|| error!("this kind of key cannot sign a certificate request"))?;
+        Ok((signer.sign(message).map_err(|cause| error!("signing failed: {cause}"))?, oid))
+    }
+}

@@ -1,0 +1,44 @@
+//! Keys, certificates and the TLS settings made from them.
+
+mod key;
+mod oids;
+mod request;
+mod tls;
+mod x509;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+pub use key::Key;
+pub use request::{create_request, request_public_key};
+pub use tls::{Identity, Strictness, Trust, explain, unverified, web};
+pub use x509::{Certificate, Crl};
+
+use crate::digest::Algorithm;
+use crate::error::{Result, error, fail};
+
+pub fn to_pem(label: &str, der: &[u8]) -> String {
+    let lines: String = der.chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk) + "\n").collect();
+    format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n")
+}
+
+/// Every block with this label; there must be at least one.
+pub fn from_pem(label: &str, pem: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let text = String::from_utf8_lossy(pem);
+    let end = format!("-----END {label}-----");
+    let decode = |rest: &str| {
+        let packed: String = rest.split_once(&end)?.0.split_whitespace().collect();
+        BASE64_STANDARD.decode(packed).ok()
+    };
+    let blocks: Option<Vec<_>> = text.split(&format!("-----BEGIN {label}-----")).skip(1).map(decode).collect();
+    match blocks.ok_or_else(|| error!("its {label} block is cut short or damaged"))? {
+        blocks if blocks.is_empty() => fail!("it holds no {label} in PEM form"),
+        blocks => Ok(blocks),
+    }
+}
+
+/// As in `(SHA256) AB:CD:…`.
+pub fn fingerprint(algorithm: Algorithm, bytes: &[u8]) -> String {
+    let digest = algorithm.of(bytes).to_uppercase();
+    let pairs: Vec<_> = (0..digest.len()).step_by(2).map(|at| &digest[at..at + 2]).collect();
+    format!("({}) {}", algorithm.name().to_uppercase(), pairs.join(":"))
+}

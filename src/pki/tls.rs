@@ -1,0 +1,290 @@
+//! TLS settings, and what a failed handshake means.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::WebPkiClientVerifier;
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, RootCertStore,
+    ServerConfig, SignatureScheme,
+};
+
+use super::{Certificate, Crl, Key};
+use crate::error::{Result, error, fail};
+use crate::settings::Revocation;
+use crate::time::Timestamp;
+
+const SYSTEM_BUNDLES: [&str; 3] =
+    ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
+
+/// The Puppet CA.
+#[derive(Clone)]
+pub struct Trust {
+    pub authorities: Vec<Certificate>,
+    pub crls: Vec<Crl>,
+    pub revocation: Revocation,
+}
+
+#[derive(Clone)]
+pub struct Identity {
+    pub certificate: Certificate,
+    pub key: Key,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strictness {
+    Full,
+    /// For fetching the CRL that replaces an expired one.
+    AllowExpiredCrl,
+}
+
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+fn unusable(cause: impl std::fmt::Display) -> crate::error::Error {
+    error!("the CA bundle or CRL cannot be used: {cause}")
+}
+
+impl Trust {
+    /// Only roots are anchors: an intermediate as an anchor would be accepted even when revoked.
+    fn roots(&self) -> Result<RootCertStore> {
+        let mut roots = RootCertStore::empty();
+        self.authorities
+            .iter()
+            .filter(|it| it.is_root())
+            .try_for_each(|root| roots.add(root.der()))
+            .map_err(unusable)?;
+        if roots.is_empty() {
+            fail!("the CA bundle holds no self-signed root; it must have the whole chain");
+        }
+        Ok(roots)
+    }
+
+    /// Puppet's peers send only their own certificate.
+    fn intermediates(&self) -> Vec<CertificateDer<'static>> {
+        self.authorities.iter().filter(|it| !it.is_root()).map(Certificate::der).collect()
+    }
+
+    fn certified(&self, identity: &Identity) -> Arc<SingleCertAndKey> {
+        let chain = [vec![identity.certificate.der()], self.intermediates()].concat();
+        Arc::new(CertifiedKey::new(chain, identity.key.signer.clone()).into())
+    }
+
+    pub fn client(&self, identity: Option<&Identity>, strictness: Strictness) -> Result<Arc<ClientConfig>> {
+        let mut builder = WebPkiServerVerifier::builder_with_provider(self.roots()?.into(), provider())
+            .with_crls(self.crls.iter().map(Crl::der));
+        if self.revocation == Revocation::Leaf {
+            builder = builder.only_check_end_entity_revocation();
+        }
+        if strictness == Strictness::Full {
+            builder = builder.enforce_revocation_expiration();
+        }
+        let verifier = Verifier {
+            server: Some(builder.build().map_err(unusable)?),
+            client: None,
+            intermediates: self.intermediates(),
+        };
+        client_config(verifier, identity.map(|identity| self.certified(identity)))
+    }
+
+    /// For the listener: every caller must have a certificate from the same CA.
+    pub fn server(&self, identity: &Identity) -> Result<Arc<ServerConfig>> {
+        let crls = self.crls.iter().map(Crl::der);
+        let mut builder = WebPkiClientVerifier::builder_with_provider(self.roots()?.into(), provider())
+            .with_crls(crls)
+            .enforce_revocation_expiration();
+        if self.revocation == Revocation::Leaf {
+            builder = builder.only_check_end_entity_revocation();
+        }
+        let verifier = Verifier {
+            server: None,
+            client: Some(builder.build().map_err(unusable)?),
+            intermediates: self.intermediates(),
+        };
+        let builder =
+            ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().map_err(unusable)?;
+        let mut config =
+            builder.with_client_cert_verifier(Arc::new(verifier)).with_cert_resolver(self.certified(identity));
+        // A resumed session would skip the CRL.
+        (config.session_storage, config.send_tls13_tickets) = (Arc::new(rustls::server::NoServerSessionStorage {}), 0);
+        Ok(Arc::new(config))
+    }
+}
+
+/// For the very first download of the CA bundle, and nothing else.
+pub fn unverified() -> Result<Arc<ClientConfig>> {
+    client_config(Verifier { server: None, client: None, intermediates: Vec::new() }, None)
+}
+
+/// For `https:` file sources: the public roots, the system's, `extra`, and the Puppet CA.
+pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[u8]) -> Result<Arc<ClientConfig>> {
+    let mut roots = puppet.map_or(Ok(RootCertStore::empty()), |(trust, _)| trust.roots())?;
+    roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+    let chosen = std::env::var_os("SSL_CERT_FILE");
+    let system =
+        chosen.iter().map(Path::new).chain(SYSTEM_BUNDLES.map(Path::new)).find_map(|path| std::fs::read(path).ok());
+    for pem in [system.as_deref().unwrap_or_default(), extra] {
+        roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem).flatten());
+    }
+    let crls = puppet.iter().flat_map(|(trust, _)| &trust.crls).map(Crl::der);
+    let builder = WebPkiServerVerifier::builder_with_provider(roots.into(), provider())
+        .with_crls(crls)
+        .allow_unknown_revocation_status();
+    let intermediates = puppet.map(|(trust, _)| trust.intermediates()).unwrap_or_default();
+    let verifier = Verifier { server: Some(builder.build().map_err(unusable)?), client: None, intermediates };
+    client_config(verifier, puppet.map(|(trust, identity)| trust.certified(identity)))
+}
+
+fn client_config(verifier: Verifier, identity: Option<Arc<SingleCertAndKey>>) -> Result<Arc<ClientConfig>> {
+    let builder =
+        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().map_err(unusable)?;
+    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    Ok(Arc::new(match identity {
+        Some(identity) => builder.with_client_cert_resolver(identity),
+        None => builder.with_no_client_auth(),
+    }))
+}
+
+/// rustls's own verifiers, told about the CA bundle's intermediates.
+#[derive(Debug)]
+struct Verifier {
+    /// `None` accepts any server.
+    server: Option<Arc<WebPkiServerVerifier>>,
+    /// `None` accepts no client.
+    client: Option<Arc<dyn ClientCertVerifier>>,
+    intermediates: Vec<CertificateDer<'static>>,
+}
+
+type Verdict<T> = Result<T, rustls::Error>;
+
+macro_rules! handshake_signatures {
+    () => {
+        fn verify_tls12_signature(
+            &self,
+            message: &[u8],
+            leaf: &CertificateDer<'_>,
+            signed: &DigitallySignedStruct,
+        ) -> Verdict<HandshakeSignatureValid> {
+            verify_tls12_signature(message, leaf, signed, &provider().signature_verification_algorithms)
+        }
+
+        fn verify_tls13_signature(
+            &self,
+            message: &[u8],
+            leaf: &CertificateDer<'_>,
+            signed: &DigitallySignedStruct,
+        ) -> Verdict<HandshakeSignatureValid> {
+            verify_tls13_signature(message, leaf, signed, &provider().signature_verification_algorithms)
+        }
+
+        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+            provider().signature_verification_algorithms.supported_schemes()
+        }
+    };
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        sent: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Verdict<ServerCertVerified> {
+        let Some(verifier) = &self.server else { return Ok(ServerCertVerified::assertion()) };
+        verifier.verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now).map_err(|cause| {
+            match cause {
+                // webpki objects to a self-signed certificate's flags before it notices that it is a stranger's.
+                rustls::Error::InvalidCertificate(CertificateError::Other(_))
+                    if Certificate::parse(leaf.to_vec()).is_some_and(|it| it.is_root()) =>
+                {
+                    CertificateError::UnknownIssuer.into()
+                }
+                other => other,
+            }
+        })
+    }
+
+    handshake_signatures!();
+}
+
+impl ClientCertVerifier for Verifier {
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        sent: &[CertificateDer<'_>],
+        now: UnixTime,
+    ) -> Verdict<ClientCertVerified> {
+        self.client.as_ref().ok_or(CertificateError::UnknownIssuer)?.verify_client_cert(
+            leaf,
+            &[sent, &self.intermediates].concat(),
+            now,
+        )
+    }
+
+    handshake_signatures!();
+}
+
+/// What went wrong with a peer's certificate or with ours, and what to do about it.
+pub fn explain(cause: &rustls::Error) -> String {
+    use AlertDescription as Alert;
+    use CertificateError as Problem;
+    let at = |time: &UnixTime| Timestamp::at(time.as_secs() as i64);
+    let problem = match cause {
+        rustls::Error::InvalidCertificate(problem) => problem,
+        rustls::Error::AlertReceived(
+            alert @ (Alert::BadCertificate
+            | Alert::CertificateRevoked
+            | Alert::CertificateExpired
+            | Alert::CertificateUnknown
+            | Alert::UnknownCA
+            | Alert::CertificateRequired),
+        ) => {
+            return format!(
+                "it refused this node's certificate ({alert:?}); if that was revoked or the CA was replaced, run 'poppet ssl clean' and enrol again"
+            );
+        }
+        rustls::Error::InvalidMessage(_) => return "it does not speak TLS; check the port".into(),
+        other => return format!("the TLS handshake failed: {other}"),
+    };
+    match problem {
+        Problem::ExpiredContext { time, not_after } => {
+            format!("its certificate expired on {}; renew it there, unless this host's clock ({}) is wrong", at(not_after), at(time))
+        }
+        Problem::NotValidYetContext { time, not_before } => {
+            format!("its certificate is not valid until {}, so this host's clock ({}) is probably wrong; set the clock", at(not_before), at(time))
+        }
+        Problem::Revoked => "its certificate, or that of its CA, has been revoked; issue it a new one".into(),
+        Problem::ExpiredRevocationListContext { time, next_update } => {
+            format!("the CRL expired on {}; have the CA issue a new one, unless this host's clock ({}) is wrong", at(next_update), at(time))
+        }
+        Problem::UnknownRevocationStatus => {
+            "there is no CRL for one of the CAs in its chain; publish the whole CRL chain, or set certificate_revocation = leaf".into()
+        }
+        Problem::NotValidForNameContext { presented, .. } if presented.is_empty() => {
+            "its certificate has no subjectAltName; reissue it with 'puppetserver ca generate --certname NAME --subject-alt-names NAME'".into()
+        }
+        Problem::NotValidForNameContext { expected, presented } => {
+            let bare = |name: &String| name.split_once('(').map_or(name.as_str(), |(_, rest)| rest).trim_matches(['"', ')']).to_owned();
+            let names = presented.iter().map(bare).collect::<Vec<_>>().join(", ");
+            format!("its certificate is for the names {names}, and does not match {}; use one of those, or reissue it with that name", expected.to_str())
+        }
+        Problem::UnknownIssuer | Problem::BadSignature => "its certificate was not issued by a CA that this node trusts; check the host's name, \
+             and if the CA was replaced, run 'poppet ssl clean --localca' and enrol again"
+            .into(),
+        other => format!("its certificate is not acceptable: {other}"),
+    }
+}

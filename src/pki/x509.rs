@@ -1,0 +1,228 @@
+//! The fields of certificates and CRLs that the agent itself needs. Peers are verified by rustls, not here.
+
+use std::net::IpAddr;
+
+use rustls::pki_types::{CertificateDer, CertificateRevocationListDer};
+use yasna::Tag;
+use yasna::models::TaggedDerValue;
+
+use super::{from_pem, oids};
+use crate::error::{Result, error};
+use crate::time::Timestamp;
+
+type Der = Vec<u8>;
+
+/// The members of a SEQUENCE or a SET, or what an explicit tag wraps.
+pub(super) fn members(der: &[u8]) -> Option<Vec<Der>> {
+    let as_sequence = [&[0x30], der.get(1..)?].concat();
+    yasna::parse_ber(&as_sequence, |reader| reader.collect_sequence_of(|member| member.read_der())).ok()
+}
+
+fn tagged(der: &[u8]) -> Option<TaggedDerValue> {
+    yasna::parse_ber(der, |reader| reader.read_tagged_der()).ok()
+}
+
+fn content(der: &[u8]) -> Option<Vec<u8>> {
+    Some(tagged(der)?.value().to_vec())
+}
+
+fn text(der: &[u8]) -> Option<String> {
+    Some(String::from_utf8_lossy(tagged(der)?.value()).into_owned())
+}
+
+fn oid(der: &[u8]) -> Option<String> {
+    yasna::parse_ber(der, |reader| reader.read_oid()).ok().map(|oid| oid.to_string())
+}
+
+fn time(der: &[u8]) -> Option<Timestamp> {
+    let digits = text(der)?;
+    let digits = match (der.first()?, digits.as_bytes().first()?) {
+        (0x17, b'5'..) => format!("19{digits}"),
+        (0x17, _) => format!("20{digits}"),
+        (0x18, _) => digits,
+        _ => return None,
+    };
+    let field = |range| digits.get(range).and_then(|part: &str| part.parse::<u16>().ok()).map(i64::from);
+    Some(Timestamp::from_utc([field(0..4)?, field(4..6)?, field(6..8)?, field(8..10)?, field(10..12)?, field(12..14)?]))
+}
+
+fn common_name(name: &[u8]) -> Option<String> {
+    let mut attributes =
+        members(name)?.into_iter().filter_map(|set| members(&set)).flatten().filter_map(|pair| members(&pair));
+    attributes.find_map(|pair| (oid(pair.first()?)? == oids::COMMON_NAME).then(|| text(pair.get(1)?))?)
+}
+
+/// The wrapping that certificates and CRLs share.
+#[derive(Clone)]
+struct Signed {
+    der: Der,
+    body: Der,
+    algorithm: Vec<u8>,
+    signature: Vec<u8>,
+    issuer: Der,
+}
+
+impl Signed {
+    fn parse(der: Der, issuer: impl FnOnce(&[Der]) -> Option<&Der>) -> Option<(Self, Vec<Der>)> {
+        let [body, algorithm, signature] = <[Der; 3]>::try_from(members(&der)?).ok()?;
+        let fields = members(&body)?;
+        let (algorithm, signature) = (content(&algorithm)?, content(&signature)?.get(1..)?.to_vec());
+        Some((Self { der, body, algorithm, signature, issuer: issuer(&fields)?.clone() }, fields))
+    }
+
+    fn is_by(&self, signer: &Certificate) -> bool {
+        let verify = || {
+            let [key_algorithm, key] = <[Der; 2]>::try_from(members(&signer.public_key)?).ok()?;
+            let (key_algorithm, key) = (content(&key_algorithm)?, content(&key)?);
+            let known = rustls::crypto::ring::default_provider().signature_verification_algorithms.all;
+            let it = known
+                .iter()
+                .find(|it| *it.signature_alg_id() == self.algorithm && *it.public_key_alg_id() == key_algorithm)?;
+            it.verify_signature(key.get(1..)?, &self.body, &self.signature).ok()
+        };
+        self.issuer == signer.subject && verify().is_some()
+    }
+}
+
+#[derive(Clone)]
+pub struct Certificate {
+    signed: Signed,
+    subject: Der,
+    pub serial: Vec<u8>,
+    pub name: String,
+    pub issuer_name: String,
+    pub not_before: Timestamp,
+    pub not_after: Timestamp,
+    /// The SubjectPublicKeyInfo.
+    pub public_key: Der,
+    /// As `DNS:name` and `IP:address`.
+    pub alt_names: Vec<String>,
+    /// Puppet's own extensions, by short name where there is one.
+    pub extensions: Vec<(String, String)>,
+}
+
+impl Certificate {
+    pub fn all_from_pem(pem: &[u8]) -> Result<Vec<Self>> {
+        from_pem("CERTIFICATE", pem)?
+            .into_iter()
+            .map(|der| Self::parse(der).ok_or_else(|| error!("a certificate in it is damaged")))
+            .collect()
+    }
+
+    pub fn parse(der: Der) -> Option<Self> {
+        const VERSION: u8 = 0xa0;
+        const EXTENSIONS: u8 = 0xa3;
+        let start = |fields: &[Der]| usize::from(fields.first().is_some_and(|field| field.starts_with(&[VERSION])));
+        let (signed, fields) = Signed::parse(der, |fields| fields.get(start(fields) + 2))?;
+        let [serial, _, issuer, validity, subject, public_key, rest @ ..] = &fields[start(&fields)..] else {
+            return None;
+        };
+        let validity = members(validity)?;
+        let mut certificate = Self {
+            signed,
+            subject: subject.clone(),
+            serial: content(serial)?,
+            name: common_name(subject).unwrap_or_default(),
+            issuer_name: common_name(issuer).unwrap_or_default(),
+            not_before: time(validity.first()?)?,
+            not_after: time(validity.get(1)?)?,
+            public_key: public_key.clone(),
+            alt_names: Vec::new(),
+            extensions: Vec::new(),
+        };
+        let extensions = rest
+            .iter()
+            .find(|field| field.starts_with(&[EXTENSIONS]))
+            .and_then(|field| members(members(field)?.first()?));
+        for extension in extensions.unwrap_or_default() {
+            let parts = members(&extension)?;
+            let (oid, value) = (oid(parts.first()?)?, content(parts.last()?)?);
+            if oid == oids::ALT_NAMES {
+                certificate.alt_names = members(&value)?.iter().filter_map(|name| alt_name(name)).collect();
+            } else if oid.starts_with(oids::PUPPET) {
+                certificate.extensions.push((oids::short_name(&oid), text(&value).unwrap_or_default()));
+            }
+        }
+        Some(certificate)
+    }
+
+    pub fn der(&self) -> CertificateDer<'static> {
+        self.signed.der.clone().into()
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.subject == self.signed.issuer
+    }
+
+    pub fn is_issued_by(&self, signer: &Self) -> bool {
+        self.signed.is_by(signer)
+    }
+
+    pub fn goes_by(&self, name: &str) -> bool {
+        let mut alt_names = self.alt_names.iter().filter_map(|alt| alt.split_once(':')).map(|(_, alt)| alt);
+        self.name.eq_ignore_ascii_case(name) || alt_names.any(|alt| alt.eq_ignore_ascii_case(name))
+    }
+}
+
+fn alt_name(der: &[u8]) -> Option<String> {
+    let name = tagged(der)?;
+    if name.tag() == Tag::context(2) {
+        return Some(format!("DNS:{}", text(der)?));
+    }
+    let address = <[u8; 4]>::try_from(name.value())
+        .map(IpAddr::from)
+        .or_else(|_| <[u8; 16]>::try_from(name.value()).map(IpAddr::from));
+    address.ok().filter(|_| name.tag() == Tag::context(7)).map(|address| format!("IP:{address}"))
+}
+
+#[derive(Clone)]
+pub struct Crl {
+    signed: Signed,
+    pub this_update: Timestamp,
+    pub next_update: Option<Timestamp>,
+    revoked: Der,
+}
+
+impl Crl {
+    pub fn all_from_pem(pem: &[u8]) -> Result<Vec<Self>> {
+        from_pem("X509 CRL", pem)?
+            .into_iter()
+            .map(|der| Self::parse(der).ok_or_else(|| error!("a CRL in it is damaged")))
+            .collect()
+    }
+
+    pub fn parse(der: Der) -> Option<Self> {
+        const INTEGER: u8 = 0x02;
+        const SEQUENCE: u8 = 0x30;
+        let start = |fields: &[Der]| usize::from(fields.first().is_some_and(|field| field.starts_with(&[INTEGER])));
+        let (signed, fields) = Signed::parse(der, |fields| fields.get(start(fields) + 1))?;
+        let [_, _, this_update, rest @ ..] = &fields[start(&fields)..] else { return None };
+        let revoked = rest.iter().find(|field| field.starts_with(&[SEQUENCE])).cloned().unwrap_or_default();
+        Some(Self {
+            signed,
+            this_update: time(this_update)?,
+            next_update: rest.first().and_then(|field| time(field)),
+            revoked,
+        })
+    }
+
+    pub fn der(&self) -> CertificateRevocationListDer<'static> {
+        self.signed.der.clone().into()
+    }
+
+    pub fn is_issued_by(&self, signer: &Certificate) -> bool {
+        self.signed.is_by(signer)
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.next_update.is_some_and(|end| end < Timestamp::now())
+    }
+
+    pub fn revokes(&self, certificate: &Certificate) -> bool {
+        let is_listed = |entry: &Der| {
+            members(entry).and_then(|parts| content(parts.first()?)).is_some_and(|serial| serial == certificate.serial)
+        };
+        self.signed.issuer == certificate.signed.issuer
+            && members(&self.revoked).unwrap_or_default().iter().any(is_listed)
+    }
+}

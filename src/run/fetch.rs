@@ -1,0 +1,197 @@
+//! Getting a catalog: the server, the environment, the facts and the cache.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::plugins;
+use super::ruby_facts::RubyFacts;
+use crate::catalog::{self, Catalog};
+use crate::client::{self, CatalogRequest, Client, Server};
+use crate::error::{Doing, Error, ErrorKind, Result, error, fail};
+use crate::report::Report;
+use crate::settings::{Address, Endpoint, Kind, Settings};
+use crate::text::{self, MIB};
+use crate::value::{Value, yaml};
+use crate::{facts, log};
+
+const MOST_FETCHES: usize = 5;
+
+/// The first of `untried` that answers its probe. A lone `server` is not probed.
+pub fn choose_server(settings: &Settings, client: &Client, untried: &mut VecDeque<Address>) -> Result<Address> {
+    let http = client.api()?;
+    while let Some(server) = untried.pop_front() {
+        match if settings.server_list.is_empty() { Ok(()) } else { client::probe(settings, http, &server) } {
+            Ok(()) => return Ok(server),
+            Err(cause) if cause.kind() == ErrorKind::Stopped => return Err(cause),
+            Err(cause) => log::warning(format_args!("{cause}; passing over this server")),
+        }
+    }
+    let list: Vec<_> = settings.servers().iter().map(Address::to_string).collect();
+    Err(Error::of(
+        ErrorKind::ServerLost,
+        format!("Could not select a functional puppet server from server_list: '{}'", list.join(",")),
+    ))
+}
+
+/// The environment that the server chose last time, as long as the one configured here is still the same.
+pub fn starting_environment(settings: &Settings) -> String {
+    let configured = &settings.environment.0;
+    let remembered = || {
+        let bytes = text::read_optional(&settings.lastrunfile, MIB).ok()??;
+        let summary = text::decode(&bytes).and_then(yaml::parse).ok()?;
+        let field = |name: &str| summary.get("application").get(name).to_string();
+        (field("run_mode") == "agent" && field("initial_environment") == *configured)
+            .then(|| field("converged_environment"))
+    };
+    let may_remember =
+        settings.use_last_environment && !settings.strict_environment_mode && !settings.is_given_as_flag("environment");
+    may_remember.then(remembered).flatten().filter(|name| !name.is_empty()).unwrap_or_else(|| configured.clone())
+}
+
+pub fn cache_path(settings: &Settings, node: &str) -> PathBuf {
+    settings.client_datadir.join("catalog").join(format!("{node}.json"))
+}
+
+pub fn read_catalog(path: &Path) -> Result<Option<Catalog>> {
+    let bytes = text::read_optional(path, catalog::SIZE_LIMIT)?;
+    bytes
+        .map(|bytes| Catalog::decode(&bytes))
+        .transpose()
+        .doing(|| format!("Could not use the catalog in {}", path.display()))
+}
+
+pub fn cached(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
+    read_catalog(&cache_path(settings, node))
+}
+
+/// The node's name, if `node_name_fact` gives it.
+pub fn name_from_facts(settings: &Settings, facts: &Value) -> Result<Option<String>> {
+    let Some(fact) = &settings.node_name_fact else { return Ok(None) };
+    let name = facts.dig(fact).to_string();
+    Endpoint::parse(&name)
+        .map(|_| Some(name.clone()))
+        .map_err(|_| error!("The fact {fact}, which node_name_fact names, is '{name}' and cannot be a node's name"))
+}
+
+pub struct Fetched {
+    pub catalog: Catalog,
+    pub bytes: Vec<u8>,
+    pub facts: Value,
+    /// The environment's Ruby facts that poppet does not provide.
+    pub missing_facts: Vec<String>,
+}
+
+pub struct Fetcher<'f, 'a> {
+    pub settings: &'a Settings,
+    /// Its environment becomes the one that the server chooses.
+    pub server: &'f mut Server<'a>,
+    pub report: &'f mut Report,
+    /// Where the server's external facts go.
+    pub facts_folder: &'f Path,
+    /// Whether anything else may be written.
+    pub keeps_state: bool,
+}
+
+impl Fetcher<'_, '_> {
+    pub fn fetch(&mut self) -> Result<Fetched> {
+        let settings = self.settings;
+        self.server.address.clone()?;
+        log::info(format_args!("Using environment '{}'", self.server.environment));
+        for _ in 0..MOST_FETCHES {
+            self.report.environment.clone_from(&self.server.environment);
+            let environment_exists = self.sync_plugins()?;
+            if !environment_exists
+                && self.server.environment == starting_environment(settings)
+                && self.server.environment != settings.environment.0
+            {
+                self.server.environment.clone_from(&settings.environment.0);
+                continue;
+            }
+            let mut ruby_facts = RubyFacts::recall(settings, self.keeps_state);
+            if environment_exists {
+                ruby_facts.learn_if_stale(self.server)?;
+            }
+            let facts = self.gather_facts(&ruby_facts)?;
+
+            let started = Instant::now();
+            let report = &*self.report;
+            let asked = CatalogRequest {
+                node: &report.host,
+                facts: &facts,
+                transaction_uuid: &report.transaction_uuid,
+                job_id: report.job_id.as_deref(),
+            };
+            let answer = self.server.catalog(&asked);
+            self.report.add_time("config_retrieval", started);
+            let (catalog, bytes) = match answer {
+                // A module may have arrived whose facts the manifests now need.
+                Err(cause)
+                    if cause.kind() == ErrorKind::Failed
+                        && environment_exists
+                        && ruby_facts.learn_again(self.server, None)? =>
+                {
+                    continue;
+                }
+                answer => answer?,
+            };
+
+            let ours = &self.server.environment;
+            match catalog.environment.as_ref().filter(|theirs| !theirs.is_empty() && *theirs != ours) {
+                Some(theirs) if settings.strict_environment_mode => fail!(
+                    "Not using catalog because its environment '{theirs}' does not match agent specified environment '{ours}' and strict_environment_mode is set"
+                ),
+                Some(theirs) => {
+                    log::notice(format_args!(
+                        "Local environment: '{ours}' doesn't match server specified environment '{theirs}', restarting agent run with environment '{theirs}'"
+                    ));
+                    self.server.environment.clone_from(theirs);
+                }
+                None if environment_exists && ruby_facts.learn_again(self.server, Some(&catalog.classes))? => {}
+                None => return Ok(Fetched { missing_facts: ruby_facts.conclude(&facts), catalog, bytes, facts }),
+            }
+        }
+        fail!("Catalog environment didn't stabilize after {MOST_FETCHES} fetches, aborting run")
+    }
+
+    /// False if the server has no such environment.
+    fn sync_plugins(&mut self) -> Result<bool> {
+        let settings = self.settings;
+        let started = Instant::now();
+        let mut synced =
+            plugins::sync(settings, self.server, "pluginfacts", &settings.pluginfactsource, self.facts_folder);
+        if settings.pluginsync && self.keeps_state && matches!(synced, Ok(true)) {
+            synced = plugins::sync(settings, self.server, "plugin", &settings.pluginsource, &settings.plugindest);
+        }
+        self.report.add_time("plugin_sync", started);
+        let environment = &self.server.environment;
+        match synced {
+            Ok(false) if settings.strict_environment_mode => {
+                fail!("Environment '{environment}' not found on server, aborting run.")
+            }
+            Ok(false) => log::notice(format_args!(
+                "Environment '{environment}' not found on server, skipping initial pluginsync."
+            )),
+            Err(cause) if settings.ignore_plugin_errors && cause.kind() == ErrorKind::Failed => {
+                log::err(cause);
+                return Ok(true);
+            }
+            _ => return synced,
+        }
+        Ok(false)
+    }
+
+    fn gather_facts(&mut self, ruby_facts: &RubyFacts) -> Result<Value> {
+        let started = Instant::now();
+        let facts = facts::gather(
+            self.settings,
+            &facts::Scope { synced_folder: self.facts_folder, ruby_files: ruby_facts.files().to_vec() },
+        );
+        crate::sys::wait::check_stop().doing(|| "Could not gather facts")?;
+        if let Some(name) = name_from_facts(self.settings, &facts)? {
+            self.report.host = name;
+        }
+        self.report.add_time("fact_generation", started);
+        Ok(facts)
+    }
+}

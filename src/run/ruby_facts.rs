@@ -1,0 +1,144 @@
+//! Which Ruby facts the environment ships. A missing fact silently changes a catalog, so those are worth a warning.
+//!
+//! The list is asked for again after a day, when the catalog's classes change, and when a catalog fails to compile.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::RemoteKind;
+use crate::client::Server;
+use crate::digest::Algorithm;
+use crate::error::{ErrorKind, Result};
+use crate::resource::{FileServer, Recursion, SourceQuery};
+use crate::settings::Settings;
+use crate::text::{self, MIB};
+use crate::time::{DAY, Timestamp};
+use crate::value::{self, Value};
+use crate::{facts, log, state};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Record {
+    environment: String,
+    listed_at: i64,
+    /// The names of the files in `lib/facter`, without `.rb`.
+    files: Vec<String>,
+    classes_digest: String,
+    warned_of: Vec<String>,
+}
+
+pub struct RubyFacts<'a> {
+    settings: &'a Settings,
+    keeps_state: bool,
+    stored: Record,
+    record: Record,
+    is_fresh: bool,
+}
+
+fn path(settings: &Settings) -> PathBuf {
+    settings.statedir.join("ruby_facts.json")
+}
+
+/// The files as the last run knew them.
+pub fn remembered(settings: &Settings) -> Vec<String> {
+    RubyFacts::recall(settings, true).record.files
+}
+
+impl<'a> RubyFacts<'a> {
+    /// It is only a cache, so one that cannot be read is as good as none.
+    pub fn recall(settings: &'a Settings, keeps_state: bool) -> Self {
+        let bytes = if keeps_state { text::read_optional(&path(settings), MIB).ok().flatten() } else { None };
+        let stored: Record =
+            bytes.and_then(|bytes| value::from_json(&String::from_utf8_lossy(&bytes)).ok()).unwrap_or_default();
+        Self { settings, keeps_state, record: stored.clone(), stored, is_fresh: false }
+    }
+
+    pub fn files(&self) -> &[String] {
+        &self.record.files
+    }
+
+    pub fn learn_if_stale(&mut self, server: &Server) -> Result<()> {
+        let age = Timestamp::now().seconds - self.record.listed_at;
+        if self.record.environment == server.environment && (0..DAY).contains(&age) {
+            Ok(())
+        } else {
+            self.learn(server)
+        }
+    }
+
+    /// After a catalog with these classes, or none. True if the facts that were sent turn out to lack some.
+    pub fn learn_again(&mut self, server: &Server, classes: Option<&[String]>) -> Result<bool> {
+        let digest = classes.map(|classes| Algorithm::Sha256.of(classes.join("\n").as_bytes()));
+        let is_same_catalog = digest.as_ref() == Some(&self.record.classes_digest);
+        self.record.classes_digest = digest.unwrap_or_default();
+        if self.is_fresh || is_same_catalog {
+            return Ok(false);
+        }
+        let before = self.record.files.clone();
+        self.learn(server)?;
+        Ok(self.record.files.iter().any(|file| facts::provides(file) && !before.contains(file)))
+    }
+
+    fn learn(&mut self, server: &Server) -> Result<()> {
+        self.is_fresh = true;
+        let query = SourceQuery {
+            source: &self.settings.pluginsource,
+            follow_links: true,
+            checksum_type: "none",
+            source_permissions: "ignore",
+        };
+        let ignore = ["puppet", "puppet_x", "hiera", "augeas"].map(str::to_owned);
+        let listing = match server.listing(query, Recursion { limit: Some(2), ignore: &ignore, max_files: -1 }) {
+            Err(cause) if cause.kind() == ErrorKind::Failed => {
+                log::warning(format_args!("{cause}; so it is not known which Ruby facts are missing"));
+                return Ok(());
+            }
+            listing => listing?.unwrap_or_default(),
+        };
+        let paths = listing
+            .iter()
+            .filter(|entry| entry.kind == RemoteKind::File)
+            .filter_map(|entry| entry.relative_path.as_deref());
+        self.record.files =
+            paths.filter_map(|path| Some(path.strip_prefix("facter/")?.strip_suffix(".rb")?.to_owned())).collect();
+        self.record.files.sort();
+        (self.record.environment, self.record.listed_at) = (server.environment.clone(), Timestamp::now().seconds);
+        self.save();
+        Ok(())
+    }
+
+    /// The files whose facts were not sent. A run warns of each once.
+    pub fn conclude(mut self, sent: &Value) -> Vec<String> {
+        let missing: Vec<_> = self
+            .record
+            .files
+            .iter()
+            .filter(|file| !facts::provides(file) && sent.get(file).is_undef())
+            .cloned()
+            .collect();
+        let new: Vec<_> = missing
+            .iter()
+            .filter(|file| !self.record.warned_of.contains(file))
+            .map(|file| format!("{file}.rb"))
+            .collect();
+        if self.keeps_state && !new.is_empty() {
+            log::warning(format_args!(
+                "Environment '{}' has Ruby facts that poppet cannot run, so the catalog is compiled without them: {}. \
+                 See 'poppet check' and poppet-migrating(7). This is said only once",
+                self.record.environment,
+                new.join(", ")
+            ));
+        }
+        self.record.warned_of.clone_from(&missing);
+        self.save();
+        missing
+    }
+
+    fn save(&mut self) {
+        if self.keeps_state && self.record != self.stored {
+            let json = serde_json::to_vec(&self.record).unwrap_or_default();
+            state::save(self.settings, &path(self.settings), state::PRIVATE, &json).unwrap_or_else(log::debug);
+            self.stored = self.record.clone();
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! TCP that a signal or a deadline can interrupt.
+
+use std::io;
+use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::time::Instant;
+
+use super::check;
+use super::wait::{self, Watch};
+
+pub fn resolve(host: &str, port: u16, deadline: Option<Instant>) -> io::Result<Vec<SocketAddr>> {
+    if let Ok(address) = host.parse::<IpAddr>() {
+        return Ok(vec![(address, port).into()]);
+    }
+    let name = host.to_owned();
+    wait::in_background(move || (name, port).to_socket_addrs().map(Iterator::collect), deadline)?
+}
+
+/// The stream never blocks.
+pub fn connect(address: SocketAddr, deadline: Option<Instant>) -> io::Result<TcpStream> {
+    let family = if address.is_ipv4() { libc::AF_INET } else { libc::AF_INET6 };
+    // SAFETY: the new descriptor has no other owner.
+    let stream = unsafe {
+        TcpStream::from_raw_fd(check(libc::socket(
+            family,
+            libc::SOCK_STREAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK,
+            0,
+        ))?)
+    };
+    // SAFETY: zeroes are valid for both structs, and each is passed with its own size.
+    let started = check(unsafe {
+        match address {
+            SocketAddr::V4(address) => {
+                let sin_addr = libc::in_addr { s_addr: u32::from_ne_bytes(address.ip().octets()) };
+                let raw = libc::sockaddr_in {
+                    sin_family: family as _,
+                    sin_port: address.port().to_be(),
+                    sin_addr,
+                    ..std::mem::zeroed()
+                };
+                libc::connect(stream.as_raw_fd(), (&raw const raw).cast(), size_of_val(&raw) as _)
+            }
+            SocketAddr::V6(address) => {
+                let mut raw = libc::sockaddr_in6 {
+                    sin6_family: family as _,
+                    sin6_port: address.port().to_be(),
+                    ..std::mem::zeroed()
+                };
+                (raw.sin6_addr.s6_addr, raw.sin6_scope_id) = (address.ip().octets(), address.scope_id());
+                libc::connect(stream.as_raw_fd(), (&raw const raw).cast(), size_of_val(&raw) as _)
+            }
+        }
+    });
+    match started {
+        Err(error) if error.raw_os_error() != Some(libc::EINPROGRESS) => return Err(error),
+        _ => wait::until_ready(Watch::writable(&stream), deadline)?,
+    }
+    stream.take_error()?.map_or(Ok(()), Err)?;
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}

@@ -1,0 +1,74 @@
+//! A run in a process of its own, so that the agent stays small, survives its crash and can end it.
+
+use std::io;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::signals::{self, STOPS, shared};
+use super::spawn::{self, Exit};
+use super::{check, processes};
+
+pub struct Supervised {
+    pid: i32,
+}
+
+/// `None` in the new process, which must exit when its work is done. No other thread may hold a lock.
+pub fn fork() -> io::Result<Option<Supervised>> {
+    shared().timed_out.store(false, SeqCst);
+    shared().command.store(0, SeqCst);
+    let supervisor = std::process::id();
+    signals::set_blocked(true);
+    // SAFETY: the caller's promise lets the child carry on as an ordinary process.
+    let forked = check(unsafe { libc::fork() }).and_then(|pid| {
+        if pid != 0 {
+            return Ok(Some(Supervised { pid }));
+        }
+        // SAFETY: these take only numbers and a static string.
+        unsafe {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGALRM);
+            // The Ruby agent takes the lock from any process whose name does not look like its own.
+            libc::prctl(libc::PR_SET_NAME, c"puppet-poppet".as_ptr());
+            if libc::getppid() as u32 != supervisor || signals::renew_self_pipe().is_err() {
+                libc::_exit(1);
+            }
+        }
+        Ok(None)
+    });
+    signals::set_blocked(false);
+    forked
+}
+
+impl Supervised {
+    /// Passes on any request to stop, and tells whether the run has ended.
+    pub fn poll(&mut self) -> io::Result<Option<Exit>> {
+        let stops = STOPS.load(SeqCst);
+        if shared().supervisor_stops.swap(stops, SeqCst) != stops {
+            // Any handled signal wakes it, and this one means nothing else.
+            processes::send(self.pid, libc::SIGCHLD);
+        }
+        let exit = spawn::reap(self.pid, libc::WNOHANG)?;
+        let command = shared().command.load(SeqCst);
+        if exit.is_some() && command > 0 {
+            spawn::signal_family(command, libc::SIGKILL);
+        }
+        Ok(exit)
+    }
+
+    /// Tells the run to end its command, report and exit.
+    pub fn time_out(&self) {
+        shared().timed_out.store(true, SeqCst);
+        processes::send(self.pid, libc::SIGALRM);
+    }
+
+    pub fn kill(&self) {
+        processes::send(self.pid, libc::SIGKILL);
+    }
+
+    pub fn reopen_logs(&self) {
+        processes::send(self.pid, libc::SIGUSR2);
+    }
+}
+
+/// Collects processes that were left to us, as they are when the agent is a container's first process.
+pub fn reap_orphans() {
+    while matches!(spawn::reap(-1, libc::WNOHANG), Ok(Some(_))) {}
+}
