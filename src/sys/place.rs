@@ -35,6 +35,8 @@ pub struct Stat {
     pub gid: u32,
     pub size: u64,
     pub links: u64,
+    /// The device and the inode.
+    pub identity: (u64, u64),
     pub atime: Timestamp,
     pub mtime: Timestamp,
     pub ctime: Timestamp,
@@ -53,6 +55,23 @@ impl Place {
     /// Like [`Self::of`], but a link at the end is followed too. What it leads to need not exist.
     pub fn behind_links(path: &Path) -> io::Result<Self> {
         Self::of(path)?.followed(&mut 0)
+    }
+
+    /// Like [`Self::of`], but none of the last `depth` names may be a link, whoever made it.
+    pub fn beneath(path: &Path, depth: usize) -> io::Result<Self> {
+        let Some(top) = path.ancestors().nth(depth).filter(|_| depth > 0) else { return Self::of(path) };
+        let mut place = Self::behind_links(top)?;
+        for name in path.components().skip(top.components().count()) {
+            let folder = open_at(place.folder.as_raw_fd(), &place.name, libc::O_PATH | libc::O_DIRECTORY, 0)?;
+            place = Self { folder, name: c_string(name)? };
+        }
+        Ok(place)
+    }
+
+    /// This name with a suffix, in the same folder.
+    pub fn suffixed(&self, suffix: &str) -> io::Result<Self> {
+        let name = c_string(OsString::from_vec([self.name.as_bytes(), suffix.as_bytes()].concat()))?;
+        Ok(Self { folder: self.folder.try_clone()?, name })
     }
 
     fn from(start: RawFd, path: &Path, links: &mut u32) -> io::Result<Self> {
@@ -133,7 +152,7 @@ pub(super) fn read_link_at(folder: RawFd, name: &CStr) -> io::Result<PathBuf> {
     Ok(OsString::from_vec(target).into())
 }
 
-fn stat_at(folder: RawFd, name: &CStr, flags: c_int) -> io::Result<Stat> {
+pub(super) fn stat_at(folder: RawFd, name: &CStr, flags: c_int) -> io::Result<Stat> {
     // SAFETY: `stat` is plain data, for which zeroes are valid.
     let mut raw: libc::stat = unsafe { std::mem::zeroed() };
     // SAFETY: the name is NUL-terminated, and `raw` is a live value.
@@ -153,6 +172,7 @@ fn stat_at(folder: RawFd, name: &CStr, flags: c_int) -> io::Result<Stat> {
         gid: raw.st_gid,
         size: raw.st_size as _,
         links: raw.st_nlink as _,
+        identity: (raw.st_dev as _, raw.st_ino as _),
         atime: Timestamp { seconds: raw.st_atime as _, nanos: raw.st_atime_nsec as _ },
         mtime: Timestamp { seconds: raw.st_mtime as _, nanos: raw.st_mtime_nsec as _ },
         ctime: Timestamp { seconds: raw.st_ctime as _, nanos: raw.st_ctime_nsec as _ },

@@ -3,30 +3,42 @@
 use std::ffi::{CStr, CString};
 use std::fs::{File, Permissions};
 use std::io::{self, Seek, Write};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::Path;
 
+use super::files::unlink_at;
 use super::place::{Place, Stat, open_at};
 use super::{c_string, check, lock};
 use crate::digest::Algorithm;
 use crate::error::{Doing, Result};
 
-const SELINUX_LABEL: &CStr = c"security.selinux";
+pub(super) const SELINUX_LABEL: &CStr = c"security.selinux";
 
 /// New content beside its final place, private until committed, and removed if dropped.
 pub struct Staged<'a> {
     place: &'a Place,
-    pub(super) name: CString,
+    /// Where it waits: the place's own folder, unless another was asked for.
+    folder: &'a OwnedFd,
+    name: CString,
     pub file: File,
     committed: bool,
 }
 
 impl Place {
-    /// The temporary name follows from the final one, so the next attempt clears what a killed one left.
+    /// It follows from the final name, so the next attempt clears what a killed one left.
+    pub(super) fn temporary_name(&self) -> io::Result<CString> {
+        c_string(format!(".poppet-{}.tmp", &Algorithm::Sha256.of(self.name.as_bytes())[..16]))
+    }
+
     pub fn stage(&self) -> io::Result<Staged<'_>> {
-        let folder = self.folder.as_raw_fd();
-        let name = c_string(format!(".poppet-{}.tmp", &Algorithm::Sha256.of(self.name.as_bytes())[..16]))?;
+        self.stage_beside(self)
+    }
+
+    /// Stages in the folder of another place, which must be on the same file system.
+    pub fn stage_beside<'a>(&'a self, other: &'a Place) -> io::Result<Staged<'a>> {
+        let folder = other.folder.as_raw_fd();
+        let name = self.temporary_name()?;
         let create = || open_at(folder, &name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, 0o600).map(File::from);
         let file = match create() {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -34,19 +46,41 @@ impl Place {
                 if left.is_ok_and(|left| matches!(lock::try_lock(&left), Ok(false))) {
                     return Err(io::Error::other("another poppet is writing it now"));
                 }
-                // SAFETY: the name is NUL-terminated.
-                check(unsafe { libc::unlinkat(folder, name.as_ptr(), 0) })?;
+                unlink_at(&other.folder, &name, 0)?;
                 create()?
             }
             created => created?,
         };
         // Some network file systems have no locks, and the write can do without.
         let _ = lock::try_lock(&file);
-        Ok(Staged { place: self, name, file, committed: false })
+        Ok(Staged { place: self, folder: &other.folder, name, file, committed: false })
     }
 }
 
 impl Staged<'_> {
+    /// Ends the writing, since a file that is open for writing cannot be run.
+    pub fn seal(&mut self) -> io::Result<()> {
+        self.file.sync_all()?;
+        let reader = open_at(self.folder.as_raw_fd(), &self.name, libc::O_RDONLY | libc::O_NONBLOCK, 0)?;
+        if Stat::of(&reader)?.identity != Stat::of(&self.file)?.identity {
+            return Err(io::Error::other("something replaced the temporary file"));
+        }
+        self.file = reader.into();
+        let _ = lock::try_lock(&self.file);
+        Ok(())
+    }
+
+    /// A path to it that needs no quoting in a shell. If `folder` would, it goes by way of our descriptor.
+    pub fn plain_path(&self, folder: &Path) -> String {
+        let is_plain =
+            |text: &&str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+@:,".contains(&byte));
+        let name = self.name.to_string_lossy();
+        match folder.to_str().filter(is_plain) {
+            Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
+            None => format!("/proc/{}/fd/{}/{name}", std::process::id(), self.folder.as_raw_fd()),
+        }
+    }
+
     /// Call this before [`Self::set_mode`]: a change of owner clears the setuid bit.
     pub fn set_owner(&self, uid: Option<u32>, gid: Option<u32>) -> io::Result<()> {
         let now = Stat::of(&self.file)?;
@@ -82,9 +116,7 @@ impl Staged<'_> {
     /// Syncs the data, then gives it the final name.
     pub fn commit(&mut self) -> io::Result<()> {
         self.file.sync_all()?;
-        let folder = self.place.folder.as_raw_fd();
-        // SAFETY: both names are NUL-terminated.
-        check(unsafe { libc::renameat(folder, self.name.as_ptr(), folder, self.place.name.as_ptr()) })?;
+        self.place.take_from(self.folder, &self.name)?;
         self.committed = true;
         Ok(())
     }
@@ -93,8 +125,7 @@ impl Staged<'_> {
 impl Drop for Staged<'_> {
     fn drop(&mut self) {
         if !self.committed {
-            // SAFETY: the name is NUL-terminated.
-            unsafe { libc::unlinkat(self.place.folder.as_raw_fd(), self.name.as_ptr(), 0) };
+            let _ = unlink_at(self.folder, &self.name, 0);
         }
     }
 }
