@@ -48,6 +48,9 @@ pub trait Kind {
         Vec::new()
     }
 
+    /// Fits a wish to this host, which parsing may not look at.
+    fn adapt(&self, _cx: &Context, _field: &str, _should: &mut Value) {}
+
     fn set(&self, record: &mut Record, field: &'static str, value: Value) {
         record.set(field, value);
     }
@@ -219,6 +222,7 @@ impl Resource for Managed {
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.wishes.iter_mut().for_each(|wish| self.kind.adapt(cx, wish.field, &mut wish.should));
         self.locate(cx)?;
         let found = self.found.as_ref().filter(|_| self.exists());
         let table = found.map(|found| found.within.table.borrow());

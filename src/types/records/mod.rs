@@ -15,7 +15,18 @@ pub use store::{Flat, Store, Targeted, open};
 pub use table::{Format, Record, Table};
 pub use wish::Wishes;
 
-use crate::resource::Declaration;
+use crate::error::{Result, error};
+use crate::process;
+use crate::resource::{Context, Declaration};
+
+/// A program that was found.
+struct Tool;
+
+pub fn require_tool(cx: &Context, name: &str) -> Result<()> {
+    let find =
+        || process::which(name).map(|_| Tool).ok_or_else(|| error!("Could not find the command {name}; install it"));
+    cx.host.views.get(name, find).map(drop)
+}
 
 /// Gives a purged resource the relationships of the one that purges it, so that a removal notifies and is waited for.
 pub fn copy_relationships(maker: &Declaration, made: &mut Declaration) {

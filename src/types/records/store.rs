@@ -110,6 +110,10 @@ impl Targeted {
         declaration.get("target").items().first().map_or_else(|| self.usual.to_owned(), ToString::to_string)
     }
 
+    pub fn home(&self, cx: &Context) -> Box<dyn Store> {
+        self.store(&self.path(cx.declaration))
+    }
+
     /// The usual file and all other targets in the catalog, from which Puppet moves a record to its own target.
     pub fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
         let type_name = self.format.type_name;
