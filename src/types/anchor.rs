@@ -1,4 +1,13 @@
-use crate::error::Error;
-use crate::resource::Type;
+//! `anchor`, from puppetlabs-stdlib.
 
-pub static TYPE: Type = Type::new("anchor", |_| Err(Error::unsupported("the resource type 'anchor'")));
+use crate::resource::{Resource, Type};
+
+pub static TYPE: Type = Type {
+    doc: "From puppetlabs-stdlib. Does nothing, but holds a place in the order and passes refreshes on.",
+    refreshable: true,
+    ..Type::new("anchor", |_| Ok(Box::new(Anchor)))
+};
+
+struct Anchor;
+
+impl Resource for Anchor {}

@@ -1,4 +1,0 @@
-use crate::error::Error;
-use crate::resource::Type;
-
-pub static TYPE: Type = Type::new("file_line", |_| Err(Error::unsupported("the resource type 'file_line'")));
