@@ -1,4 +1,0 @@
-use crate::error::Error;
-use crate::resource::Type;
-
-pub static TYPE: Type = Type::new("archive", |_| Err(Error::unsupported("the resource type 'archive'")));
