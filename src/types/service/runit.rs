@@ -9,6 +9,7 @@ use crate::error::{Doing, Result, error, fail};
 use crate::log;
 use crate::process::Command;
 use crate::resource::Context;
+use crate::sys::place::Place;
 use crate::sys::wait;
 
 /// Where services are defined.
@@ -103,7 +104,7 @@ impl Manager for Runit {
             if !link.is_symlink() {
                 fail!("{shown} is the service itself and not a link; move it to {}", DEFINITIONS[1]);
             }
-            return std::fs::remove_file(&link).doing(|| format!("Could not remove {shown}"));
+            return Place::of(&link).and_then(|place| place.remove()).doing(|| format!("Could not remove {shown}"));
         }
         if link.symlink_metadata().is_ok() {
             return Ok(());
@@ -113,7 +114,7 @@ impl Manager for Runit {
             fail!("there is no service folder {}", definition.display());
         }
         log::notice(format_args!("Enabling {shown}: linking {} -> {shown}", definition.display()));
-        Command::new("ln").args(["-s", "--"]).arg(definition).arg(&link).check().map(drop)
+        Place::of(&link).and_then(|place| place.make_link(&definition)).doing(|| format!("Could not make {shown}"))
     }
 
     fn installed(&self) -> Result<Vec<String>> {
