@@ -3,7 +3,6 @@
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
 use crate::error::{Result, fail};
-use crate::run::ruby_facts;
 use crate::value::{Value, yaml};
 use crate::{facts, log};
 
@@ -45,10 +44,11 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     }
     arguments.imply("include_legacy_facts", if show_legacy || !names.is_empty() { "true" } else { "false" });
     let settings = arguments.configure("agent", Voice::Answer)?;
-    let all = facts::gather(
-        &settings,
-        &facts::Scope { ruby_files: ruby_facts::remembered(&settings), ..facts::Scope::local(&settings) },
-    );
+    // With no environment to go by, the costly facts of modules are shown if they may have been asked for.
+    let is_wanted =
+        |file: &&str| names.is_empty() || names.iter().any(|name| name.split('_').next() == file.split('_').next());
+    let ruby_files = facts::provided_files().filter(is_wanted).map(str::to_owned).collect();
+    let all = facts::gather(&settings, &facts::Scope { ruby_files, ..facts::Scope::local(&settings) });
     let named = |name: &String| if all.get(name).is_undef() { all.dig(name) } else { all.get(name) }.clone();
     let shown = match &names[..] {
         [name] if is_value_only => named(name),

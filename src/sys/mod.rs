@@ -6,6 +6,7 @@ pub mod daemon;
 pub mod files;
 pub mod host;
 pub mod identity;
+pub mod interfaces;
 pub mod lock;
 pub mod net;
 pub mod place;

@@ -1,0 +1,160 @@
+//! External facts: data files, executables and `FACTER_*` variables. One that fails is named and left out.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{ErrorKind, Result, fail};
+use crate::process::Command;
+use crate::settings::Settings;
+use crate::text::{self, MIB};
+use crate::value::{self, Value, yaml};
+use crate::{log, sys};
+
+const FILE_LIMIT: u64 = 16 * MIB;
+
+type Named = Vec<(String, Value)>;
+
+fn local_folders() -> Vec<PathBuf> {
+    if sys::accounts::is_root() {
+        return ["/opt/puppetlabs/facter/facts.d", "/etc/facter/facts.d", "/etc/puppetlabs/facter/facts.d"]
+            .map(PathBuf::from)
+            .into();
+    }
+    std::env::home_dir()
+        .into_iter()
+        .flat_map(|home| [home.join(".puppetlabs/opt/facter/facts.d"), home.join(".facter/facts.d")])
+        .collect()
+}
+
+/// A later one overrides an earlier one.
+pub fn facts(settings: &Settings, synced_folder: &Path) -> Named {
+    let mut facts = Vec::new();
+    for path in [synced_folder.to_owned()].into_iter().chain(local_folders()).flat_map(|folder| files_in(&folder)) {
+        match read(settings, &path) {
+            Ok(found) => facts.extend(found),
+            Err(cause) if cause.kind() == ErrorKind::Stopped => break,
+            Err(cause) => log::warning(format_args!("The facts in {} are left out: {cause}", path.display())),
+        }
+    }
+    for (name, value) in std::env::vars_os() {
+        let name = name.to_string_lossy().to_lowercase();
+        facts.extend(
+            name.strip_prefix("facter_").map(|name| (name.to_owned(), value.to_string_lossy().as_ref().into())),
+        );
+    }
+    facts
+        .into_iter()
+        .map(|(name, value)| (name.to_lowercase(), value))
+        .filter(|(name, value)| !name.is_empty() && !value.is_undef())
+        .collect()
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).inspect_err(|cause| {
+        if cause.kind() != std::io::ErrorKind::NotFound {
+            log::warning(format_args!("The facts in {} are left out: {cause}", folder.display()));
+        }
+    });
+    let is_litter =
+        |name: &str| name.starts_with('.') || [".bak", ".orig", "~"].iter().any(|ending| name.ends_with(ending));
+    let wanted =
+        entries.into_iter().flatten().flatten().filter(|entry| !is_litter(&entry.file_name().to_string_lossy()));
+    let mut paths: Vec<_> = wanted.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    paths.sort();
+    paths
+}
+
+fn read(settings: &Settings, path: &Path) -> Result<Named> {
+    let content = || text::decode(&text::read_optional(path, FILE_LIMIT)?.unwrap_or_default()).map(str::to_owned);
+    let warn = |problem: String| log::warning(format_args!("In {}, {problem}", path.display()));
+    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "txt" => key_values(&content()?, warn),
+        "yaml" => entries(&yaml::parse(&content()?)?),
+        "json" => entries(&value::from_json(&content()?)?),
+        // Modules ship these for Windows beside the others.
+        "bat" | "cmd" | "com" | "exe" | "ps1" => Ok(Vec::new()),
+        _ if sys::is_executable(path) => run(settings, path),
+        "yml" => fail!("Facter reads only .yaml, not .yml; rename the file"),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn run(settings: &Settings, path: &Path) -> Result<Named> {
+    let mut command = Command::new(path).timeout(settings.external_fact_timeout.nonzero());
+    if let Some(home) = std::env::var_os("HOME") {
+        command = command.env("HOME", home);
+    }
+    let output = command.run()?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    if output.code().is_none() {
+        fail!("it {}", output.outcome());
+    } else if !complaint.trim().is_empty() {
+        log::warning(format_args!(
+            "The fact {} {} and said: {:.1000}",
+            path.display(),
+            output.outcome(),
+            complaint.trim()
+        ));
+    }
+    parse_output(text::decode(&output.stdout)?)
+}
+
+/// JSON or YAML if that gives a hash, and otherwise `name=value` lines.
+fn parse_output(output: &str) -> Result<Named> {
+    let is_structured = |value: &Value| matches!(value, Value::Hash(entries) if entries.iter().all(|(key, _)| !key.to_string().contains('=')));
+    value::from_json(output)
+        .or_else(|_| yaml::parse(output))
+        .ok()
+        .filter(is_structured)
+        .map_or_else(|| key_values(output, drop), |hash| entries(&hash))
+}
+
+fn entries(document: &Value) -> Result<Named> {
+    if !matches!(document, Value::Hash(_) | Value::Undef) {
+        fail!("it does not hold a hash of names and values");
+    }
+    Ok(document.entries().iter().map(|(name, value)| (name.to_string(), value.clone())).collect())
+}
+
+fn key_values(text: &str, warn: impl Fn(String)) -> Result<Named> {
+    let mut facts = Vec::new();
+    for (number, line) in
+        (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+    {
+        match line.split_once('=').map(|(name, value)| (name.trim_end(), value.trim_start())) {
+            _ if line.contains('\r') => {
+                fail!("line {number} holds a bare carriage return; save the file with LF or CRLF line ends")
+            }
+            None => warn(format!("line {number} is not name=value, and is left out")),
+            Some((_, "")) => {}
+            Some((name, value)) => {
+                if value.contains(" # ") || value.contains("\t# ") {
+                    warn(format!(
+                        "the # on line {number} is taken as part of the value of {name}; a comment needs a line of its own"
+                    ));
+                }
+                facts.push((name.to_owned(), value.into()));
+            }
+        }
+    }
+    Ok(facts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_may_be_lines_json_or_yaml() {
+        for output in ["a=b: c\n", "# note\r\n\r\n a = b: c \r\nempty=", r#"{"a": "b: c"}"#, "---\na: 'b: c'\n"] {
+            assert_eq!(parse_output(output).unwrap(), [("a".to_owned(), "b: c".into())], "{output:?}");
+        }
+    }
+
+    #[test]
+    fn fuzz_output() {
+        crate::chance::fuzz_text(
+            &["a=b\nc=d\n", "a: &x [1, 0x1f, {b: !binary AA==}]\nc: {<<: *x}\nd: |\n  e\n"],
+            |text| drop(parse_output(text)),
+        );
+    }
+}

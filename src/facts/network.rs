@@ -1,0 +1,166 @@
+//! The `networking` fact.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use super::known;
+use super::root::{Root, field};
+use crate::sys::host::Names;
+use crate::sys::interfaces::Binding;
+use crate::value::Value;
+
+/// From the lowest bit up. "noad" is Facter's spelling.
+const FLAGS: [&str; 8] =
+    ["temporary", "noad", "optimistic", "dadfailed", "homeaddress", "deprecated", "tentative", "permanent"];
+const LEASE_FOLDERS: [&str; 5] =
+    ["/var/lib/dhclient", "/var/lib/dhcp", "/var/lib/dhcp3", "/var/lib/NetworkManager", "/var/db"];
+/// What `networking` repeats from the primary interface.
+pub const PRIMARY_KEYS: [&str; 10] =
+    ["dhcp", "ip", "ip6", "mac", "mtu", "netmask", "netmask6", "network", "network6", "scope6"];
+
+fn is_routable(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => !address.is_loopback() && !address.is_link_local(),
+        IpAddr::V6(address) => !address.is_loopback() && !address.is_unicast_link_local() && !address.is_unique_local(),
+    }
+}
+
+fn scope(address: Ipv6Addr) -> &'static str {
+    match address.segments()[0] & 0xffc0 {
+        0xfe80 => "link",
+        0xfec0 => "site",
+        _ if address.is_loopback() => "host",
+        _ => "global",
+    }
+}
+
+fn binding(name: &str, (address, netmask): (IpAddr, IpAddr), inet6_table: &str) -> Value {
+    let (network, scope6, flags): (IpAddr, Value, Value) = match (address, netmask) {
+        (IpAddr::V6(address), IpAddr::V6(netmask)) => {
+            let row = inet6_table.lines().find(|row| {
+                row.starts_with(&crate::text::hex(&address.octets())) && row.ends_with(&format!(" {name}"))
+            });
+            let bits = row.and_then(|row| u32::from_str_radix(row.split_whitespace().nth(4)?, 16).ok());
+            let flags = bits.map(|bits| {
+                Value::array((0..).zip(FLAGS).filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, flag)| flag))
+            });
+            ((address & netmask).into(), scope(address).into(), flags.into())
+        }
+        (IpAddr::V4(address), IpAddr::V4(netmask)) => ((address & netmask).into(), Value::Undef, Value::Undef),
+        _ => (address, Value::Undef, Value::Undef),
+    };
+    let [address, netmask, network] = [address, netmask, network].map(|address| Value::from(address.to_string()));
+    known([("address", address), ("netmask", netmask), ("network", network), ("scope6", scope6), ("flags", flags)])
+}
+
+fn dhcp_server(root: &Root, name: &str, leases: &[(String, String)]) -> Option<String> {
+    let networkd = root
+        .read(&format!("/sys/class/net/{name}/ifindex"))
+        .and_then(|index| root.read(&format!("/run/systemd/netif/leases/{index}")));
+    let in_lease = |(file, text): &(String, String)| match file.starts_with("internal") {
+        true => field(text, "SERVER_ADDRESS").filter(|_| file.ends_with(&format!("-{name}.lease"))).map(str::to_owned),
+        // The newest lease comes last.
+        false => Some(
+            text.rsplit_once(&format!("interface \"{name}\";"))?
+                .1
+                .split_once("dhcp-server-identifier ")?
+                .1
+                .split(';')
+                .next()?
+                .to_owned(),
+        ),
+    };
+    networkd
+        .and_then(|text| field(&text, "SERVER_ADDRESS").map(str::to_owned))
+        .or_else(|| leases.iter().find_map(in_lease))
+}
+
+pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
+    let inet6_table = root.read("/proc/net/if_inet6").unwrap_or_default();
+    let lease_files = LEASE_FOLDERS
+        .iter()
+        .flat_map(|folder| root.list(folder).into_iter().map(move |file| (format!("{folder}/{file}"), file)));
+    let leases: Vec<_> = lease_files
+        .filter(|(_, file)| file.contains(".lease"))
+        .filter_map(|(path, file)| Some((file, root.read(&path)?)))
+        .collect();
+    let mut addresses = std::collections::BTreeMap::<&str, Vec<_>>::new();
+    for binding in bindings {
+        addresses.entry(&binding.interface).or_default().extend(binding.address);
+    }
+
+    let interface = |name: &str, addresses: &[(IpAddr, IpAddr)]| {
+        let file = |file: &str| format!("/sys/class/net/{name}/{file}");
+        let is_physical = root.has(&file("device"));
+        let mut details: Vec<(String, Value)> = [
+            ("dhcp", dhcp_server(root, name, &leases).into()),
+            ("mac", root.read(&file("address")).filter(|mac| mac.contains(|c| c != '0' && c != ':')).into()),
+            ("mtu", root.number(&file("mtu")).into()),
+            ("operational_state", root.read(&file("operstate")).into()),
+            ("physical", is_physical.into()),
+            ("duplex", is_physical.then(|| root.read(&file("duplex"))).into()),
+            ("speed", is_physical.then(|| root.number(&file("speed"))).into()),
+        ]
+        .map(|(key, value)| (key.to_owned(), value))
+        .into();
+        for (suffix, is_v6) in [("", false), ("6", true)] {
+            let own: Vec<_> = addresses.iter().filter(|(address, _)| address.is_ipv6() == is_v6).collect();
+            let Some(main) = own.iter().find(|(address, _)| is_routable(*address)).or(own.first()) else { continue };
+            let main = binding(name, **main, &inet6_table);
+            details.push((
+                format!("bindings{suffix}"),
+                Value::array(own.iter().map(|pair| binding(name, **pair, &inet6_table))),
+            ));
+            let summary = [("ip", "address"), ("netmask", "netmask"), ("network", "network"), ("scope", "scope6")];
+            details.extend(summary.map(|(key, source)| (format!("{key}{suffix}"), main.get(source).clone())));
+        }
+        Value::compact(details)
+    };
+    let interfaces = known(addresses.iter().map(|(name, addresses)| (*name, interface(name, addresses))));
+
+    let routes = root.read("/proc/net/route").unwrap_or_default();
+    let by_route = routes.lines().find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
+        [name, "00000000", _, _, _, _, _, "00000000", ..] if name != "*" => Some(name),
+        _ => None,
+    });
+    let is_up = |binding: &&Binding| binding.address.is_some_and(|(address, _)| is_routable(address));
+    let primary = by_route.or_else(|| bindings.iter().find(is_up).map(|binding| binding.interface.as_str()));
+    let repeated = PRIMARY_KEYS.map(|key| (key, interfaces.get(primary.unwrap_or_default()).get(key).clone()));
+    let own = [
+        ("domain", names.domain.as_ref().into()),
+        ("fqdn", names.fqdn().into()),
+        ("hostname", (&names.hostname).into()),
+        ("primary", primary.into()),
+        ("interfaces", interfaces),
+    ];
+    known(own.into_iter().chain(repeated))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_route_names_the_primary_interface() {
+        let bind = |interface: &str, address: &str, netmask: &str| Binding {
+            interface: interface.into(),
+            address: address.parse().ok().zip(netmask.parse().ok()),
+        };
+        let bindings = [
+            bind("br0", "198.51.100.1", "255.255.255.0"),
+            bind("eth0", "192.0.2.9", "255.255.255.248"),
+            bind("eth0", "fe80::1", "ffff:ffff:ffff:ffff::"),
+            bind("eth0", "2001:db8::9", "ffff:ffff::"),
+        ];
+        let facts = networking(
+            &Root::fixture("server"),
+            &Names { hostname: "a".into(), domain: Some("test".into()) },
+            &bindings,
+        );
+        let found = ["fqdn", "primary", "ip", "network", "ip6", "network6", "scope6", "mac", "dhcp"]
+            .map(|key| facts.get(key).to_string());
+        assert_eq!(
+            found.join(" "),
+            "a.test eth0 192.0.2.9 192.0.2.8 2001:db8::9 2001:db8:: global 02:00:00:00:00:01 192.0.2.14"
+        );
+    }
+}

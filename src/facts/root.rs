@@ -1,0 +1,58 @@
+//! The file system that facts are read from, which tests replace with a folder.
+
+use std::path::PathBuf;
+
+use crate::text::{self, MIB};
+
+pub struct Root(PathBuf);
+
+impl Root {
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self(folder.into())
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.join(path.trim_start_matches('/'))
+    }
+
+    /// Trimmed; `None` if it is missing, empty or unreadable, as files in /sys often are.
+    pub fn read(&self, path: &str) -> Option<String> {
+        let bytes = text::read_optional(&self.path(path), 64 * MIB).ok()??;
+        Some(String::from_utf8_lossy(&bytes).trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
+    pub fn number(&self, path: &str) -> Option<u64> {
+        self.read(path)?.parse().ok()
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.path(path).exists()
+    }
+
+    /// The names in a folder, sorted.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+}
+
+/// The value in the first `key = value` or `key: value` line, without quotes.
+pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    fields(text, key).next().filter(|value| !value.is_empty())
+}
+
+pub fn fields<'a>(text: &'a str, key: &str) -> impl Iterator<Item = &'a str> {
+    text.lines().filter_map(move |line| {
+        Some(line.strip_prefix(key)?.trim_start().strip_prefix(['=', ':'])?.trim().trim_matches(['"', '\'']))
+    })
+}
+
+#[cfg(test)]
+impl Root {
+    /// One of the folders in tests/roots.
+    pub fn fixture(name: &str) -> Self {
+        Self::at(format!("{}/tests/roots/{name}", env!("CARGO_MANIFEST_DIR")))
+    }
+}

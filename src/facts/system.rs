@@ -1,0 +1,89 @@
+//! The kernel, uptime, identity, time zone and SSH host keys.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+use super::root::Root;
+use super::{Facts, known};
+use crate::digest::Algorithm;
+use crate::sys::host::Uname;
+use crate::sys::{accounts, clock};
+use crate::time::Timestamp;
+use crate::value::Value;
+
+/// In the order of their SSHFP numbers, from 1.
+pub const SSH_KEYS: [&str; 4] = ["rsa", "dsa", "ecdsa", "ed25519"];
+
+pub fn facts(root: &Root, uname: &Uname) -> Facts {
+    let numbers = uname.release.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+    let version =
+        |parts: usize| Value::from(numbers.trim_end_matches('.').split('.').take(parts).collect::<Vec<_>>().join("."));
+    let loads = root.read("/proc/loadavg").unwrap_or_default();
+    let loads = ["1m", "5m", "15m"].into_iter().zip(loads.split(' ').map(|load| load.parse::<f64>().ok().into()));
+    vec![
+        ("kernel", (&uname.system).into()),
+        ("kernelrelease", (&uname.release).into()),
+        ("kernelversion", version(3)),
+        ("kernelmajversion", version(2)),
+        ("fips_enabled", (root.number("/proc/sys/crypto/fips_enabled") == Some(1)).into()),
+        ("identity", identity(root)),
+        ("load_averages", known(loads)),
+        ("path", std::env::var("PATH").ok().into()),
+        ("ssh", known((1..).zip(SSH_KEYS).map(|(number, kind)| (kind, host_key(root, kind, number).into())))),
+        ("system_uptime", uptime(root).into()),
+        ("timezone", clock::zone(Timestamp::now().seconds).name.into()),
+    ]
+}
+
+/// The fields of the line with this id in /etc/passwd or /etc/group.
+pub fn account(root: &Root, file: &str, id: u32) -> Vec<String> {
+    let table = root.read(file).unwrap_or_default();
+    let line = table.lines().find(|line| line.split(':').nth(2) == Some(&id.to_string()));
+    line.into_iter().flat_map(|line| line.split(':')).map(str::to_owned).collect()
+}
+
+fn identity(root: &Root) -> Value {
+    let (uid, gid) = (accounts::effective_uid(), accounts::effective_gid());
+    let name =
+        |file: &str, id: u32| account(root, file, id).into_iter().next().or((id == 0).then(|| "root".into())).into();
+    known([
+        ("gid", gid.into()),
+        ("group", name("/etc/group", gid)),
+        ("privileged", (uid == 0).into()),
+        ("uid", uid.into()),
+        ("user", name("/etc/passwd", uid)),
+    ])
+}
+
+fn uptime(root: &Root) -> Option<Value> {
+    let seconds: u64 = root.read("/proc/uptime")?.split('.').next()?.parse().ok()?;
+    let (hours, days) = (seconds / 3600, seconds / 86_400);
+    let words = match days {
+        0 => format!("{hours}:{:02} hours", seconds / 60 % 60),
+        1 => "1 day".into(),
+        _ => format!("{days} days"),
+    };
+    Some(known([("days", days.into()), ("hours", hours.into()), ("seconds", seconds.into()), ("uptime", words.into())]))
+}
+
+fn host_key(root: &Root, kind: &str, number: u8) -> Option<Value> {
+    let folders = ["/etc/ssh", "/usr/local/etc/ssh", "/etc", "/usr/local/etc", "/etc/opt/ssh"];
+    let line = folders.iter().find_map(|folder| root.read(&format!("{folder}/ssh_host_{kind}_key.pub")))?;
+    let mut words = line.split_whitespace();
+    let (key_type, key) = words.next().zip(words.next())?;
+    let bytes = BASE64_STANDARD.decode(key).ok()?;
+    let records = (1..)
+        .zip([Algorithm::Sha1, Algorithm::Sha256])
+        .map(|(digest, it)| (it.name(), format!("SSHFP {number} {digest} {}", it.of(&bytes)).into()));
+    Some(known([("fingerprints", known(records)), ("key", key.into()), ("type", key_type.into())]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_key_has_its_sshfp_records() {
+        let key = host_key(&Root::fixture("server"), "ed25519", 4).unwrap();
+        assert_eq!(key.dig("fingerprints.sha1").to_string(), "SSHFP 4 1 a9993e364706816aba3e25717850c26c9cd0d89d");
+    }
+}
