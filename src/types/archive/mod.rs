@@ -313,11 +313,8 @@ impl Resource for Archive {
         }
         let extracted = self.extract(cx);
         // Left in place, the archive would pass for a success unless creates says otherwise.
-        let is_done_with = if extracted.is_ok() {
-            self.cleans_up && self.is_extracted()?
-        } else {
-            self.creates.is_none() || self.is_extracted()?
-        };
+        let is_done_with =
+            if extracted.is_ok() { self.cleans_up && self.is_extracted()? } else { self.creates.is_none() };
         extracted.and(if is_done_with { self.remove() } else { Ok(()) })
     }
 

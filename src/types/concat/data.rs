@@ -135,7 +135,8 @@ fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
 
 /// A float as Ruby prints it.
 pub fn float(number: f64) -> String {
-    let plain = format!("{number:?}");
+    let plain =
+        if number.abs() >= 1e15 && number.fract() == 0.0 { format!("{number:e}") } else { format!("{number:?}") };
     let Some((digits, exponent)) = plain.split_once('e') else { return plain };
     let point = if digits.contains('.') { "" } else { ".0" };
     format!("{digits}{point}e{:+03}", exponent.parse::<i32>().unwrap_or_default())

@@ -29,6 +29,9 @@ fn write(out: &mut String, value: &Value, depth: Option<usize>) {
         }
         write(out, member, inner);
     }
-    new_line(out, depth.filter(|_| !members.is_empty()));
+    if matches!(value, Value::Array(items) if items.is_empty()) {
+        new_line(out, depth.map(|_| 0));
+    }
+    new_line(out, depth);
     out.push(brackets[1]);
 }

@@ -92,7 +92,7 @@ impl Writer {
 
     fn entry(&mut self, key: &Value, value: &Value, indent: usize) -> Result<()> {
         let is_simple = match key {
-            Value::Text(text) => text.len() <= LONGEST_SIMPLE_KEY && !text.contains('\n'),
+            Value::Text(text) => text.len() <= LONGEST_SIMPLE_KEY && !text.contains(['\n', '\r']),
             other => !matches!(other, Value::Array(_) | Value::Hash(_) | Value::Undef),
         };
         if !is_simple {
@@ -134,7 +134,7 @@ impl Writer {
         if body.contains('\n') && body.strip_suffix('\n').is_none_or(|rest| rest.contains('\n')) {
             return Ok(if text.ends_with(' ') { Style::Double } else { Style::Literal });
         }
-        if starts_oddly || text == "y" || text == "n" {
+        if starts_oddly || text.ends_with("\n\n") || text == "y" || text == "n" {
             return Ok(Style::Double);
         }
         let words = ["", "null", "true", "false", "yes", "no", "on", "off"];
@@ -161,13 +161,13 @@ impl Writer {
         }
     }
 
-    /// Any newlines are at the end.
+    /// It has no newline but a final one.
     fn single_quoted(&mut self, text: &str, indent: Option<usize>) {
         let body = text.trim_end_matches('\n');
         self.push("'");
         self.folded(&body.replace('\'', "''"), indent);
         if body.len() < text.len() {
-            self.push(&["\n", &text[body.len()..]].concat());
+            self.push("\n\n");
             self.new_line(indent.unwrap_or_default());
         }
         self.push("'");

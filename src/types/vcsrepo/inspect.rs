@@ -66,6 +66,8 @@ impl Repository {
         let is = if is_latest { State::Latest } else { self.state };
         let mut properties = vec![Property::new("ensure", is.value(), self.wanted.map(State::value))];
         if is == State::Absent || self.wanted.is_some_and(|wanted| wanted != is && wanted != State::Present) {
+            // Syncing ensure sets these too, and the next run must know that to tell drift.
+            properties.extend([source, Property::new("revision", Value::ABSENT, self.revision.as_ref())]);
             return Ok(properties);
         }
         if let Some(wanted) = self.is_safe {
