@@ -8,7 +8,8 @@ use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type}
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "An entry in /etc/hosts, known by its first name.",
+    doc: "An entry in /etc/hosts, known by its first name. Before a run first changes the file, it is copied to the \
+          local filebucket, as are the files of mailalias, mount, ssh_authorized_key, sshkey and yumrepo.",
     attributes: &[
         Attribute::property("ensure", "present or absent."),
         Attribute::parameter("name", "The host's name; by default, the title."),
@@ -23,7 +24,7 @@ pub static TYPE: Type = Type {
     providers: &[("parsed", "Edits the file. Other lines stay as they are.")],
     differences: &[
         "Here and in cron, mailalias, mount, ssh_authorized_key, sshkey and yumrepo, only the managed entry is \
-         rewritten, and no header is added. Ruby reformats the whole file and copies the old one to the filebucket.",
+         rewritten, and no header is added. Ruby reformats the whole file.",
         "In the same types, a value that would start another entry or not read back, such as one with a line break, \
          fails its resource. Ruby writes it.",
         "Of several lines with one name, such as localhost's, the one that has the wanted address is managed. Ruby \

@@ -121,6 +121,10 @@ impl Resource for Purge {
                 continue;
             }
             found.parameters.retain(|(name, _)| !is_value(name));
+            // Puppet's reports show the uid that a user was judged by.
+            if first_uid.is_some_and(|first_uid| first_uid > 0) {
+                found.set("audit", "uid".into());
+            }
             copy_relationships(cx.declaration, &mut found);
             removals.push(found.with("ensure", "absent"));
         }

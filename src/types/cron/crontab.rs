@@ -1,7 +1,7 @@
 //! A user's crontab, through the `crontab` command, which checks it and tells the daemon.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
 use std::time::Duration;
 
@@ -108,6 +108,10 @@ impl Store for Crontab {
 
     fn user(&self) -> Option<&str> {
         Some(&self.user)
+    }
+
+    fn file(&self, _: &Context) -> Result<Option<File>> {
+        Ok(None)
     }
 
     fn load(&self, cx: &Context, format: &'static Format) -> Result<Table> {

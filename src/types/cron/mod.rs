@@ -38,6 +38,7 @@ pub static TYPE: Type = Type {
         "A job whose user and target differ fails. Ruby moves it between the two crontabs in every run.",
         "Setting a time on a job with an unmanaged special schedule replaces that schedule, and environment => absent \
          or [] removes the variables. Ruby never converges on these.",
+        "A purge passes over a nameless line that a job has taken for its own. Ruby reports its removal in every run.",
         "A TZ variable stays with its job. Ruby moves the first one to the top of the crontab.",
     ],
     instances: Some(instances),

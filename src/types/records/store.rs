@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -11,6 +13,7 @@ use crate::resource::{Context, Declaration};
 use crate::sys::place::{FileKind, Place, Stat};
 use crate::sys::staged;
 use crate::text::{self, MIB};
+use crate::types::filebucket::Bucket;
 
 const FILE_LIMIT: u64 = 256 * MIB;
 
@@ -28,7 +31,13 @@ pub trait Store {
         ""
     }
 
-    fn load(&self, cx: &Context, format: &'static Format) -> Result<Table>;
+    /// Opens it for reading, if it is a file and exists.
+    fn file(&self, cx: &Context) -> Result<Option<File>>;
+
+    fn load(&self, cx: &Context, format: &'static Format) -> Result<Table> {
+        let content = self.file(cx)?.map(|file| text::read_limited(file, FILE_LIMIT)).transpose();
+        Ok(Table::parse(format, &content.doing(|| format!("Could not read {}", self.target()))?.unwrap_or_default()))
+    }
 
     fn save(&self, cx: &Context, table: &Table) -> Result<()>;
 }
@@ -53,6 +62,7 @@ impl Opened {
     }
 
     pub(super) fn save(&self, cx: &Context) -> Result<()> {
+        back_up(cx, &*self.store)?;
         self.store.save(cx, &self.table.borrow())
     }
 }
@@ -64,17 +74,32 @@ pub struct Flat {
 }
 
 impl Flat {
-    /// Nothing if there is no such file. A device or a FIFO is refused, since it would be replaced by a file.
-    pub fn read(path: &str) -> std::io::Result<Vec<u8>> {
+    /// A device or a FIFO is refused, since it would be replaced by a file.
+    pub fn open(path: &str) -> io::Result<Option<File>> {
         let file = match Place::behind_links(Path::new(path)).and_then(|place| place.open()) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             opened => opened?,
         };
         if Stat::of(&file)?.kind != FileKind::File {
-            return Err(std::io::Error::other("it is not a regular file"));
+            return Err(io::Error::other("it is not a regular file"));
         }
-        Ok(text::read_limited(file, FILE_LIMIT)?)
+        Ok(Some(file))
     }
+}
+
+/// Copies a file to the local filebucket before the run's first change to it.
+fn back_up(cx: &Context, store: &dyn Store) -> Result<()> {
+    // Views do not outlast a change, and the process is one run.
+    thread_local!(static DONE: RefCell<BTreeSet<String>> = RefCell::default());
+    let path = store.target();
+    if DONE.with_borrow(|done| done.contains(path)) {
+        return Ok(());
+    }
+    if let Some(mut file) = store.file(cx)? {
+        Bucket::Local(None).store(cx, Path::new(path), &mut file).doing(|| format!("Could not back up {path}"))?;
+    }
+    DONE.with_borrow_mut(|done| done.insert(path.to_owned()));
+    Ok(())
 }
 
 impl Store for Flat {
@@ -82,8 +107,8 @@ impl Store for Flat {
         &self.path
     }
 
-    fn load(&self, _: &Context, format: &'static Format) -> Result<Table> {
-        Ok(Table::parse(format, &Self::read(&self.path).doing(|| format!("Could not read {}", self.path))?))
+    fn file(&self, _: &Context) -> Result<Option<File>> {
+        Self::open(&self.path).doing(|| format!("Could not read {}", self.path))
     }
 
     fn save(&self, _: &Context, table: &Table) -> Result<()> {

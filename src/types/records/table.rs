@@ -173,6 +173,9 @@ impl Table {
 
     /// Writes a record in a place, or at the end. Returns it as it reads back.
     pub fn put(&mut self, at: Option<usize>, record: &Record, old: &[String]) -> Result<&Record> {
+        if record.name.is_empty() {
+            fail!("it needs a name, to be found again");
+        }
         let lines = (self.format.write)(record, &old.iter().map(String::as_str).collect::<Vec<_>>())?;
         if lines.iter().any(|line| line.contains(['\n', '\0'])) {
             fail!("its name or one of its values holds a line break or a NUL, which would start another entry");
@@ -200,9 +203,16 @@ impl Table {
                 *entry = Entry { bytes: left.flatten().copied().collect(), record: None };
             }
         }
+        // Puppet leaves one empty line in a file that has nothing else, and drops it for the next record.
+        if self.entries.iter().rev().all(|entry| entry.bytes.is_empty()) {
+            self.entries = vec![Entry { bytes: b"\n".to_vec(), record: None }];
+        }
     }
 
     fn make_room(&mut self) -> usize {
+        if matches!(&self.entries[..], [only] if only.bytes == b"\n") {
+            self.entries.clear();
+        }
         let last = self.entries.iter_mut().rfind(|entry| !entry.bytes.is_empty());
         if let Some(unended) = last.filter(|entry| !entry.bytes.ends_with(b"\n")) {
             unended.bytes.extend(self.ending.bytes());

@@ -1,5 +1,6 @@
 //! An authorized_keys file, read and written with its user's rights.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use crate::resource::Context;
 use crate::sys::identity::acting_as;
 use crate::sys::place::{Place, Stat};
 use crate::sys::{self, accounts};
-use crate::types::records::{Flat, Format, Store, Table};
+use crate::types::records::{Flat, Store, Table};
 
 const FOLDER_MODE: u32 = 0o700;
 const FILE_MODE: u32 = 0o600;
@@ -23,22 +24,6 @@ pub struct KeyFile {
 }
 
 impl KeyFile {
-    fn read(&self, cx: &Context) -> Result<Vec<u8>> {
-        let name = self.user.as_deref().filter(|_| self.drops_privileges);
-        let Some(user) = name.map(|name| cx.user(name)).transpose()?.flatten() else {
-            return Flat::read(&self.path).doing(|| format!("Could not read {}", self.path));
-        };
-        // Finding a user's other groups takes a process, and they are seldom needed.
-        let simple = Credentials { uid: Some(user.uid), gid: Some(user.gid), groups: None };
-        match acting_as(&simple, || Flat::read(&self.path)) {
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                acting_as(&cx.credentials(name, None)?, || Flat::read(&self.path))
-            }
-            read => read,
-        }
-        .doing(|| format!("Could not read {} as the user {}", self.path, user.name))
-    }
-
     fn write_as(&self, credentials: &Credentials, uid: u32, content: &[u8]) -> io::Result<()> {
         let path = Path::new(&self.path);
         let (place, old) = acting_as(credentials, || {
@@ -104,8 +89,20 @@ impl Store for KeyFile {
         if self.drops_privileges { "user" } else { "agent" }
     }
 
-    fn load(&self, cx: &Context, format: &'static Format) -> Result<Table> {
-        Ok(Table::parse(format, &self.read(cx)?))
+    fn file(&self, cx: &Context) -> Result<Option<File>> {
+        let name = self.user.as_deref().filter(|_| self.drops_privileges);
+        let Some(user) = name.map(|name| cx.user(name)).transpose()?.flatten() else {
+            return Flat::open(&self.path).doing(|| format!("Could not read {}", self.path));
+        };
+        // Finding a user's other groups takes a process, and they are seldom needed.
+        let simple = Credentials { uid: Some(user.uid), gid: Some(user.gid), groups: None };
+        match acting_as(&simple, || Flat::open(&self.path)) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                acting_as(&cx.credentials(name, None)?, || Flat::open(&self.path))
+            }
+            opened => opened,
+        }
+        .doing(|| format!("Could not read {} as the user {}", self.path, user.name))
     }
 
     fn save(&self, cx: &Context, table: &Table) -> Result<()> {

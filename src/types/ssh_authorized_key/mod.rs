@@ -37,6 +37,7 @@ pub static TYPE: Type = Type {
         "A key is looked for only in its own file. Ruby takes a key with the same comment out of any other managed file.",
         "purge_ssh_keys also removes a key whose comment is that of another user's resource, under the title \
          FILE:COMMENT. Ruby leaves it.",
+        "drop_privileges => false works. The Ruby module that Debian 12 has refuses every folder.",
         "absent removes every key with that comment. Ruby removes one in each run.",
     ],
     instances: Some(instances),

@@ -1,13 +1,13 @@
 //! Where yum looks for repositories.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
 use std::rc::Rc;
 
 use super::section::{self, FORMAT};
 use crate::error::{Doing, Result};
 use crate::resource::Context;
-use crate::types::records::{Flat, Format, Store, Table, is_space};
+use crate::types::records::{Flat, Store, Table, is_space};
 
 /// The first that exists counts. Where both do, one is a link to the other.
 const CONFIGS: [&str; 2] = ["/etc/yum.conf", "/etc/dnf/dnf.conf"];
@@ -68,8 +68,8 @@ impl Store for RepoFile {
         self.0.target()
     }
 
-    fn load(&self, cx: &Context, format: &'static Format) -> Result<Table> {
-        self.0.load(cx, format)
+    fn file(&self, cx: &Context) -> Result<Option<File>> {
+        self.0.file(cx)
     }
 
     fn save(&self, cx: &Context, table: &Table) -> Result<()> {
