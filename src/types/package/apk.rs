@@ -51,7 +51,14 @@ impl Tool for Apk {
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
         // The cached index may be old or missing, and only a change may write a new one.
-        let update = job.listing(apk(&["version", "--no-cache", "-l", "<"]), parse_updates)?.find(&found.name);
+        let command = apk(&["version", "--no-cache", "-l", "<"]).combined();
+        let updates = job.cx.host.views.get(&command.to_string(), || {
+            let said = job.ask(command)?;
+            // It succeeds even if it reached no repository.
+            said.lines().filter_map(|line| line.strip_prefix("WARNING: ")).for_each(|warning| job.warn(warning));
+            Ok(parse_updates(&said))
+        })?;
+        let update = updates.find(&found.name);
         Ok(Some(update.as_ref().unwrap_or(found).version().to_owned()))
     }
 
