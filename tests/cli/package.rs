@@ -184,7 +184,7 @@ fn yum_picks_its_action_by_the_version() {
     let host =
         Host::new("'rpm -qa'*) cat db;;\n'yum list'*) printf 'a.i686 3-1 r\\na.i686 4-1 r\\n';;\nyum*) cp next db;;");
     for (ensure, version, call) in
-        [("1-1", "1", "downgrade a-1-1.i686"), ("3", "3", "update a-3.i686"), (">2-1 <4", "3", "update a-3-1.i686")]
+        [("1-1", "1", "downgrade a-1-1.i686"), ("3", "3", "update a-3-*.i686"), (">2-1 <4", "3", "update a-3-1.i686")]
     {
         host.0.write("db", "a 0 2 1 i686\n");
         host.0.write("next", format!("a 0 {version} 1 i686\n"));
@@ -231,4 +231,19 @@ fn opkg_installs_upgrades_and_removes() {
         host.apply(&[package("opkg", "a", json!({"ensure": ensure}))], &[]).exits(2).says(message);
         assert_eq!(host.calls(call), [call]);
     }
+}
+
+#[test]
+fn a_purge_spares_what_is_declared_under_any_name() {
+    let host = Host::debian(&["titled=1", "renamed=1", "stray=1"], &[], "'pip list'*) echo PyYAML==6;;");
+    host.0.write("db", host.0.read("db") + "install ok installed\tpostfix\tall\t1\tmta\n");
+    let resources = [
+        package("apt", "titled", json!({})),
+        package("dpkg", "other title", json!({"name": "renamed"})),
+        package("apt", "mta", json!({"allow_virtual": true})),
+        package("pip", "pyyaml", json!({})),
+        resource("Resources", "package", json!({"purge": true})),
+    ];
+    let ran = host.apply(&resources, &["--noop"]).says("Package[stray]/ensure: current_value '1', should be 'absent'");
+    assert_eq!(ran.all().matches("(noop)").count(), 1, "{}", ran.all());
 }

@@ -1,12 +1,13 @@
 //! Running a package tool for one resource.
 
 use std::cell::Cell;
+use std::fmt::Display;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::database::Database;
 use super::spec::Spec;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::log::Level;
 use crate::process::{Command, Output};
 use crate::resource::Context;
@@ -75,7 +76,7 @@ impl Job<'_> {
         printed
     }
 
-    pub fn failure(&self, command: Command, output: &Output) -> crate::error::Error {
+    pub fn failure(&self, command: Command, output: &Output) -> Error {
         command.sensitive(self.spec.sensitive).failure(output)
     }
 
@@ -84,7 +85,7 @@ impl Job<'_> {
         self.cx.host.views.get(&command.to_string(), || Ok(parse(&self.ask(command)?)))
     }
 
-    pub fn warn(&self, message: impl std::fmt::Display) {
+    pub fn warn(&self, message: impl Display) {
         self.cx.log(Level::Warning, self.cx.declaration.redact(message.to_string()));
     }
 }

@@ -84,7 +84,8 @@ pub static TYPE: Type = Type {
         "apt does not take an unknown name as a regular expression, or a final dash as an order to remove.",
         "With a version, apt may downgrade and change held packages. Ruby's --force-yes also lets it install \
          unauthenticated packages and remove essential ones.",
-        "A hold is put back if the install fails.",
+        "A hold is put back if the install fails. Under a virtual name Ruby may see the mark 'manual'; poppet never does.",
+        "Every item of an array in ensure counts. Ruby stops at the first version that does not match.",
         "A package that is still there after its removal fails the resource, and one that is not as asked after an \
          install draws a warning. Ruby trusts the tool's exit code.",
         "An attribute that the provider has no use for draws a warning. Ruby drops it with a debug message.",

@@ -50,8 +50,9 @@ impl Pip {
         found.ok_or_else(|| error!("{} is not installed; install it first, or set command", self.programs.join(" or ")))
     }
 
-    fn install_command(&self, spec: &Spec) -> Result<Command> {
-        Ok(self.command(spec, &["install", "-q"])?.args(&spec.install_options))
+    /// The options come last, since `-e` must be next to the requirement.
+    fn install_command(&self, spec: &Spec, flags: &[&str]) -> Result<Command> {
+        Ok(self.command(spec, &["install", "-q"])?.args(flags).args(&spec.install_options))
     }
 }
 
@@ -98,7 +99,7 @@ impl Tool for Pip {
         if spec.source.is_some() {
             return Ok(None);
         }
-        let command = self.install_command(spec)?.arg(format!("{}=={NO_SUCH_VERSION}", spec.name)).combined();
+        let command = self.install_command(spec, &[])?.arg(format!("{}=={NO_SUCH_VERSION}", spec.name)).combined();
         let output = job.run(&command)?;
         let said = output.text();
         let mut offers = parse_offers(&said).peekable();
@@ -113,14 +114,14 @@ impl Tool for Pip {
 
     fn install(&self, job: &Job, _: &Found) -> Result<()> {
         let spec = job.spec;
-        let command = self.install_command(spec)?.args((spec.ensure == Ensure::Latest).then_some("--upgrade"));
+        let command = self.install_command(spec, if spec.ensure == Ensure::Latest { &["--upgrade"] } else { &[] })?;
         job.change(command.arg(requirement(spec, &spec.ensure))).map(drop)
     }
 
     fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
         let (spec, same_version) = (job.spec, Ensure::Version(found.version().to_owned()));
         let requirement = requirement(spec, if spec.source.is_some() { &spec.ensure } else { &same_version });
-        job.change(self.install_command(spec)?.args(["--force-reinstall", "--no-deps", &requirement])).map(drop)
+        job.change(self.install_command(spec, &["--force-reinstall", "--no-deps"])?.arg(requirement)).map(drop)
     }
 
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {

@@ -71,7 +71,9 @@ impl Yum {
             Ordering::Greater => self.upgrade,
         };
         let (name, architecture) = split_architecture(&spec.name);
-        Ok((action, spec.source.clone().unwrap_or_else(|| format!("{name}-{version}{architecture}"))))
+        // An architecture can only follow a release.
+        let release = if architecture.is_empty() || version.contains('-') { "" } else { "-*" };
+        Ok((action, spec.source.clone().unwrap_or_else(|| format!("{name}-{version}{release}{architecture}"))))
     }
 }
 
