@@ -220,7 +220,7 @@ fn path_of(handle: &impl AsRawFd) -> PathBuf {
     format!("/proc/self/fd/{}", handle.as_raw_fd()).into()
 }
 
-/// The SELinux label; `None` if there is none, or the file system gives all of its files the same one.
+/// The SELinux label, which is empty if it has none yet. `None` on a file system that keeps no labels.
 pub fn label(path: &Path, follow: bool) -> io::Result<Option<String>> {
     // ext2 to ext4, XFS, JFS, Btrfs, tmpfs, ZFS, GFS2 and F2FS.
     const LABELLED: [u32; 8] =
@@ -238,7 +238,8 @@ pub fn label(path: &Path, follow: bool) -> io::Result<Option<String>> {
     // SAFETY: both strings are NUL-terminated, and the buffer is as long as is said.
     match check(unsafe { get(path.as_ptr(), SELINUX_LABEL.as_ptr(), label.as_mut_ptr().cast(), label.len()) }) {
         Ok(length) => Ok(Some(String::from_utf8_lossy(&label[..length as usize]).trim_end_matches('\0').to_owned())),
-        Err(error) if matches!(error.raw_os_error(), Some(libc::ENODATA | libc::ENOTSUP)) => Ok(None),
+        Err(error) if error.raw_os_error() == Some(libc::ENODATA) => Ok(Some(String::new())),
+        Err(error) if error.raw_os_error() == Some(libc::ENOTSUP) => Ok(None),
         Err(error) => Err(error),
     }
 }

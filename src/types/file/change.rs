@@ -70,6 +70,9 @@ impl File {
             Some(kind @ (FileKind::BlockDevice | FileKind::CharacterDevice)) => {
                 fail!("Could not remove files of type {}", kind_name(kind))
             }
+            Some(FileKind::Link) if ensure == Ensure::Directory && seen.stat.is_none() => {
+                fail!("it is a link that leads nowhere, and links is follow")
+            }
             Some(FileKind::Directory) if ensure == Ensure::Directory => return self.finish(seen, place),
             Some(FileKind::Directory) if self.options.force == Force::No => {
                 // Ruby says it at each of its attempts, and counts a directory that it leaves as removed.

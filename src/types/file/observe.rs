@@ -205,14 +205,16 @@ impl Resource for File {
         let is_in_sync = self.satisfies(property, &property.should);
         match (property.name, self.kind()) {
             ("owner", _) if !is_in_sync => return Ok(!Account::may_give_away()),
-            ("content" | "checksum_value", Some(FileKind::File)) => {
-                if !is_in_sync && self.options.show_diff && cx.host.settings.show_diff {
-                    self.with_seen(&mut |file, seen| {
-                        seen.content.as_mut().map_or(Ok(()), |content| file.log_diff(cx, property.name, content))
-                    })?;
-                }
+            ("content" | "checksum_value", Some(FileKind::File))
+                if !is_in_sync && self.options.show_diff && cx.host.settings.show_diff =>
+            {
+                self.with_seen(&mut |file, seen| {
+                    seen.content.as_mut().map_or(Ok(()), |content| file.log_diff(cx, property.name, content))
+                })?;
             }
-            ("content" | "checksum_value", Some(kind)) if self.ensure == Some(Ensure::Present) => {
+            ("content" | "checksum_value", Some(kind))
+                if kind != FileKind::File && self.ensure == Some(Ensure::Present) =>
+            {
                 let kind = kind_name(kind);
                 cx.log(
                     Level::Warning,

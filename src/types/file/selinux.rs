@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::error::{Doing, Result};
+use crate::error::{Doing, Result, fail};
 use crate::process::{self, Command};
 use crate::resource::Declaration;
 use crate::sys::files;
@@ -29,7 +29,7 @@ pub fn current(path: &Path, follow: bool) -> Result<Option<String>> {
 }
 
 pub fn part(label: &str, at: usize) -> Option<&str> {
-    label.splitn(PARTS.len(), ':').nth(at)
+    label.splitn(PARTS.len(), ':').nth(at).filter(|part| !part.is_empty())
 }
 
 impl Wish {
@@ -66,9 +66,15 @@ impl Wish {
         let Some(now) = IS_ON.then(get).transpose()?.flatten() else { return Ok(()) };
         let default = new_kind.filter(|_| !self.ignores_defaults).map(|kind| default_label(path, kind));
         let start = default.transpose()?.flatten().unwrap_or_else(|| now.clone());
+        if !self.is_given() && start == now {
+            return Ok(());
+        }
         let mut parts = Vec::new();
         for at in 0..PARTS.len() {
-            parts.extend(self.part(at)?.or_else(|| part(&start, at).map(str::to_owned)));
+            match self.part(at)?.or_else(|| part(&start, at).map(str::to_owned)) {
+                None if at != RANGE => fail!("It has no SELinux label to change; give seluser, selrole and seltype"),
+                part => parts.extend(part),
+            }
         }
         let label = parts.join(":");
         if label == now { Ok(()) } else { set(&label) }.doing(|| format!("Failed to set SELinux context {label}"))
