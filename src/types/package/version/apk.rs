@@ -47,7 +47,8 @@ fn tokens(mut text: &str) -> Option<Vec<Token<'_>>> {
         tokens.extend(Number::take(&mut text).map(Token::SuffixNumber));
     }
     if skip(&mut text, "~") {
-        tokens.push(Token::Hash(take_while(&mut text, |c| c.is_ascii_hexdigit())));
+        let hash = take_while(&mut text, |c| c.is_ascii_hexdigit());
+        tokens.push((!hash.is_empty()).then_some(Token::Hash(hash))?);
     }
     if skip(&mut text, "-r") {
         tokens.push(Token::Revision(Number::take(&mut text)?));

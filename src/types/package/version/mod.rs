@@ -143,6 +143,13 @@ mod tests {
     }
 
     #[test]
+    fn what_is_no_version_has_no_place_in_the_order() {
+        assert_eq!(apk::compare("1~", "1"), None);
+        assert_eq!(debian::compare("1*", "1"), None);
+        assert_eq!(python::compare("main", "1"), None);
+    }
+
+    #[test]
     fn each_order_is_total() {
         const PIECES: [&str; 16] =
             ["0", "1", "2", "10", ".0", ".1", ".02", "a", "rc1", "~", "^", "+1", "-1", "-r1", "_p1", ".dev1"];
