@@ -3,10 +3,14 @@
 mod agent;
 mod apply;
 mod arguments;
+mod check;
 mod config;
+mod describe;
 mod facts;
 mod kick;
+mod resource;
 mod ssl;
+mod status;
 
 use std::process::ExitCode;
 
@@ -25,8 +29,18 @@ struct Subcommand {
     run: fn(Arguments) -> Result<u8>,
 }
 
-const SUBCOMMANDS: &[Subcommand] =
-    &[agent::COMMAND, apply::COMMAND, config::COMMAND, facts::COMMAND, kick::COMMAND, ssl::COMMAND];
+const SUBCOMMANDS: &[Subcommand] = &[
+    agent::COMMAND,
+    apply::COMMAND,
+    check::COMMAND,
+    config::COMMAND,
+    describe::COMMAND,
+    facts::COMMAND,
+    kick::COMMAND,
+    resource::COMMAND,
+    ssl::COMMAND,
+    status::COMMAND,
+];
 
 /// Puppet's other subcommands, and what to do instead.
 const ELSEWHERE: [(&str, &str); 3] = [

@@ -8,8 +8,9 @@ mod item;
 mod link;
 mod plan;
 mod refresh;
+mod review;
 mod transaction;
 
-pub use item::lacks;
 pub use plan::Plan;
+pub use review::{instances, observe, review};
 pub use transaction::{Ending, Ledger, Rules, Transaction};

@@ -110,7 +110,17 @@ pub fn end_capture() -> Vec<Entry> {
     LOGGER.with_borrow_mut(|logger| logger.captured.take()).unwrap_or_default()
 }
 
-pub fn enabled(level: Level) -> bool {
+/// Does some work without its notices, unless more than the usual was asked for.
+pub fn quietly<T>(work: impl FnOnce() -> T) -> T {
+    let swap = |level: Level| LOGGER.with_borrow_mut(|logger| std::mem::replace(&mut logger.level, level));
+    let before = swap(Level::Warning);
+    swap(if before == Level::Notice { Level::Warning } else { before });
+    let result = work();
+    swap(before);
+    result
+}
+
+fn enabled(level: Level) -> bool {
     LOGGER.with_borrow(|logger| level >= logger.level)
 }
 

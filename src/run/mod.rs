@@ -4,6 +4,7 @@ mod agent;
 pub mod apply;
 pub mod check;
 pub mod fetch;
+pub mod health;
 mod plugins;
 pub mod ruby_facts;
 

@@ -136,7 +136,8 @@ fn pointers(strings: &[CString]) -> Vec<*const c_char> {
 fn restore_default_signals() {
     // The kernel's own call, because libc refuses to touch the signals that it reserves. Zeroes mean SIG_DFL.
     let default = [0u64; 8];
-    for signal in 1..=64 {
+    // No program can use 32, for which libc installs its own handler when it needs one. Ruby too leaves it as it is.
+    for signal in (1..=64).filter(|signal| *signal != 32) {
         // SAFETY: `default` is larger than the kernel's `sigaction`, and 8 is the size of its signal set.
         unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, default.as_ptr(), 0usize, 8usize) };
     }

@@ -135,14 +135,13 @@ impl Value {
         })
     }
 
-    /// Whether this value, or any inside it, passes the test.
-    pub fn contains(&self, test: fn(&Value) -> bool) -> bool {
+    /// Whether this value, or any inside it, passes the test. The arguments of a call still to be made do not count.
+    fn contains(&self, test: fn(&Value) -> bool) -> bool {
         test(self)
             || match self {
                 Self::Array(items) => items.iter().any(|item| item.contains(test)),
                 Self::Hash(entries) => entries.iter().any(|(key, value)| key.contains(test) || value.contains(test)),
                 Self::Sensitive(inner) => inner.contains(test),
-                Self::Deferred(call) => call.arguments.iter().any(|argument| argument.contains(test)),
                 _ => false,
             }
     }

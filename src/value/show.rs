@@ -75,7 +75,7 @@ fn quote(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
             match c {
                 '\t' | '\n' | '\r' => write!(f, "{}", c.escape_default())?,
                 '"' | '$' | '\\' => write!(f, "\\{c}")?,
-                _ if !(' '..='\x7f').contains(&c) => write!(f, "\\u{{{:X}}}", u32::from(c))?,
+                _ if c < ' ' => write!(f, "\\u{{{:X}}}", u32::from(c))?,
                 _ => f.write_char(c)?,
             }
         }
@@ -101,7 +101,7 @@ mod tests {
     #[test]
     fn values_show_as_in_puppet() {
         assert_eq!(Value::from("it's").inspect(), r"'it\'s'");
-        assert_eq!(Value::from("two\nlines é").inspect(), r#""two\nlines \u{E9}""#);
+        assert_eq!(Value::from("two\nlines é").inspect(), r#""two\nlines é""#);
         assert_eq!(Value::array([Value::Int(1), Value::ABSENT, Value::Undef]).inspect(), "[1, 'absent', undef]");
     }
 

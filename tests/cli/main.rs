@@ -1,10 +1,17 @@
 //! Tests that drive the binary in scratch folders. None needs root or a Puppet server.
 
 mod account;
+mod agent;
+mod commands;
+mod daemon;
 mod engine;
+mod facts;
 mod file;
+mod limits;
 mod modules;
 mod package;
 mod records;
+mod server;
 mod service;
 mod support;
+mod tls;

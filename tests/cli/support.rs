@@ -49,6 +49,7 @@ impl Scratch {
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_poppet"));
         command.args(words).args(["--certname", "node.test"]).current_dir(&self.root);
+        command.env("HOME", &self.root).env_remove("https_proxy").env_remove("http_proxy").env_remove("no_proxy");
         for folder in ["confdir", "vardir", "ssldir", "publicdir", "rundir", "logdir"] {
             command.arg(format!("--{folder}")).arg(self.root.join(folder));
         }
@@ -116,5 +117,40 @@ impl Ran {
     pub fn never_says(self, words: &str) -> Self {
         assert!(!self.all().contains(words), "{words:?} is in:\n{}", self.all());
         self
+    }
+}
+
+/// Waits for something that must happen. The limit only keeps a broken build from hanging.
+#[track_caller]
+pub fn eventually(mut has_happened: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !has_happened() {
+        assert!(started.elapsed().as_secs() < 120, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}
+
+/// A process in the background, with its output in the scratch folder's `log`. It is killed when dropped.
+pub struct Background(pub std::process::Child);
+
+impl Background {
+    pub fn start(scratch: &Scratch, mut command: Command) -> Self {
+        let log = fs::File::options().create(true).append(true).open(scratch.path("log")).unwrap();
+        Self(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
+    }
+
+    pub fn signal(&self, name: &str) {
+        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.0.id())]).status().unwrap().success());
+    }
+
+    pub fn exit_code(&mut self) -> Option<i32> {
+        eventually(|| self.0.try_wait().unwrap().is_some());
+        self.0.wait().unwrap().code()
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

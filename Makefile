@@ -1,0 +1,61 @@
+PREFIX ?= /usr/local
+TARGET ?= $(shell uname -m | sed 's/^armv7.*/armv7/')-unknown-linux-musl$(if $(filter armv7%,$(shell uname -m)),eabihf)
+# What `make install` installs: BINARY=target/static/poppet for the static one.
+BINARY ?= target/release/poppet
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+STATIC := target/static/poppet
+SCRIPTS := .ci/run contrib/build/*.sh contrib/demo/*.sh contrib/completions/poppet.bash contrib/init/poppet.init
+LAB := tests/lab/lab
+
+.PHONY: release static demo test lint man interop bench install dist deb clean
+
+release:
+	cargo build --release --locked
+
+static:
+	contrib/build/static.sh $(TARGET)
+	install -D target/$(TARGET)/release/poppet $(STATIC)
+
+demo: release
+	contrib/demo/demo.sh target/release/poppet
+
+test:
+	cargo test --locked
+
+lint:
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	ruff check tests/lab
+	shellcheck $(SCRIPTS)
+	shellcheck -s bash -e SC2034,SC2154,SC2086,SC2016,SC2015,SC2046,SC2012,SC2024 -S warning tests/lab/*.sh tests/lab/drills/*/*.sh
+	mandoc -Tlint -Wwarning man/*
+
+# Rewrites the parts of the manual that come from the tables of settings and types.
+man:
+	UPDATE_MANUAL=1 cargo test --locked --lib manual
+
+# These two need root and install Debian's Puppet packages: see tests/lab/README.md.
+interop: static
+	$(LAB) parity $(STATIC)
+	$(LAB) facts $(STATIC)
+	$(LAB) drill $(STATIC)
+
+bench: static
+	$(LAB) bench $(STATIC)
+	$(LAB) scale $(STATIC)
+
+target/release/poppet:
+	$(MAKE) release
+
+install: $(BINARY)
+	install -D -m 755 $(BINARY) "$(DESTDIR)$(PREFIX)/bin/poppet"
+	for page in man/*; do install -D -m 644 $$page "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}/$${page#man/}" || exit; done
+	install -D -m 644 contrib/completions/poppet.bash "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/poppet"
+	install -D -m 644 contrib/completions/_poppet "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_poppet"
+	install -D -m 644 contrib/completions/poppet.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/poppet.fish"
+
+dist deb: static
+	contrib/build/package.sh $@ $(VERSION) $(TARGET)
+
+clean:
+	cargo clean

@@ -1,0 +1,169 @@
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::net::UnixDatagram;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::server::*;
+use crate::support::*;
+
+const FOREGROUND: [&str; 4] = ["agent", "--no-daemonize", "--logdest", "console"];
+const HOLD: &str = "touch began; while test -e hold; do sleep 0.05; done; touch ended";
+
+/// A change, a command that waits while the file `hold` exists, and then the refresh that the change owes.
+fn interruptible(scratch: &Scratch) -> Vec<Value> {
+    scratch.write("hold", "");
+    vec![
+        resource("File", &scratch.path("conf"), json!({"content": "c", "notify": "Exec[restart]"})),
+        shell("hold", HOLD, json!({"cwd": scratch.root, "creates": scratch.path("began")})),
+        shell("restart", "echo x >>restarts", json!({"cwd": scratch.root, "refreshonly": true})),
+    ]
+}
+
+fn release(scratch: &Scratch) {
+    std::fs::remove_file(scratch.path("hold")).unwrap();
+}
+
+#[test]
+fn term_lets_the_resource_finish_and_the_refresh_comes_next_time() {
+    let scratch = Scratch::new();
+    let resources = interruptible(&scratch);
+    let mut apply = Background::start(&scratch, scratch.apply_command(&resources, &[]));
+    eventually(|| scratch.has("began"));
+    // To the run itself, so that it cannot be overtaken by the release.
+    let run = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", apply.0.id())).unwrap();
+    assert!(std::process::Command::new("sh").args(["-c", &format!("kill {run}")]).status().unwrap().success());
+    apply.signal("TERM");
+    release(&scratch);
+    assert_eq!(apply.exit_code(), Some(1));
+    assert!(scratch.has("ended") && !scratch.has("restarts"));
+    scratch.apply(&resources, &["--noop"]).exits(0).says("Would have triggered");
+    scratch.apply(&resources, &[]).exits(2);
+    scratch.apply(&resources, &[]).exits(0);
+    assert_eq!(scratch.read("restarts"), "x\n");
+}
+
+#[test]
+fn a_second_signal_ends_the_command_and_the_report_still_goes() {
+    let (server, scratch) = Server::with_node(&[]);
+    server.state().resources = interruptible(&scratch);
+    let mut agent = Background::start(&scratch, server.command(&scratch, &["agent", "--test"]));
+    eventually(|| scratch.has("began"));
+    agent.signal("TERM");
+    agent.signal("INT");
+    assert_eq!(agent.exit_code(), Some(1));
+    assert!(!scratch.has("ended"));
+    assert_eq!(server.reports()[0]["resource_statuses"]["Exec[hold]"]["failed"], true);
+}
+
+#[test]
+fn runtimeout_ends_a_single_run_too() {
+    let (server, scratch) = Server::with_node(&[shell("stuck", "trap '' TERM; sleep 777", json!({"timeout": 0}))]);
+    server.test(&scratch, &["--runtimeout", "2"]).exits(1).says("did not complete within runtimeout");
+}
+
+#[test]
+fn the_first_format_of_owed_refreshes_is_read() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "vardir/state/apply_owed_refreshes",
+        "poppet owed refreshes 1\n+\"Exec[a]\"\n+\"Exec[b]\"\n-\"Exec[a]\"\n+\"Exec[c",
+    );
+    let resources =
+        ["a", "b", "c"].map(|name| shell(name, &format!("echo {name} >>ran"), json!({"refreshonly": true})));
+    scratch.apply(&resources, &[]).exits(2);
+    assert_eq!(scratch.read("ran"), "b\n");
+}
+
+#[test]
+fn a_stop_ends_the_wait_for_a_stalled_server_or_a_certificate() {
+    let (server, scratch) = Server::with_node(&[]);
+    let has_called = Arc::new(AtomicBool::new(false));
+    let seen = has_called.clone();
+    let stalled = listen(move |mut caller| {
+        seen.store(true, Ordering::SeqCst);
+        let _ = std::io::copy(&mut caller, &mut std::io::sink());
+    });
+    let flags = ["agent", "--test", "--serverport", &stalled, "--http_connect_timeout", "1h"];
+    let mut agent = Background::start(&scratch, server.command(&scratch, &flags));
+    eventually(|| has_called.load(Ordering::SeqCst));
+    agent.signal("TERM");
+    assert_eq!(agent.exit_code(), Some(1));
+
+    let fresh = Scratch::new();
+    server.state().holds_requests = true;
+    let mut agent =
+        Background::start(&fresh, server.command(&fresh, &[&FOREGROUND[..], &["--waitforcert", "1h"]].concat()));
+    eventually(|| fresh.read("log").contains("Will try again"));
+    agent.signal("TERM");
+    assert_eq!(agent.exit_code(), Some(0));
+}
+
+#[test]
+fn the_daemon_tells_systemd_and_follows_its_signals() {
+    let (server, scratch) = Server::with_node(&[]);
+    let systemd = UnixDatagram::bind(scratch.path("notify")).unwrap();
+    systemd.set_nonblocking(true).unwrap();
+    let hears = |word: &str| {
+        let mut message = [0; 200];
+        eventually(|| systemd.recv(&mut message).is_ok_and(|length| message[..length].starts_with(word.as_bytes())));
+    };
+    let mut command = server.command(&scratch, &["agent", "--no-daemonize", "--logdest", "agent.log"]);
+    command.env("NOTIFY_SOCKET", scratch.path("notify")).env("WATCHDOG_USEC", "4000000");
+    let mut daemon = Background::start(&scratch, command);
+    ["READY=1", "STATUS=Idle", "WATCHDOG=1"].into_iter().for_each(hears);
+    server.run(&scratch, &FOREGROUND).exits(1).says(&format!("another agent is running as process {}", daemon.0.id()));
+
+    std::fs::rename(scratch.path("agent.log"), scratch.path("old.log")).unwrap();
+    daemon.signal("USR2");
+    eventually(|| scratch.has("agent.log"));
+    scratch.write("confdir/puppet.conf", scratch.read("confdir/puppet.conf") + "environment = other\n");
+    daemon.signal("USR1");
+    hears("STATUS=Idle");
+    assert_eq!(server.reports()[1]["environment"], "other");
+
+    daemon.signal("HUP");
+    ["RELOADING=1", "READY=1", "STATUS=Idle"].into_iter().for_each(hears);
+    assert!(scratch.read("agent.log").contains("Starting Puppet client"));
+    assert_eq!(scratch.read("rundir/agent.pid"), daemon.0.id().to_string());
+    daemon.signal("TERM");
+    hears("STOPPING=1");
+    assert!(daemon.exit_code() == Some(0) && !scratch.has("rundir/agent.pid"));
+}
+
+#[test]
+fn a_second_run_waits_for_the_lock_if_told_to() {
+    let (server, scratch) = Server::with_node(&[]);
+    server.state().resources = interruptible(&scratch);
+    let _first = Background::start(&scratch, server.command(&scratch, &["agent", "--test"]));
+    eventually(|| scratch.has("began"));
+    server.run(&scratch, &["status"]).says("running");
+    server.test(&scratch, &["--waitforlock", "1", "--maxwaitforlock", "1"]).exits(1).says("maxwaitforlock");
+    let mut second = Background::start(&scratch, server.command(&scratch, &["agent", "--test", "--waitforlock", "1"]));
+    eventually(|| scratch.read("log").contains("Will try again"));
+    release(&scratch);
+    assert_eq!(second.exit_code(), Some(0));
+}
+
+#[test]
+fn only_an_allowed_and_unrevoked_caller_starts_a_run() {
+    let (server, scratch) = Server::with_node(&[]);
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let flags = ["--listen", "--bindaddress", "127.0.0.1", "--puppetport", &port, "--listen_allow", "boss.test"];
+    let _daemon = Background::start(&scratch, server.command(&scratch, &[&FOREGROUND[..], &flags].concat()));
+    eventually(|| server.reports().len() == 1);
+    let _silent: Vec<_> = (0..100).map(|_| TcpStream::connect(format!("127.0.0.1:{port}")).unwrap()).collect();
+
+    let kick = |issuer: &Ca, name: &str| {
+        let caller = Scratch::new();
+        issuer.enrol(&caller, name, 9, CURRENT);
+        caller.write("ssldir/certs/ca.pem", issuer.bundle() + &server.ca.bundle());
+        caller.run(&["kick", &format!("localhost:{port}"), "--no-report", "--certificate_revocation", "false"])
+    };
+    kick(&server.ca, "other.test").exits(1).says("403 other.test is not in listen_allow");
+    kick(&Ca::new(), "boss.test").exits(1).never_says("403");
+    eventually(|| kick(&server.ca, "boss.test").code == 0);
+    eventually(|| server.reports().len() == 2);
+    scratch.write("ssldir/crl.pem", server.ca.crls(&[9], CURRENT));
+    kick(&server.ca, "boss.test").exits(1).never_says("409");
+    assert_eq!(server.reports().len(), 2);
+}
