@@ -29,13 +29,16 @@ fn container(root: &Root) -> Option<(&'static str, Value)> {
     let environment = root.read("/proc/1/environ").unwrap_or_default().replace('\0', "\n");
     let after = |marker: &str| groups.split_once(marker).and_then(|(_, rest)| rest.lines().next());
     let declared = field(&environment, "container").unwrap_or_default();
+    // /.dockerenv alone proves nothing: it stays in images that are later booted as machines.
+    let has_docker_mounts =
+        || root.has("/.dockerenv") && root.read("/proc/1/mountinfo").is_some_and(|mounts| mounts.contains("/docker/"));
     let (name, key, detail): (_, _, Value) = match declared {
         "systemd-nspawn" => ("systemd_nspawn", "id", root.read("/etc/machine-id").into()),
         _ if declared.starts_with("lxc") || after(":/lxc/").is_some() => {
             ("lxc", "name", after(":/lxc/").and_then(|path| path.split('/').next()).into())
         }
         _ if declared == "podman" || root.has("/run/.containerenv") => ("podman", "id", Value::Undef),
-        _ if declared == "docker" || after("docker/").is_some() || root.has("/.dockerenv") => {
+        _ if declared == "docker" || after("docker/").is_some() || has_docker_mounts() => {
             ("docker", "id", after("docker/").into())
         }
         _ if root.has("/proc/vz") && !root.has("/proc/lve/list") => {

@@ -136,7 +136,7 @@ impl Value {
     }
 
     /// Whether this value, or any inside it, passes the test. The arguments of a call still to be made do not count.
-    fn contains(&self, test: fn(&Value) -> bool) -> bool {
+    pub fn contains(&self, test: fn(&Value) -> bool) -> bool {
         test(self)
             || match self {
                 Self::Array(items) => items.iter().any(|item| item.contains(test)),
