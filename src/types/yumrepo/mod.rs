@@ -71,10 +71,7 @@ pub static TYPE: Type = Type {
         Attribute::property("username", "The user for the repository."),
         Attribute::property("password", "The password for the repository. It is never shown."),
     ],
-    providers: &[(
-        "inifile",
-        "Edits the files. Other lines stay as they are. It was not compared with the Ruby agent.",
-    )],
+    providers: &[("inifile", "Edits the files. Other lines stay as they are.")],
     differences: &[
         "A file keeps its mode. Ruby sets every repository file to 0644, even one that holds a password.",
         "Later lines of a value are indented if they are not already. Ruby writes them as settings of their own.",
@@ -96,24 +93,31 @@ fn is_url(text: &str) -> bool {
     matches!(scheme.as_deref(), Some("file" | "http" | "https" | "ftp"))
 }
 
+fn is_flag(field: &str) -> bool {
+    matches!(
+        field,
+        "enabled"
+            | "gpgcheck"
+            | "payload_gpgcheck"
+            | "repo_gpgcheck"
+            | "enablegroups"
+            | "module_hotfixes"
+            | "keepalive"
+            | "protect"
+            | "s3_enabled"
+            | "sslverify"
+            | "skip_if_unavailable"
+            | "assumeyes"
+    )
+}
+
 fn setting(field: &str, text: &str) -> Result<Value, &'static str> {
     let is_amount = |units: &str| is_digits(text.strip_suffix(|it| units.contains(it)).unwrap_or(text));
     let (is_valid, expected) = match field {
         _ if text == "absent" => return Ok(Value::ABSENT),
-        "enabled"
-        | "gpgcheck"
-        | "payload_gpgcheck"
-        | "repo_gpgcheck"
-        | "enablegroups"
-        | "module_hotfixes"
-        | "keepalive"
-        | "protect"
-        | "s3_enabled"
-        | "sslverify"
-        | "skip_if_unavailable"
-        | "assumeyes" => {
-            let is_flag = matches!(text, "0" | "1" | "true" | "false" | "yes" | "no");
-            return is_flag.then(|| capitalize(text).into()).ok_or("expected 1, 0, true, false, yes, no or absent");
+        _ if is_flag(field) => {
+            let is_valid = matches!(text, "0" | "1" | "true" | "false" | "yes" | "no");
+            return is_valid.then(|| capitalize(text).into()).ok_or("expected 1, 0, true, false, yes, no or absent");
         }
         "mirrorlist" | "baseurl" | "gpgkey" | "include" | "gpgcakey" | "metalink" => {
             (text.split_ascii_whitespace().all(is_url), "expected a file, http, https or ftp URL")
@@ -146,7 +150,9 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     }
     let mut wishes = Wishes::of(declaration);
     for field in section::fields() {
-        wishes.single(field, &|text| setting(field, text))?;
+        // Messages show a number without quotes.
+        let number = Some(declaration.get(field)).filter(|given| matches!(given, Value::Int(_)) && !is_flag(field));
+        wishes.single(field, &|text| setting(field, text).map(|value| number.cloned().unwrap_or(value)))?;
     }
     let target = declaration.text("target")?.filter(|target| target != "absent");
     Managed::parse(&TYPE, Box::new(Repository { name: name.clone(), target }), name, wishes)
