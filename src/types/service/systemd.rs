@@ -1,5 +1,6 @@
 //! Services under systemd.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::manager::{Action, Boot, Manager, require_programs};
@@ -36,7 +37,18 @@ fn is_template(unit: &str) -> bool {
 
 /// The name may be an alias, or lack its suffix, so systemd is asked.
 fn holds_this_agent(unit: &str) -> Result<bool> {
-    processes::own_unit().map_or(Ok(false), |own| Ok(property(unit, "Id")? == own))
+    if let Some(own) = processes::own_unit() {
+        return Ok(property(unit, "Id")? == own);
+    }
+    // The unit's name is not always in sight, as in a delegated subgroup or beside an unused older hierarchy.
+    let own_groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    Ok(is_inside(&own_groups, &property(unit, "ControlGroup")?))
+}
+
+/// `own_groups` is as /proc/self/cgroup has it. A unit that is not running has no group.
+fn is_inside(own_groups: &str, group: &str) -> bool {
+    let mut paths = own_groups.lines().filter_map(|line| line.splitn(3, ':').nth(2));
+    group.ends_with(".service") && paths.any(|path| Path::new(path).starts_with(group))
 }
 
 /// Waiting would deadlock: systemd waits for this run to end before it finishes the job.
@@ -158,6 +170,13 @@ mod tests {
     fn a_listing_gives_each_service_once() {
         assert_eq!(service_files(LISTING), ["cron.service", "getty@.service"]);
         chance::fuzz_text(&[LISTING], |text| drop(service_files(text)));
+    }
+
+    #[test]
+    fn a_process_is_inside_a_unit_in_any_hierarchy_and_at_any_depth() {
+        let own = "9:name=systemd:/\n0::/system.slice/agent.service/run\n";
+        assert!(is_inside(own, "/system.slice/agent.service"));
+        assert!(!is_inside(own, "/system.slice/other.service") && !is_inside(own, ""));
     }
 
     #[test]
