@@ -71,7 +71,8 @@ pub static TYPE: Type = Type {
         ("base", "Only the resource's own commands and pattern. It cannot enable."),
     ],
     differences: &[
-        "The systemd unit that the agent runs in is stopped or restarted without waiting, so the run can send its report.",
+        "The systemd unit that the agent runs in is stopped or restarted without waiting. The run then ends after that \
+         resource, and still sends its report.",
         "If systemctl cannot reach systemd, the resource fails. Ruby takes the service to be stopped.",
         "An indirect systemd unit can be masked. Ruby reports it as in sync.",
         "The default provider depends on what is running and installed, not on the release, so Alpine gets openrc.",
