@@ -220,6 +220,11 @@ fn path_of(handle: &impl AsRawFd) -> PathBuf {
     format!("/proc/self/fd/{}", handle.as_raw_fd()).into()
 }
 
+/// A path by which a command can open what we have open, whatever has happened to its name.
+pub fn shared_path(handle: &impl AsRawFd) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), handle.as_raw_fd())
+}
+
 /// The SELinux label, which is empty if it has none yet. `None` on a file system that keeps no labels.
 pub fn label(path: &Path, follow: bool) -> io::Result<Option<String>> {
     // ext2 to ext4, XFS, JFS, Btrfs, tmpfs, ZFS, GFS2 and F2FS.

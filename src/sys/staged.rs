@@ -7,7 +7,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::Path;
 
-use super::files::unlink_at;
+use super::files::{shared_path, unlink_at};
 use super::place::{Place, Stat, open_at};
 use super::{c_string, check, lock};
 use crate::digest::Algorithm;
@@ -77,7 +77,7 @@ impl Staged<'_> {
         let name = self.name.to_string_lossy();
         match folder.to_str().filter(is_plain) {
             Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
-            None => format!("/proc/{}/fd/{}/{name}", std::process::id(), self.folder.as_raw_fd()),
+            None => format!("{}/{name}", shared_path(self.folder)),
         }
     }
 

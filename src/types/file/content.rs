@@ -117,10 +117,12 @@ impl File {
             return Ok(());
         }
         let mut old = Vec::new();
-        let read = self
-            .place_behind_links()
-            .and_then(|place| place.open()?.take(diff::SIZE_LIMIT as u64 + 1).read_to_end(&mut old));
-        read.doing(|| format!("Could not read file {}", self.path.display()))?;
+        let mut read = || -> io::Result<std::fs::File> {
+            let file = self.place_behind_links()?.open()?;
+            (&file).take(diff::SIZE_LIMIT as u64 + 1).read_to_end(&mut old)?;
+            Ok(file)
+        };
+        let old_file = read().doing(|| format!("Could not read file {}", self.path.display()))?;
         let mut new = Head(Vec::new());
         if old.len() <= diff::SIZE_LIMIT {
             match self.fetch(cx, content, &mut new) {
@@ -128,7 +130,7 @@ impl File {
                 fetched => fetched?,
             }
         }
-        cx.log_about(attribute, cx.level, format_args!("\n{}", diff::unified(&self.path, &old, &new.0)));
+        cx.log_about(attribute, cx.level, format_args!("\n{}", diff::unified(&self.path, &old_file, &old, &new.0)));
         if old.len().max(new.0.len()) <= diff::SIZE_LIMIT {
             content.origin = Origin::Memory(new.0);
         }

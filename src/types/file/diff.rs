@@ -1,35 +1,51 @@
-//! What `diff -u` would print.
+//! A change of content as `diff -u` prints it, whether or not the host has diff.
 
 use std::fmt::Write as _;
+use std::fs::File;
 use std::path::Path;
+use std::time::Duration;
 
 use diffy::{DiffOptions, Line};
+
+use crate::process::{self, Command};
+use crate::sys::files;
 
 /// These two bound the memory, and the time, which grows with the square of the lines that differ.
 pub const SIZE_LIMIT: usize = 1 << 20;
 const LINE_LIMIT: usize = 25_000;
 const CONTEXT: usize = 3;
+const DEADLINE: Duration = Duration::from_secs(60);
 
-pub fn unified(path: &Path, old: &[u8], new: &[u8]) -> String {
+/// `old` was read from `old_file`.
+pub fn unified(path: &Path, old_file: &File, old: &[u8], new: &[u8]) -> String {
     let path = path.display();
-    let binary = || format!("Binary files {path} and its new content differ\n");
     let is_large = |text: &[u8]| text.len() > SIZE_LIMIT || text.split(|byte| *byte == b'\n').count() > LINE_LIMIT;
-    if old == new {
+    let hunks = if old == new {
         return String::new();
-    }
-    if old.contains(&0) || new.contains(&0) {
-        return binary();
-    }
-    if is_large(old) || is_large(new) {
+    } else if old.contains(&0) || new.contains(&0) {
+        None
+    } else if is_large(old) || is_large(new) {
         return format!("Files {path} and its new content differ, and are too large to compare here\n");
+    } else {
+        hosts_hunks(old_file, new).or_else(|| own_hunks(old, new))
+    };
+    match hunks {
+        Some(hunks) => format!("--- {path}\n+++ {path} (new)\n{hunks}"),
+        None => format!("Binary files {path} and its new content differ\n"),
     }
+}
+
+/// Lines can often be paired in several ways, and only the host's diff pairs them as the Ruby agent's logs have them.
+fn hosts_hunks(old_file: &File, new: &[u8]) -> Option<String> {
+    let command = Command::new(process::which("diff")?).arg("-u").arg(files::shared_path(old_file)).arg("-");
+    let output = command.input(new).timeout(DEADLINE).run().ok().filter(|output| output.code() == Some(1))?;
+    str::from_utf8(&output.stdout).ok()?.splitn(3, '\n').nth(2).filter(|rest| rest.starts_with("@@")).map(Into::into)
+}
+
+fn own_hunks(old: &[u8], new: &[u8]) -> Option<String> {
     // diffy parts hunks one line sooner than diff does, so it is asked for a single hunk with every line.
     let patch = DiffOptions::new().set_context_len(LINE_LIMIT).create_patch_bytes(old, new);
-    let lines: Vec<_> = patch.hunks().iter().flat_map(|hunk| hunk.lines()).map(marked).collect();
-    match hunks(&lines) {
-        Some(hunks) => format!("--- {path}\n+++ {path} (new)\n{hunks}"),
-        None => binary(),
-    }
+    hunks(&patch.hunks().iter().flat_map(|hunk| hunk.lines()).map(marked).collect::<Vec<_>>())
 }
 
 fn marked<'a>(line: &Line<'a, [u8]>) -> (char, &'a [u8]) {
@@ -77,7 +93,7 @@ mod tests {
     use super::*;
 
     fn body(old: &str, new: &str) -> String {
-        unified("/a".as_ref(), old.as_bytes(), new.as_bytes()).replace("--- /a\n+++ /a (new)\n", "")
+        own_hunks(old.as_bytes(), new.as_bytes()).unwrap()
     }
 
     #[test]

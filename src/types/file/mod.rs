@@ -125,7 +125,8 @@ pub static TYPE: Type = Type {
         "Recursion copies nothing into a directory that is to be absent, does not purge the links that it makes for \
          target, and gives content only to files.",
         "A backup of a link is a link. A directory is backed up to a filebucket even with recurse.",
-        "A diff is always in the form of diff -u, and is left out past 1 MiB or 25,000 lines.",
+        "A diff is always in the form of diff -u, is made even where diff is not installed, and is left out past 1 MiB \
+         or 25,000 lines.",
         "The SELinux policy's default label is set when a file is made, if matchpathcon is installed. Ruby also restores \
          it on every run.",
     ],

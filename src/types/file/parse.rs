@@ -1,5 +1,6 @@
 //! From a declaration to a [`File`].
 
+use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
@@ -81,13 +82,16 @@ pub fn normalized(path: &Path) -> PathBuf {
 }
 
 /// A path as a title. Bytes that are not UTF-8 are spelled out, so that two such names stay apart.
-pub(super) fn title_of(path: &Path) -> String {
+pub(super) fn title_of(path: &Path) -> Cow<'_, str> {
+    if let Some(title) = path.to_str() {
+        return title.into();
+    }
     let mut title = String::with_capacity(path.as_os_str().len());
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
         title.push_str(chunk.valid());
         title.extend(chunk.invalid().escape_ascii().map(char::from));
     }
-    title
+    title.into()
 }
 
 /// The start of a declaration for a file that was found on the host.
@@ -114,7 +118,7 @@ pub(super) fn identity(declaration: &Declaration) -> Option<String> {
         // The title serves.
         return None;
     }
-    path_of(declaration).map(|path| title_of(&path))
+    path_of(declaration).map(|path| title_of(&path).into())
 }
 
 pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
