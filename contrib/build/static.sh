@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds the static binary for a musl target, as target/TARGET/release/poppet.
-# Where rustup has no such target, the standard library is built from source; that route needs Debian.
+# Where rustup has no such target, or STD_FROM_SOURCE is set, the standard library is built from source; that route needs Debian.
 set -eu
 target=$1
 work=$PWD/target/toolchain
@@ -15,12 +15,14 @@ if ! command -v "$cc" >/dev/null && [ "${gnu%%-*}" = "$(uname -m)" ]; then cc=gc
 command -v "$cc" >/dev/null || { echo "Cannot build for $target without $cc; on Debian, install gcc-$gnu and g++-$gnu" >&2; exit 1; }
 lower=$(echo "$target" | tr - _)
 upper=$(echo "$lower" | tr '[:lower:]' '[:upper:]')
-# Linking with musl-gcc would quietly give a dynamic binary.
-export "CC_$lower=$cc" "CARGO_TARGET_${upper}_LINKER=$cc"
+small=-Cforce-unwind-tables=no
+export "CC_$lower=$cc"
 
-if [ -d "$(rustc --print sysroot)/lib/rustlib/$target" ] || { [ ! -d "$work" ] && timeout 120 rustup target add "$target" 2>/dev/null; }; then
+has_target() { [ -d "$(rustc --print sysroot)/lib/rustlib/$target" ] || timeout 120 rustup target add "$target" 2>/dev/null; }
+if [ -z "${STD_FROM_SOURCE:-}" ] && has_target; then
   # These are glibc's headers, whose fortified calls musl lacks.
-  export "CFLAGS_$lower=-U_FORTIFY_SOURCE"
+  export "CFLAGS_$lower=-U_FORTIFY_SOURCE" "CARGO_TARGET_${upper}_LINKER=rust-lld" \
+    "CARGO_TARGET_${upper}_RUSTFLAGS=$small -Clink-arg=--icf=all -Clink-arg=--pack-dyn-relocs=relr"
   exec cargo build --release --locked --target "$target"
 fi
 
@@ -57,6 +59,7 @@ if [ ! -f "$lib/libunwind.a" ]; then
     ar rcs ../libunwind.a ./*.o)
 fi
 
-export RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT="$source/library" "CFLAGS_$lower=$headers" \
-  "CARGO_TARGET_${upper}_RUSTFLAGS=-Clink-self-contained=no -Clink-arg=-B$lib -L$lib -Clink-arg=-lgcc"
-exec cargo build --release --locked -Zbuild-std=std,panic_unwind -Zbuild-std-features=panic-unwind --target "$target"
+# Linking with musl-gcc would quietly give a dynamic binary. This musl cannot pack relocations, so there are none.
+export "CARGO_TARGET_${upper}_LINKER=$cc" RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT="$source/library" "CFLAGS_$lower=$headers" \
+  "CARGO_TARGET_${upper}_RUSTFLAGS=$small -Crelocation-model=static -Clink-self-contained=no -Clink-arg=-B$lib -L$lib -Clink-arg=-lgcc"
+exec cargo build --release --locked -Zbuild-std=std,panic_abort -Zbuild-std-features= --target "$target"

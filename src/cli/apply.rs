@@ -85,6 +85,6 @@ fn run(mut arguments: Arguments) -> Result<u8> {
             .doing(|| "Failed to apply catalog")
     };
     let verdict =
-        daemon::once(None, || Ok(Verdict::of(&run::recorded(settings, Report::new(settings, "user"), work))))?;
+        daemon::apply_once(settings, || Verdict::of(&run::recorded(settings, Report::new(settings, "user"), work)))?;
     Ok(verdict.exit_code(is_detailed))
 }

@@ -4,6 +4,7 @@ mod agent;
 mod apply;
 mod arguments;
 mod check;
+mod complete;
 mod config;
 mod describe;
 mod facts;
@@ -78,6 +79,11 @@ fn find(name: &str) -> Result<&'static Subcommand> {
 }
 
 fn dispatch() -> Result<u8> {
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    if let Some((_, typed)) = words.split_first().filter(|(first, _)| *first == "complete") {
+        log::print(complete::candidates(typed));
+        return Ok(0);
+    }
     let mut arguments = Arguments::split(std::env::args_os().skip(1))?;
     if arguments.has("--version") | arguments.has("-V") {
         // Scripts compare all of `puppet --version` with a number.

@@ -30,8 +30,9 @@ Example: poppet ssl bootstrap --server puppet.example.com
     run,
 };
 
+pub const ACTIONS: [&str; 6] = ["bootstrap", "submit_request", "download_cert", "verify", "show", "clean"];
+
 fn run(mut arguments: Arguments) -> Result<u8> {
-    const ACTIONS: [&str; 6] = ["bootstrap", "submit_request", "download_cert", "verify", "show", "clean"];
     let with_ca = arguments.has("--localca");
     let action = arguments.own.subcommand()?.unwrap_or_default();
     arguments.finish()?;

@@ -10,7 +10,7 @@ pub mod ssldir;
 use std::cell::OnceCell;
 
 pub use api::{CatalogRequest, Server, probe};
-pub use ca::Ca;
+
 pub use enrol::{Enrolment, wait_for_certificate};
 pub use refresh::refresh;
 

@@ -18,6 +18,12 @@ pub struct Child {
     was_told: bool,
 }
 
+pub enum Outcome {
+    Ended(Verdict),
+    /// By this signal, so it has not reported.
+    Died(i32),
+}
+
 impl Child {
     /// `None` in the new process, which must end with [`finish`].
     pub fn fork(limit: Option<Duration>) -> Result<Option<Self>> {
@@ -33,15 +39,11 @@ impl Child {
         self.process.reopen_logs();
     }
 
-    /// The verdict, once it has ended.
-    pub fn poll(&mut self) -> Result<Option<Verdict>> {
+    pub fn poll(&mut self) -> Result<Option<Outcome>> {
         match self.process.poll().doing(|| "Could not wait for the run")? {
-            Some(Exit::Code(code @ (0 | 2 | 4 | 6))) => return Ok(Some(Verdict(code as u8))),
-            Some(Exit::Code(_)) => return Ok(Some(Verdict::UNDONE)),
-            Some(Exit::Signal(signal)) => {
-                log::err(format_args!("The run was ended by signal {signal}"));
-                return Ok(Some(Verdict::UNDONE));
-            }
+            Some(Exit::Code(code @ (0 | 2 | 4 | 6))) => return Ok(Some(Outcome::Ended(Verdict(code as u8)))),
+            Some(Exit::Code(_)) => return Ok(Some(Outcome::Ended(Verdict::UNDONE))),
+            Some(Exit::Signal(signal)) => return Ok(Some(Outcome::Died(signal))),
             None if !wait::has_passed(self.deadline) => {}
             None if self.was_told => {
                 self.process.kill();
@@ -69,11 +71,11 @@ pub fn finish(result: Result<Verdict>) -> ! {
 }
 
 /// Does the work in a new process, and waits for it.
-pub fn once(limit: Option<Duration>, work: impl FnOnce() -> Result<Verdict>) -> Result<Verdict> {
+pub fn once(limit: Option<Duration>, work: impl FnOnce() -> Result<Verdict>) -> Result<Outcome> {
     let Some(mut child) = Child::fork(limit)? else { finish(work()) };
     loop {
-        if let Some(verdict) = child.poll()? {
-            return Ok(verdict);
+        if let Some(outcome) = child.poll()? {
+            return Ok(outcome);
         }
         if crate::sys::signals::take_reopen_request() {
             child.reopen_logs();

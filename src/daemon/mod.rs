@@ -7,8 +7,8 @@ mod schedule;
 
 use std::time::{Duration, Instant};
 
-use child::Child;
-pub use child::once;
+use child::{Child, Outcome};
+
 use listener::Listener;
 use schedule::Schedule;
 
@@ -31,6 +31,8 @@ enum Job {
     /// Apart from the run, since `runtimeout` does not apply to the wait for a signature.
     Enrol,
     Run,
+    /// The failed report of a run that this signal ended.
+    ReportDeath(i32),
 }
 
 impl Job {
@@ -46,7 +48,7 @@ impl Job {
     }
 
     fn limit(self, settings: &Settings) -> Option<Duration> {
-        settings.runtimeout.nonzero().filter(|_| self == Self::Run)
+        settings.runtimeout.nonzero().filter(|_| self != Self::Enrol)
     }
 
     fn work(self, settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
@@ -57,6 +59,7 @@ impl Job {
                     .map(|()| Verdict(0))
             }
             Self::Run => run::agent(settings, job_id),
+            Self::ReportDeath(signal) => Ok(run::crash::report_death(settings, "agent", signal)),
         }
     }
 }
@@ -67,13 +70,28 @@ pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
         daemon::detach(None).doing(|| "Could not detach")?;
     }
     wait::sleep(schedule::splay(settings)).doing(|| "The run did not start")?;
-    loop {
-        let Some(job) = Job::due(settings)? else { return Ok(Verdict::UNDONE) };
-        let verdict = once(job.limit(settings), || job.work(settings, job_id))?;
-        if job == Job::Run || verdict.is_failure() {
-            return Ok(verdict);
-        }
+    let mut next = Job::due(settings)?;
+    while let Some(job) = next {
+        next = match (job, child::once(job.limit(settings), || job.work(settings, job_id))?) {
+            (Job::Run, Outcome::Died(signal)) => Some(Job::ReportDeath(signal)),
+            (_, Outcome::Died(signal)) => fail!("The agent was ended by signal {signal}"),
+            (Job::Enrol, Outcome::Ended(verdict)) if !verdict.is_failure() => Some(Job::Run),
+            (_, Outcome::Ended(verdict)) => return Ok(verdict),
+        };
     }
+    Ok(Verdict::UNDONE)
+}
+
+/// `apply`.
+pub fn apply_once(settings: &Settings, work: impl FnOnce() -> Verdict) -> Result<Verdict> {
+    let guarded = || {
+        run::crash::report_panics(settings, "user");
+        Ok(work())
+    };
+    Ok(match child::once(None, guarded)? {
+        Outcome::Ended(verdict) => verdict,
+        Outcome::Died(signal) => run::crash::report_death(settings, "user", signal),
+    })
 }
 
 pub struct Daemon<'a> {
@@ -86,6 +104,7 @@ pub struct Daemon<'a> {
     listener: Option<Listener>,
     schedule: Schedule,
     child: Option<(Job, Child)>,
+    unreported_death: Option<i32>,
     watchdog: Option<(Duration, Instant)>,
 }
 
@@ -135,6 +154,7 @@ impl<'a> Daemon<'a> {
             pidfile,
             listener,
             child: None,
+            unreported_death: None,
             watchdog: daemon::watchdog_interval().map(|interval| (interval, Instant::now())),
         })
     }
@@ -165,7 +185,10 @@ impl<'a> Daemon<'a> {
                     self.start.restart(self.configure);
                     continue;
                 }
-                RunState::Running if wait::has_passed(self.schedule.next(self.settings.runinterval)) => {
+                RunState::Running
+                    if self.unreported_death.is_some()
+                        || wait::has_passed(self.schedule.next(self.settings.runinterval)) =>
+                {
                     self = self.start_job();
                     continue;
                 }
@@ -193,13 +216,15 @@ impl<'a> Daemon<'a> {
             supervise::reap_orphans();
             return Ok(());
         };
-        let Some(verdict) = child.poll()? else { return Ok(()) };
-        match (*job, verdict.is_failure()) {
-            (Job::Enrol, true) if signals::run_state() == RunState::Running => {
+        let Some(outcome) = child.poll()? else { return Ok(()) };
+        let has_failed = !matches!(outcome, Outcome::Ended(verdict) if !verdict.is_failure());
+        match (*job, outcome) {
+            (Job::Enrol, _) if has_failed && signals::run_state() == RunState::Running => {
                 fail!("Stopping, for want of a certificate")
             }
             (Job::Enrol, _) => self.schedule.request(),
-            (Job::Run, has_failed) => notify(if has_failed {
+            (Job::Run, Outcome::Died(signal)) => self.unreported_death = Some(signal),
+            _ => notify(if has_failed {
                 "STATUS=Idle; the last run failed"
             } else {
                 "STATUS=Idle; the last run succeeded"
@@ -224,19 +249,24 @@ impl<'a> Daemon<'a> {
         }
     }
 
-    /// Returns only in the daemon.
-    fn start_job(mut self) -> Self {
+    fn next_job(&mut self) -> Option<Job> {
+        if let Some(signal) = self.unreported_death.take() {
+            return Some(Job::ReportDeath(signal));
+        }
         self.reread_settings();
         self.schedule.started(Instant::now());
-        let job = Job::due(&self.settings).unwrap_or_else(|cause| {
-            log::err(cause);
-            None
+        let job = Job::due(&self.settings).map_err(log::err).ok().flatten();
+        notify(match job {
+            Some(Job::Enrol) => "STATUS=Waiting for a certificate",
+            Some(_) => "STATUS=Running",
+            None => "STATUS=Disabled",
         });
-        let Some(job) = job else {
-            notify("STATUS=Disabled");
-            return self;
-        };
-        notify(if job == Job::Run { "STATUS=Running" } else { "STATUS=Waiting for a certificate" });
+        job
+    }
+
+    /// Returns only in the daemon.
+    fn start_job(mut self) -> Self {
+        let Some(job) = self.next_job() else { return self };
         match Child::fork(job.limit(&self.settings)) {
             Ok(Some(child)) => self.child = Some((job, child)),
             Ok(None) => {

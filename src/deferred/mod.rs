@@ -3,6 +3,9 @@
 mod functions;
 mod sprintf;
 
+#[cfg(test)]
+pub use functions::FUNCTIONS;
+
 use crate::catalog::Declaration;
 use crate::error::{Doing, Error, Result};
 use crate::value::{Deferred, Value};

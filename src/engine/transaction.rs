@@ -1,7 +1,7 @@
 //! The walk through the graph: who is applied, who is skipped, and when it all stops.
 
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::time::Instant;
 
 use super::graph::NodeId;
@@ -10,7 +10,7 @@ use super::item::Body;
 use super::plan::{Plan, Role};
 use super::refresh::Notices;
 use crate::deferred;
-use crate::error::{Error, ErrorKind, Result, error, fail};
+use crate::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::report::Status;
 use crate::resource::Resource;
@@ -311,10 +311,11 @@ impl<'a, 'l> Transaction<'a, 'l> {
             self.log(node, Level::Info, format_args!("Starting to evaluate the resource ({place} of {total})"));
         }
 
-        let work = || resource.and_then(|mut resource| self.apply(node, &mut *resource, &mut status));
-        let result = catch_unwind(AssertUnwindSafe(work))
-            .unwrap_or_else(|_| Err(error!("poppet panicked; please report this as a bug")));
-        if let Err(cause) = result {
+        debug_assert!(
+            std::env::var("POPPET_TEST_PANIC").as_deref() != Ok(&status.reference),
+            "a test asked for this panic"
+        );
+        if let Err(cause) = resource.and_then(|mut resource| self.apply(node, &mut *resource, &mut status)) {
             self.carry_over(&status);
             if self.rules.can_fail_over && cause.kind() == ErrorKind::ServerLost {
                 status.skipped = true;

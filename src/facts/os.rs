@@ -144,13 +144,8 @@ mod tests {
     use super::*;
 
     fn os_of(fixture: &str) -> Value {
-        let uname = Uname {
-            system: "Linux".into(),
-            node: "n".into(),
-            release: "6.9.1-arch1".into(),
-            version: String::new(),
-            machine: "x86_64".into(),
-        };
+        let uname =
+            Uname { system: "Linux".into(), node: "n".into(), release: "6.9.1-arch1".into(), machine: "x86_64".into() };
         let root = Root::fixture(fixture);
         os(&root, &uname, &super::super::storage::mounts(&root))
     }

@@ -45,7 +45,11 @@ pub enum Strictness {
     AllowExpiredCrl,
 }
 
-fn provider() -> Arc<CryptoProvider> {
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but the other provider is slow to start and large"
+)]
+pub(super) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 

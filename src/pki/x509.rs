@@ -74,7 +74,7 @@ impl Signed {
         let verify = || {
             let [key_algorithm, key] = <[Der; 2]>::try_from(members(&signer.public_key)?).ok()?;
             let (key_algorithm, key) = (content(&key_algorithm)?, content(&key)?);
-            let known = rustls::crypto::ring::default_provider().signature_verification_algorithms.all;
+            let known = super::tls::provider().signature_verification_algorithms.all;
             let it = known
                 .iter()
                 .find(|it| *it.signature_alg_id() == self.algorithm && *it.public_key_alg_id() == key_algorithm)?;

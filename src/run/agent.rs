@@ -31,6 +31,7 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     if let Some(reason) = state::disabled_reason(settings)? {
         fail!("Skipping run of Puppet configuration client; administratively disabled (Reason: '{reason}')");
     }
+    super::crash::report_panics(settings, "agent");
     let mut report = Report::new(settings, "agent");
     report.job_id = job_id.map(str::to_owned);
     let mut run = None;
@@ -38,14 +39,7 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
         let mut credentials = Enrolment::credentials(settings);
         credentials.iter_mut().for_each(|credentials| client::refresh(settings, credentials));
         let client = Client::with_credentials(settings, credentials);
-        let run = run.insert(Run {
-            settings,
-            client,
-            untried: settings.servers().into(),
-            server: None,
-            has_begun: Cell::new(false),
-        });
-        run.converge(report)
+        run.insert(Run::new(settings, client)).converge(report)
     });
     let mut verdict = Verdict::of(&report);
     if let Some(run) = run.as_mut().filter(|_| settings.report) {
@@ -59,6 +53,13 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     Ok(verdict)
 }
 
+/// For a report that no run is left to send.
+pub fn send_alone(settings: &Settings, report: &Report) -> Result<()> {
+    let mut run = Run::new(settings, Client::new(settings));
+    run.next_server()?;
+    run.send(report)
+}
+
 struct Run<'a> {
     settings: &'a Settings,
     client: Client<'a>,
@@ -69,7 +70,11 @@ struct Run<'a> {
     has_begun: Cell<bool>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(settings: &'a Settings, client: Client<'a>) -> Self {
+        Self { settings, client, untried: settings.servers().into(), server: None, has_begun: Cell::new(false) }
+    }
+
     fn next_server(&mut self) -> Result<Address> {
         self.server = None;
         let chosen = fetch::choose_server(self.settings, &self.client, &mut self.untried)?;

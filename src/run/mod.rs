@@ -3,18 +3,18 @@
 mod agent;
 pub mod apply;
 pub mod check;
+pub mod crash;
 pub mod fetch;
 pub mod health;
 mod plugins;
 pub mod ruby_facts;
 
 use std::io::{BufWriter, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 pub use agent::agent;
 
-use crate::error::{Doing, Result, error};
+use crate::error::{Doing, Result};
 use crate::process::Command;
 use crate::report::{Progress, Report};
 use crate::settings::Settings;
@@ -59,8 +59,7 @@ pub fn hook(name: &str, line: Option<&str>) -> Result<()> {
 pub fn recorded(settings: &Settings, mut report: Report, work: impl FnOnce(&mut Report) -> Result<()>) -> Report {
     let started = Instant::now();
     log::start_capture();
-    let result = catch_unwind(AssertUnwindSafe(|| work(&mut report)))
-        .unwrap_or_else(|_| Err(error!("poppet panicked; please report this as a bug")));
+    let result = work(&mut report);
     for cause in
         [result, hook("postrun_command", settings.postrun_command.as_deref())].into_iter().filter_map(Result::err)
     {
@@ -69,7 +68,11 @@ pub fn recorded(settings: &Settings, mut report: Report, work: impl FnOnce(&mut 
     }
     report.add_time("total", started);
     report.logs = log::end_capture();
+    keep_records(settings, &report);
+    report
+}
 
+fn keep_records(settings: &Settings, report: &Report) {
     if settings.summarize {
         log::print(report.summary_text());
     }
@@ -82,5 +85,4 @@ pub fn recorded(settings: &Settings, mut report: Report, work: impl FnOnce(&mut 
         };
         state::save_with(settings, &settings.lastrunreport, state::PRIVATE, write).unwrap_or_else(log::warning);
     }
-    report
 }

@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 pub use kinds::{Address, Endpoint, KeyType, Kind, Revocation};
 use layout::Layout;
 use sources::Sources;
+#[cfg(test)]
+pub use table::BY_HOST;
 pub use table::{DEFINITIONS, Definition, Settings};
 
 use crate::error::{Result, fail};
@@ -64,24 +66,13 @@ impl Settings {
     /// `section` is read before `[main]`.
     pub fn load(flags: &[Flag], section: &str) -> Result<Self> {
         let sources = Sources::load(flags, section, Layout::of_this_host())?;
-        sources.check_given()?;
+
         let settings = Self::resolve(sources)?;
         let certname = &settings.certname.0;
         if certname.contains(char::is_uppercase) {
             fail!("The certname '{certname}' must be in lower case");
         }
         Ok(settings)
-    }
-
-    /// The defaults, under a scratch folder.
-    #[cfg(test)]
-    pub fn for_tests(flags: &[Flag]) -> Self {
-        let scratch = [
-            Flag::new("certname", "node.test"),
-            Flag::new("confdir", "/nonexistent"),
-            Flag::new("vardir", "/nonexistent"),
-        ];
-        Self::resolve(Sources::without_file(&[&scratch, flags].concat(), Layout::Official)).unwrap()
     }
 
     pub fn is_given(&self, name: &str) -> bool {

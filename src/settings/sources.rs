@@ -1,7 +1,7 @@
 //! Which of the command line, the file and the defaults gives a setting its value, and `$name` within it.
 
-use std::cell::OnceCell;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use super::file::{self, Assignment};
 use super::kinds::Kind;
@@ -22,12 +22,12 @@ pub struct Sources {
     /// Of the sections that apply, the most specific first.
     assignments: Vec<Assignment>,
     layout: Layout,
-    fqdn: OnceCell<String>,
+    fqdn: OnceLock<String>,
 }
 
 impl Sources {
     pub fn without_file(flags: &[Flag], layout: Layout) -> Self {
-        Self { flags: flags.to_vec(), path: PathBuf::new(), assignments: Vec::new(), layout, fqdn: OnceCell::new() }
+        Self { flags: flags.to_vec(), path: PathBuf::new(), assignments: Vec::new(), layout, fqdn: OnceLock::new() }
     }
 
     pub fn load(flags: &[Flag], section: &str, layout: Layout) -> Result<Self> {
@@ -115,11 +115,16 @@ impl Sources {
     }
 
     /// Checks what was written before any default that only repeats it, so that the error names the right line.
-    pub fn check_given(&self) -> Result<()> {
+    pub fn check_all(&self) -> Result<()> {
         let given = self.flags.iter().map(|flag| flag.name).chain(self.assignments.iter().map(|it| it.name.as_str()));
-        given
-            .filter_map(super::definition)
-            .try_for_each(|definition| self.read(definition.name, definition.normalize).map(drop))
+        let mut definitions = given.filter_map(super::definition).chain(super::DEFINITIONS);
+        definitions.try_for_each(|definition| self.read(definition.name, definition.normalize).map(drop))
+    }
+
+    /// Only after [`Self::check_all`], which has read this same text in this same way.
+    #[inline(never)]
+    pub fn checked<T: Kind>(&self, name: &str) -> T {
+        self.typed(name).unwrap_or_else(|cause| unreachable!("{cause}"))
     }
 
     /// Lines that do less than their author thinks.

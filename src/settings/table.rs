@@ -13,6 +13,7 @@ pub struct Definition {
     /// [`BY_HOST`] when it depends on the host or its layout.
     pub default: &'static str,
     pub is_flag: bool,
+    #[cfg(test)]
     pub doc: &'static str,
     /// Reads a value, and gives it back as `config print` shows it.
     pub normalize: fn(&str) -> Result<String>,
@@ -22,6 +23,8 @@ pub const BY_HOST: &str = "(by host)";
 
 macro_rules! settings {
     ($($name:ident: $kind:ty = $default:expr, $doc:literal;)*) => {
+        #[expect(dead_code, reason = "some settings only feed the defaults of others")]
+        #[derive(Clone)]
         pub struct Settings {
             $(#[doc = $doc] pub $name: $kind,)*
             pub(super) sources: Sources,
@@ -31,13 +34,16 @@ macro_rules! settings {
             name: stringify!($name),
             default: $default,
             is_flag: <$kind as Kind>::IS_FLAG,
+            #[cfg(test)]
             doc: $doc,
             normalize: <$kind as Kind>::normalize,
         },)*];
 
         impl Settings {
             pub(super) fn resolve(sources: Sources) -> Result<Self> {
-                Ok(Self { $($name: sources.typed(stringify!($name))?,)* sources })
+                // Checked first, because an early return for each setting would add a tenth of a megabyte of clean-up.
+                sources.check_all()?;
+                Ok(Self { $($name: sources.checked(stringify!($name)),)* sources })
             }
         }
     };

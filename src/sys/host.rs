@@ -10,7 +10,7 @@ pub struct Uname {
     pub system: String,
     pub node: String,
     pub release: String,
-    pub version: String,
+
     pub machine: String,
 }
 
@@ -19,10 +19,9 @@ pub fn uname() -> Uname {
     unsafe {
         let mut raw: libc::utsname = std::mem::zeroed();
         libc::uname(&mut raw);
-        let [system, node, release, version, machine] =
-            [raw.sysname, raw.nodename, raw.release, raw.version, raw.machine]
-                .map(|field| from_c_string(field.as_ptr()));
-        Uname { system, node, release, version, machine }
+        let [system, node, release, machine] =
+            [raw.sysname, raw.nodename, raw.release, raw.machine].map(|field| from_c_string(field.as_ptr()));
+        Uname { system, node, release, machine }
     }
 }
 

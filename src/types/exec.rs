@@ -222,6 +222,13 @@ impl Exec {
             Line::Text(text) => Command::line(text),
             Line::Words(words) => Command::default().args(words),
         };
+        // Ruby's apt provider sets these for its whole process, and commands that call apt have come to rely on it.
+        if Path::new("/usr/bin/apt-get").exists() {
+            command = command
+                .env("DEBIAN_FRONTEND", "noninteractive")
+                .env("APT_LISTBUGS_FRONTEND", "none")
+                .env("APT_LISTCHANGES_FRONTEND", "none");
+        }
         for (name, value) in self
             .path
             .iter()

@@ -84,3 +84,24 @@ fn after_a_kill_at_any_point_files_are_old_or_new_and_the_next_run_converges() {
         scratch.apply(&resources, &[]).exits(0);
     }
 }
+
+#[test]
+fn a_run_that_panics_or_is_killed_still_reports_and_frees_the_lock() {
+    let (server, scratch) =
+        Server::with_node(&[shell("first", "true", json!({})), shell("second", "kill -9 $PPID", json!({}))]);
+    server.test(&scratch, &[]).exits(1).says("The run was ended by signal 9");
+    if cfg!(debug_assertions) {
+        let ran: Ran = server
+            .command(&scratch, &["agent", "--test"])
+            .env("POPPET_TEST_PANIC", "Exec[second]")
+            .output()
+            .unwrap()
+            .into();
+        ran.exits(1).says("poppet panicked");
+        assert!(server.reports()[1]["logs"].to_string().contains("Exec[first]"));
+        assert!(!scratch.has("vardir/state/agent_catalog_run.lock"));
+    }
+    assert!(server.reports().iter().all(|report| report["status"] == "failed") && !server.reports().is_empty());
+    server.state().resources.clear();
+    server.test(&scratch, &[]).exits(0);
+}

@@ -1,0 +1,28 @@
+//! `poppet complete WORD…`, which the shells' completion scripts call.
+
+use super::SUBCOMMANDS;
+use crate::{settings, types};
+
+/// What may follow these words, one to a line. Flags are taken from the command's own help.
+pub fn candidates(typed: &[String]) -> String {
+    let owned = |words: &str| words.split(' ').map(str::to_owned).collect::<Vec<_>>();
+    let command = typed.first().and_then(|name| SUBCOMMANDS.iter().find(|it| it.name == name));
+    let mut words = match typed.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] | ["help"] => SUBCOMMANDS.iter().map(|it| it.name.to_owned()).collect(),
+        ["describe" | "resource"] => types::ALL.iter().map(|kind| kind.name.to_owned()).collect(),
+        ["config"] => owned("print set delete"),
+        ["config", ..] => settings::DEFINITIONS.iter().map(|it| it.name.to_owned()).collect(),
+        ["facts"] => owned("show"),
+        ["ssl"] => super::ssl::ACTIONS.map(str::to_owned).into(),
+        _ => Vec::new(),
+    };
+    if let Some(command) = command {
+        let in_help = command.help.split(|c: char| c.is_whitespace() || "[](),;".contains(c));
+        words.extend(in_help.filter(|word| word.starts_with("--") && *word != "--SETTING").map(str::to_owned));
+        words.extend(settings::DEFINITIONS.iter().map(|it| format!("--{}", it.name)));
+        words.extend(settings::DEFINITIONS.iter().filter(|it| it.is_flag).map(|it| format!("--no-{}", it.name)));
+    }
+    words.sort();
+    words.dedup();
+    words.join("\n") + "\n"
+}

@@ -1,0 +1,89 @@
+//! Holds the manual to the tables that it describes. `make man` rewrites the parts between the markers.
+
+use crate::settings::{self, BY_HOST, DEFINITIONS};
+use crate::{deferred, facts, types};
+
+const BEGIN: &str = ".\\\" From here to the next such line, `make man` writes the text.\n";
+const END: &str = ".\\\" End of what `make man` writes.\n";
+
+/// Plain text as mdoc: one sentence to a line, and no line that could be taken for a macro.
+fn prose(text: &str) -> String {
+    let paragraph = |text: &str| {
+        let mut lines: Vec<String> = Vec::new();
+        for word in text.replace('\\', "\\e").split_whitespace() {
+            match lines.last_mut().filter(|line| !line.ends_with(['.', '?']) && line.len() + word.len() < 78) {
+                Some(line) => *line += &format!(" {word}"),
+                None => lines.push(format!("{}{word}", if word.starts_with(['.', '\'']) { "\\&" } else { "" })),
+            }
+        }
+        lines.join("\n") + "\n"
+    };
+    text.split("\n\n").map(paragraph).collect::<Vec<_>>().join(".Pp\n")
+}
+
+fn list(rows: impl Iterator<Item = (String, String)>) -> String {
+    let items: String = rows.map(|(name, text)| format!(".It {name}\n{}", prose(&text))).collect();
+    if items.is_empty() { items } else { format!(".Bl -tag -width Ds\n{items}.El\n") }
+}
+
+fn hold(page: &str, parts: &[String]) {
+    let path = format!("{}/man/{page}", env!("CARGO_MANIFEST_DIR"));
+    let old = std::fs::read_to_string(&path).unwrap();
+    let mut pieces = old.split(BEGIN);
+    let mut new = pieces.next().unwrap().to_owned();
+    for part in parts {
+        new += &[BEGIN, part, END, pieces.next().unwrap().split_once(END).unwrap().1].concat();
+    }
+    if std::env::var_os("UPDATE_MANUAL").is_some() {
+        std::fs::write(path, new).unwrap();
+    } else {
+        assert!(old == new, "{page} is out of date; run `make man`");
+    }
+}
+
+#[test]
+fn the_settings_page_has_every_setting() {
+    let mut definitions: Vec<_> = DEFINITIONS.iter().collect();
+    definitions.sort_by_key(|it| it.name);
+    let rows = definitions.iter().map(|it| match it.default {
+        "" | BY_HOST => (format!("Ic {}", it.name), it.doc.to_owned()),
+        default => (format!("Ic {} No = Li \"{default}\"", it.name), it.doc.to_owned()),
+    });
+    let ignored: Vec<_> = settings::known_names().filter(|name| settings::definition(name).is_none()).collect();
+    hold("poppet.conf.5", &[list(rows), prose(&(ignored.join(", ") + "."))]);
+}
+
+#[test]
+fn the_types_page_has_every_attribute_provider_and_function() {
+    let section = |kind: &&crate::resource::Type| {
+        let attributes = list(kind.attributes.iter().map(|it| (format!("Ic {}", it.name), it.doc.to_owned())));
+        let providers =
+            list(kind.providers.iter().map(|(name, doc)| (format!("Ic provider No => Cm {name}"), doc.to_string())));
+        format!(".Ss {}\n{}{attributes}{providers}", kind.name, prose(kind.doc))
+    };
+    let functions: Vec<_> = deferred::FUNCTIONS.iter().map(|(name, _)| *name).collect();
+    hold("poppet-types.7", &[types::ALL.iter().map(section).collect(), prose(&(functions.join(", ") + "."))]);
+}
+
+#[test]
+fn the_differences_page_has_every_types_differences() {
+    let section = |kind: &&crate::resource::Type| {
+        format!(
+            ".Ss {}\n.Bl -dash\n{}.El\n",
+            kind.name,
+            kind.differences.iter().map(|it| format!(".It\n{}", prose(it))).collect::<String>()
+        )
+    };
+    hold(
+        "poppet-differences.7",
+        &[types::ALL.iter().filter(|kind| !kind.differences.is_empty()).map(section).collect()],
+    );
+}
+
+#[test]
+fn the_migration_page_has_every_built_in_ruby_fact() {
+    hold(
+        "poppet-migrating.7",
+        &[prose(&(facts::provided_files().map(|file| format!("{file}.rb")).collect::<Vec<_>>().join(", ") + "."))],
+    );
+}
