@@ -154,4 +154,12 @@ mod tests {
         );
         assert_eq!(Timestamp::parse("1970-01-01 00:00:00 +"), None);
     }
+
+    #[test]
+    fn fuzz_parse() {
+        let samples = ["2024-02-29T12:34:56.000000005+01:00", "Thu, 29 Feb 2024 12:34:56 GMT"];
+        crate::chance::fuzz_text(&samples, |text| {
+            drop(Timestamp::parse(text).or(Timestamp::parse_http(text)).map(Timestamp::http))
+        });
+    }
 }

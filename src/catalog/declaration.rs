@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::error::{Error, Result, error};
 use crate::log::Origin;
-use crate::text::{capitalize, intern};
+use crate::text::intern;
 use crate::value::Value;
 
 #[derive(Clone)]
@@ -25,10 +25,23 @@ pub struct Declaration {
 
 /// A reference as Puppet spells it: `reference("class", "::a::b")` is `Class[A::B]`.
 pub fn reference(type_name: &str, title: &str) -> String {
-    let capitalized =
-        |name: &str| name.trim_start_matches("::").split("::").map(capitalize).collect::<Vec<_>>().join("::");
-    let type_name = capitalized(type_name);
-    if type_name == "Class" { format!("Class[{}]", capitalized(title)) } else { [&type_name, "[", title, "]"].concat() }
+    fn push_capitalized(text: &mut String, name: &str) {
+        let mut starts_segment = true;
+        for c in name.trim_start_matches(':').chars() {
+            text.push(if starts_segment { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() });
+            starts_segment = c == ':';
+        }
+    }
+    let mut text = String::with_capacity(type_name.len() + title.len() + 2);
+    push_capitalized(&mut text, type_name);
+    text.push('[');
+    if text == "Class[" {
+        push_capitalized(&mut text, title)
+    } else {
+        text.push_str(title)
+    }
+    text.push(']');
+    text
 }
 
 /// The type and the title.
@@ -40,7 +53,7 @@ impl Declaration {
     pub fn new(type_name: &str, title: &str) -> Self {
         Self {
             reference: reference(type_name, title).into(),
-            type_name: intern(&type_name.to_lowercase()),
+            type_name: intern(&type_name.to_ascii_lowercase()),
             is_container: false,
             origin: Origin::default(),
             parameters: Vec::new(),

@@ -268,4 +268,11 @@ mod tests {
         let deep = format!(r#"{{"resources": [], "version": {}"#, "[".repeat(100_000));
         assert!(Catalog::decode(deep.as_bytes()).err().unwrap().to_string().contains("recursion limit"));
     }
+
+    #[test]
+    fn fuzz_decode() {
+        let sample = r#"{"resources": [{"type": "A::B", "title": "é", "tags": ["a"], "parameters": {"a": {"__ptype": "Hash", "__pvalue":
+            [{"__ptype": "Binary", "__pvalue": "AP8="}, {"__ptype": "Deferred", "name": "f", "arguments": [1]}]}}}], "edges": [{"source": "A[b]", "target": "c"}]}"#;
+        crate::chance::fuzz(&[sample], |bytes| drop(Catalog::decode(bytes)));
+    }
 }

@@ -218,4 +218,11 @@ mod tests {
             assert_eq!(call(name, arguments), expected, "{name}{arguments}");
         }
     }
+
+    #[test]
+    fn fuzz_sprintf() {
+        let call =
+            |format: &str| drop(sprintf(&[format.into(), Value::Int(i64::MIN), Value::Float(1e300), "é".into()]));
+        crate::chance::fuzz_text(&["%-05d %+.3e %3.1s %2$f %<a>x %{b} %%"], call);
+    }
 }

@@ -35,7 +35,7 @@ impl Harness<'_, '_> {
         let mut properties = self.resource.observe(self.cx)?;
         self.ledger.checked.record(reference).checked = Some(Timestamp::now());
         let mut effects = Effects::default();
-        let mut enforced = Vec::new();
+        let (mut enforced, mut audits) = (Vec::new(), Vec::new());
         let (mut settled_by_ensure, mut is_deleting) = (false, false);
         for property in &mut properties {
             property.sensitive |= self.cx.declaration.is_sensitive(property.name);
@@ -51,7 +51,7 @@ impl Harness<'_, '_> {
                 self.converge(property, is_audited, historical.as_ref())?
             };
             if is_audited {
-                self.audit(property, historical, outcome.is_some());
+                audits.push((property.clone(), historical, outcome.is_some()));
             }
             if property.name == "ensure" {
                 settled_by_ensure = outcome.is_some() || property.is.is_absent();
@@ -62,14 +62,19 @@ impl Harness<'_, '_> {
                 enforced.push((property.name, self.enforced_value(property, outcome)));
             }
         }
+        let audited = self.cx.declaration.get("audit").items();
+        audits.sort_by_key(|(property, ..)| audited.iter().position(|name| name.as_str() == Some(property.name)));
+        for (property, historical, has_event) in audits {
+            self.audit(&property, historical, has_event);
+        }
+        if let Some(store) = &mut self.ledger.enforced {
+            store.record(reference, &enforced);
+        }
         if self.status.changed() {
             self.ledger.checked.record(reference).synced = Some(Timestamp::now());
             let flushed = self.resource.flush(self.cx);
             self.cx.host.views.forget_all_but_kept();
             flushed?;
-        }
-        if let Some(store) = &mut self.ledger.enforced {
-            store.record(reference, &enforced);
         }
         effects.refreshes_itself = !is_deleting && self.resource.refreshes_itself();
         Ok(effects)

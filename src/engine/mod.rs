@@ -9,6 +9,8 @@ mod link;
 mod plan;
 mod refresh;
 mod review;
+#[cfg(test)]
+mod tests;
 mod transaction;
 
 pub use plan::Plan;

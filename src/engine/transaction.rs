@@ -316,7 +316,10 @@ impl<'a, 'l> Transaction<'a, 'l> {
             "a test asked for this panic"
         );
         if let Err(cause) = resource.and_then(|mut resource| self.apply(node, &mut *resource, &mut status)) {
-            self.carry_over(&status);
+            // A resource that failed in its flush is on record already.
+            if !status.changed() {
+                self.carry_over(&status);
+            }
             if self.rules.can_fail_over && cause.kind() == ErrorKind::ServerLost {
                 status.skipped = true;
                 self.lost = Some(cause);

@@ -132,4 +132,11 @@ mod tests {
             [None, None, Some("Proxy-Authorization: Basic dTpwQA==\r\n")]
         );
     }
+
+    #[test]
+    fn fuzz_proxies() {
+        crate::chance::fuzz_text(&["http://u:p%40@[::1]:3128/", "192.0.2.0/24", "*.a.test:1"], |text| {
+            let _ = (Proxy::from_url(text), covers(text, &Address { host: "192.0.2.1".into(), port: 1 }));
+        });
+    }
 }

@@ -226,3 +226,18 @@ impl Crl {
             && members(&self.revoked).unwrap_or_default().iter().any(is_listed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_certificates() {
+        let made = rcgen::generate_simple_self_signed(["a.test".to_owned(), "192.0.2.1".to_owned()]).unwrap();
+        let sample = made.cert.der().to_vec();
+        assert_eq!(Certificate::parse(sample.clone()).unwrap().alt_names, ["DNS:a.test", "IP:192.0.2.1"]);
+        crate::chance::fuzz(&[sample], |der| {
+            let _ = (Certificate::parse(der.to_vec()).map(|it| it.is_issued_by(&it)), Crl::parse(der.to_vec()));
+        });
+    }
+}

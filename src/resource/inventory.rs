@@ -29,7 +29,7 @@ impl Inventory {
         (self.type_named(declaration.type_name).filter(|_| !declaration.is_container)?.identity)(declaration)
     }
 
-    pub fn add(&mut self, declaration: Declaration) -> Result<usize> {
+    pub fn add(&mut self, mut declaration: Declaration) -> Result<usize> {
         let id = self.declarations.len();
         let aliases = declaration.get("alias").flattened().into_iter().map(ToString::to_string);
         let others = aliases.chain(self.identity(&declaration).filter(|name| name != declaration.title()));
@@ -45,6 +45,11 @@ impl Inventory {
                 other.location()
             );
         }
+        if self.type_named(declaration.type_name).is_some_and(|kind| kind.titled_by_identity)
+            && let Some(identity) = self.identity(&declaration)
+        {
+            declaration.reference = reference(declaration.type_name, &identity).into();
+        }
         self.index.extend(names.into_iter().map(|name| (name, id)));
         self.by_type.entry(declaration.type_name).or_default().push(id);
         self.declarations.push(declaration);
@@ -53,12 +58,16 @@ impl Inventory {
 
     /// The resource that this declaration would duplicate.
     pub fn twin(&self, declaration: &Declaration) -> Option<usize> {
-        let by_identity = || self.index.get(reference(declaration.type_name, &self.identity(declaration)?).as_str());
+        let other_name = || self.identity(declaration).filter(|name| name != declaration.title());
+        let by_identity = || self.index.get(reference(declaration.type_name, &other_name()?).as_str());
         self.index.get(&declaration.reference).or_else(by_identity).copied()
     }
 
     /// By title, alias or identity.
     pub fn id_of(&self, type_name: &str, name: &str) -> Option<usize> {
+        if let Some(id) = self.index.get(reference(type_name, name).as_str()) {
+            return Some(*id);
+        }
         let wanted = Declaration::new(type_name, name);
         // Defined types, and types that we lack, may still be referred to by name.
         self.twin(&wanted).or_else(|| {

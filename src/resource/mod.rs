@@ -41,6 +41,8 @@ pub struct Type {
     pub refreshable: bool,
     /// The name of the thing managed. Two resources cannot share it, and references may use it for the title.
     pub identity: fn(&Declaration) -> Option<String>,
+    /// Logs and reports show the identity in place of the title.
+    pub titled_by_identity: bool,
     /// Checks the parameters without looking at the host. An error stops the whole run before any change, as in
     /// Puppet, unless it is [`crate::error::Error::unsupported`], which fails this resource alone.
     pub parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
@@ -62,6 +64,7 @@ impl Type {
             differences: &[],
             refreshable: false,
             identity: Self::BY_NAME,
+            titled_by_identity: false,
             parse,
             instances: None,
         }

@@ -155,4 +155,12 @@ mod tests {
         assert_eq!(edit(text, "user", "a", Some("2")).unwrap(), format!("{text}[user]\na = 2\n"));
         assert_eq!(edit(text, "main", "a", None).unwrap(), "# top\n[main]\n\n[agent]\n");
     }
+
+    #[test]
+    fn fuzz_parse_and_edit() {
+        let sample = "[main]\n a = \"b #c\" # d\nlastrunfile = ${x}/y {owner = a, mode = 644}\n[agent] ; e\nprerun_command = 'f'\n";
+        crate::chance::fuzz_text(&[sample], |text| {
+            drop(edit(text, "agent", "a", Some("1")).map(|edited| parse(&edited)))
+        });
+    }
 }

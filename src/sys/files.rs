@@ -8,7 +8,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::place::{FileKind, Place, Stat, open_at, read_link_at, stat_at};
+use super::place::{FileKind, Place, Stat, open_at, stat_at};
 use super::staged::{SELINUX_LABEL, Staged};
 use super::{accounts, c_string, check};
 

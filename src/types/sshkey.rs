@@ -24,6 +24,7 @@ pub static TYPE: Type = Type {
     providers: &[("parsed", "Edits the file. Other lines stay as they are.")],
     differences: &["Lines marked @cert-authority or @revoked are no resources, and a purge leaves them."],
     identity: |declaration| Some(Identity::of(declaration).to_string()),
+    titled_by_identity: true,
     instances: Some(|cx| KNOWN_HOSTS.instances(cx)),
     ..Type::new("sshkey", parse)
 };

@@ -74,4 +74,12 @@ mod tests {
         let bomb: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
         assert!(parse(&format!("a0: &a0 x\n{bomb}")).unwrap_err().to_string().contains("aliases"));
     }
+
+    #[test]
+    fn fuzz_round_trip() {
+        crate::chance::fuzz_text(&["File[/a b]: c", "8.10.0", "a - [b], {c}"], |text| {
+            let value = Value::hash([(text, Value::array([text]))]);
+            assert_eq!(parse(&document(&value)).unwrap(), value);
+        });
+    }
 }

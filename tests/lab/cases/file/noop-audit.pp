@@ -7,5 +7,5 @@ file { '/w/binary': content => "text\n" }
 file { '/w/a': noop => true, mode => 'u+x', owner => 'nobody-such', group => 54321 }
 file { '/w/d': noop => true, ensure => directory, recurse => true, purge => true, force => true, mode => '600' }
 file { '/w/new': noop => true, ensure => '/w/a' }
-file { '/w/audited': audit => [content, owner, mode, type] }
+file { '/w/audited': audit => [mode, type, content, owner] }
 file { '/w/link': audit => [ensure, target] }

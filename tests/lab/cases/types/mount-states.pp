@@ -13,4 +13,5 @@ mount { '/w/opts': options => 'size=2m', dump => 1, pass => '2' }
 mount { '/w/a b': ensure => mounted, device => 'my tmp', fstype => 'tmpfs' }
 mount { '/w/up': ensure => mounted, options => 'size=5m' }
 mount { '/w/again': ensure => mounted, options => 'size=6m', remounts => false }
+mount { '/w/nowhere': ensure => mounted, device => 'tmpfs', fstype => 'tmpfs' }
 mount { '/w/short': ensure => present }
