@@ -1,0 +1,9 @@
+#: systemd
+#: before printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d; chmod +x /usr/sbin/policy-rc.d
+#: modules stdlib concat dns
+#: packages bind9
+#: ignore /etc/bind/rndc.key
+#: inspect systemctl is-enabled named; systemctl is-active named
+# The service stays stopped, as it would ask the root servers.
+class { 'dns': recursion => 'no', dnssec_validation => 'no', service_ensure => 'stopped' }
+dns::zone { 'lab.test': soa => 'ns.lab.test', soaip => '127.0.0.1' }
