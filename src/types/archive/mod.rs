@@ -26,7 +26,8 @@ pub static TYPE: Type = Type {
           bunzip2. It comes after the file's folder and extract_path.\n\n\
           A tar or zip file is listed first, and refused whole if a member has .. in its name, goes through a link \
           that the archive makes, or goes through a link that leads out of extract_path. Flags that move members \
-          elsewhere, and extract_command, are trusted. If another user can change extract_path meanwhile, set user.",
+          elsewhere, and extract_command, are trusted. If another user can change extract_path meanwhile, set user. \
+          A tar file whose listing passes 16 MiB needs extract_command.",
     attributes: &[
         Attribute::property("ensure", "present (the default) or absent. What was extracted is never removed."),
         Attribute::parameter("path", "Where the archive is kept; by default, the title."),
