@@ -15,14 +15,14 @@ if ! command -v "$cc" >/dev/null && [ "${gnu%%-*}" = "$(uname -m)" ]; then cc=gc
 command -v "$cc" >/dev/null || { echo "Cannot build for $target without $cc; on Debian, install gcc-$gnu and g++-$gnu" >&2; exit 1; }
 lower=$(echo "$target" | tr - _)
 upper=$(echo "$lower" | tr '[:lower:]' '[:upper:]')
-small=-Cforce-unwind-tables=no
+
 export "CC_$lower=$cc"
 
 has_target() { [ -d "$(rustc --print sysroot)/lib/rustlib/$target" ] || timeout 120 rustup target add "$target" 2>/dev/null; }
 if [ -z "${STD_FROM_SOURCE:-}" ] && has_target; then
   # These are glibc's headers, whose fortified calls musl lacks.
   export "CFLAGS_$lower=-U_FORTIFY_SOURCE" "CARGO_TARGET_${upper}_LINKER=rust-lld" \
-    "CARGO_TARGET_${upper}_RUSTFLAGS=$small -Clink-arg=--icf=all -Clink-arg=--pack-dyn-relocs=relr"
+    "CARGO_TARGET_${upper}_RUSTFLAGS=-Clink-arg=--icf=all -Clink-arg=--pack-dyn-relocs=relr -Clink-arg=--no-eh-frame-hdr -Clink-arg=-T$PWD/contrib/build/no-unwind-tables.ld"
   exec cargo build --release --locked --target "$target"
 fi
 
@@ -61,5 +61,5 @@ fi
 
 # Linking with musl-gcc would quietly give a dynamic binary. This musl cannot pack relocations, so there are none.
 export "CARGO_TARGET_${upper}_LINKER=$cc" RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT="$source/library" "CFLAGS_$lower=$headers" \
-  "CARGO_TARGET_${upper}_RUSTFLAGS=$small -Crelocation-model=static -Clink-self-contained=no -Clink-arg=-B$lib -L$lib -Clink-arg=-lgcc"
+  "CARGO_TARGET_${upper}_RUSTFLAGS=-Cforce-unwind-tables=no -Crelocation-model=static -Clink-self-contained=no -Clink-arg=-B$lib -L$lib -Clink-arg=-lgcc"
 exec cargo build --release --locked -Zbuild-std=std,panic_abort -Zbuild-std-features= --target "$target"

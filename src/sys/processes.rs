@@ -52,8 +52,8 @@ pub(super) fn family(leader: i32) -> Vec<Process> {
 /// The systemd service that this process belongs to, such as `poppet.service`.
 pub fn own_unit() -> Option<String> {
     let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
-    let line = groups.lines().find(|line| line.starts_with("0::") || line.contains(":name=systemd:"))?;
-    line.rsplit('/').next().filter(|name| name.ends_with(".service")).map(str::to_owned)
+    let lines = groups.lines().filter(|line| line.starts_with("0::") || line.contains(":name=systemd:"));
+    lines.filter_map(|line| line.rsplit('/').next()).find(|name| name.ends_with(".service")).map(str::to_owned)
 }
 
 /// Sends TERM.
