@@ -35,7 +35,7 @@ man:
 	UPDATE_MANUAL=1 cargo test --locked --lib manual
 
 # These two need root and install Debian's Puppet packages: see tests/lab/README.md.
-interop: static
+interop: deb dist
 	$(LAB) parity $(STATIC)
 	$(LAB) facts $(STATIC)
 	$(LAB) drill $(STATIC)

@@ -17,7 +17,7 @@
 //! | `catalog`, `pki`, `process` | a compiled catalog; keys and TLS; running commands |
 //! | `settings` | one table for puppet.conf, flags, `config print` and the manual |
 //! | `log` | the console, files, syslog, and the report's copy |
-//! | `sys`, `value`, `error`, `text`, `time`, `digest`, `pattern` | `sys` holds all `unsafe` and all that is particular to Unix |
+//! | `sys`, `value`, `error`, `text`, `time`, `digest`, `order`, `pattern` | `sys` holds all `unsafe` and all that is particular to Unix |
 //!
 //! `engine` and `types` never import each other: `run` hands the engine the list of types, and hands the types a
 //! `FileServer` that `resource` declares and `client` implements.
@@ -45,6 +45,7 @@ mod http;
 mod log;
 #[cfg(test)]
 mod manual;
+mod order;
 mod pattern;
 mod pki;
 mod process;

@@ -92,7 +92,7 @@ impl Timestamp {
 
     /// Reads ISO 8601, YAML's timestamps and Ruby's `Time#to_s`.
     pub fn parse(text: &str) -> Option<Self> {
-        let number = |part: Option<&str>| i64::try_from(part?.parse::<u32>().ok()?).ok();
+        let number = |part: Option<&str>| part?.parse::<u32>().ok().map(i64::from);
         let field = |start: usize, width: usize| number(text.get(start..start + width));
         let mut time =
             Self::from_utc([field(0, 4)?, field(5, 2)?, field(8, 2)?, field(11, 2)?, field(14, 2)?, field(17, 2)?]);

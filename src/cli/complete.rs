@@ -1,6 +1,7 @@
 //! `poppet complete WORD…`, which the shells' completion scripts call.
 
 use super::SUBCOMMANDS;
+use crate::order::Order;
 use crate::{settings, types};
 
 /// What may follow these words, one to a line. Flags are taken from the command's own help.
@@ -22,7 +23,7 @@ pub fn candidates(typed: &[String]) -> String {
         words.extend(settings::DEFINITIONS.iter().map(|it| format!("--{}", it.name)));
         words.extend(settings::DEFINITIONS.iter().filter(|it| it.is_flag).map(|it| format!("--no-{}", it.name)));
     }
-    words.sort();
+    words.order();
     words.dedup();
     words.join("\n") + "\n"
 }

@@ -4,6 +4,7 @@ use super::Subcommand;
 use super::arguments::{Arguments, Voice};
 use crate::error::{Doing, Result, fail};
 use crate::log;
+use crate::order::Order;
 use crate::settings::{self, Flag, Settings, file};
 use crate::sys::{self, staged};
 use crate::text::suggestion;
@@ -45,7 +46,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 
 fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Result<()> {
     let mut names = if matches!(names, [] | ["all"]) { settings::known_names().collect() } else { names.to_vec() };
-    names.sort_unstable();
+    names.order();
     let rows = names.iter().map(|name| Ok((*name, settings.print(name)?))).collect::<Result<Vec<_>>>()?;
     log::print(match (format, &rows[..]) {
         (Some(format), _) => {

@@ -9,6 +9,7 @@ use crate::catalog::{Declaration, Inlined};
 use crate::client::{Client, Server};
 use crate::engine::{self, Ending, Ledger, Plan, Rules, Transaction};
 use crate::error::{Doing, Result, error, fail};
+use crate::order::Order;
 use crate::resource::{Host, Views};
 use crate::text::intern;
 use crate::value::{Value, yaml};
@@ -118,7 +119,7 @@ fn current(host: &Host, declaration: &Declaration) -> Result<Vec<(&'static str, 
         if declaration.type_name == "exec" { Vec::new() } else { engine::observe(host, types::ALL, declaration)? };
     let is_absent = observed.first().is_some_and(|(property, _)| property.name == "ensure" && property.is.is_absent());
     observed.retain(|(it, _)| it.name == "ensure" || !(is_absent || it.is.is_absent() || it.is.items().is_empty()));
-    observed.sort_by_key(|(it, _)| (it.name != "ensure", it.name));
+    observed.order_by_key(|(it, _)| (it.name != "ensure", it.name));
     let readable = |(it, shown): (crate::resource::Property, String)| match (
         it.is,
         shown.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')),

@@ -163,7 +163,9 @@ impl<'a> Ca<'a> {
         let request = self
             .request("POST", "certificate_renewal", "renew this node's certificate at")
             .body("text/plain", Body::Bytes(b""));
-        Self::own_certificate(self.http.send(request)?.found()?)
+        // Puppet Server 7 has no rule for this path, and so forbids it.
+        let reply = self.http.send(request)?;
+        if reply.status() == 403 { Ok(None) } else { Self::own_certificate(reply.found()?) }
     }
 
     /// The request that waits to be signed under this node's name, as DER.

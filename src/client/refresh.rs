@@ -106,7 +106,7 @@ fn renew(settings: &Settings, ca: &Ca, credentials: &mut Credentials) -> Result<
     let old = &credentials.identity;
     let Some((pem, certificate)) = ca.renew()? else {
         fail!(
-            "This node's certificate expires on {}, and the CA at {} does not renew certificates",
+            "This node's certificate expires on {}, and the CA at {} does not renew it; turn on allow-auto-renewal there (Puppet Server 8), or enrol again before then",
             old.certificate.not_after,
             ca.address
         );

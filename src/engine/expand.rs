@@ -12,8 +12,8 @@ impl Plan<'_> {
     /// Puts the new resources after `maker`, and a sentinel after them that takes over its dependents.
     pub(super) fn graft(&mut self, maker: NodeId, generated: Vec<Generated>) -> Result<()> {
         let (maker_id, _) = self.nodes[maker];
-        let (place, _) = self.graph.rank(maker);
-        let next_rank = |plan: &Self| (place, plan.graph.len() as u32);
+
+        let next_rank = |plan: &Self| plan.graph.rank(maker).generated(plan.graph.len() as u32);
         let first_new = self.graph.len();
         let mut made: Vec<(NodeId, NodeId)> = Vec::with_capacity(generated.len());
         let mut result = Ok(());

@@ -1,12 +1,24 @@
 //! The order of work: a graph that can grow while it is walked. Nothing here recurses.
 
+use crate::order::Order;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 
 pub type NodeId = usize;
 
 /// Of the nodes that are ready, the lowest goes first: its place in the catalog, then its place among generated ones.
-pub type Rank = (u32, u32);
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank(u64);
+
+impl Rank {
+    pub fn in_catalog(place: u32) -> Self {
+        Self(u64::from(place) << 32)
+    }
+
+    pub fn generated(self, place: u32) -> Self {
+        Self(self.0 >> 32 << 32 | u64::from(place))
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Edge {
@@ -32,12 +44,14 @@ pub struct Graph {
     edges: Vec<Edge>,
     /// May hold nodes that have been blocked again since; [`Self::take_ready`] passes over those.
     ready: BinaryHeap<Reverse<(Rank, NodeId)>>,
+    /// Nodes from here on are new, and may be ready.
+    examined: usize,
 }
 
 impl Graph {
     pub fn add_node(&mut self, rank: Rank) -> NodeId {
         self.nodes.push(Node { rank, ..Node::default() });
-        self.put_back(self.nodes.len() - 1);
+
         self.nodes.len() - 1
     }
 
@@ -82,6 +96,11 @@ impl Graph {
     }
 
     pub fn take_ready(&mut self) -> Option<NodeId> {
+        for id in std::mem::replace(&mut self.examined, self.nodes.len())..self.nodes.len() {
+            if self.nodes[id].blockers == 0 {
+                self.put_back(id);
+            }
+        }
         loop {
             let Reverse((_, id)) = self.ready.pop()?;
             let node = &mut self.nodes[id];
@@ -136,7 +155,7 @@ impl Graph {
                 at += 1;
             }
             if group.len() > 1 || (group.len() == 1 && self.outgoing(start).any(|edge| edge.to == start)) {
-                group.sort_unstable();
+                group.order();
                 cycles.push(group.clone());
             }
         }

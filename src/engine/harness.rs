@@ -3,6 +3,7 @@
 use super::transaction::Ledger;
 use crate::error::{Error, ErrorKind, Result};
 use crate::log::Level;
+use crate::order::Order;
 use crate::report::{Event, Outcome, Status};
 use crate::resource::{Context, Property, Resource};
 use crate::time::Timestamp;
@@ -63,7 +64,7 @@ impl Harness<'_, '_> {
             }
         }
         let audited = self.cx.declaration.get("audit").items();
-        audits.sort_by_key(|(property, ..)| audited.iter().position(|name| name.as_str() == Some(property.name)));
+        audits.order_by_key(|(property, ..)| audited.iter().position(|name| name.as_str() == Some(property.name)));
         for (property, historical, has_event) in audits {
             self.audit(&property, historical, has_event);
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::graph::Rank;
 use super::item::Body;
 use super::plan::{Plan, Role};
 use crate::error::{Result, fail};
@@ -33,8 +34,9 @@ impl Plan<'_> {
     pub(super) fn link(&mut self, order: &[usize], generations: &[(usize, usize)]) -> Result<()> {
         for (place, &id) in (0..).zip(order) {
             let is_container = self.inventory[id].is_container;
-            let entry = self.add_node(id, if is_container { Role::Entry } else { Role::Resource }, (place, 0));
-            let exit = if is_container { self.add_node(id, Role::Exit, (place, 0)) } else { entry };
+            let entry =
+                self.add_node(id, if is_container { Role::Entry } else { Role::Resource }, Rank::in_catalog(place));
+            let exit = if is_container { self.add_node(id, Role::Exit, Rank::in_catalog(place)) } else { entry };
             (self.items[id].entry, self.items[id].exit) = (entry, exit);
         }
 

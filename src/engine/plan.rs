@@ -12,6 +12,9 @@ use crate::resource::{Context, Declaration, Host, Inventory, Path, Type};
 
 const NESTING_LIMIT: usize = 1000;
 
+/// Of the inventory's ids.
+type Pairs = Vec<(usize, usize)>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Resource,
@@ -30,7 +33,7 @@ pub struct Plan<'a> {
     /// By node: the item that it belongs to, and its role.
     pub(super) nodes: Vec<(usize, Role)>,
     /// A container's id, and its member's.
-    pub(super) containment: Vec<(usize, usize)>,
+    pub(super) containment: Pairs,
     pub(super) failed_to_generate: bool,
 }
 
@@ -129,7 +132,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Returns every id in catalog order, and the (earlier, later) pairs that generation implies.
-    fn generate(&mut self) -> Result<(Vec<usize>, Vec<(usize, usize)>)> {
+    fn generate(&mut self) -> Result<(Vec<usize>, Pairs)> {
         enum Step {
             Generate(usize),
             Place(usize),

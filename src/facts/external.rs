@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{ErrorKind, Result, fail};
+use crate::order::Order;
 use crate::process::Command;
 use crate::settings::Settings;
 use crate::text::{self, MIB};
@@ -59,7 +60,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     let wanted =
         entries.into_iter().flatten().flatten().filter(|entry| !is_litter(&entry.file_name().to_string_lossy()));
     let mut paths: Vec<_> = wanted.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-    paths.sort();
+    paths.order();
     paths
 }
 

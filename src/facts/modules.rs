@@ -16,8 +16,11 @@ const DEADLINE: Duration = Duration::from_secs(60);
 const CHEAP: &str = "service_provider package_provider root_home puppet_settings pe_version apt_reboot_required apt_sources \
     apt_update_last_success facter_dot_d archive_windir";
 
+/// It is given the core facts.
+type Gather = fn(&Value) -> Facts;
+
 /// Files whose facts need a process, and so are gathered only where the environment has the file.
-const COSTLY: [(&str, fn(&Value) -> Facts); 10] = [
+const COSTLY: [(&str, Gather); 10] = [
     ("systemd", systemd),
     ("apt_updates", apt_updates),
     ("apache_version", |_| {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::order::Order;
 use crate::text::{self, MIB};
 
 pub struct Root(PathBuf);
@@ -33,7 +34,7 @@ impl Root {
     pub fn list(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
         let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.sort();
+        names.order();
         names
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::root::{Root, field};
 use super::{Facts, known, units};
 use crate::log;
+use crate::order::Order;
 use crate::sys::{interfaces, wait};
 use crate::value::Value;
 
@@ -35,7 +36,7 @@ pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
     let filesystems = root.read("/proc/filesystems").map(|text| {
         let mut names: Vec<_> =
             text.lines().map(str::trim).filter(|line| !line.starts_with("nodev") && *line != "fuseblk").collect();
-        names.sort_unstable();
+        names.order();
         names.join(",")
     });
     let blocks = root.list("/sys/block");

@@ -10,6 +10,7 @@ use yasna::{DERWriter, Tag};
 use super::x509::members;
 use super::{Key, oids};
 use crate::error::{Doing, Result, error, fail};
+use crate::order::Order;
 use crate::settings::Settings;
 use crate::text::{self, MIB, suggestion};
 use crate::value::{Value, yaml};
@@ -84,7 +85,7 @@ fn alt_names(settings: &Settings) -> Result<Der> {
         .chain([&settings.certname.0])
         .map(|name| name.trim_start_matches("DNS:"))
         .collect();
-    names.sort_unstable();
+    names.order();
     names.dedup();
     let encode = |name: &str| match name.strip_prefix("IP:").map(str::parse::<IpAddr>) {
         Some(Ok(IpAddr::V4(address))) => Ok(primitive(Tag::context(7), &address.octets())),

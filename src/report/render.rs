@@ -8,6 +8,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{CacheUse, Outcome, Progress, Report, Status};
 use crate::log::Entry;
+use crate::order::Order;
 use crate::settings::PUPPET_VERSION;
 use crate::text::capitalize;
 use crate::time::Timestamp;
@@ -137,12 +138,12 @@ impl Report {
     /// What `--summarize` prints.
     pub fn summary_text(&self) -> String {
         let mut sections = self.summary().entries().to_vec();
-        sections.sort_by_key(|(name, _)| name.to_string());
+        sections.order_by_key(|(name, _)| name.to_string());
         let mut text = String::new();
         for (section, values) in sections {
             let _ = writeln!(text, "{}:", label(&section));
             let mut rows: Vec<_> = values.entries().iter().filter(|(_, value)| value.as_float() != Some(0.0)).collect();
-            rows.sort_by_key(|(name, _)| name.as_str() == Some("total"));
+            rows.order_by_key(|(name, _)| name.as_str() == Some("total"));
             for (name, value) in rows {
                 let shown = if let Value::Float(seconds) = value { format!("{seconds:.2}") } else { value.to_string() };
                 let _ = writeln!(text, "   {:>15} {shown}", label(name) + ":");

@@ -27,6 +27,8 @@ use crate::error::Result;
 use crate::time::Timestamp;
 use crate::value::Value;
 
+pub type Instances = fn(&Context) -> Result<Vec<Declaration>>;
+
 /// A resource type's table. `poppet describe` and `man/poppet-types.7` are made from it.
 pub struct Type {
     pub name: &'static str,
@@ -47,7 +49,7 @@ pub struct Type {
     /// Puppet, unless it is [`crate::error::Error::unsupported`], which fails this resource alone.
     pub parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
     /// What is on the host, for `resources { purge => true }` and `poppet resource TYPE`.
-    pub instances: Option<fn(&Context) -> Result<Vec<Declaration>>>,
+    pub instances: Option<Instances>,
 }
 
 impl Type {

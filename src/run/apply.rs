@@ -64,7 +64,8 @@ impl Application<'_> {
         let ending = transaction.run();
         report.failed_otherwise |= transaction.failed_to_generate();
         report.absorb(std::mem::take(&mut transaction.statuses));
-        drop(transaction);
+        // The process is about to end, and freeing each resource would only delay that.
+        std::mem::forget(transaction);
         report.add_time("transaction_evaluation", started);
 
         report.progress = match ending {

@@ -11,6 +11,7 @@ use crate::catalog::{Catalog, Declaration};
 use crate::client::{Client, Server};
 use crate::engine;
 use crate::error::{Doing, Result, error};
+use crate::order::Order;
 use crate::process::Command;
 use crate::report::Report;
 use crate::resource::{FactSource, FileServer, Host, Views};
@@ -172,7 +173,7 @@ fn added_facts(ruby: &str) -> Vec<String> {
         name.split(['"', '\'', ')', ',', ' ', '\n']).next().map(str::to_lowercase)
     };
     let mut names: Vec<_> = ruby.split("Facter.add").skip(1).filter_map(name).collect();
-    names.sort();
+    names.order();
     names.dedup();
     names
 }

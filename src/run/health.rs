@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::client::ssldir;
 use crate::error::{Doing, Result};
+use crate::order::Order;
 use crate::settings::Settings;
 use crate::state::{self, Owed};
 use crate::sys::lock::PidLock;
@@ -103,7 +104,7 @@ fn last_run(settings: &Settings) -> Result<Option<LastRun>> {
             Some(Timing { resource: name.to_string(), seconds: it.get("evaluation_time").as_float()? })
         })
         .collect();
-    slowest.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    slowest.order_by(|a, b| b.seconds.total_cmp(&a.seconds));
     slowest.truncate(SLOWEST_SHOWN);
     let lone_server = (settings.server_list.is_empty()
         && summary.dig("application.run_mode").as_str() == Some("agent"))

@@ -10,6 +10,7 @@ use crate::catalog::RemoteKind;
 use crate::client::Server;
 use crate::digest::Algorithm;
 use crate::error::{ErrorKind, Result};
+use crate::order::Order;
 use crate::resource::{FileServer, Recursion, SourceQuery};
 use crate::settings::Settings;
 use crate::text::{self, MIB};
@@ -101,7 +102,7 @@ impl<'a> RubyFacts<'a> {
             .filter_map(|entry| entry.relative_path.as_deref());
         self.record.files =
             paths.filter_map(|path| Some(path.strip_prefix("facter/")?.strip_suffix(".rb")?.to_owned())).collect();
-        self.record.files.sort();
+        self.record.files.order();
         (self.record.environment, self.record.listed_at) = (server.environment.clone(), Timestamp::now().seconds);
         self.save();
         Ok(())

@@ -1,6 +1,7 @@
 //! The operating system. All `unsafe`, all of libc and all that is particular to Unix lives here.
 
 pub mod accounts;
+mod allocator;
 pub mod clock;
 pub mod daemon;
 pub mod files;

@@ -18,9 +18,9 @@ pub fn fork() -> io::Result<Option<Supervised>> {
     let supervisor = std::process::id();
     signals::set_blocked(true);
     // SAFETY: the caller's promise lets the child carry on as an ordinary process.
-    let forked = check(unsafe { libc::fork() }).and_then(|pid| {
+    let forked = check(unsafe { libc::fork() }).map(|pid| {
         if pid != 0 {
-            return Ok(Some(Supervised { pid }));
+            return Some(Supervised { pid });
         }
         // SAFETY: these take only numbers and a static string.
         unsafe {
@@ -31,7 +31,7 @@ pub fn fork() -> io::Result<Option<Supervised>> {
                 libc::_exit(1);
             }
         }
-        Ok(None)
+        None
     });
     signals::set_blocked(false);
     forked

@@ -173,7 +173,10 @@ impl Value {
             (Self::Array(ours), Self::Array(theirs)) => {
                 ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.resembles(b))
             }
-            _ => self == other || self.to_string() == other.to_string(),
+            _ => match (self.as_str(), other.as_str()) {
+                (Some(ours), Some(theirs)) => ours == theirs,
+                _ => self == other || self.to_string() == other.to_string(),
+            },
         }
     }
 }

@@ -152,6 +152,7 @@ impl Server {
     pub fn start_as(ca: &Arc<Ca>, names: &[&str], years: Years) -> Self {
         let key = KeyPair::generate().unwrap();
         let chain = vec![ca.issue("localhost", names, SERVER, years, &key).der().clone()];
+        #[expect(deprecated, reason = "it picks ring, which is the only provider here")]
         let tls = rustls::ServerConfig::builder()
             .with_no_client_auth()
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into());

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{json, yaml};
 use crate::error::{Doing, Error, Result, fail};
+use crate::order::Order;
 use crate::text;
 use crate::value::{self, Value};
 
@@ -59,7 +60,7 @@ fn fingerprint(value: &Value) -> String {
         Value::Array(items) => format!("[{}]", items.iter().map(fingerprint).collect::<Vec<_>>().join(",")),
         Value::Hash(entries) => {
             let mut parts: Vec<String> = entries.iter().map(|(key, it)| fingerprint(key) + &fingerprint(it)).collect();
-            parts.sort();
+            parts.order();
             format!("{{{}}}", parts.concat())
         }
         Value::Text(text) => format!("{text:?}"),

@@ -14,6 +14,7 @@ use super::file_line::{absolute, wants_present};
 use crate::deferred;
 use crate::error::{Doing, Result, fail};
 use crate::log::Level;
+use crate::order::Order;
 use crate::resource::{Attribute, Context, Declaration, Generated, Resource, Type};
 use crate::value::Value;
 
@@ -120,7 +121,7 @@ impl Directory {
 
     fn fragments_of(&self, file: &Declaration) -> Vec<usize> {
         let mut ids: Vec<usize> = links_of_file(file).filter_map(|link| self.0.get(&link)).flatten().copied().collect();
-        ids.sort();
+        ids.order();
         ids.dedup();
         ids
     }
@@ -199,7 +200,7 @@ impl ConcatFile {
             let text = self.text_of(cx, fragment).doing(|| &fragment.reference)?;
             pieces.push(([order, fragment.namevar("name")].map(|it| self.rank(it)), &*cx.catalog[id].reference, text));
         }
-        pieces.sort_by(|a, b| a.0.cmp(&b.0));
+        pieces.order_by(|a, b| a.0.cmp(&b.0));
         let texts = pieces.iter().map(|(_, reference, text)| (*reference, text.as_slice()));
         let content = Value::from_bytes(self.format.join(texts.collect(), self.force)?);
         Ok(if is_sensitive { Value::Sensitive(Box::new(content)) } else { content })

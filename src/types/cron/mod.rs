@@ -7,6 +7,7 @@ use self::crontab::Crontab;
 use self::line::{FORMAT, TIMES};
 use super::records::{self, Format, Kind, Managed, Record, Store, Table, Wishes, is_digits, is_space};
 use crate::error::{Error, Result, fail};
+use crate::order::Order;
 use crate::resource::{Attribute, Context, Declaration, Property, Relation, Resource, Type};
 use crate::value::Value;
 
@@ -201,7 +202,7 @@ impl Kind for Job {
         let words = |value: &Value| {
             let mut words: Vec<_> = value.items().iter().map(Value::to_string).collect();
             if field == "environment" {
-                words.sort();
+                words.order();
             }
             words
         };

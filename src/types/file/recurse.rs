@@ -9,6 +9,7 @@ use super::walk::Walk;
 use super::{Ensure, File};
 use crate::catalog::{FileMetadata, RemoteKind};
 use crate::error::{Doing, Result, fail};
+use crate::order::Order;
 use crate::resource::{Context, Generated, Recursion};
 use crate::sys::files;
 use crate::sys::place::FileKind;
@@ -64,7 +65,7 @@ impl File {
             let stray = |name, is_directory| Child { name, is_directory, wish: Wish::Stray, rank: usize::MAX };
             children.extend(strays.map(|entry| stray(entry.name, entry.is_directory)));
         }
-        children.sort_unstable_by(|a, b| (a.name.as_os_str(), a.rank).cmp(&(b.name.as_os_str(), b.rank)));
+        children.order_by(|a, b| (a.name.as_os_str(), a.rank).cmp(&(b.name.as_os_str(), b.rank)));
         children.dedup_by(|later, first| later.name.as_os_str() == first.name.as_os_str());
 
         let mut generated = Vec::with_capacity(children.len());

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 
 use super::Lines;
+use crate::order::Order;
 
 /// An index costs about as much to build as this many plain searches.
 const SEARCHES_BEFORE_INDEX: u32 = 16;
@@ -40,7 +41,7 @@ impl Search {
         }
         let sorted = self.sorted.get_or_init(|| {
             let mut sorted: Vec<usize> = all.collect();
-            sorted.sort_by_key(|at| lines.text(*at));
+            sorted.order_by_key(|at| lines.text(*at));
             sorted
         });
         sorted[sorted.partition_point(|at| lines.text(*at) < text)..].iter().copied().take_while(is_equal).collect()

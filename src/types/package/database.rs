@@ -1,6 +1,7 @@
 //! What is installed, in the same shape for every tool.
 
 use super::spec::PURGED;
+use crate::order::Order;
 use crate::value::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,7 +69,7 @@ impl Found {
         let mut first = packages.next()?.clone();
         if let State::Installed(versions) = &mut first.state {
             versions.extend(packages.filter(|other| other.name == first.name).flat_map(Self::versions).cloned());
-            versions.sort();
+            versions.order();
             versions.dedup();
         }
         Some(first)
@@ -84,7 +85,7 @@ impl Entry {
 
 impl Database {
     pub fn new(mut entries: Vec<Entry>) -> Self {
-        entries.sort_by(|a, b| a.key.cmp(&b.key));
+        entries.order_by(|a, b| a.key.cmp(&b.key));
         Self { entries }
     }
 

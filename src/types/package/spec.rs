@@ -1,6 +1,7 @@
 //! What a declaration asks for.
 
 use crate::error::{Error, Result, fail};
+use crate::order::Order;
 use crate::resource::Declaration;
 use crate::value::Value;
 
@@ -151,7 +152,7 @@ fn options(declaration: &Declaration, name: &str) -> Result<Vec<String>> {
             Value::Text(word) => words.push(word.clone()),
             Value::Hash(entries) => {
                 let mut pairs: Vec<_> = entries.iter().map(|(key, value)| (key.to_string(), value)).collect();
-                pairs.sort_by(|a, b| a.0.cmp(&b.0));
+                pairs.order_by(|a, b| a.0.cmp(&b.0));
                 words.extend(pairs.iter().map(|(key, value)| format!("{key}={value}")));
             }
             _ => return Err(declaration.invalid(name, "Expected either a string or hash of options")),

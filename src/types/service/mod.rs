@@ -11,6 +11,7 @@ use manager::{Action, Boot, Manager};
 
 use crate::error::{Doing, ErrorKind, Result, fail};
 use crate::log::Level;
+use crate::order::Order;
 use crate::process::Command;
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
 use crate::value::Value;
@@ -140,7 +141,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 
 fn instances(cx: &Context) -> Result<Vec<Declaration>> {
     let mut names = manager::choose(cx, None)?.installed()?;
-    names.sort();
+    names.order();
     Ok(names.iter().map(|name| Declaration::new("service", name)).collect())
 }
 

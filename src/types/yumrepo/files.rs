@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::section::{self, FORMAT};
 use crate::error::{Doing, Result};
+use crate::order::Order;
 use crate::resource::Context;
 use crate::types::records::{Flat, Store, Table, is_space};
 
@@ -58,7 +59,7 @@ impl Layout {
                 names.filter_map(|it| it.into_string().ok()).filter(|it| it.ends_with(SUFFIX) && !it.starts_with('.'));
             files.extend(names.map(|name| format!("{folder}/{name}")).filter(|path| Path::new(path).is_file()));
         }
-        files[1..].sort();
+        files[1..].order();
         Ok(files)
     }
 }

@@ -91,19 +91,32 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
+    /// As in Ruby, a key that a `<<` merge repeats keeps its first place and takes its last value.
     fn hash(&mut self, depth: usize) -> Result<Value> {
-        let (mut entries, mut merged) = (Vec::new(), Vec::new());
+        let (mut entries, mut has_merged) = (Vec::new(), false);
         while let Some(key) = self.member(depth)? {
             let value = self.member(depth)?.unwrap_or_default();
-            if key.as_str() == Some("<<") && value.items().iter().all(|item| matches!(item, Value::Hash(_))) {
-                merged.extend(value.items().iter().flat_map(Value::entries).cloned());
+            if key.as_str() == Some("<<")
+                && !value.is_undef()
+                && value.items().iter().all(|item| matches!(item, Value::Hash(_)))
+            {
+                entries.extend(value.items().iter().rev().flat_map(Value::entries).cloned());
+                has_merged = true;
             } else {
                 entries.push((key, value));
             }
         }
-        merged.retain(|(key, _)| entries.iter().all(|(own, _)| own != key));
-        entries.splice(0..0, merged);
-        Ok(Value::Hash(entries))
+        if !has_merged {
+            return Ok(Value::Hash(entries));
+        }
+        let (mut places, mut unique) = (HashMap::new(), Vec::new());
+        for entry in entries {
+            match *places.entry(entry.0.inspect()).or_insert(unique.len()) {
+                place if place == unique.len() => unique.push(entry),
+                place => unique[place] = entry,
+            }
+        }
+        Ok(Value::Hash(unique))
     }
 
     fn count_copy(&mut self, value: &Value, depth: usize) -> Result<()> {
@@ -141,6 +154,7 @@ pub(super) fn plain_meaning(text: &str) -> Option<Value> {
         [] | [b'~'] => Some(Value::Undef),
         [b':', _, ..] => Some(Value::Symbol(text[1..].trim_matches(['"', '\'']).to_owned().into())),
         [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => number(text),
+        [_, _, _, _, _, _, ..] => None,
         _ if is_any(&["null"]) => Some(Value::Undef),
         _ if is_any(&["true", "yes", "on"]) => Some(Value::Bool(true)),
         _ if is_any(&["false", "no", "off"]) => Some(Value::Bool(false)),

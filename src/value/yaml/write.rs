@@ -27,7 +27,11 @@ pub fn write_symbol_entry(out: &mut String, indent: usize, key: &str, value: &Va
 }
 
 fn pad(out: &mut String, indent: usize) {
-    out.extend(std::iter::repeat_n(' ', indent));
+    const SPACES: &str = "                ";
+    for _ in 0..indent / SPACES.len() {
+        out.push_str(SPACES);
+    }
+    out.push_str(&SPACES[..indent % SPACES.len()]);
 }
 
 fn write_key(out: &mut String, indent: usize, key: impl FnOnce(&mut String)) {
@@ -105,6 +109,9 @@ fn write_text(out: &mut String, text: &str) {
         return out.push_str(text);
     }
     out.push('"');
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
+        return out.extend([text, "\""]);
+    }
     for c in text.chars() {
         match c {
             '"' | '\\' | '\n' | '\t' => out.extend(c.escape_default()),
@@ -121,8 +128,8 @@ fn is_plain(text: &str) -> bool {
     // Scripts pick `puppet: 8.10.0` out with awk, so a version goes bare.
     let is_version = || text.matches('.').count() > 1 && text.split('.').all(|part| part.parse::<u32>().is_ok());
     (text.starts_with(|c: char| c.is_ascii_alphabetic()) || is_version())
-        && !text.ends_with([' ', ':'])
+        && !matches!(text.as_bytes().last(), Some(b' ' | b':'))
         && text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#')
-        && !text.contains(": ")
+        && !(text.as_bytes().contains(&b':') && text.contains(": "))
         && plain_meaning(text).is_none()
 }
