@@ -6,13 +6,15 @@ use std::fmt::Write as _;
 use std::io::{self, Read};
 use std::path::Path;
 
+use foldhash::fast::RandomState;
+
 use crate::error::{Doing, Result, error, fail};
 
 pub const MIB: u64 = 1 << 20;
 
 /// One copy of a name that thousands of resources share. It lasts as long as the process, which is one run.
 pub fn intern(name: &str) -> &'static str {
-    thread_local!(static NAMES: RefCell<HashSet<&'static str>> = RefCell::default());
+    thread_local!(static NAMES: RefCell<HashSet<&'static str, RandomState>> = RefCell::default());
     NAMES.with_borrow_mut(|names| {
         names.get(name).copied().unwrap_or_else(|| {
             let kept: &'static str = Box::leak(name.into());

@@ -93,7 +93,12 @@ impl Timestamp {
     /// Reads ISO 8601, YAML's timestamps and Ruby's `Time#to_s`.
     pub fn parse(text: &str) -> Option<Self> {
         let number = |part: Option<&str>| part?.parse::<u32>().ok().map(i64::from);
-        let field = |start: usize, width: usize| number(text.get(start..start + width));
+        let field = |start: usize, width: usize| {
+            let digits = text.as_bytes().get(start..start + width)?;
+            digits
+                .iter()
+                .try_fold(0, |number, digit| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0')))
+        };
         let mut time =
             Self::from_utc([field(0, 4)?, field(5, 2)?, field(8, 2)?, field(11, 2)?, field(14, 2)?, field(17, 2)?]);
         let mut rest = text.get(19..)?;

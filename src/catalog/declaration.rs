@@ -26,10 +26,13 @@ pub struct Declaration {
 /// A reference as Puppet spells it: `reference("class", "::a::b")` is `Class[A::B]`.
 pub fn reference(type_name: &str, title: &str) -> String {
     fn push_capitalized(text: &mut String, name: &str) {
-        let mut starts_segment = true;
-        for c in name.trim_start_matches(':').chars() {
-            text.push(if starts_segment { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() });
-            starts_segment = c == ':';
+        let start = text.len();
+        text.push_str(name.strip_prefix("::").unwrap_or(name));
+        text[start..].make_ascii_lowercase();
+        for at in start..text.len() {
+            if at == start || text.as_bytes()[at - 1] == b':' {
+                text.get_mut(at..=at).into_iter().for_each(str::make_ascii_uppercase);
+            }
         }
     }
     let mut text = String::with_capacity(type_name.len() + title.len() + 2);

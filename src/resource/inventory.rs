@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
+use foldhash::fast::RandomState;
+
 use super::{Declaration, Type};
 use crate::catalog::{reference, split_reference};
 use crate::error::{Result, fail};
@@ -12,13 +14,13 @@ pub struct Inventory {
     types: &'static [&'static Type],
     declarations: Vec<Declaration>,
     /// By reference, with the title, each alias and the identity.
-    index: HashMap<Rc<str>, usize>,
-    by_type: HashMap<&'static str, Vec<usize>>,
+    index: HashMap<Rc<str>, usize, RandomState>,
+    by_type: HashMap<&'static str, Vec<usize>, RandomState>,
 }
 
 impl Inventory {
     pub fn new(types: &'static [&'static Type]) -> Self {
-        Self { types, declarations: Vec::new(), index: HashMap::new(), by_type: HashMap::new() }
+        Self { types, declarations: Vec::new(), index: HashMap::default(), by_type: HashMap::default() }
     }
 
     pub fn type_named(&self, name: &str) -> Option<&'static Type> {
@@ -63,10 +65,15 @@ impl Inventory {
         self.index.get(&declaration.reference).or_else(by_identity).copied()
     }
 
+    /// [`Self::id_of`], for a name that is already spelled as an identity would be. It is much cheaper on a miss.
+    pub fn id_of_exactly(&self, type_name: &str, name: &str) -> Option<usize> {
+        self.index.get(reference(type_name, name).as_str()).copied()
+    }
+
     /// By title, alias or identity.
     pub fn id_of(&self, type_name: &str, name: &str) -> Option<usize> {
-        if let Some(id) = self.index.get(reference(type_name, name).as_str()) {
-            return Some(*id);
+        if let Some(id) = self.id_of_exactly(type_name, name) {
+            return Some(id);
         }
         let wanted = Declaration::new(type_name, name);
         // Defined types, and types that we lack, may still be referred to by name.

@@ -1,8 +1,10 @@
 //! `state.yaml`: when each resource was last checked and changed, and its audited values.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::rc::Rc;
+
+use foldhash::fast::RandomState;
 
 use crate::error::Result;
 use crate::settings::Settings;
@@ -11,7 +13,9 @@ use crate::value::{Value, yaml};
 
 #[derive(Default)]
 pub struct Checked {
-    records: BTreeMap<Rc<str>, Record>,
+    /// In the order that they are written.
+    records: Vec<(Rc<str>, Record)>,
+    places: HashMap<Rc<str>, usize, RandomState>,
 }
 
 #[derive(Default)]
@@ -32,29 +36,50 @@ impl Record {
 
 impl Checked {
     pub fn load(settings: &Settings) -> Self {
-        let mut records = BTreeMap::new();
-        super::load(&settings.statefile, |text| {
-            yaml::parse_entries(text, |reference, fields| {
-                let mut record = Record::default();
-                for (name, value) in fields.entries() {
-                    match name.as_str().unwrap_or_default() {
-                        "checked" => record.checked = value.as_str().and_then(Timestamp::parse),
-                        "synced" => record.synced = value.as_str().and_then(Timestamp::parse),
-                        property => record.audited.push((property.to_owned(), value.clone())),
-                    }
+        let mut checked = Self::default();
+        super::load(&settings.statefile, |text| checked.read(text));
+        checked
+    }
+
+    /// Nearly every entry has one simple shape. Reading those directly takes a quarter off a converged run.
+    fn read(&mut self, text: &str) -> Result<()> {
+        let (mut others, mut rest) = (String::new(), text);
+        while !rest.is_empty() {
+            if let Some((reference, record, after)) = simple_entry(rest) {
+                *self.record(&reference.into()) = record;
+                rest = after;
+            } else {
+                let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+                others.extend([line, "\n"]);
+                rest = after;
+            }
+        }
+        if others == "---\n" { Ok(()) } else { self.read_as_yaml(&others) }
+    }
+
+    fn read_as_yaml(&mut self, text: &str) -> Result<()> {
+        yaml::parse_entries(text, |reference, fields| {
+            let record = self.record(&reference.to_string().into());
+            for (name, value) in fields.entries() {
+                match name.as_str().unwrap_or_default() {
+                    "checked" => record.checked = value.as_str().and_then(Timestamp::parse),
+                    "synced" => record.synced = value.as_str().and_then(Timestamp::parse),
+                    property => record.audited.push((property.to_owned(), value.clone())),
                 }
-                records.extend(reference.as_str().map(|reference| (reference.into(), record)));
-            })
-        });
-        Self { records }
+            }
+        })
     }
 
     pub fn last_checked(&self, reference: &str) -> Option<Timestamp> {
-        self.records.get(reference)?.checked
+        self.records[*self.places.get(reference)?].1.checked
     }
 
     pub fn record(&mut self, reference: &Rc<str>) -> &mut Record {
-        self.records.entry(reference.clone()).or_default()
+        let place = *self.places.entry(reference.clone()).or_insert(self.records.len());
+        if place == self.records.len() {
+            self.records.push((reference.clone(), Record::default()));
+        }
+        &mut self.records[place].1
     }
 
     pub fn save(&self, settings: &Settings) -> Result<()> {
@@ -79,5 +104,65 @@ impl Checked {
             super::PRIVATE,
             if text == "---\n" { "--- {}\n" } else { &text }.as_bytes(),
         )
+    }
+}
+
+/// A bare key with only `:checked:` and perhaps `:synced:` under it, and the text that follows.
+fn simple_entry(text: &str) -> Option<(&str, Record, &str)> {
+    fn time<'a>(text: &'a str, label: &str) -> Option<(Timestamp, &'a str)> {
+        let (time, rest) = text.strip_prefix(label)?.split_once('\n')?;
+        Some((Timestamp::parse(time)?, rest))
+    }
+    let (line, rest) = text.split_once('\n')?;
+    let reference = line.strip_suffix(':').filter(|key| yaml::is_plain(key))?;
+    let (checked, rest) = time(rest, "  :checked: ")?;
+    let (synced, rest) = time(rest, "  :synced: ").map_or((None, rest), |(synced, rest)| (Some(synced), rest));
+    (!rest.starts_with([' ', '\n', '#'])).then_some((
+        reference,
+        Record { checked: Some(checked), synced, audited: Vec::new() },
+        rest,
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As the Ruby agent writes it.
+    const SAMPLE: &str = "---
+File[/a b]:
+  :checked: 2026-12-25 10:22:09.757058384 +00:00
+  :synced: 2026-12-25 11:22:09.757641830 +01:00
+'Exec[a: b]':
+  :checked: &1 2026-12-25 10:22:09.000000000 +00:00
+File[/audited]:
+  :checked: 2026-12-25 10:22:09.000000000 +00:00
+  :mode: '0644'
+Notify[c]:
+  :checked: *1
+Notify[d]:
+  :checked: 2026-12-25 10:22:10.000000000 Z
+";
+
+    fn summary(read: fn(&mut Checked, &str) -> Result<()>) -> Vec<String> {
+        let mut checked = Checked::default();
+        read(&mut checked, SAMPLE).unwrap();
+        let mut rows: Vec<_> = checked
+            .records
+            .iter()
+            .map(|(name, it)| format!("{name} {:?} {:?} {:?}", it.checked.unwrap(), it.synced, it.audited))
+            .collect();
+        rows.sort();
+        rows
+    }
+
+    #[test]
+    fn the_short_cut_reads_what_the_yaml_parser_does() {
+        assert_eq!((summary(Checked::read), 5), (summary(Checked::read_as_yaml), summary(Checked::read).len()));
+    }
+
+    #[test]
+    fn fuzz_read() {
+        crate::chance::fuzz_text(&[SAMPLE], |text| drop(Checked::default().read(text)));
     }
 }

@@ -50,8 +50,8 @@ impl<'a> Enforced<'a> {
         yaml::write_entry(&mut self.after, 2, reference, &Value::Undef);
         self.after += "    parameters:\n";
         for (property, value) in values {
-            yaml::write_entry(&mut self.after, 6, property, &Value::Undef);
-            yaml::write_entry(&mut self.after, 8, "system_value", value);
+            self.after.extend(["      ", property, ":\n        system_value:"]);
+            yaml::write_after_key(&mut self.after, 8, 10, value);
         }
     }
 

@@ -169,7 +169,7 @@ impl File {
 impl Resource for File {
     fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
         let mut above = self.path.ancestors().skip(1).map(parse::title_of);
-        let files = above.find(|title| catalog.id_of("file", title).is_some());
+        let files = above.find(|title| catalog.id_of_exactly("file", title).is_some());
         let files = files.into_iter().chain(self.target.as_deref().map(parse::title_of));
         let account = |type_name, names: &[String]| {
             names.first().filter(|name| name.parse::<u32>().is_err()).map(|name| Relation::require(type_name, name))

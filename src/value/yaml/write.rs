@@ -49,7 +49,8 @@ fn is_block(value: &Value) -> bool {
     !value.entries().is_empty() || matches!(value, Value::Array(items) if !items.is_empty())
 }
 
-fn write_after_key(out: &mut String, array_indent: usize, hash_indent: usize, value: &Value) {
+/// The value of a key that has just been written, with its colon.
+pub fn write_after_key(out: &mut String, array_indent: usize, hash_indent: usize, value: &Value) {
     if is_block(value) {
         let indent = if matches!(value, Value::Array(_)) { array_indent } else { hash_indent };
         out.push('\n');
@@ -124,7 +125,8 @@ fn write_text(out: &mut String, text: &str) {
     out.push('"');
 }
 
-fn is_plain(text: &str) -> bool {
+/// Whether it can stand without quotes.
+pub fn is_plain(text: &str) -> bool {
     // Scripts pick `puppet: 8.10.0` out with awk, so a version goes bare.
     let is_version = || text.matches('.').count() > 1 && text.split('.').all(|part| part.parse::<u32>().is_ok());
     (text.starts_with(|c: char| c.is_ascii_alphabetic()) || is_version())
