@@ -10,7 +10,7 @@ pub enum ErrorKind {
     Failed,
     /// Puppet can do this and poppet cannot: only the resource that asked for it fails.
     Unsupported,
-    /// The Puppet server went away, so another one may be tried.
+    /// The Puppet server went away. A resource sees this only if another server stands ready to take over.
     ServerLost,
     /// A signal ended the wait.
     Stopped,

@@ -79,7 +79,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         let mut files = Server::new(&client, Err(no_server), &report.environment);
         files.code_id.clone_from(&catalog.code_id);
         let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
-        let application = Application { settings, facts: &facts, files: &files, is_agent: false, can_fail_over: false };
+        let application = Application { settings, facts: &facts, files: &files, is_agent: false };
         application
             .apply(catalog, report, || run::hook("prerun_command", settings.prerun_command.as_deref()))
             .doing(|| "Failed to apply catalog")

@@ -22,6 +22,8 @@ pub struct Server<'a> {
     pub environment: String,
     /// A static catalog's version of the code.
     pub code_id: Option<String>,
+    /// Asked when this server fails to deliver a file: whether another is ready to take over the run.
+    pub has_standby: &'a dyn Fn() -> bool,
     /// How it last failed to answer, and whether that took long.
     pub(super) outage: RefCell<Option<(Error, bool)>>,
 }
@@ -56,7 +58,19 @@ fn facts_document(node: &str, facts: &Value) -> Result<String> {
 
 impl<'a> Server<'a> {
     pub fn new(client: &'a Client<'a>, address: Result<Address>, environment: &str) -> Self {
-        Self { client, address, environment: environment.to_owned(), code_id: None, outage: RefCell::default() }
+        Self {
+            client,
+            address,
+            environment: environment.to_owned(),
+            code_id: None,
+            has_standby: &|| false,
+            outage: RefCell::default(),
+        }
+    }
+
+    /// Whether there is a server to ask, and credentials to ask it with.
+    pub fn check_reachable(&self) -> Result<()> {
+        self.address.clone().and_then(|_| self.client.api().map(drop))
     }
 
     /// `key` is not escaped yet.

@@ -1,6 +1,6 @@
 //! From an empty ssldir to a signed certificate.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::ca::Ca;
 use super::ssldir::{self, Credentials, PUBLIC};
@@ -106,27 +106,38 @@ impl<'a> Enrolment<'a> {
 
 /// Enrols, asking every `interval` until the certificate is signed or `maxwaitforcert` has passed.
 pub fn wait_for_certificate(settings: &Settings, interval: Duration) -> Result<()> {
-    let (name, deadline) = (&settings.certname.0, settings.maxwaitforcert.0.and_then(wait::after));
-    loop {
-        let (level, problem) = match Enrolment::attempt(settings) {
-            Ok(true) => return Ok(()),
-            Ok(false) => (
-                log::Level::Notice,
-                error!(
-                    "Certificate for {name} has not been signed yet; run 'puppetserver ca sign --certname {name}' on the CA"
-                ),
-            ),
-            Err(cause) if interval.is_zero() || cause.kind() == ErrorKind::Stopped => return Err(cause),
-            Err(cause) => (log::Level::Err, cause),
-        };
-        if interval.is_zero() {
-            fail!("{problem}. Exiting now because the waitforcert setting is set to 0.");
-        } else if wait::has_passed(deadline) {
-            fail!("{problem}. Exiting now because the maxwaitforcert timeout has been exceeded.");
-        }
-        let delay =
-            deadline.map_or(interval, |end| interval.min(end.saturating_duration_since(std::time::Instant::now())));
-        log::at(level, format_args!("{problem}. Will try again in {:.0} seconds.", delay.as_secs_f64()));
-        wait::sleep(delay).doing(|| "Could not get a certificate")?;
+    let since = Instant::now();
+    while !ask_for_certificate(settings, interval, since)? {
+        wait::sleep(next_asking(settings, interval, since)).doing(|| "Could not get a certificate")?;
     }
+    Ok(())
+}
+
+/// How long to wait before asking again, having waited from `since`.
+pub fn next_asking(settings: &Settings, interval: Duration, since: Instant) -> Duration {
+    settings.maxwaitforcert.0.map_or(interval, |most| interval.min(most.saturating_sub(since.elapsed())))
+}
+
+/// One try. False if it is worth asking again; an error if not.
+pub fn ask_for_certificate(settings: &Settings, interval: Duration, since: Instant) -> Result<bool> {
+    let name = &settings.certname.0;
+    let (level, problem) = match Enrolment::attempt(settings) {
+        Ok(true) => return Ok(true),
+        Ok(false) => (
+            log::Level::Notice,
+            error!(
+                "Certificate for {name} has not been signed yet; run 'puppetserver ca sign --certname {name}' on the CA"
+            ),
+        ),
+        Err(cause) if interval.is_zero() || cause.kind() == ErrorKind::Stopped => return Err(cause),
+        Err(cause) => (log::Level::Err, cause),
+    };
+    let delay = next_asking(settings, interval, since);
+    if interval.is_zero() {
+        fail!("{problem}. Exiting now because the waitforcert setting is set to 0.");
+    } else if delay.is_zero() {
+        fail!("{problem}. Exiting now because the maxwaitforcert timeout has been exceeded.");
+    }
+    log::at(level, format_args!("{problem}. Will try again in {:.0} seconds.", delay.as_secs_f64()));
+    Ok(false)
 }

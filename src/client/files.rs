@@ -24,8 +24,8 @@ fn split_source(source: &str) -> Result<(Option<Endpoint>, &str)> {
     Ok((Option::parse(host).doing(|| format!("Could not understand the host in {source}"))?, path.trim_matches('/')))
 }
 
-/// The loss of any other host than the run's server is no reason to fail over.
-fn not_ours(cause: Error) -> Error {
+/// For the loss of some other host, or of the last server.
+fn without_failover(cause: Error) -> Error {
     if cause.kind() == ErrorKind::ServerLost { Error::new(cause.to_string()) } else { cause }
 }
 
@@ -35,17 +35,20 @@ impl Server<'_> {
         let own = self.address.as_ref();
         let is_own = |named: &&Endpoint| own.is_ok_and(|own| named.or_port(own.port) == *own);
         if let Some(other) = named.filter(|named| !is_own(named)) {
-            return exchange(self.client.api()?, &other.or_port(self.client.settings.serverport)).map_err(not_ours);
+            return exchange(self.client.api()?, &other.or_port(self.client.settings.serverport))
+                .map_err(without_failover);
         }
         if let Some((cause, true)) = &*self.outage.borrow() {
             return Err(cause.clone().reworded(|cause| format!("The server was lost earlier in this run. {cause}")));
         }
         let started = Instant::now();
         let result = own.map_err(Clone::clone).and_then(|own| exchange(self.client.api()?, own));
-        result.inspect_err(|cause| {
-            if cause.kind() == ErrorKind::ServerLost {
-                self.outage.replace(Some((cause.clone(), started.elapsed() > SLOW_FAILURE)));
+        result.map_err(|cause| {
+            if cause.kind() != ErrorKind::ServerLost {
+                return cause;
             }
+            self.outage.replace(Some((without_failover(cause.clone()), started.elapsed() > SLOW_FAILURE)));
+            if (self.has_standby)() { cause } else { without_failover(cause) }
         })
     }
 
@@ -72,7 +75,7 @@ impl Server<'_> {
                 at,
                 &format!("{kind}/{path}"),
                 &parameters,
-                format!("retrieve file metadata for {} from", query.source),
+                format!("look up {} on", query.source),
             );
             let reply = http.send(request.header("Accept", JSON))?.found()?;
             reply.map(|reply| reply.decoded(catalog::SIZE_LIMIT, |bytes| decode_reply(&bytes))).transpose()
@@ -136,7 +139,7 @@ impl FileServer for Server<'_> {
                 .map_err(Clone::clone)?
                 .send(request),
         };
-        reply.and_then(finish).map_err(not_ours)
+        reply.and_then(finish).map_err(without_failover)
     }
 
     fn back_up(&self, server: Option<&Endpoint>, key: &str, length: u64, content: &mut dyn Read) -> Result<()> {

@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 
 pub use api::{CatalogRequest, Server, probe};
 
-pub use enrol::{Enrolment, wait_for_certificate};
+pub use enrol::{Enrolment, ask_for_certificate, next_asking, wait_for_certificate};
 pub use refresh::refresh;
 
 use crate::error::Result;

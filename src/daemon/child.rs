@@ -41,8 +41,7 @@ impl Child {
 
     pub fn poll(&mut self) -> Result<Option<Outcome>> {
         match self.process.poll().doing(|| "Could not wait for the run")? {
-            Some(Exit::Code(code @ (0 | 2 | 4 | 6))) => return Ok(Some(Outcome::Ended(Verdict(code as u8)))),
-            Some(Exit::Code(_)) => return Ok(Some(Outcome::Ended(Verdict::UNDONE))),
+            Some(Exit::Code(code)) => return Ok(Some(Outcome::Ended(Verdict::from_exit(code)))),
             Some(Exit::Signal(signal)) => return Ok(Some(Outcome::Died(signal))),
             None if !wait::has_passed(self.deadline) => {}
             None if self.was_told => {

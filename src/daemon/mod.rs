@@ -1,6 +1,7 @@
 //! The agent as a long-lived process: one `poll` loop that forks for each run.
 
 mod child;
+mod job;
 mod listener;
 mod restart;
 mod schedule;
@@ -9,12 +10,14 @@ use std::time::{Duration, Instant};
 
 use child::{Child, Outcome};
 
+use job::Job;
+pub use job::{apply_once, run_once};
 use listener::Listener;
 use schedule::Schedule;
 
 use crate::client::{self, ssldir};
 use crate::error::{Doing, Result, fail};
-use crate::run::{self, Verdict};
+
 use crate::settings::{self, Settings};
 use crate::sys::daemon::{self, notify};
 use crate::sys::lock::{Attempt, PidLock};
@@ -24,75 +27,6 @@ use crate::{log, state};
 
 /// Reads the settings again, and sets up the log as they say.
 pub type Configure<'a> = &'a dyn Fn() -> Result<Settings>;
-
-/// What to do in a process of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Job {
-    /// Apart from the run, since `runtimeout` does not apply to the wait for a signature.
-    Enrol,
-    Run,
-    /// The failed report of a run that this signal ended.
-    ReportDeath(i32),
-}
-
-impl Job {
-    /// `None` while the agent is disabled.
-    fn due(settings: &Settings) -> Result<Option<Self>> {
-        if let Some(reason) = state::disabled_reason(settings)? {
-            log::notice(format_args!(
-                "Skipping run of Puppet configuration client; administratively disabled (Reason: '{reason}');\nUse 'puppet agent --enable' to re-enable."
-            ));
-            return Ok(None);
-        }
-        Ok(Some(if ssldir::is_enrolled(settings) { Self::Run } else { Self::Enrol }))
-    }
-
-    fn limit(self, settings: &Settings) -> Option<Duration> {
-        settings.runtimeout.nonzero().filter(|_| self != Self::Enrol)
-    }
-
-    fn work(self, settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
-        let waits = !settings.onetime || settings.is_given_as_flag("waitforcert");
-        match self {
-            Self::Enrol => {
-                client::wait_for_certificate(settings, if waits { settings.waitforcert } else { Duration::ZERO })
-                    .map(|()| Verdict(0))
-            }
-            Self::Run => run::agent(settings, job_id),
-            Self::ReportDeath(signal) => Ok(run::crash::report_death(settings, "agent", signal)),
-        }
-    }
-}
-
-/// `agent --onetime`.
-pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
-    if settings.daemonize {
-        daemon::detach(None).doing(|| "Could not detach")?;
-    }
-    wait::sleep(schedule::splay(settings)).doing(|| "The run did not start")?;
-    let mut next = Job::due(settings)?;
-    while let Some(job) = next {
-        next = match (job, child::once(job.limit(settings), || job.work(settings, job_id))?) {
-            (Job::Run, Outcome::Died(signal)) => Some(Job::ReportDeath(signal)),
-            (_, Outcome::Died(signal)) => fail!("The agent was ended by signal {signal}"),
-            (Job::Enrol, Outcome::Ended(verdict)) if !verdict.is_failure() => Some(Job::Run),
-            (_, Outcome::Ended(verdict)) => return Ok(verdict),
-        };
-    }
-    Ok(Verdict::UNDONE)
-}
-
-/// `apply`.
-pub fn apply_once(settings: &Settings, work: impl FnOnce() -> Verdict) -> Result<Verdict> {
-    let guarded = || {
-        run::crash::report_panics(settings, "user");
-        Ok(work())
-    };
-    Ok(match child::once(None, guarded)? {
-        Outcome::Ended(verdict) => verdict,
-        Outcome::Died(signal) => run::crash::report_death(settings, "user", signal),
-    })
-}
 
 pub struct Daemon<'a> {
     configure: Configure<'a>,
@@ -104,6 +38,8 @@ pub struct Daemon<'a> {
     listener: Option<Listener>,
     schedule: Schedule,
     child: Option<(Job, Child)>,
+    /// For a certificate.
+    waiting_since: Option<Instant>,
     unreported_death: Option<i32>,
     watchdog: Option<(Duration, Instant)>,
 }
@@ -154,6 +90,7 @@ impl<'a> Daemon<'a> {
             pidfile,
             listener,
             child: None,
+            waiting_since: None,
             unreported_death: None,
             watchdog: daemon::watchdog_interval().map(|interval| (interval, Instant::now())),
         })
@@ -172,7 +109,7 @@ impl<'a> Daemon<'a> {
             if signals::take_run_request()
                 | self.listener.as_mut().is_some_and(|listener| listener.serve(&self.settings, is_busy))
             {
-                self.schedule.request();
+                self.schedule.appoint(Duration::ZERO);
             }
             if state == RunState::StopRequested && !std::mem::replace(&mut has_said_stopping, true) {
                 notify("STOPPING=1");
@@ -182,7 +119,7 @@ impl<'a> Daemon<'a> {
                 _ if self.child.is_some() => {}
                 RunState::StopRequested => return Ok(()),
                 RunState::RestartRequested => {
-                    self.start.restart(self.configure);
+                    self.start.restart(self.configure, self.pidfile.path());
                     continue;
                 }
                 RunState::Running
@@ -219,10 +156,14 @@ impl<'a> Daemon<'a> {
         let Some(outcome) = child.poll()? else { return Ok(()) };
         let has_failed = !matches!(outcome, Outcome::Ended(verdict) if !verdict.is_failure());
         match (*job, outcome) {
-            (Job::Enrol, _) if has_failed && signals::run_state() == RunState::Running => {
+            (Job::Enrol(_), _) if has_failed && signals::run_state() == RunState::Running => {
                 fail!("Stopping, for want of a certificate")
             }
-            (Job::Enrol, _) => self.schedule.request(),
+            (Job::Enrol(_), _) if ssldir::is_enrolled(&self.settings) => self.schedule.appoint(Duration::ZERO),
+            (Job::Enrol(since), _) => {
+                self.waiting_since = Some(since);
+                self.schedule.appoint(client::next_asking(&self.settings, self.settings.waitforcert, since));
+            }
             (Job::Run, Outcome::Died(signal)) => self.unreported_death = Some(signal),
             _ => notify(if has_failed {
                 "STATUS=Idle; the last run failed"
@@ -255,9 +196,12 @@ impl<'a> Daemon<'a> {
         }
         self.reread_settings();
         self.schedule.started(Instant::now());
-        let job = Job::due(&self.settings).map_err(log::err).ok().flatten();
+        let job = Job::due(&self.settings, self.waiting_since.take()).map_err(log::err).ok().flatten();
+        if job.is_none() {
+            self.schedule.appoint(self.settings.runinterval.max(Duration::from_secs(1)));
+        }
         notify(match job {
-            Some(Job::Enrol) => "STATUS=Waiting for a certificate",
+            Some(Job::Enrol(_)) => "STATUS=Waiting for a certificate",
             Some(_) => "STATUS=Running",
             None => "STATUS=Disabled",
         });

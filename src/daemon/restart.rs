@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Configure;
-use crate::error::{Doing, Result};
+use crate::error::{Doing, Result, fail};
 use crate::log;
 use crate::process::{self, Command};
 use crate::sys::{daemon, signals};
@@ -48,13 +48,26 @@ impl Start {
     }
 
     /// Returns only if the new settings or the new program would not work.
-    pub fn restart(&self, configure: Configure) {
+    pub fn restart(&self, configure: Configure, pidfile: &Path) {
         signals::cancel_restart();
         daemon::notify_reloading();
         log::notice("Caught HUP; restarting");
         let attempt = || -> Result<()> {
-            configure()?;
-            Command::new(&self.program).arg("--version").timeout(TRIAL_DEADLINE).check()?;
+            let settings = configure()?;
+            if settings.onetime {
+                fail!("onetime is now set, which would end the daemon");
+            } else if settings.pidfile != pidfile {
+                super::take_pidfile(&settings)?;
+            }
+            // An empty file, as in the middle of an upgrade, runs as a script that says nothing.
+            if !Command::new(&self.program)
+                .arg("--version")
+                .timeout(TRIAL_DEADLINE)
+                .check()?
+                .starts_with(|c: char| c.is_ascii_digit())
+            {
+                fail!("{} does not print a version", self.program.display());
+            }
             let mut command = std::process::Command::new(&self.program);
             Err(daemon::replace_process(command.args(std::env::args_os().skip(1)).env(MARKER, "1")))
                 .doing(|| self.program.display())

@@ -31,8 +31,8 @@ impl Schedule {
         self.appointment.or_else(|| self.last_start.checked_add(interval))
     }
 
-    pub fn request(&mut self) {
-        self.appointment = Some(self.last_start);
+    pub fn appoint(&mut self, from_now: Duration) {
+        self.appointment = Instant::now().checked_add(from_now);
     }
 
     pub fn started(&mut self, now: Instant) {
@@ -51,7 +51,7 @@ mod tests {
         assert_eq!(schedule.next(seconds(60)), Some(start + seconds(7)));
         schedule.started(start + seconds(7));
         assert_eq!(schedule.next(seconds(60)), Some(start + seconds(67)));
-        schedule.request();
-        assert!(schedule.next(seconds(60)) <= Some(start + seconds(7)));
+        schedule.appoint(Duration::ZERO);
+        assert!(schedule.next(seconds(60)) <= Some(Instant::now()));
     }
 }

@@ -17,8 +17,6 @@ pub struct Harness<'a, 'l> {
     pub status: &'a mut Status,
     pub ledger: &'a mut Ledger<'l>,
     pub noop: bool,
-    /// A lost server ends the attempt quietly, instead of failing the resource.
-    pub can_fail_over: bool,
     /// Called before each change, to put the refreshes that it will owe on record.
     pub before_change: &'a mut dyn FnMut(&mut Ledger<'l>),
 }
@@ -109,7 +107,7 @@ impl Harness<'_, '_> {
                     .describe_change(self.cx, property)
                     .unwrap_or_else(|| usual_message(property, &is, &should)),
             ),
-            Err(cause) if self.can_fail_over && cause.kind() == ErrorKind::ServerLost => return Err(cause),
+            Err(cause) if cause.kind() == ErrorKind::ServerLost => return Err(cause),
             Err(cause) => {
                 (Outcome::Failure, format!("change from {is} to {should} failed: {}", explain(self.cx, &cause)))
             }

@@ -8,6 +8,7 @@ use crate::error::ErrorKind;
 use crate::log::{self, Level};
 use crate::report::{Event, Outcome, Status};
 use crate::resource::Resource;
+use crate::sys::signals::{self, Stop};
 
 /// The events that have reached a node.
 #[derive(Clone, Copy, Default)]
@@ -145,7 +146,9 @@ impl Transaction<'_, '_> {
                 cx.log(Level::Err, &message);
                 status.fail_with(message);
                 status.failed_to_restart = true;
-                cause.kind() != ErrorKind::Stopped
+                // The signal that stopped us may have reached the command too. It gets one more try, and no more,
+                // because the command may be what sends that signal.
+                cause.kind() != ErrorKind::Stopped && (signals::stop() == Stop::No || self.visits[node].has_old_debt)
             }
         }
     }

@@ -29,8 +29,6 @@ pub struct Rules {
     pub evaltrace: bool,
     /// A resource that is not in this catalog is no longer managed.
     pub is_whole_catalog: bool,
-    /// There is another server to start afresh on.
-    pub can_fail_over: bool,
     /// A stop need not wait for the current resource.
     pub is_housekeeping: bool,
 }
@@ -320,7 +318,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
             if !status.changed() {
                 self.carry_over(&status);
             }
-            if self.rules.can_fail_over && cause.kind() == ErrorKind::ServerLost {
+            if cause.kind() == ErrorKind::ServerLost {
                 status.skipped = true;
                 self.lost = Some(cause);
             } else {
@@ -345,12 +343,10 @@ impl<'a, 'l> Transaction<'a, 'l> {
     fn apply(&mut self, node: NodeId, resource: &mut dyn Resource, status: &mut Status) -> Result<()> {
         let (id, _) = self.plan.nodes[node];
         self.expand(node, resource)?;
-        let (noop, can_fail_over, refreshes_itself) =
-            (self.is_noop(id), self.rules.can_fail_over, resource.refreshes_itself());
+        let (noop, refreshes_itself) = (self.is_noop(id), resource.refreshes_itself());
         let Self { plan, visits, ledger, .. } = self;
         let before_change = &mut |ledger: &mut Ledger| plan.promise_refreshes(node, refreshes_itself, visits, ledger);
-        let effects =
-            Harness { cx: &plan.context(id), resource, status, ledger, noop, can_fail_over, before_change }.apply();
+        let effects = Harness { cx: &plan.context(id), resource, status, ledger, noop, before_change }.apply();
 
         let mut is_absorbed = false;
         if let (Ok(effects), false) = (&effects, status.failed()) {

@@ -121,7 +121,8 @@ impl Http {
                 reply.response.status(),
                 delay.as_secs()
             ));
-            wait::sleep(delay).map_err(|stopped| stopped.reworded(|cause| format!("{context}: {cause}")))?;
+            wait::with_patience(wait::Patience::None, || wait::sleep(delay))
+                .map_err(|stopped| stopped.reworded(|cause| format!("{context}: {cause}")))?;
             retries += 1;
         }
     }

@@ -17,8 +17,9 @@ pub struct Proxy {
 
 #[derive(Clone, Debug, Default)]
 pub struct Proxies {
-    for_http: Option<Proxy>,
-    for_https: Option<Proxy>,
+    /// One that cannot be used is an error only for a request that needs it.
+    for_http: Option<Result<Proxy>>,
+    for_https: Option<Result<Proxy>>,
     exceptions: Vec<String>,
 }
 
@@ -33,7 +34,9 @@ impl Proxy {
     fn from_url(url: &str) -> Result<Self> {
         let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
         if scheme != "http" {
-            fail!("the proxy is {scheme}://, and only http:// proxies are supported");
+            fail!(
+                "the proxy is {scheme}://, and only http:// proxies are supported; change https_proxy, http_proxy or no_proxy"
+            );
         }
         let (userinfo, host) = rest.trim_end_matches('/').rsplit_once('@').unwrap_or(("", rest.trim_end_matches('/')));
         let address = Endpoint::parse(host).map_err(|_| error!("the proxy's URL is not http://HOST:PORT"))?.or_port(80);
@@ -64,22 +67,25 @@ impl Proxies {
         let for_http = variable("http_proxy").or(configured);
         let for_https = variable("https_proxy").or_else(|| for_http.clone());
         Ok(Self {
-            for_http: for_http.as_deref().map(Proxy::from_url).transpose()?,
-            for_https: for_https.as_deref().map(Proxy::from_url).transpose()?,
+            for_http: for_http.as_deref().map(Proxy::from_url),
+            for_https: for_https.as_deref().map(Proxy::from_url),
             exceptions: variable("no_proxy").map_or_else(|| Ok(settings.no_proxy.clone()), |list| Vec::parse(&list))?,
         })
     }
 
     pub fn always(url: &str) -> Result<Self> {
-        let proxy = Some(Proxy::from_url(url)?);
+        let proxy = Some(Ok(Proxy::from_url(url)?));
         Ok(Self { for_http: proxy.clone(), for_https: proxy, exceptions: Vec::new() })
     }
 
-    pub fn choose(&self, target: &Address, is_https: bool) -> Option<&Proxy> {
+    pub fn choose(&self, target: &Address, is_https: bool) -> Option<Result<&Proxy>> {
         let is_local = target.host.eq_ignore_ascii_case("localhost")
             || target.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
         let proxy = if is_https { &self.for_https } else { &self.for_http };
-        proxy.as_ref().filter(|_| !is_local && !self.exceptions.iter().any(|exception| covers(exception, target)))
+        proxy
+            .as_ref()
+            .filter(|_| !is_local && !self.exceptions.iter().any(|exception| covers(exception, target)))
+            .map(|proxy| proxy.as_ref().map_err(Clone::clone))
     }
 }
 
@@ -125,7 +131,9 @@ mod tests {
     fn localhost_is_never_proxied() {
         let proxies = Proxies::always("http://u:p%40@proxy.test:3128/").unwrap();
         let through = |host: &str| {
-            proxies.choose(&Address { host: host.into(), port: 1 }, true).map(|proxy| proxy.authorization.as_str())
+            proxies
+                .choose(&Address { host: host.into(), port: 1 }, true)
+                .map(|proxy| proxy.unwrap().authorization.as_str())
         };
         assert_eq!(
             [through("localhost"), through("::1"), through("a.test")],

@@ -63,7 +63,7 @@ impl Connector for Dialer {
 
     fn connect(&self, details: &ConnectionDetails, _: Option<()>) -> Result<Option<Connection>, ureq::Error> {
         let (target, is_https) = (address_of(details.uri), details.needs_tls());
-        let proxy = self.proxies.choose(&target, is_https);
+        let proxy = self.proxies.choose(&target, is_https).transpose().map_err(io::Error::from)?;
         let mut socket = match proxy {
             Some(proxy) => self.through(proxy, is_https.then_some(&target))?,
             None => self.dial(&target)?,

@@ -1,6 +1,7 @@
 //! The agent's run, from server to server if need be.
 
-use std::cell::{Cell, LazyCell};
+use std::cell::{Cell, LazyCell, RefCell};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::apply::Application;
@@ -36,9 +37,14 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     report.job_id = job_id.map(str::to_owned);
     let mut run = None;
     let report = recorded(settings, report, |report| {
-        let mut credentials = Enrolment::credentials(settings);
-        credentials.iter_mut().for_each(|credentials| client::refresh(settings, credentials));
-        let client = Client::with_credentials(settings, credentials);
+        // From the cache and with no report, the server may never be needed.
+        let client = if settings.use_cached_catalog && !settings.report {
+            Client::new(settings)
+        } else {
+            let mut credentials = Enrolment::credentials(settings);
+            credentials.iter_mut().for_each(|credentials| client::refresh(settings, credentials));
+            Client::with_credentials(settings, credentials)
+        };
         run.insert(Run::new(settings, client)).converge(report)
     });
     let mut verdict = Verdict::of(&report);
@@ -47,7 +53,7 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
             if run.has_begun.get() && signals::stop() != Stop::No { REPORT_AFTER_WORK } else { REPORT_OTHERWISE };
         if let Err(cause) = wait::with_patience(Patience::For(grace), || run.send(&report)) {
             log::err(cause);
-            verdict = if report.statuses.is_empty() { Verdict::UNDONE } else { verdict };
+            verdict = verdict.troubled();
         }
     }
     Ok(verdict)
@@ -63,7 +69,7 @@ pub fn send_alone(settings: &Settings, report: &Report) -> Result<()> {
 struct Run<'a> {
     settings: &'a Settings,
     client: Client<'a>,
-    untried: std::collections::VecDeque<Address>,
+    untried: RefCell<VecDeque<Address>>,
     /// The server that the run is on.
     server: Option<Address>,
     /// Resources have been applied.
@@ -72,12 +78,18 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(settings: &'a Settings, client: Client<'a>) -> Self {
-        Self { settings, client, untried: settings.servers().into(), server: None, has_begun: Cell::new(false) }
+        Self {
+            settings,
+            client,
+            untried: RefCell::new(settings.servers().into()),
+            server: None,
+            has_begun: Cell::new(false),
+        }
     }
 
     fn next_server(&mut self) -> Result<Address> {
         self.server = None;
-        let chosen = fetch::choose_server(self.settings, &self.client, &mut self.untried)?;
+        let chosen = fetch::choose_server(self.settings, &self.client, self.untried.get_mut())?;
         Ok(self.server.insert(chosen).clone())
     }
 
@@ -97,12 +109,23 @@ impl<'a> Run<'a> {
     }
 
     fn can_fail_over(&self, cause: &Error) -> bool {
-        cause.kind() == ErrorKind::ServerLost && self.server.is_some() && !self.untried.is_empty()
+        cause.kind() == ErrorKind::ServerLost && self.has_standby()
+    }
+
+    /// Whether a server that has not had its turn answers now. Until one does, the run stays where it is.
+    fn has_standby(&self) -> bool {
+        let mut untried = self.untried.borrow_mut();
+        let standby = (!untried.is_empty())
+            .then(|| fetch::choose_server(self.settings, &self.client, &mut untried).ok())
+            .flatten();
+        standby.map(|standby| untried.push_front(standby)).is_some()
     }
 
     fn attempt(&self, address: Result<Address>, report: &mut Report) -> Result<()> {
         let settings = self.settings;
         let mut server = Server::new(&self.client, address, &fetch::starting_environment(settings));
+        let has_standby = || self.has_standby();
+        server.has_standby = &has_standby;
         if settings.use_cached_catalog {
             match fetch::cached(settings, &report.host) {
                 Ok(Some(catalog)) => return self.apply_cached(server, catalog, CacheUse::Requested, report),
@@ -127,7 +150,8 @@ impl<'a> Run<'a> {
             Err(cause) => cause,
         };
         log::err(cause);
-        if !settings.usecacheonfailure || settings.use_cached_catalog {
+        // After a failover the cache holds the lost server's catalog, which must not meet this server's files.
+        if !settings.usecacheonfailure || settings.use_cached_catalog || self.has_begun.get() {
             log::warning("Not using cache on failed catalog");
         } else if let Some(catalog) = fetch::cached(settings, &report.host)? {
             return self.apply_cached(server, catalog, CacheUse::OnFailure, report);
@@ -175,8 +199,8 @@ impl<'a> Run<'a> {
                 hook("prerun_command", settings.prerun_command.as_deref())
             }
         };
-        let can_fail_over = self.server.is_some() && !self.untried.is_empty();
-        let application = Application { settings, facts, files: &server, is_agent: true, can_fail_over };
+
+        let application = Application { settings, facts, files: &server, is_agent: true };
         application.apply(catalog, report, before).map_err(|cause| match cause.kind() {
             ErrorKind::ServerLost => cause,
             _ => cause.reworded(|cause| format!("Failed to apply catalog: {cause}")),
@@ -195,10 +219,12 @@ impl<'a> Run<'a> {
         let settings = self.settings;
         let configured = Address { host: settings.report_server.0.clone(), port: settings.report_port };
         let is_fixed = settings.is_given("report_server");
+        // Any other server will do for the report, even one that was down a moment ago.
+        self.untried
+            .replace(settings.servers().into_iter().filter(|other| Some(other) != self.server.as_ref()).collect());
         loop {
             let Some(server) = self.server.as_ref().or(is_fixed.then_some(&configured)) else {
-                log::warning("The report was not sent, for want of a server");
-                return Ok(());
+                fail!("Could not send report: there is no server to send it to");
             };
             let address = client::service_address(settings, "report", configured.clone(), server);
             match Server::new(&self.client, Ok(address), &report.environment).put_report(report) {

@@ -17,7 +17,6 @@ pub struct Application<'a> {
     pub facts: &'a dyn FactSource,
     pub files: &'a dyn FileServer,
     pub is_agent: bool,
-    pub can_fail_over: bool,
 }
 
 impl Application<'_> {
@@ -29,7 +28,8 @@ impl Application<'_> {
             catalog.declarations.iter().all(|own| own.reference != extra.reference)
         };
         let built_in: Vec<_> = types::built_in(settings).into_iter().filter(is_new).collect();
-        catalog.declarations.extend(built_in);
+        // First, so that they are never what a stop leaves undone.
+        catalog.declarations.splice(0..0, built_in);
         let environment = report.environment.clone();
         let host = Host {
             settings,
@@ -55,11 +55,7 @@ impl Application<'_> {
             enforced: self.is_agent.then(|| Enforced::new(settings)),
             owed: Some(Owed::load(settings, if self.is_agent { "agent" } else { "apply" })),
         };
-        let rules = Rules {
-            is_whole_catalog: self.is_agent,
-            can_fail_over: self.can_fail_over,
-            ..Rules::from_settings(settings)
-        };
+        let rules = Rules { is_whole_catalog: self.is_agent, ..Rules::from_settings(settings) };
         let mut transaction = Transaction::new(plan, rules, &mut ledger);
         let ending = transaction.run();
         report.failed_otherwise |= transaction.failed_to_generate();

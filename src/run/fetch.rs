@@ -19,9 +19,12 @@ const MOST_FETCHES: usize = 5;
 
 /// The first of `untried` that answers its probe. A lone `server` is not probed.
 pub fn choose_server(settings: &Settings, client: &Client, untried: &mut VecDeque<Address>) -> Result<Address> {
+    if let Some(only) = untried.pop_front_if(|_| settings.server_list.is_empty()) {
+        return Ok(only);
+    }
     let http = client.api()?;
     while let Some(server) = untried.pop_front() {
-        match if settings.server_list.is_empty() { Ok(()) } else { client::probe(settings, http, &server) } {
+        match client::probe(settings, http, &server) {
             Ok(()) => return Ok(server),
             Err(cause) if cause.kind() == ErrorKind::Stopped => return Err(cause),
             Err(cause) => log::warning(format_args!("{cause}; passing over this server")),
@@ -96,7 +99,7 @@ pub struct Fetcher<'f, 'a> {
 impl Fetcher<'_, '_> {
     pub fn fetch(&mut self) -> Result<Fetched> {
         let settings = self.settings;
-        self.server.address.clone()?;
+        self.server.check_reachable()?;
         log::info(format_args!("Using environment '{}'", self.server.environment));
         for _ in 0..MOST_FETCHES {
             self.report.environment.clone_from(&self.server.environment);

@@ -38,6 +38,7 @@ pub struct LastRun {
     pub environment: String,
     pub server: Option<String>,
     pub used_cache_on_failure: bool,
+    pub was_cut_short: bool,
     pub resources_total: i64,
     pub resources_changed: i64,
     pub resources_failed: i64,
@@ -117,6 +118,7 @@ fn last_run(settings: &Settings) -> Result<Option<LastRun>> {
         environment: summary.dig("application.converged_environment").to_string(),
         server: report.get("server_used").as_str().map(str::to_owned).or(lone_server),
         used_cache_on_failure: report.get("cached_catalog_status").as_str() == Some("on_failure"),
+        was_cut_short: *report.get("transaction_completed") == Value::Bool(false),
         resources_total: number("resources.total"),
         resources_changed: number("resources.changed"),
         resources_failed: number("resources.failed"),
@@ -177,6 +179,7 @@ impl Health {
         check(!self.owed_refreshes.is_empty() && self.state != "running", Severity::Warning, "a refresh is owed");
         if let Some(run) = &self.last_run {
             check(run.result == "failed", Severity::Critical, "the last run failed");
+            check(run.was_cut_short && run.result != "failed", Severity::Warning, "the last run was cut short");
             check(run.used_cache_on_failure, Severity::Warning, "the last run fell back on the cached catalog");
             let severity = if run.age_seconds > 4 * interval { Severity::Critical } else { Severity::Warning };
             check(run.age_seconds > 2 * interval && self.disabled_reason.is_none(), severity, "a run is overdue");

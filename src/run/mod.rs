@@ -16,8 +16,10 @@ pub use agent::agent;
 
 use crate::error::{Doing, Result};
 use crate::process::Command;
-use crate::report::{Progress, Report};
+use crate::report::{CacheUse, Progress, Report};
 use crate::settings::Settings;
+use crate::sys::signals::{self, Stop};
+use crate::sys::wait::{self, Patience};
 use crate::value::yaml;
 use crate::{log, state};
 
@@ -30,14 +32,29 @@ impl Verdict {
     pub const UNDONE: Self = Self(1);
     const CHANGES: u8 = 2;
     const FAILURES: u8 = 4;
+    /// An error that Puppet's detailed codes have no place for: the cache stood in, or the report was lost.
+    const TROUBLE: u8 = 8;
+
+    /// From a run's process, which exits with nothing else unless it has crashed.
+    pub fn from_exit(code: i32) -> Self {
+        u8::try_from(code)
+            .ok()
+            .filter(|code| code & !(Self::CHANGES | Self::FAILURES | Self::TROUBLE) == 0)
+            .map_or(Self::UNDONE, Self)
+    }
+
+    fn troubled(self) -> Self {
+        Self(self.0 | Self::TROUBLE)
+    }
 
     pub fn of(report: &Report) -> Self {
-        match report.progress {
+        let verdict = match report.progress {
             Progress::Completed => {
                 Self(u8::from(report.has_changes()) * Self::CHANGES + u8::from(report.has_failures()) * Self::FAILURES)
             }
             _ => Self::UNDONE,
-        }
+        };
+        if report.cache_use == CacheUse::OnFailure { verdict.troubled() } else { verdict }
     }
 
     pub fn is_failure(self) -> bool {
@@ -45,7 +62,7 @@ impl Verdict {
     }
 
     pub fn exit_code(self, is_detailed: bool) -> u8 {
-        if is_detailed { self.0 } else { self.is_failure().into() }
+        if is_detailed { self.0 & !Self::TROUBLE } else { self.is_failure().into() }
     }
 }
 
@@ -60,9 +77,11 @@ pub fn recorded(settings: &Settings, mut report: Report, work: impl FnOnce(&mut 
     let started = Instant::now();
     log::start_capture();
     let result = work(&mut report);
-    for cause in
-        [result, hook("postrun_command", settings.postrun_command.as_deref())].into_iter().filter_map(Result::err)
-    {
+    // It may undo what prerun_command did, so a stop spares it once the catalog has been begun.
+    let postrun =
+        settings.postrun_command.as_deref().filter(|_| signals::stop() == Stop::No || !report.statuses.is_empty());
+    let postrun = wait::with_patience(Patience::FinishResource, || hook("postrun_command", postrun));
+    for cause in [result, postrun].into_iter().filter_map(Result::err) {
         log::err(cause);
         report.progress = Progress::Aborted;
     }

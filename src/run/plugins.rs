@@ -57,7 +57,7 @@ pub fn sync(settings: &Settings, server: &Server, name: &str, source: &str, fold
     let apply = || {
         state::make_folder_for(settings, folder)?;
         let mut ledger = Ledger::default();
-        let rules = Rules { can_fail_over: true, is_housekeeping: true, ..Rules::default() };
+        let rules = Rules { is_housekeeping: true, ..Rules::default() };
         let mut transaction = Transaction::new(Plan::new(&host, types::ALL, vec![mirror], &[])?, rules, &mut ledger);
         match transaction.run() {
             Ending::ServerLost(cause) | Ending::Refused(cause) => Err(cause),

@@ -82,6 +82,10 @@ impl PidLock {
         })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(super) fn assign(&mut self, owner: u32) -> io::Result<()> {
         self.owner = owner;
         let text = owner.to_string();
@@ -90,9 +94,12 @@ impl PidLock {
 
     /// The live process that a lock file names. It takes no lock, which could turn a starting run away.
     pub fn holder(path: &Path) -> Option<i32> {
-        let is_agent = |word: &String| word.contains("puppet") || word.contains("poppet");
-        pid_in(&File::open(path).ok()?)
-            .filter(|pid| Process::find(*pid).is_some_and(|process| process.arguments().iter().any(is_agent)))
+        let is_ours = |process: Process| {
+            process.arguments().first().and_then(|program| {
+                program.rsplit('/').next().map(|name| name.contains("puppet") || name.contains("poppet"))
+            }) == Some(true)
+        };
+        pid_in(&File::open(path).ok()?).filter(|pid| Process::find(*pid).is_some_and(is_ours) || is_ruby_agent(*pid))
     }
 }
 

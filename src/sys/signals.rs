@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::io;
 use std::os::fd::{IntoRawFd, RawFd};
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicU32};
 
 use super::check;
 
@@ -31,7 +31,7 @@ pub(super) struct Shared {
     /// Counted apart from the run's own, so that one signal sent to both processes counts once.
     pub supervisor_stops: AtomicU8,
     pub timed_out: AtomicBool,
-    /// The session of the process that sent the first stop.
+    /// The session of the process that sent the first stop; -1 if it was gone before we could ask.
     pub stopper: AtomicI32,
     /// The command that the run is waiting for.
     pub command: AtomicI32,
@@ -45,6 +45,10 @@ static UNSHARED: Shared = Shared {
 };
 static SHARED: AtomicPtr<Shared> = AtomicPtr::new((&raw const UNSHARED).cast_mut());
 pub(super) static STOPS: AtomicU8 = AtomicU8::new(0);
+/// timeout(1) signals the process and then its group. That is one request, not two.
+const ECHO_MILLIS: u32 = 50;
+static LAST_SENDER: AtomicI32 = AtomicI32::new(-1);
+static LAST_STOP_AT: AtomicU32 = AtomicU32::new(0);
 static ABANDONED: AtomicBool = AtomicBool::new(false);
 static RESTART: AtomicBool = AtomicBool::new(false);
 static RUN_NOW: AtomicBool = AtomicBool::new(false);
@@ -70,7 +74,12 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) 
                 if sender > 0 {
                     let _ = shared().stopper.compare_exchange(0, libc::getsid(sender), SeqCst, SeqCst);
                 }
-                STOPS.store(STOPS.load(SeqCst).saturating_add(1), SeqCst);
+                let mut now: libc::timespec = std::mem::zeroed();
+                libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now);
+                let millis = (now.tv_sec as u32).wrapping_mul(1000).wrapping_add(now.tv_nsec as u32 / 1_000_000);
+                let is_echo = (LAST_SENDER.swap(sender, SeqCst) == sender)
+                    & (millis.wrapping_sub(LAST_STOP_AT.swap(millis, SeqCst)) < ECHO_MILLIS);
+                STOPS.store(STOPS.load(SeqCst).saturating_add((!is_echo).into()), SeqCst);
             }
             libc::SIGALRM if ABANDONED.swap(true, SeqCst) => libc::_exit(1),
             libc::SIGALRM => _ = libc::alarm(LAST_WORDS),

@@ -228,7 +228,12 @@ impl Child {
                     && words.iter().any(|word| *word == unit || unit.strip_suffix(".service") == Some(word))
             })
         };
-        family.iter().any(|member| member.session == stopper) || processes::own_unit().is_some_and(names_our_unit)
+        let means_to_stop_us = |member: &processes::Process| {
+            let line = member.arguments().join(" ");
+            [["puppet", "poppet"], ["stop", "restart"]].iter().all(|words| words.iter().any(|word| line.contains(word)))
+        };
+        family.iter().any(|member| member.session == stopper || (stopper == -1 && means_to_stop_us(member)))
+            || processes::own_unit().is_some_and(names_our_unit)
     }
 
     /// Lets the command outlive the agent. Its output needs a reader, or its next write would kill it.

@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 use super::signals::{self, Stop};
 use crate::error::{Error, ErrorKind};
 
+/// After a stop, a resource whose server says nothing for this long is not going to finish.
+const LONGEST_SILENCE: Duration = Duration::from_secs(3);
+
 /// A descriptor to wait on.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -90,12 +93,20 @@ pub fn has_passed(deadline: Option<Instant>) -> bool {
 
 /// Waits for a descriptor. The error is `TimedOut`, or carries [`ErrorKind::Stopped`].
 pub fn until_ready(watch: Watch, deadline: Option<Instant>) -> io::Result<()> {
-    while !poll(&[watch], earliest([deadline, check_stop()?])) {
-        if has_passed(deadline) {
+    let mut silent_until = None;
+    loop {
+        let patient_until = check_stop()?;
+        if patient_until.is_none() && signals::stop() != Stop::No {
+            silent_until = silent_until.or(after(LONGEST_SILENCE));
+        }
+        if poll(&[watch], earliest([deadline, patient_until, silent_until])) {
+            return Ok(());
+        } else if has_passed(deadline) {
             return Err(io::ErrorKind::TimedOut.into());
+        } else if has_passed(silent_until) {
+            with_patience(Patience::None, check_stop)?;
         }
     }
-    Ok(())
 }
 
 /// Use this, not `std::thread::sleep`, so that the agent can be stopped.

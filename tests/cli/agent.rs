@@ -211,3 +211,38 @@ fn a_missing_ruby_fact_is_warned_of_once_and_check_names_it() {
     server.test(&scratch, &[]).exits(2).never_says("role.rb");
     assert_eq!(server.requests("/file_metadatas/plugins?").len(), 1);
 }
+
+#[test]
+fn with_no_server_to_take_over_the_run_carries_on_and_reports() {
+    let (first, _, scratch, _) = with_served_file();
+    first.state().resources.push(count());
+    first
+        .test(&scratch, &["--server_list", &format!("localhost:{},localhost:1", first.port), "--usecacheonfailure"])
+        .exits(6);
+    assert_eq!((scratch.read("count"), first.reports().len()), ("x\n".into(), 1));
+}
+
+#[test]
+fn the_lost_servers_catalog_never_meets_the_next_servers_files() {
+    let (first, second, scratch, list) = with_served_file();
+    second.on("/catalog/", "500 Oops", "");
+    first.test(&scratch, &["--server_list", &list, "--usecacheonfailure"]).exits(1);
+    assert!(second.requests("/file_content/").is_empty());
+    assert_eq!(second.reports()[0]["resource_statuses"][format!("File[{}]", scratch.path("conf"))]["changed"], true);
+}
+
+#[test]
+fn a_proxy_that_cannot_be_used_matters_only_when_it_is_needed() {
+    let (server, scratch) = Server::with_node(&[]);
+    let run = |host: &str| {
+        Ran::from(
+            server
+                .command(&scratch, &["agent", "--test", "--server", host])
+                .env("https_proxy", "socks5://127.0.0.1:1")
+                .output()
+                .unwrap(),
+        )
+    };
+    run("localhost").exits(0);
+    run("puppet.test").exits(1).says("only http:// proxies are supported");
+}

@@ -167,3 +167,42 @@ fn only_an_allowed_and_unrevoked_caller_starts_a_run() {
     kick(&server.ca, "boss.test").exits(1).never_says("409");
     assert_eq!(server.reports().len(), 2);
 }
+
+#[test]
+fn a_stop_in_the_last_resource_is_a_whole_run_with_its_postrun_command() {
+    let (server, scratch) = Server::with_node(&[shell("last", "kill $PPID", json!({}))]);
+    server.test(&scratch, &["--postrun_command", "touch after"]).exits(2);
+    assert!(scratch.has("after"));
+}
+
+#[test]
+fn a_refresh_that_the_stop_killed_gets_one_more_try() {
+    let scratch = Scratch::new();
+    let resources = [
+        resource("File", &scratch.path("conf"), json!({"content": "c", "notify": "Exec[restart]"})),
+        shell("restart", "echo x >>restarts; kill $PPID $$", json!({"refreshonly": true})),
+    ];
+    for code in [6, 4, 0] {
+        scratch.apply(&resources, &[]).exits(code);
+    }
+    assert_eq!(scratch.read("restarts"), "x\nx\n");
+}
+
+#[test]
+fn hup_survives_bad_settings_and_is_heard_while_waiting_for_a_certificate() {
+    let (server, scratch) = (Server::start(&Ca::new()), Scratch::new());
+    server.state().holds_requests = true;
+    let daemon =
+        Background::start(&scratch, server.command(&scratch, &[&FOREGROUND[..], &["--waitforcert", "1h"]].concat()));
+    eventually(|| scratch.read("log").contains("Will try again"));
+    let good = scratch.read("confdir/puppet.conf");
+    for (line, words) in [("onetime = true", "would end the daemon"), ("pidfile = /dev/null/pid", "/dev/null")] {
+        scratch.write("confdir/puppet.conf", format!("{good}{line}\n"));
+        daemon.signal("HUP");
+        eventually(|| scratch.read("log").contains(words));
+    }
+    scratch.write("confdir/puppet.conf", good);
+    server.state().holds_requests = false;
+    daemon.signal("HUP");
+    eventually(|| server.reports().len() == 1);
+}

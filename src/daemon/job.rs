@@ -1,0 +1,104 @@
+//! The pieces of work that get a process of their own, and doing them without a daemon.
+
+use std::time::{Duration, Instant};
+
+use super::child::{self, Outcome};
+use super::schedule;
+use crate::client::{self, ssldir};
+use crate::error::{Doing, Result, fail};
+use crate::run::{self, Verdict};
+use crate::settings::Settings;
+use crate::sys::lock::PidLock;
+use crate::sys::signals::LAST_WORDS;
+use crate::sys::{daemon, wait};
+use crate::{log, state};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    /// Getting a certificate, which has been waited for since then. `runtimeout` does not cover that wait.
+    Enrol(Instant),
+    Run,
+    /// The failed report of a run that this signal ended.
+    ReportDeath(i32),
+}
+
+impl Job {
+    /// `None` while the agent is disabled.
+    pub fn due(settings: &Settings, waiting_since: Option<Instant>) -> Result<Option<Self>> {
+        if let Some(reason) = state::disabled_reason(settings)? {
+            // A single run fails for it, and a failure must not be silent.
+            log::at(
+                if settings.onetime { log::Level::Warning } else { log::Level::Notice },
+                format_args!(
+                    "Skipping run of Puppet configuration client; administratively disabled (Reason: '{reason}');\nUse 'puppet agent --enable' to re-enable."
+                ),
+            );
+            return Ok(None);
+        }
+        Ok(Some(if ssldir::is_enrolled(settings) {
+            Self::Run
+        } else {
+            Self::Enrol(waiting_since.unwrap_or_else(Instant::now))
+        }))
+    }
+
+    pub fn limit(self, settings: &Settings) -> Option<Duration> {
+        settings.runtimeout.nonzero().filter(|_| !matches!(self, Self::Enrol(_)))
+    }
+
+    pub fn work(self, settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
+        match (self, settings.onetime) {
+            (Self::Enrol(_), true) => {
+                let interval =
+                    if settings.is_given_as_flag("waitforcert") { settings.waitforcert } else { Duration::ZERO };
+                client::wait_for_certificate(settings, interval).map(|()| Verdict(0))
+            }
+            // The daemon does the waiting between tries, so that it can take new settings meanwhile.
+            (Self::Enrol(since), false) => {
+                client::ask_for_certificate(settings, settings.waitforcert, since).map(|_| Verdict(0))
+            }
+            (Self::Run, true) => run::agent(settings, job_id),
+            (Self::Run, false) => outlast_orphan(settings).and_then(|()| run::agent(settings, job_id)),
+            (Self::ReportDeath(signal), _) => Ok(run::crash::report_death(settings, "agent", signal)),
+        }
+    }
+}
+
+/// A killed daemon's run holds the lock while it ends. The next daemon must not lose a whole interval to that.
+fn outlast_orphan(settings: &Settings) -> Result<()> {
+    let deadline = wait::after(Duration::from_secs(LAST_WORDS.into()));
+    while PidLock::holder(&settings.agent_catalog_run_lockfile).is_some() && !wait::has_passed(deadline) {
+        wait::sleep(Duration::from_millis(200)).doing(|| "The run did not start")?;
+    }
+    Ok(())
+}
+
+/// `agent --onetime`.
+pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
+    if settings.daemonize {
+        daemon::detach(None).doing(|| "Could not detach")?;
+    }
+    wait::sleep(schedule::splay(settings)).doing(|| "The run did not start")?;
+    let mut next = Job::due(settings, None)?;
+    while let Some(job) = next {
+        next = match (job, child::once(job.limit(settings), || job.work(settings, job_id))?) {
+            (Job::Run, Outcome::Died(signal)) => Some(Job::ReportDeath(signal)),
+            (_, Outcome::Died(signal)) => fail!("The agent was ended by signal {signal}"),
+            (Job::Enrol(_), Outcome::Ended(verdict)) if !verdict.is_failure() => Some(Job::Run),
+            (_, Outcome::Ended(verdict)) => return Ok(verdict),
+        };
+    }
+    Ok(Verdict::UNDONE)
+}
+
+/// `apply`.
+pub fn apply_once(settings: &Settings, work: impl FnOnce() -> Verdict) -> Result<Verdict> {
+    let guarded = || {
+        run::crash::report_panics(settings, "user");
+        Ok(work())
+    };
+    Ok(match child::once(None, guarded)? {
+        Outcome::Ended(verdict) => verdict,
+        Outcome::Died(signal) => run::crash::report_death(settings, "user", signal),
+    })
+}
