@@ -70,13 +70,8 @@ impl Server<'_> {
         ]
         .concat();
         self.with(named.as_ref(), |http, at| {
-            let request = self.request(
-                "GET",
-                at,
-                &format!("{kind}/{path}"),
-                &parameters,
-                format!("look up {} on", query.source),
-            );
+            let request =
+                self.request("GET", at, &format!("{kind}/{path}"), &parameters, format!("look up {} on", query.source));
             let reply = http.send(request.header("Accept", JSON))?.found()?;
             reply.map(|reply| reply.decoded(catalog::SIZE_LIMIT, |bytes| decode_reply(&bytes))).transpose()
         })

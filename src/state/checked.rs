@@ -86,13 +86,21 @@ impl Checked {
         let oldest =
             settings.statettl.nonzero().map(|ttl| Timestamp::at(Timestamp::now().seconds - ttl.as_secs() as i64));
         let mut text = String::from("---\n");
+        let mut last_spelled: [(Option<i64>, String); 2] = Default::default();
         for (reference, record) in
             self.records.iter().filter(|(_, record)| record.checked.is_some() && record.checked >= oldest)
         {
             yaml::write_entry(&mut text, 0, reference, &Value::Undef);
-            for (name, time) in [("checked", record.checked), ("synced", record.synced)] {
+            for ((label, time), spelled) in
+                [("  :checked: ", record.checked), ("  :synced: ", record.synced)].into_iter().zip(&mut last_spelled)
+            {
                 let Some(time) = time else { continue };
-                let _ = writeln!(text, "  :{name}: {}.{:09} +00:00", time.utc(), time.nanos);
+                // Neighbours mostly share their second, and the calendar is slow.
+                if spelled.0 != Some(time.seconds) {
+                    *spelled = (Some(time.seconds), time.utc().to_string());
+                }
+                text.extend([label, &spelled.1]);
+                let _ = writeln!(text, ".{:09} +00:00", time.nanos);
             }
             for (name, value) in &record.audited {
                 yaml::write_symbol_entry(&mut text, 2, name, value);
