@@ -39,7 +39,12 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let (disable, enable, fingerprint) =
         (arguments.has("--disable"), arguments.has("--enable"), arguments.has("--fingerprint"));
     let (digest, job_id) = (arguments.value("--digest")?, arguments.value("--job-id")?);
+    let to_print = arguments.value("--configprint")?;
     let reason = if disable { arguments.rest()?.join(" ") } else { arguments.finish().map(|()| String::new())? };
+    if let Some(names) = to_print {
+        let names: Vec<_> = names.split(',').map(str::trim).collect();
+        return super::config::print(&arguments.configure("agent", Voice::Answer)?, &names, None).map(|()| 0);
+    }
     if disable || enable || fingerprint {
         let settings = arguments.configure("agent", Voice::Answer)?;
         match (disable, enable) {

@@ -7,7 +7,9 @@ use crate::log::{self, Color, Destination, Level};
 use crate::settings::{self, Flag, Settings};
 use crate::text::suggestion;
 
-const SHORT_SETTINGS: [(&str, &str); 6] = [
+const OTHER_SPELLINGS: [(&str, &str); 8] = [
+    ("--fqdn", "--certname"),
+    ("-f", "--certname"),
     ("-o", "--onetime"),
     ("-D", "--daemonize"),
     ("-E", "--environment"),
@@ -42,16 +44,20 @@ impl Arguments {
         let mut words = words.collect::<Result<Vec<_>>>()?.into_iter().flat_map(unbundled).peekable();
         let (mut flags, mut own, mut level) = (Vec::<Flag>::new(), Vec::new(), None);
         while let Some(word) = words.next() {
-            let long = SHORT_SETTINGS.iter().find(|(short, _)| *short == word).map_or(word.as_str(), |(_, long)| long);
             let (name, attached) =
-                long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value.to_owned())));
+                word.split_once('=').map_or((&*word, None), |(name, value)| (name, Some(value.to_owned())));
+            let name = OTHER_SPELLINGS.iter().find(|(other, _)| *other == name).map_or(name, |(_, long)| long);
             let negated = name
                 .strip_prefix("--no-")
                 .and_then(setting_named)
                 .filter(|name| settings::is_flag(name) && attached.is_none());
-            let flag = match (long, negated, name.strip_prefix("--").and_then(setting_named)) {
+            let flag = match (name, negated, name.strip_prefix("--").and_then(setting_named)) {
                 ("--verbose" | "--debug" | "-d", ..) => {
-                    level = Some(if long == "--verbose" { level.unwrap_or(Level::Info) } else { Level::Debug });
+                    level = Some(if name == "--verbose" { level.unwrap_or(Level::Info) } else { Level::Debug });
+                    continue;
+                }
+                ("--no-verbose" | "--no-debug", ..) => {
+                    level.take_if(|level| (*level == Level::Debug) == (name == "--no-debug"));
                     continue;
                 }
                 (_, Some(name), _) => Flag::new(name, "false"),

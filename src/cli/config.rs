@@ -44,7 +44,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     Ok(0)
 }
 
-fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Result<()> {
+pub fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Result<()> {
     let mut names = if matches!(names, [] | ["all"]) { settings::known_names().collect() } else { names.to_vec() };
     names.order();
     let rows = names.iter().map(|name| Ok((*name, settings.print(name)?))).collect::<Result<Vec<_>>>()?;

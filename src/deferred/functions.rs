@@ -4,7 +4,9 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
+use super::regsubst::regsubst;
 use super::sprintf::sprintf;
+use super::template::inline_epp;
 use crate::digest::Algorithm;
 use crate::error::{Error, Result, error, fail};
 use crate::text::{self, MIB};
@@ -29,12 +31,14 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("file", file),
     ("find_file", |given| Ok(paths(given)?.into_iter().find(|path| Path::new(path).exists()).into())),
     ("flatten", |given| Ok(Value::array(given.iter().flat_map(Value::flattened).cloned()))),
+    ("inline_epp", inline_epp),
     ("join", join),
     ("keys", |given| Ok(Value::array(hash(given)?.iter().map(|(key, _)| key.clone())))),
     ("length", |given| length(given).map(Into::into)),
     ("lstrip", |given| each_text(given, |it| it.trim_start_matches(BLANKS).into())),
     ("md5", |given| digest(given, Algorithm::Md5)),
     ("new", new),
+    ("regsubst", regsubst),
     ("rstrip", |given| each_text(given, |it| it.trim_end_matches(BLANKS).into())),
     ("sha1", |given| digest(given, Algorithm::Sha1)),
     ("sha256", |given| digest(given, Algorithm::Sha256)),
@@ -203,6 +207,8 @@ mod tests {
             ("chomp", r#"["a\r\n"]"#, "'a'"),
             ("split", r#"[",a,b,,", ","]"#, "['', 'a', 'b']"),
             ("split", r#"["aé", ""]"#, "['a', 'é']"),
+            ("regsubst", r#"["aé", "x*", "-", "G"]"#, "'-a-é-'"),
+            ("regsubst", r#"[["Ab", "aab"], "(a)", "\\1\\&", "I"]"#, "['AAb', 'aaab']"),
             ("dig", r#"[{"a": [1, 2]}, "a", -1]"#, "2"),
             ("base64", r#"["encode", "a", "strict"]"#, "'YQ=='"),
             (

@@ -1,7 +1,9 @@
 //! Deferred values: function calls that the server leaves for the agent.
 
 mod functions;
+mod regsubst;
 mod sprintf;
+mod template;
 
 #[cfg(test)]
 pub use functions::FUNCTIONS;
@@ -62,7 +64,12 @@ pub fn lacks(value: &Value) -> Vec<Error> {
         Value::Sensitive(inner) => lacks(inner),
         Value::Deferred(call) => {
             let is_known = call.name.starts_with('$') || functions::find(&call.name).is_some();
-            (!is_known).then(|| lack(call)).into_iter().chain(call.arguments.iter().flat_map(lacks)).collect()
+            let own = if call.name == "inline_epp" {
+                template::lack(&call.arguments)
+            } else {
+                (!is_known).then(|| lack(call))
+            };
+            own.into_iter().chain(call.arguments.iter().flat_map(lacks)).collect()
         }
         _ => Vec::new(),
     }

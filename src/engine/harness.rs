@@ -138,7 +138,7 @@ impl Harness<'_, '_> {
                 Level::Notice,
                 format_args!("audit change: newly-recorded value {}", property.is),
             ),
-            Some(historical) if !has_event && !historical.resembles(&property.is) => {
+            Some(historical) if !has_event && !is_unchanged(&historical, &property.is) => {
                 let (was, is) = (self.show_recorded(property, &historical), self.shown(property).0);
                 let message = format!("audit change: previously recorded value {was} has been changed to {is}");
                 self.publish(Event { audited: true, historical, ..self.event(property, Outcome::Audit, message) });
@@ -209,6 +209,12 @@ impl Harness<'_, '_> {
         self.cx.log_about(event.property.unwrap_or_default(), level, &event.message);
         self.status.events.push(event);
     }
+}
+
+/// A time may have been recorded in another zone, or in the Ruby agent's spelling.
+fn is_unchanged(recorded: &Value, is: &Value) -> bool {
+    let time = |value: &Value| value.as_str().and_then(Timestamp::parse);
+    recorded.resembles(is) || time(recorded).is_some_and(|recorded| Some(recorded) == time(is))
 }
 
 fn usual_message(property: &Property, is: &str, should: &str) -> String {

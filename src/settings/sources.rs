@@ -38,13 +38,17 @@ impl Sources {
         }
         let all =
             file::parse(&file::read(&sources.path)?).doing(|| format!("Could not read {}", sources.path.display()))?;
+        // As in Ruby, `runinterval =` leaves the default, while `prerun_command =` is a value.
+        let is_unset = |it: &Assignment| {
+            it.value.is_empty() && super::definition(&it.name).is_some_and(|known| (known.normalize)("").is_err())
+        };
         let older_name = match section {
             "agent" => "puppetd",
             "server" => "master",
             _ => "",
         };
         for wanted in [section, older_name, if section == "main" { "" } else { "main" }] {
-            sources.assignments.extend(all.iter().filter(|it| it.section == wanted).cloned());
+            sources.assignments.extend(all.iter().filter(|it| it.section == wanted && !is_unset(it)).cloned());
         }
         Ok(sources)
     }

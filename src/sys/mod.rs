@@ -12,7 +12,6 @@ pub mod lock;
 pub mod net;
 pub mod place;
 pub mod processes;
-pub mod shadow;
 pub mod signals;
 pub mod spawn;
 pub mod staged;

@@ -223,7 +223,7 @@ impl Exec {
             Line::Words(words) => Command::default().args(words),
         };
         // Ruby's apt provider sets these for its whole process, and commands that call apt have come to rely on it.
-        if Path::new("/usr/bin/apt-get").exists() {
+        if cx.catalog.of_type("package").next().is_some() {
             command = command
                 .env("DEBIAN_FRONTEND", "noninteractive")
                 .env("APT_LISTBUGS_FRONTEND", "none")
@@ -270,6 +270,22 @@ impl Exec {
         Ok(output)
     }
 
+    /// In Ruby's words.
+    fn missing_account(&self, cx: &Context) -> Result<Option<String>> {
+        let named = |name: &&String| name.parse::<u32>().is_err() && *name != "root";
+        if let Some(group) = self.group.as_ref().filter(named)
+            && cx.group(group)?.is_none()
+        {
+            return Ok(Some(format!("Invalid group: {group}")));
+        }
+        if let Some(user) = self.user.as_ref().filter(named)
+            && cx.user(user)?.is_none()
+        {
+            return Ok(Some(format!("Invalid user: {user}")));
+        }
+        Ok(None)
+    }
+
     fn guards_allow(&self, cx: &Context) -> Result<bool> {
         for path in &self.creates {
             let exists = std::fs::exists(path).or_else(|error| {
@@ -281,6 +297,11 @@ impl Exec {
         }
         for (name, lines, must_succeed) in [("unless", &self.unless, false), ("onlyif", &self.only_if, true)] {
             for line in lines {
+                // As in Ruby, which lets a noop run past a user that an earlier resource would have made.
+                if let Some(cause) = self.missing_account(cx)? {
+                    cx.log(Level::Warning, format_args!("Taking the {name} command to have failed: {cause}"));
+                    if must_succeed { return Ok(false) } else { continue }
+                }
                 let output = self.run(cx, line)?;
                 if output.code().is_none() {
                     fail!("The {name} command {}", output.outcome());
@@ -305,6 +326,12 @@ impl Exec {
     }
 
     fn execute(&self, cx: &Context, line: &Line) -> Result<()> {
+        if let Some(cause) = self.missing_account(cx)? {
+            if self.log_output != LogOutput::Never {
+                cx.log_about("returns", cx.level, format_args!("Error: Could not execute posix command: {cause}"));
+            }
+            fail!("{cause}");
+        }
         let is_success = |output: &Output| output.code().is_some_and(|code| self.returns.contains(&code.to_string()));
         let mut output = self.run(cx, line)?;
         for _ in 1..self.tries {

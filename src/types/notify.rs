@@ -21,9 +21,11 @@ struct Notify {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
-    // As in Puppet, of an array only the first item is shown.
-    let message =
-        declaration.get("message").items().first().cloned().unwrap_or_else(|| declaration.namevar("name").into());
+    // As in Puppet, of an array only the first item is shown, and false is no message.
+    let message = match declaration.get("message") {
+        Value::Undef => declaration.namevar("name").into(),
+        given => given.items().first().filter(|first| **first != Value::Bool(false)).cloned().unwrap_or_default(),
+    };
     Ok(Box::new(Notify { message, with_path: declaration.flag("withpath")?.unwrap_or(false) }))
 }
 

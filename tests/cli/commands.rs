@@ -23,6 +23,14 @@ fn settings_come_from_flags_then_the_section_then_main() {
 }
 
 #[test]
+fn older_spellings_and_blank_values_work_as_in_ruby() {
+    let scratch = Scratch::new();
+    scratch.write(CONF, "[main]\nprerun_command = /bin/false\n[agent]\nruninterval =\nprerun_command =\n");
+    let ran = scratch.run(&["agent", "--no-verbose", "--fqdn=a.test", "--configprint", "runinterval,prerun_command"]);
+    assert_eq!(ran.exits(0).stdout, "prerun_command = \nruninterval = 1800\n");
+}
+
+#[test]
 fn mistakes_are_named_with_their_place_and_the_nearest_word() {
     let scratch = Scratch::new();
     scratch.run(&["agent", "--nop"]).exits(1).says("Unknown flag --nop; did you mean '--noop'?");

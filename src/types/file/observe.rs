@@ -202,7 +202,13 @@ impl Resource for File {
     }
 
     fn in_sync(&mut self, cx: &Context, property: &Property) -> Result<bool> {
-        let is_in_sync = self.satisfies(property, &property.should);
+        let others = match property.name {
+            "ensure" if self.depth == 0 => &self.options.other_kinds[..],
+            "target" if self.depth == 0 => &self.options.other_targets,
+            _ => &[],
+        };
+        let is_in_sync = self.satisfies(property, &property.should)
+            || others.iter().any(|other| property.is.as_str() == Some(other));
         match (property.name, self.kind()) {
             ("owner", _) if !is_in_sync => return Ok(!Account::may_give_away()),
             ("content" | "checksum_value", Some(FileKind::File))

@@ -18,6 +18,9 @@ pub const ONLY_IF_EMPTY: Value = Value::symbol("only if empty");
 
 /// What a recursive resource shares with all that is below it.
 pub(super) struct Options {
+    /// The values of `ensure` and `target` after the first. Any of them will do too.
+    pub other_kinds: Vec<String>,
+    pub other_targets: Vec<String>,
     pub owners: Vec<String>,
     pub groups: Vec<String>,
     pub modes: Vec<Mode>,
@@ -205,7 +208,10 @@ fn options(declaration: &Declaration) -> Result<Options> {
         _ if declaration.flag("force")? == Some(true) => Force::Yes,
         _ => Force::No,
     };
+    let others = |name: &str| declaration.get(name).items().iter().skip(1).map(ToString::to_string).collect();
     Ok(Options {
+        other_kinds: others("ensure"),
+        other_targets: others("target"),
         owners: declaration.list("owner")?,
         groups,
         modes: declaration.get("mode").items().iter().map(mode).collect::<Result<_>>()?,
