@@ -1,7 +1,6 @@
 //! Running commands.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,19 +8,18 @@ use std::time::Duration;
 use crate::error::{Doing, Error, Result, error, fail};
 use crate::log;
 use crate::sys::signals::{self, Stop};
-use crate::sys::spawn::{Child, Launch};
+use crate::sys::spawn::{Child, Launch, Pipe};
 pub use crate::sys::spawn::{Credentials, Exit};
 use crate::sys::wait::{self, Watch};
+use crate::sys::{self, IS_WINDOWS};
 
 /// For each of a command's two outputs.
 pub const OUTPUT_LIMIT: usize = 16 << 20;
 /// A command that stops the agent and then waits for it to go is waited for only this long.
 const DEADLOCK_GRACE: Duration = Duration::from_secs(4);
-/// Cron gives a PATH without the system's own tools.
-const SYSTEM_PATH: [&str; 6] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 /// The first three describe the caller. The rest are meant for the daemon alone.
-const WITHHELD: [&str; 7] =
-    ["HOME", "USER", "LOGNAME", "POPPET_RESTARTED", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"];
+const WITHHELD: [&str; 8] =
+    ["HOME", "USER", "LOGNAME", "POPPET_RESTARTED", "POPPET_ERRAND", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"];
 const SHELL_WORDS: &str = "! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc \
     fg fi for getopts hash if in jobs read readonly return set shift then times trap type ulimit umask unalias unset \
     until wait while";
@@ -30,6 +28,8 @@ const SHELL_WORDS: &str = "! . : alias bg break case cd command continue do done
 #[derive(Clone, Default)]
 pub struct Command {
     words: Vec<OsString>,
+    /// On Windows a program splits its own command line.
+    is_verbatim: bool,
     environment: Vec<(OsString, OsString)>,
     cwd: Option<PathBuf>,
     umask: Option<u32>,
@@ -61,12 +61,27 @@ impl Command {
 
     /// A command line from a manifest or a setting. As in Ruby, only one that needs a shell gets one.
     pub fn line(line: &str) -> Self {
+        if IS_WINDOWS {
+            let line = line.trim();
+            let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+            let (program, rest) = quoted.or_else(|| line.split_once(char::is_whitespace)).unwrap_or((line, ""));
+            return Self {
+                is_verbatim: true,
+                ..Self::new(program).args(Some(rest.trim_start()).filter(|it| !it.is_empty()))
+            };
+        }
         let words = || line.split([' ', '\t']).filter(|word| !word.is_empty());
         let is_for_shell = |first: &str| first.contains('=') || SHELL_WORDS.split(' ').any(|word| word == first);
         if line.contains(|c| "*?{}[]<>()~&|\\$;'`\"\n#".contains(c)) || words().next().is_none_or(is_for_shell) {
             return Self::shell(line);
         }
         Self::default().args(words())
+    }
+
+    /// Windows PowerShell, ready for `-Command` or `-File`.
+    pub fn powershell() -> Self {
+        let program = which("powershell").unwrap_or_else(|| "powershell".into());
+        Self::new(program).args(["-NoProfile", "-NonInteractive", "-NoLogo", "-ExecutionPolicy", "Bypass"])
     }
 
     pub fn arg(self, word: impl AsRef<OsStr>) -> Self {
@@ -79,7 +94,7 @@ impl Command {
     }
 
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
-        self.environment.retain(|(known, _)| known != name.as_ref());
+        self.environment.retain(|(known, _)| !is_same_name(known, name.as_ref()));
         self.environment.push((name.as_ref().to_owned(), value.as_ref().to_owned()));
         self
     }
@@ -147,14 +162,19 @@ impl Command {
         if let Some(cwd) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             fail!("Working directory {} does not exist!", cwd.display());
         }
-        let own_path = self.environment.iter().find(|(name, _)| name == "PATH");
+        let own_path = self.environment.iter().find(|(name, _)| is_same_name(name, "PATH".as_ref()));
         let path = own_path.map_or_else(search_path, |(_, path)| path.clone());
         let Some(name) = self.words.first().map(Path::new) else { fail!("the command is empty") };
-        let program = if name.components().count() > 1 { Some(name.to_owned()) } else { find_in(&path, name) };
+        let program = if name.components().count() > 1 {
+            sys::program_at(name.to_owned()).or(Some(name.to_owned()))
+        } else {
+            find_in(&path, name)
+        };
         let Some(program) = program else { fail!("it is not in {}", path.display()) };
         let launch = Launch {
             program: &program,
             arguments: &self.words,
+            is_verbatim: self.is_verbatim,
             environment: &self.full_environment(path),
             cwd: self.cwd.as_deref(),
             umask: self.umask,
@@ -167,15 +187,18 @@ impl Command {
 
     fn full_environment(&self, path: OsString) -> Vec<OsString> {
         let is_locale = |name: &str| name.starts_with("LC_") || name == "LANG" || name == "LANGUAGE";
-        let is_passed_on =
-            |name: &str| name != "PATH" && !WITHHELD.contains(&name) && (self.keeps_locale || !is_locale(name));
+        let is_passed_on = |name: &str| {
+            !is_same_name(name.as_ref(), "PATH".as_ref())
+                && !WITHHELD.contains(&name)
+                && (self.keeps_locale || !is_locale(name))
+        };
         let mut variables: Vec<_> =
             std::env::vars_os().filter(|(name, _)| name.to_str().is_none_or(is_passed_on)).collect();
         variables.push(("PATH".into(), path));
         if !self.keeps_locale {
             variables.extend(["LANG", "LC_ALL"].map(|name| (name.into(), "C".into())));
         }
-        variables.retain(|(name, _)| self.environment.iter().all(|(own, _)| own != name));
+        variables.retain(|(name, _)| self.environment.iter().all(|(own, _)| !is_same_name(own, name)));
         variables
             .iter()
             .chain(&self.environment)
@@ -258,7 +281,7 @@ impl Output {
     }
 }
 
-fn feed(pipe: &mut Option<File>, input: &mut &[u8]) {
+fn feed(pipe: &mut Option<Pipe>, input: &mut &[u8]) {
     match pipe.as_mut().map(|pipe| pipe.write(input)) {
         Some(Ok(written)) if written < input.len() => *input = &input[written..],
         Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
@@ -267,7 +290,7 @@ fn feed(pipe: &mut Option<File>, input: &mut &[u8]) {
 }
 
 /// Reads what is there now. True if some had to be dropped.
-fn drain(pipe: &mut Option<File>, kept: &mut Vec<u8>) -> bool {
+fn drain(pipe: &mut Option<Pipe>, kept: &mut Vec<u8>) -> bool {
     // The most that a pipe can hold, so an endless writer cannot keep us here.
     const ONE_TURN: u64 = 1 << 20;
     if matches!(pipe.as_mut().map(|pipe| pipe.take(ONE_TURN).read_to_end(kept)), Some(Ok(count)) if (count as u64) < ONE_TURN)
@@ -279,11 +302,16 @@ fn drain(pipe: &mut Option<File>, kept: &mut Vec<u8>) -> bool {
     overflowed
 }
 
+/// Of two environment variables.
+fn is_same_name(one: &OsStr, other: &OsStr) -> bool {
+    if IS_WINDOWS { one.eq_ignore_ascii_case(other) } else { one == other }
+}
+
 fn search_path() -> OsString {
     let inherited = std::env::var_os("PATH").unwrap_or_default();
     let mut folders: Vec<PathBuf> =
         std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty()).collect();
-    for folder in SYSTEM_PATH.map(PathBuf::from) {
+    for folder in sys::system_path() {
         if !folders.contains(&folder) {
             folders.push(folder);
         }
@@ -293,7 +321,7 @@ fn search_path() -> OsString {
 
 /// The first executable called `name` in a list of folders such as PATH.
 pub fn find_in(path: &OsStr, name: &Path) -> Option<PathBuf> {
-    std::env::split_paths(path).map(|folder| folder.join(name)).find(|program| crate::sys::is_executable(program))
+    std::env::split_paths(path).find_map(|folder| sys::program_at(folder.join(name)))
 }
 
 /// Where a program is, if it is installed.

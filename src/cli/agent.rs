@@ -29,10 +29,10 @@ Fetches this node's catalog and applies it, every runinterval.
 
 Example: poppet agent --test --noop --server puppet.example.com
 ",
-    run,
+    run: |arguments| run_with(arguments, Voice::Unattended),
 };
 
-fn run(mut arguments: Arguments) -> Result<u8> {
+pub fn run_with(mut arguments: Arguments, voice: Voice) -> Result<u8> {
     super::take_over_signals()?;
     let is_test = arguments.has("--test") | arguments.has("-t");
     let is_detailed = arguments.has("--detailed-exitcodes") || is_test;
@@ -68,11 +68,12 @@ fn run(mut arguments: Arguments) -> Result<u8> {
             arguments.imply(name, value);
         }
     }
-    let configure = || arguments.configure("agent", Voice::Unattended);
+    let configure = || arguments.configure("agent", voice);
     let settings = configure()?;
     if let Some(niceness) = settings.priority {
         sys::daemon::set_niceness(niceness.0).doing(|| "Could not set the priority").unwrap_or_else(log::warning);
     }
+    daemon::do_any_errand(&settings, job_id.as_deref());
     if settings.onetime {
         return daemon::run_once(&settings, job_id.as_deref()).map(|verdict| verdict.exit_code(is_detailed));
     }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use crate::error::{Error, Result, error, fail};
 use crate::log::{self, Color, Destination, Level};
 use crate::settings::{self, Flag, Settings};
+use crate::sys::IS_WINDOWS;
 use crate::text::suggestion;
 
 const OTHER_SPELLINGS: [(&str, &str); 8] = [
@@ -124,7 +125,8 @@ impl Arguments {
         let named = settings.logdest.iter().filter(|_| voice != Voice::Answer).map(|name| match name.as_str() {
             "console" => Ok(console(Level::Debug, false)),
             "syslog" => Ok(syslog()),
-            path if path.contains(['/', '.']) => Destination::file(path.as_ref()),
+            "eventlog" if IS_WINDOWS => Ok(syslog()),
+            path if path.contains(['/', '\\', '.']) => Destination::file(path.as_ref()),
             other => Err(error!(
                 "logdest '{other}' is not console, syslog or a file's path{}",
                 suggestion(other, ["console", "syslog"])
@@ -132,7 +134,8 @@ impl Arguments {
         });
         let mut destinations = named.collect::<Result<Vec<_>>>()?;
         let is_named = !destinations.is_empty();
-        if voice == Voice::Unattended && !is_named {
+        let has_syslog = destinations.iter().any(|destination| matches!(destination, Destination::Syslog { .. }));
+        if (voice == Voice::Unattended && !is_named) || (voice == Voice::Service && !has_syslog) {
             destinations.push(syslog());
         }
         if !destinations.iter().any(|destination| matches!(destination, Destination::Console { .. })) {
@@ -153,6 +156,8 @@ impl Arguments {
 pub enum Voice {
     /// To syslog; only trouble reaches standard error, which cron mails.
     Unattended,
+    /// Always to the Event Log too.
+    Service,
     Attended,
     /// To standard error, because standard output is for the answer.
     Answer,

@@ -1,15 +1,15 @@
 //! `poppet complete WORD…`, which the shells' completion scripts call.
 
-use super::SUBCOMMANDS;
+use super::subcommands;
 use crate::order::Order;
 use crate::{settings, types};
 
 /// What may follow these words, one to a line. Flags are taken from the command's own help.
 pub fn candidates(typed: &[String]) -> String {
     let owned = |words: &str| words.split(' ').map(str::to_owned).collect::<Vec<_>>();
-    let command = typed.first().and_then(|name| SUBCOMMANDS.iter().find(|it| it.name == name));
+    let command = typed.first().and_then(|name| subcommands().find(|it| it.name == name));
     let mut words = match typed.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] | ["help"] => SUBCOMMANDS.iter().map(|it| it.name.to_owned()).collect(),
+        [] | ["help"] => subcommands().map(|it| it.name.to_owned()).collect(),
         ["describe" | "resource"] => types::ALL.iter().map(|kind| kind.name.to_owned()).collect(),
         ["config"] => owned("print set delete"),
         ["config", ..] => settings::DEFINITIONS.iter().map(|it| it.name.to_owned()).collect(),

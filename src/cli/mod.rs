@@ -10,6 +10,7 @@ mod describe;
 mod facts;
 mod kick;
 mod resource;
+mod service;
 mod ssl;
 mod status;
 
@@ -30,7 +31,7 @@ struct Subcommand {
     run: fn(Arguments) -> Result<u8>,
 }
 
-const SUBCOMMANDS: &[Subcommand] = &[
+const EVERYWHERE: &[Subcommand] = &[
     agent::COMMAND,
     apply::COMMAND,
     check::COMMAND,
@@ -42,6 +43,10 @@ const SUBCOMMANDS: &[Subcommand] = &[
     ssl::COMMAND,
     status::COMMAND,
 ];
+
+fn subcommands() -> impl Iterator<Item = &'static Subcommand> {
+    EVERYWHERE.iter().chain(if crate::sys::IS_WINDOWS { Some(&service::COMMAND) } else { None })
+}
 
 /// Puppet's other subcommands, and what to do instead.
 const ELSEWHERE: [(&str, &str); 3] = [
@@ -57,7 +62,7 @@ const ELSEWHERE: [(&str, &str); 3] = [
 ];
 
 fn overview() -> String {
-    let rows: String = SUBCOMMANDS.iter().map(|it| format!("  {:<10}{}\n", it.name, it.summary)).collect();
+    let rows: String = subcommands().map(|it| format!("  {:<10}{}\n", it.name, it.summary)).collect();
     format!(
         "Usage: poppet COMMAND [OPTIONS]\n\nA Puppet agent in one small binary.\n\n{rows}\n\
          Every setting is also a flag: --NAME VALUE, or --NAME and --no-NAME.\n\
@@ -69,11 +74,11 @@ fn find(name: &str) -> Result<&'static Subcommand> {
     if let Some((_, instead)) = ELSEWHERE.iter().find(|(names, _)| names.split(' ').any(|known| known == name)) {
         fail!("'{name}' {instead}");
     }
-    match SUBCOMMANDS.iter().find(|it| it.name == name) {
+    match subcommands().find(|it| it.name == name) {
         Some(found) => Ok(found),
         None => fail!(
             "Unknown command '{name}' ('poppet help' lists them){}",
-            suggestion(name, SUBCOMMANDS.iter().map(|it| it.name))
+            suggestion(name, subcommands().map(|it| it.name))
         ),
     }
 }

@@ -1,8 +1,7 @@
 //! Keeping the CA bundle, the CRL and this node's certificate fresh. A run does not need the CA, so this only warns.
 
-use std::fs::File;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use super::ca::Ca;
 use super::ssldir::{self, Credentials, PUBLIC};
@@ -23,9 +22,7 @@ fn is_older_than(path: &Path, interval: Option<Duration>) -> bool {
 }
 
 fn touch(path: &Path) -> Result<()> {
-    File::open(path)
-        .and_then(|file| file.set_modified(SystemTime::now()))
-        .doing(|| format!("Could not update the time of {}", path.display()))
+    crate::sys::touch(path).doing(|| format!("Could not update the time of {}", path.display()))
 }
 
 pub fn refresh(settings: &Settings, credentials: &mut Credentials) {

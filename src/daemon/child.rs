@@ -25,9 +25,9 @@ pub enum Outcome {
 }
 
 impl Child {
-    /// `None` in the new process, which must end with [`finish`].
-    pub fn fork(limit: Option<Duration>) -> Result<Option<Self>> {
-        let process = supervise::fork().doing(|| "Could not start a process for the run")?;
+    /// `None` in the new process, which must end with [`finish`]. Where there is no fork, that process gets `errand`.
+    pub fn fork(errand: &str, limit: Option<Duration>) -> Result<Option<Self>> {
+        let process = supervise::fork(errand).doing(|| "Could not start a process for the run")?;
         Ok(process.map(|process| Self { process, limit, deadline: limit.and_then(wait::after), was_told: false }))
     }
 
@@ -70,8 +70,8 @@ pub fn finish(result: Result<Verdict>) -> ! {
 }
 
 /// Does the work in a new process, and waits for it.
-pub fn once(limit: Option<Duration>, work: impl FnOnce() -> Result<Verdict>) -> Result<Outcome> {
-    let Some(mut child) = Child::fork(limit)? else { finish(work()) };
+pub fn once(errand: &str, limit: Option<Duration>, work: impl FnOnce() -> Result<Verdict>) -> Result<Outcome> {
+    let Some(mut child) = Child::fork(errand, limit)? else { finish(work()) };
     loop {
         if let Some(outcome) = child.poll()? {
             return Ok(outcome);

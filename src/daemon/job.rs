@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use super::child::{self, Outcome};
 use super::schedule;
 use crate::client::{self, ssldir};
-use crate::error::{Doing, Result, fail};
+use crate::error::{Doing, Result, error, fail};
 use crate::run::{self, Verdict};
 use crate::settings::Settings;
 use crate::sys::lock::PidLock;
 use crate::sys::signals::LAST_WORDS;
-use crate::sys::{daemon, wait};
+use crate::sys::{IS_WINDOWS, daemon, supervise, wait};
 use crate::{log, state};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +40,25 @@ impl Job {
         } else {
             Self::Enrol(waiting_since.unwrap_or_else(Instant::now))
         }))
+    }
+
+    /// For a process that is started afresh.
+    pub fn errand(self) -> String {
+        match self {
+            Self::Enrol(since) => format!("enrol {}", since.elapsed().as_secs()),
+            Self::Run => "run".into(),
+            Self::ReportDeath(signal) => format!("report {signal}"),
+        }
+    }
+
+    fn from_errand(errand: &str) -> Option<Self> {
+        match errand.split_once(' ') {
+            Some(("enrol", waited)) => {
+                Instant::now().checked_sub(Duration::from_secs(waited.parse().ok()?)).map(Self::Enrol)
+            }
+            Some(("report", signal)) => signal.parse().ok().map(Self::ReportDeath),
+            _ => (errand == "run").then_some(Self::Run),
+        }
     }
 
     pub fn limit(self, settings: &Settings) -> Option<Duration> {
@@ -73,6 +92,14 @@ fn outlast_orphan(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
+/// Does not return in a process that was started for a job.
+pub fn do_any_errand(settings: &Settings, job_id: Option<&str>) {
+    if let Some(errand) = supervise::errand() {
+        let job = Job::from_errand(&errand).ok_or_else(|| error!("'{errand}' is no job that this version knows"));
+        child::finish(job.and_then(|job| job.work(settings, job_id)));
+    }
+}
+
 /// `agent --onetime`.
 pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     if settings.daemonize {
@@ -81,7 +108,7 @@ pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     wait::sleep(schedule::splay(settings)).doing(|| "The run did not start")?;
     let mut next = Job::due(settings, None)?;
     while let Some(job) = next {
-        next = match (job, child::once(job.limit(settings), || job.work(settings, job_id))?) {
+        next = match (job, child::once(&job.errand(), job.limit(settings), || job.work(settings, job_id))?) {
             (Job::Run, Outcome::Died(signal)) => Some(Job::ReportDeath(signal)),
             (_, Outcome::Died(signal)) => fail!("The agent was ended by signal {signal}"),
             (Job::Enrol(_), Outcome::Ended(verdict)) if !verdict.is_failure() => Some(Job::Run),
@@ -97,7 +124,11 @@ pub fn apply_once(settings: &Settings, work: impl FnOnce() -> Verdict) -> Result
         run::crash::report_panics(settings, "user");
         Ok(work())
     };
-    Ok(match child::once(None, guarded)? {
+    // A process that starts afresh could not read the catalog from standard input again.
+    if IS_WINDOWS {
+        return guarded();
+    }
+    Ok(match child::once("", None, guarded)? {
         Outcome::Ended(verdict) => verdict,
         Outcome::Died(signal) => run::crash::report_death(settings, "user", signal),
     })

@@ -12,6 +12,8 @@ use crate::client::ssldir;
 use crate::error::{Doing, Result};
 use crate::pki::{self, Certificate};
 use crate::settings::Settings;
+use crate::sys::net;
+use crate::sys::signals::{self, RunState};
 use crate::sys::wait::{self, Watch};
 use crate::{log, state};
 
@@ -46,7 +48,7 @@ impl Listener {
         let port = settings.puppetport;
         let bound = match &settings.bindaddress {
             Some(address) => TcpListener::bind((address.as_str(), port)),
-            None => TcpListener::bind(("::", port)).or_else(|_| TcpListener::bind(("0.0.0.0", port))),
+            None => net::listen(port),
         };
         let socket = bound
             .and_then(|socket| socket.set_nonblocking(true).map(|()| socket))
@@ -169,6 +171,7 @@ impl Caller {
             _ if self.head.len() > LONGEST_HEAD && !head.contains("\r\n\r\n") => {
                 (431, "the request is too long".into())
             }
+            ["PUT", "/run"] if signals::run_state() == RunState::Paused => (423, "paused".into()),
             ["PUT", "/run"]
                 if is_busy || crate::sys::lock::PidLock::holder(&settings.agent_catalog_run_lockfile).is_some() =>
             {

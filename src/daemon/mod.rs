@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use child::{Child, Outcome};
 
 use job::Job;
-pub use job::{apply_once, run_once};
+pub use job::{apply_once, do_any_errand, run_once};
 use listener::Listener;
 use schedule::Schedule;
 
@@ -19,10 +19,10 @@ use crate::client::{self, ssldir};
 use crate::error::{Doing, Result, fail};
 
 use crate::settings::{self, Settings};
-use crate::sys::daemon::{self, notify};
+use crate::sys::daemon::{self, News, notify};
 use crate::sys::lock::{Attempt, PidLock};
 use crate::sys::signals::{self, RunState};
-use crate::sys::{supervise, wait};
+use crate::sys::{IS_WINDOWS, supervise, wait};
 use crate::{log, state};
 
 /// Reads the settings again, and sets up the log as they say.
@@ -80,7 +80,7 @@ impl<'a> Daemon<'a> {
             settings::PUPPET_VERSION,
             env!("CARGO_PKG_VERSION")
         ));
-        notify("READY=1");
+        notify(News::Ready);
         Ok(Self {
             configure,
             config_text: settings::file::read(settings.file()).ok(),
@@ -112,8 +112,8 @@ impl<'a> Daemon<'a> {
                 self.schedule.appoint(Duration::ZERO);
             }
             if state == RunState::StopRequested && !std::mem::replace(&mut has_said_stopping, true) {
-                notify("STOPPING=1");
-                log::notice("Caught a signal to stop; exiting");
+                notify(News::Stopping);
+                log::notice(if IS_WINDOWS { "Asked to stop; exiting" } else { "Caught a signal to stop; exiting" });
             }
             match state {
                 _ if self.child.is_some() => {}
@@ -130,20 +130,21 @@ impl<'a> Daemon<'a> {
                     continue;
                 }
                 RunState::Running => {}
+                RunState::Paused => notify(News::Paused),
             }
-            self.sleep();
+            self.sleep(state);
         }
     }
 
-    fn sleep(&mut self) {
+    fn sleep(&mut self, state: RunState) {
         if let Some((interval, due)) = self.watchdog.as_mut().filter(|(_, due)| wait::has_passed(Some(*due))) {
-            notify("WATCHDOG=1");
+            notify(News::Alive);
             *due = Instant::now() + *interval;
         }
-        let next = self
-            .child
-            .as_ref()
-            .map_or_else(|| self.schedule.next(self.settings.runinterval), |(_, child)| child.deadline());
+        let next = match &self.child {
+            Some((_, child)) => child.deadline(),
+            None => self.schedule.next(self.settings.runinterval).filter(|_| state != RunState::Paused),
+        };
         let (watches, callers_due) = self.listener.as_ref().map(Listener::interests).unwrap_or_default();
         wait::poll(&watches, wait::earliest([next, callers_due, self.watchdog.map(|(_, due)| due)]));
     }
@@ -166,9 +167,9 @@ impl<'a> Daemon<'a> {
             }
             (Job::Run, Outcome::Died(signal)) => self.unreported_death = Some(signal),
             _ => notify(if has_failed {
-                "STATUS=Idle; the last run failed"
+                News::Status("Idle; the last run failed")
             } else {
-                "STATUS=Idle; the last run succeeded"
+                News::Status("Idle; the last run succeeded")
             }),
         }
         self.child = None;
@@ -186,6 +187,8 @@ impl<'a> Daemon<'a> {
                 log::notice(format_args!("Config file {} changed; using the new settings", settings.file().display()));
                 self.settings = settings;
             }
+            // There each run reads the settings for itself.
+            Err(cause) if IS_WINDOWS => log::err(format_args!("{cause}; each run will fail until that is mended")),
             Err(cause) => log::err(format_args!("{cause}; carrying on with the old settings")),
         }
     }
@@ -201,9 +204,9 @@ impl<'a> Daemon<'a> {
             self.schedule.appoint(self.settings.runinterval.max(Duration::from_secs(1)));
         }
         notify(match job {
-            Some(Job::Enrol(_)) => "STATUS=Waiting for a certificate",
-            Some(_) => "STATUS=Running",
-            None => "STATUS=Disabled",
+            Some(Job::Enrol(_)) => News::Status("Waiting for a certificate"),
+            Some(_) => News::Status("Running"),
+            None => News::Status("Disabled"),
         });
         job
     }
@@ -211,7 +214,7 @@ impl<'a> Daemon<'a> {
     /// Returns only in the daemon.
     fn start_job(mut self) -> Self {
         let Some(job) = self.next_job() else { return self };
-        match Child::fork(job.limit(&self.settings)) {
+        match self.start.in_folder(|| Child::fork(&job.errand(), job.limit(&self.settings))) {
             Ok(Some(child)) => self.child = Some((job, child)),
             Ok(None) => {
                 // The run must not keep the port or the lock from a new daemon.

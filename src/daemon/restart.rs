@@ -7,7 +7,8 @@ use super::Configure;
 use crate::error::{Doing, Result, fail};
 use crate::log;
 use crate::process::{self, Command};
-use crate::sys::{daemon, signals};
+use crate::sys::daemon::{self, News};
+use crate::sys::signals;
 
 const MARKER: &str = "POPPET_RESTARTED";
 const TRIAL_DEADLINE: Duration = Duration::from_secs(10);
@@ -50,7 +51,7 @@ impl Start {
     /// Returns only if the new settings or the new program would not work.
     pub fn restart(&self, configure: Configure, pidfile: &Path) {
         signals::cancel_restart();
-        daemon::notify_reloading();
+        daemon::notify(News::Reloading);
         log::notice("Caught HUP; restarting");
         let attempt = || -> Result<()> {
             let settings = configure()?;
@@ -75,6 +76,6 @@ impl Start {
         if let Err(cause) = self.in_folder(attempt) {
             log::err(format_args!("Could not restart: {cause}; carrying on as before"));
         }
-        daemon::notify("READY=1");
+        daemon::notify(News::Ready);
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{ErrorKind, Result, fail};
 use crate::order::Order;
 use crate::process::Command;
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::text::{self, MIB};
 use crate::value::{self, Value, yaml};
 use crate::{log, sys};
@@ -15,7 +15,9 @@ const FILE_LIMIT: u64 = 16 * MIB;
 type Named = Vec<(String, Value)>;
 
 fn local_folders() -> Vec<PathBuf> {
-    if sys::accounts::is_root() {
+    if sys::IS_WINDOWS && sys::accounts::is_root() {
+        return vec![Path::new(&settings::program_data()).join("facter").join("facts.d")];
+    } else if sys::accounts::is_root() {
         return ["/opt/puppetlabs/facter/facts.d", "/etc/facter/facts.d", "/etc/puppetlabs/facter/facts.d"]
             .map(PathBuf::from)
             .into();
@@ -65,22 +67,24 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn read(settings: &Settings, path: &Path) -> Result<Named> {
+    sys::refuse_planted(path)?;
     let content = || text::decode(&text::read_optional(path, FILE_LIMIT)?.unwrap_or_default()).map(str::to_owned);
     let warn = |problem: String| log::warning(format_args!("In {}, {problem}", path.display()));
     match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
         "txt" => key_values(&content()?, warn),
         "yaml" => entries(&yaml::parse(&content()?)?),
         "json" => entries(&value::from_json(&content()?)?),
+        "ps1" if sys::IS_WINDOWS => run(settings, Command::powershell().arg("-File").arg(path), path),
         // Modules ship these for Windows beside the others.
-        "bat" | "cmd" | "com" | "exe" | "ps1" => Ok(Vec::new()),
-        _ if sys::is_executable(path) => run(settings, path),
+        "bat" | "cmd" | "com" | "exe" | "ps1" if !sys::IS_WINDOWS => Ok(Vec::new()),
+        _ if sys::is_executable(path) => run(settings, Command::new(path), path),
         "yml" => fail!("Facter reads only .yaml, not .yml; rename the file"),
         _ => Ok(Vec::new()),
     }
 }
 
-fn run(settings: &Settings, path: &Path) -> Result<Named> {
-    let mut command = Command::new(path).timeout(settings.external_fact_timeout.nonzero());
+fn run(settings: &Settings, command: Command, path: &Path) -> Result<Named> {
+    let mut command = command.timeout(settings.external_fact_timeout.nonzero());
     if let Some(home) = std::env::var_os("HOME") {
         command = command.env("HOME", home);
     }

@@ -49,17 +49,18 @@ pub fn processors(root: &Root, os: &Value) -> Value {
     ])
 }
 
+pub fn pool(total: Option<u64>, available: Option<u64>) -> Option<Value> {
+    let (total, available) = total.filter(|total| *total > 0).zip(available)?;
+    let used = total.saturating_sub(available);
+    let sizes = [("available", available), ("total", total), ("used", used)]
+        .into_iter()
+        .flat_map(|(name, bytes)| units::both(name, bytes));
+    Some(Value::hash(sizes.chain([("capacity".to_owned(), units::percent(used, total).into())])))
+}
+
 pub fn memory(root: &Root) -> Value {
     let info = root.read("/proc/meminfo").unwrap_or_default();
     let bytes = |key: &str| field(&info, key)?.trim_end_matches(" kB").parse::<u64>().ok()?.checked_mul(1024);
-    let pool = |total: Option<u64>, available: Option<u64>| {
-        let (total, available) = total.filter(|total| *total > 0).zip(available)?;
-        let used = total.saturating_sub(available);
-        let sizes = [("available", available), ("total", total), ("used", used)]
-            .into_iter()
-            .flat_map(|(name, bytes)| units::both(name, bytes));
-        Some(Value::hash(sizes.chain([("capacity".to_owned(), units::percent(used, total).into())])))
-    };
     let available = bytes("MemAvailable").or_else(|| ["MemFree", "Buffers", "Cached"].into_iter().map(bytes).sum());
     known([
         ("swap", pool(bytes("SwapTotal"), bytes("SwapFree")).into()),

@@ -19,6 +19,9 @@ const ALIASES: &str = "architecture=os.architecture hardwaremodel=os.hardware op
     boardassettag=dmi.board.asset_tag boardmanufacturer=dmi.board.manufacturer boardproductname=dmi.board.product \
     boardserialnumber=dmi.board.serial_number chassisassettag=dmi.chassis.asset_tag chassistype=dmi.chassis.type \
     manufacturer=dmi.manufacturer productname=dmi.product.name serialnumber=dmi.product.serial_number uuid=dmi.product.uuid";
+const ON_WINDOWS: &str = "system32=os.windows.system32 windows_display_version=os.windows.display_version \
+    windows_edition_id=os.windows.edition_id windows_installation_type=os.windows.installation_type \
+    windows_product_name=os.windows.product_name windows_release_id=os.windows.release_id";
 /// Each stands for the primary interface, and with `_NAME` for any.
 const NETWORK: &str = "ipaddress=ip ipaddress6=ip6 macaddress=mac netmask=netmask netmask6=netmask6 network=network network6=network6 scope6=scope6";
 const MEBIBYTES: &str = "memorysize_mb=system.total_bytes memoryfree_mb=system.available_bytes swapsize_mb=swap.total_bytes swapfree_mb=swap.available_bytes";
@@ -37,7 +40,9 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
     let mut facts = Vec::new();
     let mut add = |name: String, value: &Value| facts.push((name, value.clone()));
     let (networking, interfaces) = (core.get("networking"), core.dig("networking.interfaces"));
-    pairs(ALIASES).for_each(|(name, path)| add(name.into(), core.dig(path)));
+    pairs(ALIASES)
+        .chain(pairs(if crate::sys::IS_WINDOWS { ON_WINDOWS } else { "" }))
+        .for_each(|(name, path)| add(name.into(), core.dig(path)));
     pairs(NETWORK).for_each(|(name, key)| add(name.into(), networking.get(key)));
     pairs(MEBIBYTES).for_each(|(name, path)| {
         add(name.into(), &core.get("memory").dig(path).as_float().map(|bytes| bytes / 1_048_576.0).into())

@@ -12,6 +12,7 @@ mod storage;
 mod system;
 mod units;
 mod virtualization;
+mod windows;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -21,7 +22,7 @@ use root::Root;
 
 use crate::settings::{PUPPET_VERSION, Settings};
 use crate::sys::host::{self, Names};
-use crate::sys::interfaces;
+use crate::sys::{IS_WINDOWS, interfaces, machine};
 use crate::value::Value;
 
 const FACTER_VERSION: &str = "4.10.0";
@@ -46,6 +47,11 @@ impl<'a> Scope<'a> {
 /// The facts about the machine itself.
 pub fn core() -> Value {
     let (root, uname) = (Root::at("/"), host::uname());
+    if IS_WINDOWS {
+        return machine::describe()
+            .map(|machine| Value::compact(windows::facts(&machine, &uname, &Names::find())))
+            .into();
+    }
     let mounts = storage::mounts(&root);
     let os = os::os(&root, &uname, &mounts);
     let dmi = hardware::dmi(&root);

@@ -59,6 +59,7 @@ pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts 
         choices.iter().find(|(program, _)| process::which(program).is_some()).map(|(_, name)| *name)
     };
     let service_provider = match family {
+        "windows" => "windows",
         _ if is_systemd() => "systemd",
         "Debian" => "debian",
         "RedHat" | "Suse" => "redhat",
@@ -66,6 +67,7 @@ pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts 
         _ => first_installed(&[("rc-service", "openrc"), ("sv", "runit")]).unwrap_or("init"),
     };
     let package_provider = match family {
+        "windows" => Some("windows"),
         "Debian" => Some("apt"),
         "Suse" => Some("zypper"),
         "Archlinux" => Some("pacman"),

@@ -17,7 +17,7 @@ const LEASE_FOLDERS: [&str; 5] =
 pub const PRIMARY_KEYS: [&str; 10] =
     ["dhcp", "ip", "ip6", "mac", "mtu", "netmask", "netmask6", "network", "network6", "scope6"];
 
-fn is_routable(address: IpAddr) -> bool {
+pub fn is_routable(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => !address.is_loopback() && !address.is_link_local(),
         IpAddr::V6(address) => !address.is_loopback() && !address.is_unicast_link_local() && !address.is_unique_local(),
@@ -74,6 +74,23 @@ fn dhcp_server(root: &Root, name: &str, leases: &[(String, String)]) -> Option<S
         .or_else(|| leases.iter().find_map(in_lease))
 }
 
+/// An interface's details, with what follows from its addresses.
+pub fn interface(name: &str, details: &[(&str, Value)], addresses: &[(IpAddr, IpAddr)], inet6_table: &str) -> Value {
+    let mut details: Vec<_> = details.iter().map(|(key, value)| (key.to_string(), value.clone())).collect();
+    for (suffix, is_v6) in [("", false), ("6", true)] {
+        let own: Vec<_> = addresses.iter().filter(|(address, _)| address.is_ipv6() == is_v6).collect();
+        let Some(main) = own.iter().find(|(address, _)| is_routable(*address)).or(own.first()) else { continue };
+        let main = binding(name, **main, inet6_table);
+        details.push((
+            format!("bindings{suffix}"),
+            Value::array(own.iter().map(|pair| binding(name, **pair, inet6_table))),
+        ));
+        let summary = [("ip", "address"), ("netmask", "netmask"), ("network", "network"), ("scope", "scope6")];
+        details.extend(summary.map(|(key, source)| (format!("{key}{suffix}"), main.get(source).clone())));
+    }
+    Value::compact(details)
+}
+
 pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
     let inet6_table = root.read("/proc/net/if_inet6").unwrap_or_default();
     let lease_files = LEASE_FOLDERS
@@ -88,10 +105,10 @@ pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
         addresses.entry(&binding.interface).or_default().extend(binding.address);
     }
 
-    let interface = |name: &str, addresses: &[(IpAddr, IpAddr)]| {
+    let describe = |name: &str, addresses: &[(IpAddr, IpAddr)]| {
         let file = |file: &str| format!("/sys/class/net/{name}/{file}");
         let is_physical = root.has(&file("device"));
-        let mut details: Vec<(String, Value)> = [
+        let details = [
             ("dhcp", dhcp_server(root, name, &leases).into()),
             ("mac", root.read(&file("address")).filter(|mac| mac.contains(|c| c != '0' && c != ':')).into()),
             ("mtu", root.number(&file("mtu")).into()),
@@ -99,23 +116,10 @@ pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
             ("physical", is_physical.into()),
             ("duplex", is_physical.then(|| root.read(&file("duplex"))).into()),
             ("speed", is_physical.then(|| root.number(&file("speed"))).into()),
-        ]
-        .map(|(key, value)| (key.to_owned(), value))
-        .into();
-        for (suffix, is_v6) in [("", false), ("6", true)] {
-            let own: Vec<_> = addresses.iter().filter(|(address, _)| address.is_ipv6() == is_v6).collect();
-            let Some(main) = own.iter().find(|(address, _)| is_routable(*address)).or(own.first()) else { continue };
-            let main = binding(name, **main, &inet6_table);
-            details.push((
-                format!("bindings{suffix}"),
-                Value::array(own.iter().map(|pair| binding(name, **pair, &inet6_table))),
-            ));
-            let summary = [("ip", "address"), ("netmask", "netmask"), ("network", "network"), ("scope", "scope6")];
-            details.extend(summary.map(|(key, source)| (format!("{key}{suffix}"), main.get(source).clone())));
-        }
-        Value::compact(details)
+        ];
+        interface(name, &details, addresses, &inet6_table)
     };
-    let interfaces = known(addresses.iter().map(|(name, addresses)| (*name, interface(name, addresses))));
+    let interfaces = known(addresses.iter().map(|(name, addresses)| (*name, describe(name, addresses))));
 
     let routes = root.read("/proc/net/route").unwrap_or_default();
     let by_route = routes.lines().find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
@@ -124,6 +128,10 @@ pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
     });
     let is_up = |binding: &&Binding| binding.address.is_some_and(|(address, _)| is_routable(address));
     let primary = by_route.or_else(|| bindings.iter().find(is_up).map(|binding| binding.interface.as_str()));
+    summary(names, primary, interfaces)
+}
+
+pub fn summary(names: &Names, primary: Option<&str>, interfaces: Value) -> Value {
     let repeated = PRIMARY_KEYS.map(|key| (key, interfaces.get(primary.unwrap_or_default()).get(key).clone()));
     let own = [
         ("domain", names.domain.as_ref().into()),

@@ -19,7 +19,8 @@ pub fn facts(root: &Root, uname: &Uname) -> Facts {
         |parts: usize| Value::from(numbers.trim_end_matches('.').split('.').take(parts).collect::<Vec<_>>().join("."));
     let loads = root.read("/proc/loadavg").unwrap_or_default();
     let loads = ["1m", "5m", "15m"].into_iter().zip(loads.split(' ').map(|load| load.parse::<f64>().ok().into()));
-    vec![
+    let seconds_up = root.read("/proc/uptime").and_then(|text| text.split('.').next()?.parse().ok());
+    let mut facts = vec![
         ("kernel", (&uname.system).into()),
         ("kernelrelease", (&uname.release).into()),
         ("kernelversion", version(3)),
@@ -27,11 +28,15 @@ pub fn facts(root: &Root, uname: &Uname) -> Facts {
         ("fips_enabled", (root.number("/proc/sys/crypto/fips_enabled") == Some(1)).into()),
         ("identity", identity(root)),
         ("load_averages", known(loads)),
-        ("path", std::env::var("PATH").ok().into()),
         ("ssh", known((1..).zip(SSH_KEYS).map(|(number, kind)| (kind, host_key(root, kind, number).into())))),
-        ("system_uptime", uptime(root).into()),
-        ("timezone", clock::zone(Timestamp::now().seconds).name.into()),
-    ]
+        ("system_uptime", seconds_up.map(uptime).into()),
+    ];
+    facts.extend(surroundings());
+    facts
+}
+
+pub fn surroundings() -> Facts {
+    vec![("path", std::env::var("PATH").ok().into()), ("timezone", clock::zone(Timestamp::now().seconds).name.into())]
 }
 
 /// The fields of the line with this id in /etc/passwd or /etc/group.
@@ -54,15 +59,14 @@ fn identity(root: &Root) -> Value {
     ])
 }
 
-fn uptime(root: &Root) -> Option<Value> {
-    let seconds: u64 = root.read("/proc/uptime")?.split('.').next()?.parse().ok()?;
+pub fn uptime(seconds: u64) -> Value {
     let (hours, days) = (seconds / 3600, seconds / 86_400);
     let words = match days {
         0 => format!("{hours}:{:02} hours", seconds / 60 % 60),
         1 => "1 day".into(),
         _ => format!("{days} days"),
     };
-    Some(known([("days", days.into()), ("hours", hours.into()), ("seconds", seconds.into()), ("uptime", words.into())]))
+    known([("days", days.into()), ("hours", hours.into()), ("seconds", seconds.into()), ("uptime", words.into())])
 }
 
 fn host_key(root: &Root, kind: &str, number: u8) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! The connections under ureq: our own TLS settings, our own proxies, and waits that a signal can end.
 
 use std::io::{self, Read, Write};
-use std::net::TcpStream;
+use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -84,10 +84,18 @@ impl Connector for Dialer {
     }
 }
 
+fn resolve(host: &str, port: u16, deadline: Option<Instant>) -> io::Result<Vec<SocketAddr>> {
+    if let Ok(address) = host.parse::<IpAddr>() {
+        return Ok(vec![(address, port).into()]);
+    }
+    let name = host.to_owned();
+    wait::in_background(move || (name, port).to_socket_addrs().map(Iterator::collect), deadline)?
+}
+
 impl Dialer {
     fn dial(&self, address: &Address) -> io::Result<Socket> {
         let deadline = self.deadline.or_after(self.connect_timeout);
-        let candidates = net::resolve(&address.host, address.port, deadline)?;
+        let candidates = resolve(&address.host, address.port, deadline)?;
         let mut failure = io::Error::other("the name has no address");
         for (index, candidate) in candidates.iter().enumerate() {
             // A dead first address must leave time for the others.

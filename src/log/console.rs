@@ -2,18 +2,19 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use super::{Entry, Level, printable};
+use crate::sys;
 
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 const ERASE_LINE: &str = "\r\x1b[K";
 
-static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
-static STDERR_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stderr().is_terminal());
+static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| sys::is_terminal(io::stdout()));
+static STDERR_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| sys::is_terminal(io::stderr()));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Color {
@@ -38,7 +39,7 @@ pub fn print(text: impl Display) {
 /// On a terminal, once a run has lasted a moment, keeps one line that says what it is doing. `None` erases it.
 pub fn progress(text: Option<&dyn Display>) {
     let Some(text) = text else { return erase_progress() };
-    if !*STDERR_IS_TERMINAL || std::env::var_os("TERM").is_none_or(|name| name == "dumb") {
+    if !*STDERR_IS_TERMINAL || std::env::var_os("TERM").map_or(!sys::IS_WINDOWS, |name| name == "dumb") {
         return;
     }
     let now = Instant::now();

@@ -9,7 +9,7 @@ use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::error::{Doing, Result, fail};
 use crate::resource::{FileServer, Host, Recursion, SourceQuery, Views};
 use crate::settings::Settings;
-use crate::sys::accounts;
+use crate::sys::{IS_WINDOWS, accounts};
 use crate::value::Value;
 use crate::{log, state, types};
 
@@ -18,7 +18,7 @@ pub fn sync(settings: &Settings, server: &Server, name: &str, source: &str, fold
     log::info(format_args!("Retrieving {name}"));
     let ignore: Vec<String> = settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
     // Executable facts must stay executable.
-    let source_permissions = if name == "pluginfacts" { "use" } else { "ignore" };
+    let source_permissions = if name == "pluginfacts" && !IS_WINDOWS { "use" } else { "ignore" };
     let query =
         SourceQuery { source, follow_links: true, checksum_type: settings.digest_algorithm.name(), source_permissions };
     let Some(mut listing) = server.listing(query, Recursion { limit: None, ignore: &ignore, max_files: -1 })? else {
@@ -42,8 +42,8 @@ pub fn sync(settings: &Settings, server: &Server, name: &str, source: &str, fold
         .with("backup", false)
         .with("show_diff", false)
         .with("max_files", -1i64)
-        .with("owner", accounts::effective_uid())
-        .with("group", accounts::effective_gid());
+        .with("owner", (!IS_WINDOWS).then(accounts::effective_uid))
+        .with("group", (!IS_WINDOWS).then(accounts::effective_gid));
     let listings = HashMap::from([(path.to_string(), HashMap::from([(source.to_owned(), listing)]))]);
     let inlined = Inlined { listings, ..Inlined::default() };
     let host = Host {

@@ -12,6 +12,7 @@ use crate::text::suggestion;
 pub trait Kind: Sized {
     /// Whether it is given as `--name` and `--no-name`.
     const IS_FLAG: bool = false;
+    const IS_PATH: bool = false;
 
     fn parse(text: &str) -> Result<Self>;
 
@@ -42,6 +43,8 @@ impl Kind for String {
 }
 
 impl Kind for PathBuf {
+    const IS_PATH: bool = true;
+
     /// Made absolute now, because a daemon leaves its working directory.
     fn parse(text: &str) -> Result<Self> {
         let path = match (text.strip_prefix("~/"), std::env::home_dir()) {

@@ -2,18 +2,24 @@
 
 use std::path::Path;
 
+use crate::sys::IS_WINDOWS;
+use crate::text;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     Official,
     Debian,
     /// Anyone but root.
     Personal,
+    Windows,
 }
 
 impl Layout {
     pub fn of_this_host() -> Self {
         if !crate::sys::accounts::is_root() {
             Self::Personal
+        } else if IS_WINDOWS {
+            Self::Windows
         } else if Path::new("/etc/puppet").is_dir() && !Path::new("/etc/puppetlabs/puppet").is_dir() {
             Self::Debian
         } else {
@@ -22,6 +28,9 @@ impl Layout {
     }
 
     pub fn folder(self, setting: &str) -> Option<&'static str> {
+        if IS_WINDOWS && self == Self::Windows {
+            return windows_folder(setting);
+        }
         let by_layout = match setting {
             "confdir" => ["/etc/puppetlabs/puppet", "/etc/puppet", "~/.puppetlabs/etc/puppet"],
             "codedir" => ["/etc/puppetlabs/code", "/etc/puppet/code", "~/.puppetlabs/etc/code"],
@@ -36,4 +45,23 @@ impl Layout {
         };
         Some(by_layout[self as usize])
     }
+}
+
+/// Where Puppet's products keep everything on Windows.
+pub fn program_data() -> String {
+    std::env::var("ALLUSERSPROFILE").unwrap_or_else(|_| r"C:\ProgramData".into()) + r"\PuppetLabs"
+}
+
+fn windows_folder(setting: &str) -> Option<&'static str> {
+    let below = match setting {
+        "confdir" => "puppet/etc",
+        "codedir" => "code",
+        "ssldir" => return Some("$confdir/ssl"),
+        "vardir" => "puppet/cache",
+        "publicdir" => "puppet/public",
+        "rundir" => "puppet/var/run",
+        "logdir" => "puppet/var/log",
+        _ => return None,
+    };
+    Some(text::intern(&format!("{}/{below}", program_data().replace('\\', "/"))))
 }

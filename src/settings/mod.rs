@@ -10,12 +10,13 @@ use std::path::{Path, PathBuf};
 
 pub use kinds::{Address, Endpoint, KeyType, Kind, Revocation};
 use layout::Layout;
+pub use layout::program_data;
 use sources::Sources;
 #[cfg(test)]
 pub use table::BY_HOST;
 pub use table::{DEFINITIONS, Definition, Settings};
 
-use crate::error::{Result, fail};
+use crate::error::{Doing, Result, fail};
 use crate::text::suggestion;
 
 /// The version of Puppet that servers and manifests are told.
@@ -72,6 +73,10 @@ impl Settings {
         if certname.contains(char::is_uppercase) {
             fail!("The certname '{certname}' must be in lower case");
         }
+        let Self { hostprivkey, localcacert, client_datadir, statedir, pluginfactdest, .. } = &settings;
+        for path in [settings.file(), hostprivkey, localcacert, client_datadir, statedir, pluginfactdest] {
+            crate::sys::refuse_planted(path).doing(|| format!("Could not trust {}", path.display()))?;
+        }
         Ok(settings)
     }
 
@@ -95,6 +100,11 @@ impl Settings {
         }
         let text = self.sources.read(name, definition(name).map_or(String::normalize, |it| it.normalize))?;
         Ok(if text.starts_with("~/") { PathBuf::parse(&text)?.display().to_string() } else { text })
+    }
+
+    /// The full path that a setting names.
+    pub fn path(&self, name: &str) -> Result<PathBuf> {
+        self.sources.typed(name)
     }
 
     /// The mode that a `{mode = …}` suffix gives this path.

@@ -13,6 +13,7 @@ pub struct Definition {
     /// [`BY_HOST`] when it depends on the host or its layout.
     pub default: &'static str,
     pub is_flag: bool,
+    pub is_path: bool,
     #[cfg(test)]
     pub doc: &'static str,
     /// Reads a value, and gives it back as `config print` shows it.
@@ -34,6 +35,7 @@ macro_rules! settings {
             name: stringify!($name),
             default: $default,
             is_flag: <$kind as Kind>::IS_FLAG,
+            is_path: <$kind as Kind>::IS_PATH,
             #[cfg(test)]
             doc: $doc,
             normalize: <$kind as Kind>::normalize,
@@ -109,7 +111,7 @@ settings! {
     bindaddress: Option<String> = "", "The address to listen on. By default, all of them.";
     localcacert: PathBuf = "$certdir/ca.pem", "The CA bundle.";
     log_level: Level = "notice", "The lowest level that is logged.";
-    logdest: Vec<String> = "", "Where the log goes: console, syslog, or a file. A name that ends in .jsonl gets JSON lines.";
+    logdest: Vec<String> = "", "Where the log goes: console, syslog (on Windows, eventlog), or a file. A name that ends in .jsonl gets JSON lines.";
     logdir: PathBuf = BY_HOST, "A folder for logs, for use in logdest.";
     masterport: u16 = "8140", "The old name for serverport.";
     maxwaitforcert: Limit = "unlimited", "How long to wait for a certificate in all.";

@@ -64,6 +64,8 @@ pub fn make_folder_for(settings: &Settings, path: &Path) -> Result<()> {
     make_folder_for(settings, folder)?;
     let mode = match folder {
         _ if folder == settings.privatekeydir || folder.starts_with(&settings.client_datadir) => 0o750,
+        _ if sys::IS_WINDOWS && folder == settings.rundir => 0o750,
+        _ if sys::IS_WINDOWS && [&settings.vardir, &settings.ssldir].iter().any(|top| folder.starts_with(top)) => 0o750,
         _ if folder == settings.ssldir => 0o771,
         _ => 0o755,
     };

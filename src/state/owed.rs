@@ -84,7 +84,7 @@ impl<'a> Owed<'a> {
             super::PRIVATE,
             (HEADER.to_owned() + &steps('+', &self.debts)).as_bytes(),
         )?;
-        File::open(&self.settings.statedir).and_then(|folder| folder.sync_all())?;
+        sys::sync_folder(&self.settings.statedir)?;
         self.journal = Some(sys::open_to_append(&self.path, super::PRIVATE)?);
         Ok(())
     }

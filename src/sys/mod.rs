@@ -1,96 +1,31 @@
-//! The operating system. All `unsafe`, all of libc and all that is particular to Unix lives here.
+//! The operating system. All `unsafe` and all `cfg(unix)` and `cfg(windows)` live here.
+//!
+//! `unix` and `windows` have the same modules with the same items. What only one of them can do fails by name in the
+//! other's `absent`, so all the code above is compiled for both, and [`IS_WINDOWS`] keeps out what cannot be reached.
 
-pub mod accounts;
 mod allocator;
-pub mod clock;
-pub mod daemon;
-pub mod files;
-pub mod host;
-pub mod identity;
-pub mod interfaces;
-pub mod lock;
-pub mod net;
-pub mod place;
-pub mod processes;
+mod data;
 pub mod signals;
-pub mod spawn;
-pub mod staged;
-pub mod supervise;
-pub mod syslog;
+#[cfg(unix)]
+mod unix;
 pub mod wait;
+#[cfg(windows)]
+mod windows;
 
-use std::ffi::{CStr, CString, OsStr, c_char};
-use std::fs::{self, File};
-use std::io;
-use std::os::fd::{FromRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+#[cfg(unix)]
+use unix as platform;
+#[cfg(windows)]
+use windows as platform;
 
-/// Turns libc's -1 into the error in errno.
-fn check<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
-    if result == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(result) }
-}
+pub use platform::*;
 
-fn c_string(text: impl AsRef<OsStr>) -> io::Result<CString> {
-    CString::new(text.as_ref().as_bytes())
-        .map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, "it holds a NUL byte"))
-}
+pub const IS_WINDOWS: bool = cfg!(windows);
+/// What Windows calls the service, and its source in the Event Log.
+pub const SERVICE_NAME: &str = "poppet";
 
-/// # Safety
-/// `text` is null, or points to a NUL-terminated string.
-unsafe fn from_c_string(text: *const c_char) -> String {
-    if text.is_null() {
-        return String::new();
-    }
-    // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
-}
-
-/// The reading and the writing end, both closed on exec.
-fn pipe(flags: libc::c_int) -> io::Result<(File, File)> {
-    let mut ends = [0; 2];
-    // SAFETY: `ends` has room for the two descriptors.
-    check(unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC | flags) })?;
-    // SAFETY: both are new, and nothing else owns them.
-    Ok(unsafe { (OwnedFd::from_raw_fd(ends[0]).into(), OwnedFd::from_raw_fd(ends[1]).into()) })
-}
-
-/// Opens a file for reading without hanging on a FIFO.
-pub fn open_without_waiting(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
-}
-
-/// Opens a file for appending. A new one gets `mode`.
-pub fn open_to_append(path: &Path, mode: u32) -> io::Result<File> {
-    File::options().append(true).create(true).mode(mode).open(path)
-}
-
-/// Makes a folder with exactly `mode`, and any missing parents. One that exists is left as it is.
-pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
-    if path.as_os_str().is_empty() || path.is_dir() {
-        return Ok(());
-    }
-    path.parent().map_or(Ok(()), |parent| make_folder(parent, 0o755))?;
-    match fs::DirBuilder::new().mode(mode).create(path) {
-        Err(_) if path.is_dir() => Ok(()),
-        made => made.and_then(|()| set_mode(path, mode)),
-    }
-}
-
-pub fn is_executable(path: &Path) -> bool {
-    // SAFETY: the path is a NUL-terminated string.
-    path.is_file() && c_string(path).is_ok_and(|path| unsafe { libc::access(path.as_ptr(), libc::X_OK) } == 0)
-}
-
-pub fn random<const N: usize>() -> io::Result<[u8; N]> {
+pub fn random<const N: usize>() -> std::io::Result<[u8; N]> {
     use ring::rand::{SecureRandom, SystemRandom};
     let mut bytes = [0; N];
-    SystemRandom::new().fill(&mut bytes).map_err(|_| io::Error::other("the system gave no random numbers"))?;
+    SystemRandom::new().fill(&mut bytes).map_err(|_| std::io::Error::other("the system gave no random numbers"))?;
     Ok(bytes)
-}
-
-/// For the agent's own files, whose paths can be trusted.
-pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    fs::set_permissions(path, fs::Permissions::from_mode(mode))
 }

@@ -2,47 +2,15 @@
 
 use std::cell::Cell;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd};
+
 use std::time::{Duration, Instant};
 
+pub use super::poll::{Watch, in_background, poll};
 use super::signals::{self, Stop};
 use crate::error::{Error, ErrorKind};
 
 /// After a stop, a resource whose server says nothing for this long is not going to finish.
 const LONGEST_SILENCE: Duration = Duration::from_secs(3);
-
-/// A descriptor to wait on.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Watch(libc::pollfd);
-
-impl Watch {
-    pub fn readable(source: &impl AsFd) -> Self {
-        Self(libc::pollfd { fd: source.as_fd().as_raw_fd(), events: libc::POLLIN, revents: 0 })
-    }
-
-    pub fn writable(sink: &impl AsFd) -> Self {
-        Self(libc::pollfd { events: libc::POLLOUT, ..Self::readable(sink).0 })
-    }
-}
-
-/// Sleeps until a descriptor is ready, a signal comes or the deadline passes. True if a descriptor is ready.
-pub fn poll(watches: &[Watch], deadline: Option<Instant>) -> bool {
-    let wake = Watch(libc::pollfd { fd: signals::self_pipe(), events: libc::POLLIN, revents: 0 });
-    let mut all = [&[wake], watches].concat();
-    let milliseconds = deadline.map_or(-1, |deadline| {
-        let left = deadline.saturating_duration_since(Instant::now()).as_micros().div_ceil(1000);
-        i32::try_from(left).unwrap_or(i32::MAX)
-    });
-    // SAFETY: `Watch` is a `pollfd`, and the count is the vector's.
-    unsafe { libc::poll(all.as_mut_ptr().cast(), all.len() as _, milliseconds) };
-    if all[0].0.revents != 0 {
-        let mut spent = [0u8; 64];
-        // SAFETY: the buffer is as long as is said.
-        unsafe { libc::read(wake.0.fd, spent.as_mut_ptr().cast(), spent.len()) };
-    }
-    all[1..].iter().any(|watch| watch.0.revents != 0)
-}
 
 /// How waits take a request to stop.
 #[derive(Clone, Copy)]
@@ -116,19 +84,4 @@ pub fn sleep(duration: Duration) -> Result<(), Error> {
         poll(&[], earliest([deadline, check_stop()?]));
     }
     Ok(())
-}
-
-/// For a call that cannot be interrupted, such as a name lookup. If the wait ends first, the call is left behind.
-pub fn in_background<T: Send + 'static>(
-    call: impl FnOnce() -> T + Send + 'static,
-    deadline: Option<Instant>,
-) -> io::Result<T> {
-    let (finished, working) = super::pipe(0)?;
-    let thread = std::thread::Builder::new().spawn(move || {
-        let _closed_at_the_end = working;
-        signals::set_blocked(true);
-        call()
-    })?;
-    until_ready(Watch::readable(&finished), deadline)?;
-    thread.join().map_err(|_| io::Error::other("the call panicked"))
 }

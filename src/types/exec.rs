@@ -7,7 +7,7 @@ use crate::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::process::{self, Command, OUTPUT_LIMIT, Output};
 use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
-use crate::sys::{self, wait};
+use crate::sys::{self, IS_WINDOWS, wait};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
@@ -42,10 +42,17 @@ pub static TYPE: Type = Type {
         Attribute::parameter("refreshonly", "Whether it runs only when refreshed."),
         Attribute::parameter("refresh", "Another command for a refresh."),
     ],
-    providers: &[
-        ("posix", "The default. A line gets a shell only if it has shell syntax."),
-        ("shell", "Always runs /bin/sh -c."),
-    ],
+    providers: if IS_WINDOWS {
+        &[
+            ("windows", "The default. It starts the program with no shell."),
+            ("powershell", "Runs a script in Windows PowerShell, whose exit code is that of the last program in it."),
+        ]
+    } else {
+        &[
+            ("posix", "The default. A line gets a shell only if it has shell syntax."),
+            ("shell", "Always runs /bin/sh -c."),
+        ]
+    },
     differences: &[
         "A timeout ends the command and all that it started, with KILL if TERM is ignored. Ruby sends TERM to one process.",
         "A guard that times out or is ended by a signal fails the resource. Ruby reports the resource as in sync.",
@@ -60,6 +67,11 @@ pub static TYPE: Type = Type {
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// The shell's code for a program that it could not find.
 const NOT_FOUND: i32 = 127;
+/// The script comes on standard input, where it needs no quoting and other users cannot see it.
+const POWERSHELL_RUNNER: &str = "try { \
+    [Console]::OutputEncoding = New-Object Text.UTF8Encoding; \
+    & ([ScriptBlock]::Create((New-Object IO.StreamReader ([Console]::OpenStandardInput())).ReadToEnd())) | Out-Default \
+    } catch { [Console]::Error.WriteLine($_); exit 1 }; exit $LASTEXITCODE";
 
 #[derive(Clone)]
 enum Line {
@@ -82,6 +94,7 @@ struct Exec {
     creates: Vec<String>,
     refresh_only: bool,
     returns: Vec<String>,
+    /// The provider is shell, or powershell.
     in_shell: bool,
     path: Option<String>,
     cwd: Option<String>,
@@ -124,7 +137,7 @@ impl Line {
             Self::Words(_) => vec![self.program().to_owned()],
             Self::Text(text) => text
                 .lines()
-                .filter(|line| line.starts_with(['/', '"']))
+                .filter(|line| line.starts_with('"') || Path::new(line).is_absolute())
                 .map(|line| Self::Text(line.into()).program().into())
                 .collect(),
         }
@@ -132,6 +145,7 @@ impl Line {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    super::refuse_on_windows(declaration, &["user", "group", "umask"])?;
     let line =
         |name: &str| declaration.has(name).then(|| Line::parse(declaration, name, declaration.get(name))).transpose();
     let guards = |name: &str| {
@@ -161,8 +175,12 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         creates: absolute("creates")?,
         refresh_only: declaration.flag("refreshonly")?.unwrap_or(false),
         returns: if declaration.has("returns") { declaration.list("returns")? } else { vec!["0".into()] },
-        in_shell: declaration.text("provider")?.as_deref() == Some("shell"),
-        path: declaration.has("path").then(|| declaration.list("path")).transpose()?.map(|folders| folders.join(":")),
+        in_shell: declaration.text("provider")?.as_deref() == Some(TYPE.providers[1].0),
+        path: declaration
+            .has("path")
+            .then(|| declaration.list("path"))
+            .transpose()?
+            .map(|folders| folders.join(sys::PATH_SEPARATOR)),
         cwd: absolute("cwd")?.pop(),
         environment: declaration.list("environment")?.iter().map(variable).collect::<Result<_>>()?,
         user: declaration.text("user")?,
@@ -200,7 +218,7 @@ impl Exec {
     fn check_program(&self, program: &str) -> Result<()> {
         let shown = self.guarded(program);
         let path = if Path::new(program).is_absolute() {
-            Some(PathBuf::from(program))
+            sys::program_at(program.into()).or(Some(PathBuf::from(program)))
         } else {
             self.path.as_ref().and_then(|path| process::find_in(path.as_ref(), program.as_ref()))
         };
@@ -217,6 +235,10 @@ impl Exec {
             self.check_program(line.program())?;
         }
         let mut command = match line {
+            Line::Text(script) if IS_WINDOWS && self.in_shell => {
+                Command::powershell().args(["-Command", POWERSHELL_RUNNER]).input(script.as_str())
+            }
+            Line::Words(_) if IS_WINDOWS && self.in_shell => fail!("A command for powershell must be a string"),
             Line::Text(text) if self.in_shell => Command::shell(text),
             Line::Words(words) if self.in_shell => Command::new("/bin/sh").arg("-c").args(words),
             Line::Text(text) => Command::line(text),
@@ -264,7 +286,7 @@ impl Exec {
                 ),
             );
         }
-        if output.code() == Some(NOT_FOUND) {
+        if !IS_WINDOWS && output.code() == Some(NOT_FOUND) {
             return Err(command.failure(&output));
         }
         Ok(output)
@@ -318,6 +340,7 @@ impl Exec {
     fn log_output(&self, cx: &Context, attribute: &str, level: Level, output: &Output) {
         const MOST_LINES: usize = 100_000;
         let text = if self.sensitive { "[output redacted]".to_owned() } else { cx.declaration.redact(output.text()) };
+        let text = if IS_WINDOWS { text.replace("\r\n", "\n") } else { text };
         let mut lines = text.trim_end_matches('\n').split_terminator('\n');
         lines.by_ref().take(MOST_LINES).for_each(|line| cx.log_about(attribute, level, line));
         if lines.next().is_some() {
@@ -370,7 +393,7 @@ impl Resource for Exec {
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
-        Ok(Some(if self.in_shell { "shell" } else { "posix" }))
+        Ok(Some(TYPE.providers[usize::from(self.in_shell)].0))
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {

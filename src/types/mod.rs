@@ -1,4 +1,4 @@
-//! The resource types. Adding one is a file here, and a line in [`ALL`].
+//! The resource types. Adding one is a file here, and a line in the list of each platform that it works on.
 
 mod anchor;
 mod archive;
@@ -18,6 +18,7 @@ mod mount;
 mod notify;
 mod package;
 mod records;
+mod registry;
 mod resources;
 mod schedule;
 mod service;
@@ -29,11 +30,15 @@ mod user;
 mod vcsrepo;
 mod yumrepo;
 
+use crate::error::{Error, Result};
 use crate::resource::{Declaration, Type};
 use crate::settings::Settings;
+use crate::sys::IS_WINDOWS;
+
+pub static ALL: &[&Type] = if IS_WINDOWS { ON_WINDOWS } else { ON_LINUX };
 
 /// In alphabetical order, which the manual follows.
-pub static ALL: &[&Type] = &[
+const ON_LINUX: &[&Type] = &[
     &anchor::TYPE,
     &archive::TYPE,
     &concat::FILE,
@@ -62,6 +67,34 @@ pub static ALL: &[&Type] = &[
     &vcsrepo::TYPE,
     &yumrepo::TYPE,
 ];
+
+pub const ON_WINDOWS: &[&Type] = &[
+    &anchor::TYPE,
+    &concat::FILE,
+    &concat::FRAGMENT,
+    &exec::TYPE,
+    &file::TYPE,
+    &file_line::TYPE,
+    &filebucket::TYPE,
+    &ini_setting::TYPE,
+    &ini_subsetting::TYPE,
+    &notify::TYPE,
+    &registry::KEY,
+    &registry::VALUE,
+    &schedule::TYPE,
+    &service::TYPE,
+    &stage::TYPE,
+];
+
+/// For the attributes that a type has only on Linux.
+fn refuse_on_windows(declaration: &Declaration, names: &[&str]) -> Result<()> {
+    match names.iter().find(|name| IS_WINDOWS && declaration.has(name)) {
+        Some(name) => {
+            Err(Error::unsupported(format_args!("the attribute '{name}' of {} on Windows", declaration.type_name)))
+        }
+        None => Ok(()),
+    }
+}
 
 /// The resources that every catalog has without declaring them.
 pub fn built_in(settings: &Settings) -> Vec<Declaration> {

@@ -1,5 +1,7 @@
 //! Tests that drive the binary in scratch folders. None needs root or a Puppet server.
 
+#![cfg(unix)]
+
 mod account;
 mod agent;
 mod commands;

@@ -128,6 +128,7 @@ impl Directory {
 }
 
 fn parse_file(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    super::refuse_on_windows(declaration, &["owner", "group"])?;
     Ok(Box::new(ConcatFile {
         path: absolute(declaration, "path", declaration.namevar("path"))?,
         is_wanted: wants_present(declaration)?,

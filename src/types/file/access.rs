@@ -129,7 +129,7 @@ impl File {
         });
         let (uid, gid) = model.filter(|_| is_root()).map_or((None, None), |model| (model.owner, model.group));
         let is_directory = stat.is_some_and(|stat| stat.kind == FileKind::Directory);
-        let is_met = |mode: &&Mode| stat.is_some_and(|stat| mode.applied_to(stat.mode, is_directory) == stat.mode);
+        let is_met = |mode: &&Mode| stat.is_some_and(|stat| mode.is_met_by(stat));
         let mode = options.modes.iter().skip(1).find(is_met).or(options.modes.first()).cloned();
         Access {
             owner: Account::choose(&options.owners, stat.map(|stat| stat.uid), uid, &|name| cx.uid(name)),

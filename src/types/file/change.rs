@@ -11,6 +11,7 @@ use crate::error::{Doing, Result, error, fail};
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::Context;
+use crate::sys::IS_WINDOWS;
 use crate::sys::place::{FileKind, Place, Stat};
 use crate::sys::staged::Staged;
 
@@ -134,6 +135,10 @@ impl File {
         });
         let elsewhere = elsewhere.transpose()?;
         let mut staged = place.stage_beside(elsewhere.as_ref().unwrap_or(place))?;
+        // There it is not born private.
+        if IS_WINDOWS {
+            self.dress(seen, &staged, place, old)?;
+        }
         let mut validation = None;
         if let Some(content) = &seen.content {
             self.write_content(cx, content, &mut staged.file)?;
@@ -142,7 +147,9 @@ impl File {
         if validation.is_some() {
             staged.seal()?;
         }
-        self.dress(seen, &staged, place, old)?;
+        if !IS_WINDOWS {
+            self.dress(seen, &staged, place, old)?;
+        }
         if let Some((line, placeholder)) = validation {
             let path = staged.plain_path(options.staging_location.as_deref().unwrap_or(self.folder()));
             // A validator quotes the lines that it dislikes.
@@ -164,9 +171,15 @@ impl File {
         staged.set_owner(uid, gid).doing(|| "Failed to set its owner and group")?;
         // As with chown, one owner's setuid bit does not pass to the next.
         let kept = |old: Stat| if (uid, gid) == (Some(old.uid), Some(old.gid)) { old.mode } else { old.mode & 0o1777 };
-        staged.set_mode(seen.access.bits(old.map_or(NEW_FILE, kept), false))?;
-        if let Some(Ok(old)) = old.map(|_| model.open()) {
-            staged.keep_label(&old).doing(|| "Failed to keep its SELinux label")?;
+        match old.map(|_| model.open()) {
+            Some(old) if IS_WINDOWS => {
+                old.and_then(|old| staged.keep_label(&old)).doing(|| "Failed to keep its access list")?
+            }
+            Some(Ok(old)) => staged.keep_label(&old).doing(|| "Failed to keep its SELinux label")?,
+            _ => {}
+        }
+        if !IS_WINDOWS || seen.access.mode.is_some() {
+            staged.set_mode(seen.access.bits(old.map_or(NEW_FILE, kept), false))?;
         }
         let new_kind = old.is_none().then_some(FileKind::File);
         self.options.label.apply(&self.path, new_kind, &|| staged.label(), &|label| staged.set_label(label))

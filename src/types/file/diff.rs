@@ -37,7 +37,10 @@ pub fn unified(path: &Path, old_file: &File, old: &[u8], new: &[u8]) -> String {
 
 /// Lines can often be paired in several ways, and only the host's diff pairs them as the Ruby agent's logs have them.
 fn hosts_hunks(old_file: &File, new: &[u8]) -> Option<String> {
-    let command = Command::new(process::which("diff")?).arg("-u").arg(files::shared_path(old_file)).arg("-");
+    let command = Command::new(process::which("diff").filter(|_| !crate::sys::IS_WINDOWS)?)
+        .arg("-u")
+        .arg(files::shared_path(old_file))
+        .arg("-");
     let output = command.input(new).timeout(DEADLINE).run().ok().filter(|output| output.code() == Some(1))?;
     str::from_utf8(&output.stdout).ok()?.splitn(3, '\n').nth(2).filter(|rest| rest.starts_with("@@")).map(Into::into)
 }

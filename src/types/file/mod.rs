@@ -104,10 +104,14 @@ pub static TYPE: Type = Type {
             "Another directory of the same file system for new content to wait in.",
         ),
     ],
-    providers: &[(
-        "posix",
-        "The only one. SELinux labels were tested with the labels as plain attributes and a stand-in for matchpathcon.",
-    )],
+    providers: if crate::sys::IS_WINDOWS {
+        &[("windows", "The only one.")]
+    } else {
+        &[(
+            "posix",
+            "The only one. SELinux labels were tested with the labels as plain attributes and a stand-in for matchpathcon.",
+        )]
+    },
     differences: &[
         "As root, nothing is changed through a link that a user owns, unless that user owns what it leads to. A file \
          with several hard links, in a directory that another user can write to, keeps its owner and mode. Both fail \

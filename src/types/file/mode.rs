@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::sys::place::{FileKind, Stat};
+
 pub const SETUID: u32 = 0o4000;
 pub const SETGID: u32 = 0o2000;
 const STICKY: u32 = 0o1000;
@@ -30,6 +32,10 @@ impl Mode {
             actions.starts_with(['-', '+', '=']) && actions.chars().all(|letter| "-+=rwxXstugo".contains(letter))
         };
         text.split(',').map(split).all(is_valid).then(|| Self::Symbolic(text.into()))
+    }
+
+    pub fn is_met_by(&self, stat: &Stat) -> bool {
+        (self.applied_to(stat.mode, stat.kind == FileKind::Directory) ^ stat.mode) & !stat.idle_bits == 0
     }
 
     /// The bits for a file that now has `current`.

@@ -168,7 +168,7 @@ impl File {
 
 impl Resource for File {
     fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
-        let mut above = self.path.ancestors().skip(1).map(parse::title_of);
+        let mut above = self.path.ancestors().skip(1).map(parse::identity_of);
         let files = above.find(|title| catalog.id_of_exactly("file", title).is_some());
         let files = files.into_iter().chain(self.target.as_deref().map(parse::title_of));
         let account = |type_name, names: &[String]| {
@@ -179,7 +179,7 @@ impl Resource for File {
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
-        Ok(Some("posix"))
+        Ok(Some(super::TYPE.providers[0].0))
     }
 
     fn expand(&mut self, cx: &Context) -> Result<Vec<Generated>> {
@@ -240,8 +240,7 @@ impl Resource for File {
             "ensure" => text == "present" || is.as_str() == Some(text),
             "content" | "checksum_value" => is.as_str().is_none_or(|is| checksum::satisfies(is, text)),
             "mode" if stat.kind == FileKind::Link => true,
-            "mode" => Mode::parse(text)
-                .is_some_and(|mode| mode.applied_to(stat.mode, stat.kind == FileKind::Directory) == stat.mode),
+            "mode" => Mode::parse(text).is_some_and(|mode| mode.is_met_by(stat)),
             _ => is.resembles(wanted),
         }
     }

@@ -8,8 +8,9 @@ use super::checksum::Checksum;
 use super::mode::Mode;
 use super::source::{Source, Sources};
 use super::{Ensure, File, selinux};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::resource::{Declaration, Resource};
+use crate::sys::IS_WINDOWS;
 use crate::sys::files::path_from;
 use crate::value::Value;
 
@@ -87,7 +88,7 @@ pub fn normalized(path: &Path) -> PathBuf {
 /// A path as a title. Bytes that are not UTF-8 are spelled out, so that two such names stay apart.
 pub(super) fn title_of(path: &Path) -> Cow<'_, str> {
     if let Some(title) = path.to_str() {
-        return title.into();
+        return if IS_WINDOWS { title.replace('\\', "/").into() } else { title.into() };
     }
     let mut title = String::with_capacity(path.as_os_str().len());
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
@@ -95,6 +96,11 @@ pub(super) fn title_of(path: &Path) -> Cow<'_, str> {
         title.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     title.into()
+}
+
+/// What all spellings of a normal path have in common.
+pub(super) fn identity_of(path: &Path) -> Cow<'_, str> {
+    if IS_WINDOWS { title_of(path).to_lowercase().into() } else { title_of(path) }
 }
 
 /// The start of a declaration for a file that was found on the host.
@@ -117,11 +123,11 @@ fn path_of(declaration: &Declaration) -> Option<PathBuf> {
 pub(super) fn identity(declaration: &Declaration) -> Option<String> {
     let title = declaration.title();
     let is_normal = !title.contains("//") && !title.contains("/.") && !title.ends_with('/');
-    if is_normal && !declaration.has("path") && !declaration.has("name") {
+    if is_normal && !IS_WINDOWS && !declaration.has("path") && !declaration.has("name") {
         // The title serves.
         return None;
     }
-    path_of(declaration).map(|path| title_of(&path).into())
+    path_of(declaration).map(|path| identity_of(&path).into())
 }
 
 pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
@@ -144,6 +150,12 @@ pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     }
 
     let options = options(declaration)?;
+    crate::types::refuse_on_windows(declaration, &["owner", "group", "target"])?;
+    if IS_WINDOWS && ensure == Some(Ensure::Link) {
+        return Err(Error::unsupported("links on Windows"));
+    } else if IS_WINDOWS && options.source_permissions != SourcePermissions::Ignore {
+        return Err(Error::unsupported("source_permissions other than ignore on Windows"));
+    }
     if !has_source && options.tree.as_ref().is_some_and(|tree| tree.is_remote_only) {
         fail!("You cannot specify a remote recursion without a source");
     }

@@ -1,9 +1,11 @@
 //! A resource for each thing in a tree.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
-use super::parse::{Tree, declaration_at, title_of};
+use super::parse::{Tree, declaration_at, identity_of, title_of};
 use super::source::{self, Found, Source, Sources};
 use super::walk::Walk;
 use super::{Ensure, File};
@@ -11,8 +13,8 @@ use crate::catalog::{FileMetadata, RemoteKind};
 use crate::error::{Doing, Result, fail};
 use crate::order::Order;
 use crate::resource::{Context, Generated, Recursion};
-use crate::sys::files;
 use crate::sys::place::FileKind;
+use crate::sys::{IS_WINDOWS, files};
 
 struct Child {
     /// Relative to the top.
@@ -65,8 +67,8 @@ impl File {
             let stray = |name, is_directory| Child { name, is_directory, wish: Wish::Stray, rank: usize::MAX };
             children.extend(strays.map(|entry| stray(entry.name, entry.is_directory)));
         }
-        children.order_by(|a, b| (a.name.as_os_str(), a.rank).cmp(&(b.name.as_os_str(), b.rank)));
-        children.dedup_by(|later, first| later.name.as_os_str() == first.name.as_os_str());
+        children.order_by(|a, b| (key(&a.name), a.rank).cmp(&(key(&b.name), b.rank)));
+        children.dedup_by(|later, first| key(&later.name) == key(&first.name));
 
         let mut generated = Vec::with_capacity(children.len());
         let mut parents: Vec<(PathBuf, Parent)> = Vec::new();
@@ -74,7 +76,7 @@ impl File {
             let is_stray = matches!(child.wish, Wish::Stray);
             let mut after = None;
             if let Some(above) = child.name.parent().filter(|above| !above.as_os_str().is_empty()) {
-                let found = parents.binary_search_by(|(name, _)| name.as_os_str().cmp(above.as_os_str()));
+                let found = parents.binary_search_by(|(name, _)| key(name).cmp(&key(above)));
                 match found.map(|at| parents[at].1) {
                     Ok(parent) if if is_stray { parent.takes_strays } else { parent.takes_copies } => {
                         after = Some(parent.at)
@@ -198,6 +200,11 @@ impl File {
     }
 }
 
+/// Two names with one key are one file.
+fn key(name: &Path) -> Cow<'_, OsStr> {
+    if IS_WINDOWS { OsString::from(&*identity_of(name)).into() } else { name.as_os_str().into() }
+}
+
 fn name_of(entry: &FileMetadata) -> &str {
     entry.relative_path.as_deref().unwrap_or(".")
 }
@@ -208,6 +215,9 @@ fn check_listing(listing: &[FileMetadata]) -> Result<&FileMetadata> {
         listing.iter().filter(|it| it.kind == RemoteKind::Directory).map(name_of).collect();
     for name in listing.iter().map(name_of).filter(|name| *name != ".") {
         let is_plain = |part: &str| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
+        // Windows drops a final dot or space, and takes a colon for the start of a stream's name.
+        let is_plain =
+            |part: &str| is_plain(part) && !(IS_WINDOWS && (part.ends_with(['.', ' ']) || part.contains(':')));
         let above = name.rsplit_once('/').map_or(".", |(above, _)| above);
         if name.contains('\0') || !name.split('/').all(is_plain) || !directories.contains(above) {
             fail!("the server's listing names {name:?}, which is not within the directory");

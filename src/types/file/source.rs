@@ -46,14 +46,15 @@ pub struct Found {
 impl Source {
     pub fn parse(text: &str) -> Result<Self> {
         let trimmed = text.trim_end_matches('/');
-        if text.starts_with('/') {
-            return Ok(Self::Local(if trimmed.is_empty() { "/" } else { trimmed }.into()));
+        if Path::new(text).is_absolute() {
+            return Ok(Self::Local(if Path::new(trimmed).is_absolute() { trimmed } else { text }.into()));
         }
         let Some((scheme, rest)) = trimmed.split_once(':') else { fail!("Cannot use relative URLs '{text}'") };
         match scheme.to_ascii_lowercase().as_str() {
             _ if !rest.starts_with('/') => fail!("Cannot use opaque URLs of type '{scheme}'"),
             "file" => {
-                let after_host = |rest: &str| rest.find('/').map(|at| Self::Local(rest[at..].into()));
+                let after_host =
+                    |rest: &str| rest.find('/').map(|at| Self::Local(files::path_in_url(&rest[at..]).into()));
                 after_host(rest.strip_prefix("//").unwrap_or(rest)).ok_or_else(|| error!("'{text}' names no path"))
             }
             "puppet" => Ok(Self::Puppet(format!("puppet:{rest}"))),

@@ -6,6 +6,7 @@ mod process_table;
 mod runit;
 mod systemd;
 mod sysv;
+mod windows;
 
 use manager::{Action, Boot, Manager};
 
@@ -14,6 +15,7 @@ use crate::log::Level;
 use crate::order::Order;
 use crate::process::Command;
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
+use crate::sys::{IS_WINDOWS, services};
 use crate::value::Value;
 
 const ELSEWHERE: &str = "For other systems. As in Puppet, it has no effect on Linux.";
@@ -50,27 +52,9 @@ pub static TYPE: Type = Type {
         Attribute::parameter("logonaccount", ELSEWHERE),
         Attribute::parameter("logonpassword", ELSEWHERE),
         Attribute::parameter("manifest", ELSEWHERE),
-        Attribute::parameter("timeout", ELSEWHERE),
+        Attribute::parameter("timeout", "On Windows, the seconds that starting or stopping may show no progress."),
     ],
-    providers: &[
-        (
-            "systemd",
-            "systemctl, when systemd is process 1. Changed unit files are reloaded before a start or a restart, and a \
-             masked unit is unmasked to be started or enabled. A static or indirect unit can be masked, but neither \
-             enabled nor disabled. A failure shows the unit's last journal lines.",
-        ),
-        ("openwrt", "OpenWrt's init scripts; status comes from pattern. Tested only against a stand-in script."),
-        ("debian", "Init scripts with update-rc.d, invoke-rc.d and service, when systemd is not process 1."),
-        ("redhat", "chkconfig and service. Tested only against stand-in scripts."),
-        ("openrc", "rc-service and rc-update. It enables in the current runlevel."),
-        (
-            "runit",
-            "sv, for a folder in /var/lib/service or /etc/sv. To enable it, or to start it, is to link it into \
-             /service, /etc/service or /var/service.",
-        ),
-        ("init", "Plain init scripts, except on Debian, Ubuntu and the Red Hat family. It cannot enable."),
-        ("base", "Only the resource's own commands and pattern. It cannot enable."),
-    ],
+    providers: if IS_WINDOWS { windows::PROVIDERS } else { PROVIDERS },
     differences: &[
         "The systemd unit that the agent runs in is stopped or restarted without waiting. The run then ends after that \
          resource, and still sends its report.",
@@ -86,9 +70,28 @@ pub static TYPE: Type = Type {
     ],
     refreshable: true,
     instances: Some(instances),
-    ..Type::new("service", parse)
+    ..Type::new("service", if IS_WINDOWS { windows::parse } else { parse })
 };
 
+const PROVIDERS: &[(&str, &str)] = &[
+    (
+        "systemd",
+        "systemctl, when systemd is process 1. Changed unit files are reloaded before a start or a restart, and a \
+             masked unit is unmasked to be started or enabled. A static or indirect unit can be masked, but neither \
+             enabled nor disabled. A failure shows the unit's last journal lines.",
+    ),
+    ("openwrt", "OpenWrt's init scripts; status comes from pattern. Tested only against a stand-in script."),
+    ("debian", "Init scripts with update-rc.d, invoke-rc.d and service, when systemd is not process 1."),
+    ("redhat", "chkconfig and service. Tested only against stand-in scripts."),
+    ("openrc", "rc-service and rc-update. It enables in the current runlevel."),
+    (
+        "runit",
+        "sv, for a folder in /var/lib/service or /etc/sv. To enable it, or to start it, is to link it into \
+             /service, /etc/service or /var/service.",
+    ),
+    ("init", "Plain init scripts, except on Debian, Ubuntu and the Red Hat family. It cannot enable."),
+    ("base", "Only the resource's own commands and pattern. It cannot enable."),
+];
 const RUNNING: Value = Value::symbol("running");
 const STOPPED: Value = Value::symbol("stopped");
 
@@ -107,25 +110,30 @@ struct Service {
     boot: Option<Boot>,
 }
 
-fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
-    let command = |name: &str| -> Result<Option<Command>> {
-        let command = match &declaration.list(name)?[..] {
-            [] => return Ok(None),
-            [line] => Command::line(line),
-            words => Command::default().args(words),
-        };
-        Ok(Some(command.sensitive(declaration.is_sensitive(name))))
+fn own_command(declaration: &Declaration, name: &str) -> Result<Option<Command>> {
+    let command = match &declaration.list(name)?[..] {
+        [] => return Ok(None),
+        [line] => Command::line(line),
+        words => Command::default().args(words),
     };
+    Ok(Some(command.sensitive(declaration.is_sensitive(name))))
+}
+
+fn should_run(declaration: &Declaration) -> Result<Option<bool>> {
+    declaration.choice("ensure", &[("running", true), ("stopped", false), ("true", true), ("false", false)])
+}
+
+fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let command = |name: &str| own_command(declaration, name);
     let mut commands = Vec::new();
     for action in [Action::Start, Action::Stop, Action::Restart, Action::Status] {
         commands.extend(command(action.word())?.map(|command| (action, command)));
     }
     let name = declaration.namevar("name");
     let binary = declaration.list("binary")?.into_iter().next();
-    let states = [("running", true), ("stopped", false), ("true", true), ("false", false)];
     let boots = [("true", Boot::Enabled), ("false", Boot::Disabled), ("mask", Boot::Masked)];
     Ok(Box::new(Service {
-        should_run: declaration.choice("ensure", &states)?,
+        should_run: should_run(declaration)?,
         should_boot: declaration.choice("enable", &boots)?,
         commands,
         binary: command("binary")?,
@@ -140,7 +148,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 }
 
 fn instances(cx: &Context) -> Result<Vec<Declaration>> {
-    let mut names = manager::choose(cx, None)?.installed()?;
+    let mut names = if IS_WINDOWS { services::names()? } else { manager::choose(cx, None)?.installed()? };
     names.order();
     Ok(names.iter().map(|name| Declaration::new("service", name)).collect())
 }
@@ -274,11 +282,17 @@ impl Resource for Service {
     }
 
     fn event_name(&self, property: &Property) -> Option<&'static str> {
-        Some(match property.should.as_str()? {
-            "running" => "service_started",
-            "stopped" => "service_stopped",
-            "true" => "service_enabled",
-            _ => "service_disabled",
-        })
+        event_name(property)
     }
+}
+
+fn event_name(property: &Property) -> Option<&'static str> {
+    Some(match property.should.as_str()? {
+        "running" => "service_started",
+        "stopped" => "service_stopped",
+        "true" => "service_enabled",
+        "manual" => "service_manual_start",
+        "delayed" => "service_delayed_start",
+        _ => "service_disabled",
+    })
 }

@@ -7,16 +7,12 @@ use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::processes::Process;
+pub use crate::sys::data::Attempt;
 
 pub struct PidLock {
     file: File,
     path: PathBuf,
     owner: u32,
-}
-
-pub enum Attempt {
-    Taken(PidLock),
-    HeldBy(Option<i32>),
 }
 
 /// Takes a kernel lock on an open file. False if another process has it.

@@ -1,19 +1,16 @@
 //! TCP that a signal or a deadline can interrupt.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::time::Instant;
 
 use super::check;
-use super::wait::{self, Watch};
+use crate::sys::wait::{self, Watch};
 
-pub fn resolve(host: &str, port: u16, deadline: Option<Instant>) -> io::Result<Vec<SocketAddr>> {
-    if let Ok(address) = host.parse::<IpAddr>() {
-        return Ok(vec![(address, port).into()]);
-    }
-    let name = host.to_owned();
-    wait::in_background(move || (name, port).to_socket_addrs().map(Iterator::collect), deadline)?
+/// On every address, of both families if the host has both.
+pub fn listen(port: u16) -> io::Result<TcpListener> {
+    TcpListener::bind(("::", port)).or_else(|_| TcpListener::bind(("0.0.0.0", port)))
 }
 
 /// The stream never blocks.

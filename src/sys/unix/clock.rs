@@ -1,10 +1,6 @@
 //! The local time zone.
 
-pub struct Zone {
-    /// Seconds east of UTC.
-    pub offset: i64,
-    pub name: String,
-}
+pub use crate::sys::data::Zone;
 
 /// The zone in force at a moment.
 pub fn zone(seconds: i64) -> Zone {

@@ -11,8 +11,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::check;
+use super::handlers;
 use super::lock::PidLock;
-use super::signals::{self, Stop};
+pub use crate::sys::data::News;
+use crate::sys::signals::{self, Stop};
 
 /// Returns only in the detached process. The pid file names it before the caller sees success.
 pub fn detach(pidfile: Option<&mut PidLock>) -> io::Result<()> {
@@ -37,14 +39,14 @@ pub fn replace_process(command: &mut Command) -> io::Error {
     // SAFETY: the closure only changes the signal mask and reads atomics.
     let error = unsafe {
         command.pre_exec(|| {
-            signals::set_blocked(true);
+            handlers::set_blocked(true);
             if signals::stop() == Stop::No { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
         })
     }
     .exec();
     // SAFETY: takes only numbers. `exec` has reset this signal, which would make a closed log pipe fatal.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
-    signals::set_blocked(false);
+    handlers::set_blocked(false);
     error
 }
 
@@ -53,9 +55,17 @@ pub fn set_niceness(niceness: i32) -> io::Result<()> {
     check(unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, niceness) }).map(drop)
 }
 
-/// Sends lines of systemd's notify protocol, if systemd is listening.
-pub fn notify(lines: &str) {
+/// Speaks systemd's notify protocol, if systemd is listening.
+pub fn notify(news: News) {
     let Some(name) = std::env::var_os("NOTIFY_SOCKET") else { return };
+    let lines = match news {
+        News::Ready => "READY=1".into(),
+        News::Reloading => format!("RELOADING=1\nMONOTONIC_USEC={}", monotonic_now().as_micros()),
+        News::Paused => "STATUS=Paused".into(),
+        News::Stopping => "STOPPING=1".into(),
+        News::Alive => "WATCHDOG=1".into(),
+        News::Status(words) => format!("STATUS={words}"),
+    };
     let address = name
         .as_bytes()
         .strip_prefix(b"@")
@@ -68,14 +78,13 @@ pub fn notify(lines: &str) {
     let _ = address.and_then(send);
 }
 
-pub fn notify_reloading() {
+fn monotonic_now() -> Duration {
     // SAFETY: zeroes are a valid `timespec`, and the pointer is to a live value.
-    let now = unsafe {
+    unsafe {
         let mut now: libc::timespec = std::mem::zeroed();
         libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now);
         Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
-    };
-    notify(&format!("RELOADING=1\nMONOTONIC_USEC={}", now.as_micros()));
+    }
 }
 
 /// How often systemd's watchdog wants to hear from us.

@@ -11,36 +11,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use super::{accounts, c_string, check};
+pub use crate::sys::data::{FileKind, Stat};
 use crate::time::Timestamp;
 
 const LINK_LIMIT: u32 = 40;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
-    File,
-    Directory,
-    Link,
-    Fifo,
-    Socket,
-    CharacterDevice,
-    BlockDevice,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Stat {
-    pub kind: FileKind,
-    /// The permission bits, with setuid, setgid and sticky.
-    pub mode: u32,
-    pub uid: u32,
-    pub gid: u32,
-    pub size: u64,
-    pub links: u64,
-    /// The device and the inode.
-    pub identity: (u64, u64),
-    pub atime: Timestamp,
-    pub mtime: Timestamp,
-    pub ctime: Timestamp,
-}
 
 pub struct Place {
     pub(super) folder: OwnedFd,
@@ -168,6 +142,7 @@ pub(super) fn stat_at(folder: RawFd, name: &CStr, flags: c_int) -> io::Result<St
             _ => FileKind::BlockDevice,
         },
         mode: raw.st_mode & 0o7777,
+        idle_bits: 0,
         uid: raw.st_uid,
         gid: raw.st_gid,
         size: raw.st_size as _,

@@ -3,20 +3,26 @@
 use std::io;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::signals::{self, STOPS, shared};
+use super::handlers::{self, shared};
 use super::spawn::{self, Exit};
 use super::{check, processes};
+use crate::sys::signals::STOPS;
 
 pub struct Supervised {
     pid: i32,
 }
 
+/// A forked process knows its work already.
+pub fn errand() -> Option<String> {
+    None
+}
+
 /// `None` in the new process, which must exit when its work is done. No other thread may hold a lock.
-pub fn fork() -> io::Result<Option<Supervised>> {
+pub fn fork(_errand: &str) -> io::Result<Option<Supervised>> {
     shared().timed_out.store(false, SeqCst);
     shared().command.store(0, SeqCst);
     let supervisor = std::process::id();
-    signals::set_blocked(true);
+    handlers::set_blocked(true);
     // SAFETY: the caller's promise lets the child carry on as an ordinary process.
     let forked = check(unsafe { libc::fork() }).map(|pid| {
         if pid != 0 {
@@ -27,13 +33,13 @@ pub fn fork() -> io::Result<Option<Supervised>> {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGALRM);
             // The Ruby agent takes the lock from any process whose name does not look like its own.
             libc::prctl(libc::PR_SET_NAME, c"puppet-poppet".as_ptr());
-            if libc::getppid() as u32 != supervisor || signals::renew_self_pipe().is_err() {
+            if libc::getppid() as u32 != supervisor || handlers::renew_self_pipe().is_err() {
                 libc::_exit(1);
             }
         }
         None
     });
-    signals::set_blocked(false);
+    handlers::set_blocked(false);
     forked
 }
 

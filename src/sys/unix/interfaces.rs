@@ -3,11 +3,7 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-pub struct Binding {
-    pub interface: String,
-    /// The address and its netmask; `None` for the entry that only says that the interface exists.
-    pub address: Option<(IpAddr, IpAddr)>,
-}
+pub use crate::sys::data::{Binding, Space};
 
 /// # Safety
 /// `raw` is null, or points to a socket address of the family that it states.
@@ -37,13 +33,6 @@ pub fn bindings() -> Vec<Binding> {
         libc::freeifaddrs(first);
         all
     }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Space {
-    pub size: u64,
-    pub used: u64,
-    pub available: u64,
 }
 
 /// It never returns for a dead network mount.

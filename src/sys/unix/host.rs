@@ -2,17 +2,11 @@
 
 use std::time::Duration;
 
-use super::{from_c_string, wait};
+use super::from_c_string;
+pub use crate::sys::data::{Names, Uname};
+use crate::sys::wait;
 
 const LOOKUP_DEADLINE: Duration = Duration::from_secs(10);
-
-pub struct Uname {
-    pub system: String,
-    pub node: String,
-    pub release: String,
-
-    pub machine: String,
-}
 
 pub fn uname() -> Uname {
     // SAFETY: zeroes are a valid `utsname`, whose fields the kernel leaves NUL-terminated.
@@ -23,12 +17,6 @@ pub fn uname() -> Uname {
             [raw.sysname, raw.nodename, raw.release, raw.machine].map(|field| from_c_string(field.as_ptr()));
         Uname { system, node, release, machine }
     }
-}
-
-#[derive(Clone)]
-pub struct Names {
-    pub hostname: String,
-    pub domain: Option<String>,
 }
 
 impl Names {
@@ -43,10 +31,6 @@ impl Names {
             wait::in_background(move || canonical_name(&asked), wait::after(LOOKUP_DEADLINE)).ok().flatten();
         let resolved = canonical.and_then(|name| Some(name.strip_prefix(&node)?.strip_prefix('.')?.to_owned()));
         Self { hostname: node, domain: resolved.or_else(configured_domain).filter(|domain| !domain.is_empty()) }
-    }
-
-    pub fn fqdn(&self) -> String {
-        self.domain.as_ref().map_or_else(|| self.hostname.clone(), |domain| format!("{}.{domain}", self.hostname))
     }
 }
 

@@ -256,3 +256,8 @@ fn set_label(handle: &impl AsRawFd, label: &str) -> io::Result<()> {
     check(unsafe { libc::setxattr(path.as_ptr(), SELINUX_LABEL.as_ptr(), label.as_ptr().cast(), label.len(), 0) })
         .map(drop)
 }
+
+/// The path that follows the host in a `file:` URL.
+pub fn path_in_url(path: &str) -> &str {
+    path
+}

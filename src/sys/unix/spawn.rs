@@ -4,48 +4,25 @@ use std::ffi::{CString, OsString, c_char, c_int};
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
-use std::path::Path;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use super::{c_string, check, pipe, processes, signals, wait};
+use super::{c_string, check, handlers, pipe, processes};
+pub use crate::sys::data::{Credentials, Exit, Launch};
+use crate::sys::{signals, wait};
 
 /// How long a command has between TERM and KILL.
 const TERM_GRACE: Duration = Duration::from_millis(800);
 
-/// Whom a command runs as. What is `None` is inherited.
-#[derive(Clone, Debug, Default)]
-pub struct Credentials {
-    pub uid: Option<u32>,
-    pub gid: Option<u32>,
-    pub groups: Option<Vec<u32>>,
-}
-
-pub struct Launch<'a> {
-    pub program: &'a Path,
-    /// Starts with the program's own name.
-    pub arguments: &'a [OsString],
-    /// As `NAME=value`.
-    pub environment: &'a [OsString],
-    pub cwd: Option<&'a Path>,
-    pub umask: Option<u32>,
-    pub credentials: &'a Credentials,
-    pub feeds_input: bool,
-    pub combines_output: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
-}
+/// Our end of one of a command's streams.
+pub type Pipe = File;
 
 /// A running command, which leads a session of its own. Our ends of its pipes never block.
 pub struct Child {
     pid: i32,
-    pub stdin: Option<File>,
-    pub stdout: Option<File>,
-    pub stderr: Option<File>,
+    pub stdin: Option<Pipe>,
+    pub stdout: Option<Pipe>,
+    pub stderr: Option<Pipe>,
 }
 
 impl Launch<'_> {
@@ -68,7 +45,7 @@ impl Launch<'_> {
         let streams =
             [&their_stdin, &their_stdout, their_stderr.as_ref().unwrap_or(&their_stdout)].map(File::as_raw_fd);
 
-        signals::set_blocked(true);
+        handlers::set_blocked(true);
         // SAFETY: the child makes only async-signal-safe calls, on values made above, and never returns.
         let forked = unsafe {
             let pid = libc::fork();
@@ -84,9 +61,9 @@ impl Launch<'_> {
             }
             check(pid)
         };
-        signals::set_blocked(false);
+        handlers::set_blocked(false);
         let mut child = Child { pid: forked?, stdin, stdout: Some(stdout), stderr };
-        signals::shared().command.store(child.pid, SeqCst);
+        handlers::shared().command.store(child.pid, SeqCst);
 
         drop(their_failure);
         let mut errno = [0; size_of::<c_int>()];
@@ -141,7 +118,7 @@ fn restore_default_signals() {
         // SAFETY: `default` is larger than the kernel's `sigaction`, and 8 is the size of its signal set.
         unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, default.as_ptr(), 0usize, 8usize) };
     }
-    signals::set_blocked(false);
+    handlers::set_blocked(false);
 }
 
 /// # Safety
@@ -189,7 +166,7 @@ impl Child {
     fn reap(&mut self, flags: c_int) -> io::Result<Option<Exit>> {
         let exit = reap(self.pid, flags)?;
         if exit.is_some() {
-            signals::shared().command.store(0, SeqCst);
+            handlers::shared().command.store(0, SeqCst);
         }
         Ok(exit)
     }
@@ -221,24 +198,21 @@ impl Child {
     /// Whether this command is what asked the agent to stop, directly or through systemd.
     pub fn asked_for_the_stop(&self) -> bool {
         let family = processes::family(self.pid);
-        let stopper = signals::shared().stopper.load(SeqCst);
+        let stopper = handlers::shared().stopper.load(SeqCst);
         let names_our_unit = |unit: String| {
             family.iter().map(processes::Process::arguments).any(|words| {
                 words.first().is_some_and(|program| program.ends_with("systemctl"))
                     && words.iter().any(|word| *word == unit || unit.strip_suffix(".service") == Some(word))
             })
         };
-        let means_to_stop_us = |member: &processes::Process| {
-            let line = member.arguments().join(" ");
-            [["puppet", "poppet"], ["stop", "restart"]].iter().all(|words| words.iter().any(|word| line.contains(word)))
-        };
+        let means_to_stop_us = |member: &processes::Process| signals::reads_as_our_stop(&member.arguments().join(" "));
         family.iter().any(|member| member.session == stopper || (stopper == -1 && means_to_stop_us(member)))
             || processes::own_unit().is_some_and(names_our_unit)
     }
 
     /// Lets the command outlive the agent. Its output needs a reader, or its next write would kill it.
     pub fn release(self) {
-        signals::shared().command.store(0, SeqCst);
+        handlers::shared().command.store(0, SeqCst);
         for output in [&self.stdout, &self.stderr].into_iter().flatten().map(File::as_raw_fd) {
             // SAFETY: the child makes only async-signal-safe calls, on its own buffer, and never returns.
             unsafe {

@@ -1,0 +1,50 @@
+//! What only Unix has. No type that Windows offers gets this far.
+
+pub(super) fn absent<T>(what: &str) -> std::io::Result<T> {
+    Err(crate::error::Error::unsupported(format_args!("{what} on Windows")).into())
+}
+
+pub mod identity {
+    use crate::sys::data::Credentials;
+
+    pub fn acting_as<T>(_: &Credentials, _: impl FnOnce() -> std::io::Result<T>) -> std::io::Result<T> {
+        super::absent("acting as another user")
+    }
+}
+
+pub mod interfaces {
+    pub use crate::sys::data::{Binding, Space};
+
+    pub fn bindings() -> Vec<Binding> {
+        Vec::new()
+    }
+
+    pub fn space(_: &std::path::Path) -> Option<Space> {
+        None
+    }
+}
+
+pub mod processes {
+    pub struct Process {
+        pub pid: i32,
+        pub parent: i32,
+    }
+
+    impl Process {
+        pub fn arguments(&self) -> Vec<String> {
+            Vec::new()
+        }
+    }
+
+    pub fn all() -> Vec<Process> {
+        Vec::new()
+    }
+
+    pub fn own_unit() -> Option<String> {
+        None
+    }
+
+    pub fn terminate(_pid: i32) -> std::io::Result<()> {
+        super::absent("signals")
+    }
+}

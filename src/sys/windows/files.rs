@@ -1,0 +1,135 @@
+//! Looking at files by path, and changing them through a [`Place`].
+
+use std::fs::{self, File};
+use std::io;
+use std::os::windows::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use super::absent::absent;
+use super::place::{FileKind, Place, Stat};
+use super::security::{self, Descriptor};
+
+/// Names here are Unicode, so other bytes name nothing.
+pub fn path_from(bytes: Vec<u8>) -> PathBuf {
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+/// What is at a path.
+pub fn look(path: &Path, follow: bool) -> io::Result<Option<Stat>> {
+    match security::open_bare(path, 0, follow) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        opened => Stat::of(&opened?).map(Some),
+    }
+}
+
+/// Opens for reading what [`look`] found to be a file.
+pub fn open(path: &Path, follow: bool) -> io::Result<File> {
+    if !follow && path.is_symlink() { Err(io::Error::other("it is a link")) } else { File::open(path) }
+}
+
+/// Gives a file or folder the access list for a mode.
+pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    let metadata = file.metadata()?;
+    Descriptor::parse(&Descriptor::of(file)?.rights()?.list_for(mode, metadata.is_dir()))?.protect(file)?;
+    if mode & 0o222 != 0 { make_writable(file) } else { Ok(()) }
+}
+
+/// Clears the read-only attribute, which refuses even an administrator.
+pub(super) fn make_writable(file: &File) -> io::Result<()> {
+    let mut permissions = file.metadata()?.permissions();
+    if !permissions.readonly() {
+        return Ok(());
+    }
+    #[expect(clippy::permissions_set_readonly_false, reason = "that lint is about Unix")]
+    permissions.set_readonly(false);
+    file.set_permissions(permissions)
+}
+
+impl Place {
+    /// It inherits its folder's rights.
+    pub fn make_folder(&self, _mode: u32) -> io::Result<()> {
+        fs::create_dir(&self.path)
+    }
+
+    pub fn make_link(&self, _target: &Path) -> io::Result<()> {
+        absent("making links")
+    }
+
+    pub fn move_to(&self, other: &Place) -> io::Result<()> {
+        fs::rename(&self.path, &other.path)
+    }
+
+    /// Removes anything but a folder.
+    pub fn remove(&self) -> io::Result<()> {
+        if fs::symlink_metadata(&self.path)?.file_type().is_symlink_dir() {
+            return fs::remove_dir(&self.path);
+        }
+        self.overcome_read_only(|| fs::remove_file(&self.path))
+    }
+
+    pub(super) fn overcome_read_only(&self, change: impl Fn() -> io::Result<()>) -> io::Result<()> {
+        match change() {
+            Err(_) if fs::symlink_metadata(&self.path).is_ok_and(|found| found.permissions().readonly()) => {
+                make_writable(&security::open_to_protect(&self.path)?).and_then(|()| change())
+            }
+            changed => changed,
+        }
+    }
+
+    pub fn remove_empty_folder(&self) -> io::Result<()> {
+        fs::remove_dir(&self.path)
+    }
+
+    /// Removes a folder and all in it, following no link.
+    pub fn remove_tree(&self) -> io::Result<()> {
+        fs::remove_dir_all(&self.path)
+    }
+
+    pub fn hold(&self) -> io::Result<Held<'_>> {
+        Ok(Held { place: self, stat: Stat::of(&security::open_bare(&self.path, 0, false)?)? })
+    }
+}
+
+pub struct Held<'a> {
+    place: &'a Place,
+    pub stat: Stat,
+}
+
+impl Held<'_> {
+    pub fn set_owner(&self, _uid: Option<u32>, _gid: Option<u32>) -> io::Result<()> {
+        absent("changing owners")
+    }
+
+    pub fn set_mode(&self, mode: u32) -> io::Result<()> {
+        let file = security::open_to_protect(&self.place.path)?;
+        match Stat::of(&file)? {
+            now if now.identity != self.stat.identity || now.kind == FileKind::Link => {
+                Err(io::Error::other("it was replaced meanwhile"))
+            }
+            _ => set_mode(&file, mode),
+        }
+    }
+
+    pub fn label(&self) -> io::Result<Option<String>> {
+        Ok(None)
+    }
+
+    pub fn set_label(&self, _label: &str) -> io::Result<()> {
+        absent("SELinux")
+    }
+}
+
+/// There is no path by which a command can open what we have open.
+pub fn shared_path(_: &File) -> String {
+    String::new()
+}
+
+/// No file system here keeps SELinux labels.
+pub fn label(_: &Path, _follow: bool) -> io::Result<Option<String>> {
+    Ok(None)
+}
+
+/// The path that follows the host in a `file:` URL, where a slash comes before the drive.
+pub fn path_in_url(path: &str) -> &str {
+    path.strip_prefix('/').filter(|rest| Path::new(rest).is_absolute()).unwrap_or(path)
+}

@@ -1,0 +1,120 @@
+//! Replacing a file whole: at every moment its name leads to the old content or the new.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use windows_sys::Win32::Foundation::{GENERIC_READ, GENERIC_WRITE};
+use windows_sys::Win32::Storage::FileSystem::{WRITE_DAC, WRITE_OWNER};
+
+use super::absent::absent;
+use super::place::Place;
+use super::security::{self, Descriptor};
+use super::{PUBLIC, access_list, files};
+use crate::digest::Algorithm;
+use crate::error::{Doing, Result};
+
+/// New content beside its final place, which nobody else can open until it is sealed. It is removed if dropped.
+pub struct Staged<'a> {
+    place: &'a Place,
+    pub file: File,
+    is_sealed: bool,
+    /// After `file`, which must be closed before it can be removed.
+    temporary: Temporary,
+}
+
+struct Temporary(PathBuf);
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        let _ = Place { path: std::mem::take(&mut self.0) }.remove();
+    }
+}
+
+impl Place {
+    pub fn stage(&self) -> io::Result<Staged<'_>> {
+        self.stage_beside(self)
+    }
+
+    /// Stages in the folder of another place, which must be on the same volume.
+    pub fn stage_beside<'a>(&'a self, other: &'a Place) -> io::Result<Staged<'a>> {
+        // It follows from the final name, so the next attempt clears what a killed one left.
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let path = other.path.with_file_name(format!(".poppet-{}.tmp", &Algorithm::Sha256.of(name.as_bytes())[..16]));
+        let _ = Place { path: path.clone() }.remove();
+        let access = GENERIC_READ | GENERIC_WRITE | WRITE_DAC | WRITE_OWNER;
+        let file = File::options().write(true).create_new(true).access_mode(access).share_mode(0).open(&path)?;
+        Ok(Staged { place: self, file, is_sealed: false, temporary: Temporary(path) })
+    }
+}
+
+impl Staged<'_> {
+    /// Ends the writing, and lets others open it.
+    pub fn seal(&mut self) -> io::Result<()> {
+        if !std::mem::replace(&mut self.is_sealed, true) {
+            self.file.sync_all()?;
+            self.file = security::open_bare(&self.temporary.0, 0, false)?;
+        }
+        Ok(())
+    }
+
+    /// A command line has its own quotes around it, if it needs any.
+    pub fn plain_path(&self, _folder: &Path) -> String {
+        self.temporary.0.display().to_string()
+    }
+
+    /// Every file's ids are 0 here.
+    pub fn set_owner(&self, uid: Option<u32>, gid: Option<u32>) -> io::Result<()> {
+        if uid.max(gid) > Some(0) { absent("changing owners") } else { Ok(()) }
+    }
+
+    pub fn set_mode(&self, mode: u32) -> io::Result<()> {
+        files::set_mode(&self.file, mode)
+    }
+
+    /// Takes the owner, access list and attributes of the file being replaced.
+    pub fn keep_label(&self, old: &File) -> io::Result<()> {
+        self.file.set_permissions(old.metadata()?.permissions())?;
+        Descriptor::of(old)?.copy_to(&self.file)
+    }
+
+    pub fn label(&self) -> io::Result<Option<String>> {
+        Ok(None)
+    }
+
+    pub fn set_label(&self, _label: &str) -> io::Result<()> {
+        absent("SELinux")
+    }
+
+    /// Syncs the data, then gives it the final name.
+    pub fn commit(&mut self) -> io::Result<()> {
+        self.seal()?;
+        self.place.overcome_read_only(|| fs::rename(&self.temporary.0, &self.place.path))?;
+        self.temporary.0.clear();
+        Ok(())
+    }
+}
+
+/// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its folder's, unless
+/// `new_mode` closes it to others.
+pub fn rewrite(path: &Path, content: &[u8], new_mode: u32) -> Result<()> {
+    rewrite_with(path, new_mode, |file| file.write_all(content))
+}
+
+/// [`rewrite`], for content that is streamed.
+pub fn rewrite_with(path: &Path, new_mode: u32, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let attempt = || {
+        let place = Place::behind_links(path)?;
+        let mut staged = place.stage()?;
+        match place.open() {
+            Ok(old) => staged.keep_label(&old)?,
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            Err(_) if new_mode & PUBLIC != 0 => {}
+            Err(_) => Descriptor::parse(&access_list::own(false, false)?)?.protect(&staged.file)?,
+        }
+        fill(&mut staged.file)?;
+        staged.commit()
+    };
+    attempt().doing(|| format!("Could not write {}", path.display()))
+}
