@@ -27,7 +27,8 @@ lint:
 	cargo clippy --locked --all-targets -- -D warnings
 	ruff check tests/lab
 	shellcheck $(SCRIPTS)
-	shellcheck -s bash -e SC2034,SC2154,SC2086,SC2016,SC2015,SC2046,SC2012,SC2024 -S warning tests/lab/*.sh tests/lab/drills/*/*.sh
+	shellcheck -s bash -e SC2034,SC2154,SC2086,SC2016,SC2015,SC2046,SC2012,SC2024,SC2011,SC2206 -S warning \
+	  tests/lab/*.sh tests/lab/drills/*/*.sh tests/lab/windows/*/*.sh
 	mandoc -Tlint -Wwarning man/*
 
 # Rewrites the parts of the manual that come from the tables of settings and types.

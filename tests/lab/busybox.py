@@ -20,6 +20,7 @@ def built() -> Path:
     server.write(work / "sources.list", f"deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {mirror} main\n")
     apt = f"apt-get -o Dir::State::lists={work}/lists -o Dir::Cache={work} -o Dir::Etc::sourcelist={work}/sources.list -o Dir::Etc::sourceparts=-"
     switches = "; ".join(f"s/^# CONFIG_{name} is not set/CONFIG_{name}=y/" for name in OPTIONS)
+    switches += '; s|^CONFIG_FEATURE_CROND_DIR=.*|CONFIG_FEATURE_CROND_DIR="/var/spool/cron"|'
     sh("sh", "-ec", f"""cd {work}; {apt} update; {apt} source busybox; cd busybox-*/
         unset MAKEFLAGS; make allnoconfig; sed -i '{switches}' .config; yes '' | make oldconfig; make -j2 busybox; cp busybox {binary}""")
     shutil.rmtree(work)

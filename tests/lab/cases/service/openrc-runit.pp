@@ -5,6 +5,7 @@
 #: before /w/rc-update add rc-off default; /w/rc-update -u; rc-service rc-off start
 #: before for d in /etc/sv/sv-on /w/sv/sv-off; do mkdir -p $d; printf '#!/bin/sh\necho start >>starts\nexec sleep 999\n' >$d/run; chmod +x $d/run; done
 #: before ln -s /w/sv/sv-off /etc/service/; setsid -f runsvdir /etc/service; until test -e /w/sv/sv-off/starts; do sleep 0.1; done
+#: before setsid -f sh -c 'until test -e /etc/service/sv-on; do sleep 0.1; done; sleep 2; exec runsv /etc/service/sv-on' # Ruby gives runsvdir five seconds, and it may take six
 #: between echo drift >/w/conf; rc-update del rc-on
 #: inspect sleep 0.5; for n in on off; do rc-service rc-$n status || :; done; sv status /etc/sv/sv-on | cut -d: -f1; cat /etc/sv/sv-on/starts
 #: ignore */supervise* */starts

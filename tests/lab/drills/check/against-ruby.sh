@@ -2,8 +2,8 @@
 #: manifest file { '/w/a': content => "${facts['raid']}" }
 /usr/bin/puppet agent --test >/dev/null 2>&1
 puppet check >/tmp/log 2>&1 || fail "an equal catalog was not called safe"
-mkdir -p /usr/share/puppet/modules/site/lib/facter
-echo "Facter.add(:raid) { setcode { File.exist?('/proc/mdstat') } }" >/usr/share/puppet/modules/site/lib/facter/raid.rb
+export FACTERLIB=/w/facter; mkdir $FACTERLIB
+echo "Facter.add(:raid) { setcode { File.exist?('/proc/mdstat') } }" >$FACTERLIB/raid.rb
 /usr/bin/puppet agent --test >/dev/null 2>&1
 puppet check >/tmp/log 2>&1
 [[ $? == 2 ]] && logged 'raid: Ruby has' && logged 'File\[/w/a\]: differs in content' || fail "the fact's effect was not shown"

@@ -9,7 +9,7 @@
 #: manifest file { '/w/home/own/allowed': content => 'x' }
 #: manifest tidy { '/w/home/exit/sub': recurse => true }
 mkdir -p /w/root/sub /w/home/{tree,purged,real}; echo secret | tee /w/root/secret >/w/root/sub/kept; chmod 600 /w/root/secret
-cd /w/home
+cd /w/home || exit
 for name in exit tree/exit purged/exit; do ln -s /w/root $name; done
 ln -s /w/root/secret followed; ln -s /w/root/secret hard.bak; ln -s real own
 chown -hR daemon /w/home

@@ -8,7 +8,7 @@ systemd-analyze verify --man=no /lib/systemd/system/poppet* >>/tmp/log 2>&1 || f
 systemctl start poppet-run.timer poppet-run.service && [[ -e /w/a ]] || fail "the timer's service made no run"
 rm /w/a; line=$(tar -xOzf /tmp/dist/*x86_64*.tar.gz --wildcards '*/poppet.cron' | sed -n 's/.* root //p')
 [[ -z $(env -i PATH=/usr/bin:/bin sh -c "$line --splaylimit 1" 2>&1) && -e /w/a ]] || fail "the cron line made no run, or was not quiet"
-rm /w/a; tar -C /tmp -xzf /tmp/dist/*x86_64*.tar.gz; /tmp/poppet-*/bin/poppet agent --test >>/tmp/log
+rm /w/a; tar -C /tmp -xzf /tmp/dist/*x86_64*.tar.gz; env /tmp/poppet-*/bin/poppet agent --test >>/tmp/log
 [[ -e /w/a ]] || fail "the tarball's binary made no run"
 # shellcheck source=/dev/null
 . /usr/share/bash-completion/completions/poppet; COMP_WORDS=(poppet agent --det) COMP_CWORD=2; _poppet poppet --det
