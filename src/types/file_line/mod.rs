@@ -2,6 +2,7 @@
 
 mod lines;
 mod search;
+mod simple;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -9,6 +10,7 @@ use std::rc::Rc;
 
 pub(super) use lines::{Lines, save};
 use search::Search;
+use simple::Simple;
 
 use crate::error::{Error, Result, error, fail};
 use crate::pattern::LazyPattern;
@@ -47,6 +49,9 @@ pub static TYPE: Type = Type {
     ],
     ..Type::new("file_line", parse)
 };
+
+/// With more lines than this to try, compiling a pattern pays.
+const FEW_LINES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Encoding {
@@ -175,13 +180,19 @@ impl FileLine {
     fn matches(&self, file: &Search, pattern: &LazyPattern, except: &[usize]) -> Result<Vec<usize>> {
         let names_cr = pattern.source().contains("\\r") || pattern.source().contains('\r');
         let mut found = Vec::new();
-        for at in file.holding(&pattern.required_pieces()).into_iter().filter(|at| except.binary_search(at).is_err()) {
+        let candidates = file.holding(&pattern.required_pieces());
+        let simple = Simple::parse(pattern.source()).filter(|_| candidates.len() <= FEW_LINES);
+        for at in candidates.into_iter().filter(|at| except.binary_search(at).is_err()) {
             let whole = file.lines.whole(at);
             let clean: Cow<[u8]> = match whole.strip_suffix(b"\r\n") {
                 Some(text) if !names_cr => [text, b"\n"].concat().into(),
                 _ => whole.into(),
             };
-            if pattern.compiled()?.is_match(&self.encoding.decode(&clean))? {
+            let is_match = match &simple {
+                Some(simple) if clean.is_ascii() => simple.is_match(&clean),
+                _ => pattern.compiled()?.is_match(&self.encoding.decode(&clean))?,
+            };
+            if is_match {
                 found.push(at);
             }
         }
