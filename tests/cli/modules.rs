@@ -1,6 +1,6 @@
 //! The types that Forge modules ship.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use crate::support::{Ran, Scratch, Value, json, resource};
@@ -24,8 +24,7 @@ fn converge(scratch: &Scratch, resources: &[Value]) -> Ran {
 
 /// Applies with a script in place of a tool.
 fn apply_with_stand_in(scratch: &Scratch, tool: &str, script: &str, resources: &[Value]) -> Ran {
-    let program = scratch.write(&format!("bin/{tool}"), format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+    scratch.program(tool, script);
     let path = format!("{}:{}", scratch.path("bin"), std::env::var("PATH").unwrap());
     scratch.apply_command(resources, &["--debug"]).env("PATH", path).output().unwrap().into()
 }

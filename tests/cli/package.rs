@@ -36,7 +36,7 @@ impl Host {
 
     fn apply(&self, resources: &[Value], flags: &[&str]) -> Ran {
         self.0.write("calls", "");
-        self.0.apply_command(resources, flags).env("PATH", self.0.path("bin")).output().unwrap().into()
+        self.0.apply_with_stand_ins(resources, flags)
     }
 
     fn calls(&self, start: &str) -> Vec<String> {

@@ -17,10 +17,9 @@ fn own_user() -> String {
 /// Applies with scripts that stand in for programs.
 fn apply_with(scratch: &Scratch, programs: &[(&str, &str)], resources: &[Value]) -> Ran {
     for (name, script) in programs {
-        let path = scratch.write(&format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
-        assert!(Command::new("chmod").args(["+x", &path]).status().unwrap().success());
+        scratch.program(name, script);
     }
-    scratch.apply_command(resources, &[]).env("PATH", scratch.path("bin")).output().unwrap().into()
+    scratch.apply_with_stand_ins(resources, &[])
 }
 
 const CRONTAB: (&str, &str) = (

@@ -1,21 +1,6 @@
 //! `service`, with commands and stand-in tools that touch only the scratch folder.
 
-use std::process::Command;
-
-use crate::support::{Ran, Scratch, Value, json, resource, shell};
-
-impl Scratch {
-    /// A script in `bin`, which records each call in `calls`.
-    pub fn stand_in(&self, name: &str, script: &str) {
-        let record = format!("echo {name} \"$@\" >>{}", self.path("calls"));
-        let path = self.write(&format!("bin/{name}"), format!("#!/bin/sh\n{record}\n{script}\n"));
-        assert!(Command::new("chmod").args(["755", &path]).status().unwrap().success());
-    }
-
-    pub fn apply_with_stand_ins(&self, resources: &[Value], flags: &[&str]) -> Ran {
-        self.apply_command(resources, flags).env("PATH", self.path("bin")).output().unwrap().into()
-    }
-}
+use crate::support::{Scratch, Value, json, resource, shell};
 
 fn by_commands(ensure: &str) -> Value {
     let parameters = json!({

@@ -69,6 +69,21 @@ impl Scratch {
     pub fn apply(&self, resources: &[Value], flags: &[&str]) -> Ran {
         self.apply_command(resources, flags).output().unwrap().into()
     }
+
+    /// A script in `bin`.
+    pub fn program(&self, name: &str, script: &str) {
+        let path = self.write(&format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
+        assert!(Command::new("chmod").args(["755", &path]).status().unwrap().success());
+    }
+
+    /// A script in `bin`, which records each call in `calls`.
+    pub fn stand_in(&self, name: &str, script: &str) {
+        self.program(name, &format!("echo {name} \"$@\" >>{}\n{script}", self.path("calls")));
+    }
+
+    pub fn apply_with_stand_ins(&self, resources: &[Value], flags: &[&str]) -> Ran {
+        self.apply_command(resources, flags).env("PATH", self.path("bin")).output().unwrap().into()
+    }
 }
 
 impl Drop for Scratch {
