@@ -183,3 +183,12 @@ fn mount_is_told_of_another_target() {
     assert_eq!(scratch.read("fstab"), "a\\040b\t/a.test\ttmpfs\tdefaults\t0\t0\n");
     assert_eq!(scratch.read("calls"), "-T fstab -- /a.test\n-o remount -T fstab -- /a.test\n");
 }
+
+#[test]
+fn a_bind_mount_is_remounted_without_its_source() {
+    let scratch = Scratch::new();
+    scratch.write("fstab", "/source /a.test none ro,bind 0 0\n");
+    let mount = resource("Mount", "/a.test", json!({"ensure": "mounted", "target": "fstab"}));
+    apply_with(&scratch, &[("mount", "echo \"$*\" >>calls"), ("umount", "exit 1")], &[mount]).exits(2);
+    assert_eq!(scratch.read("calls"), "-T fstab -- /a.test\n-o remount,bind -T fstab -- /a.test\n");
+}

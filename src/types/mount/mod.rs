@@ -40,6 +40,7 @@ pub static TYPE: Type = Type {
     differences: &[
         "mount is told of a target other than /etc/fstab. Ruby cannot mount such an entry.",
         "A comment at the end of an entry is kept. Ruby takes it for part of pass.",
+        "A bind mount is remounted alone. Ruby remounts the file system behind it, so bind,ro makes that read-only.",
     ],
     refreshable: true,
     identity: |declaration| Some(mount_point(&declaration.namevar("name"))),
@@ -103,6 +104,13 @@ fn mounted(cx: &Context) -> Result<Rc<Mounted>> {
             list.ok_or_else(|| error!("Could not tell what is mounted: {KERNEL_LIST} is missing; mount /proc"))?;
         Ok(Mounted(Table::parse(&FSTAB.format, &list)))
     })
+}
+
+fn is_bind(cx: &Context, point: &str) -> Result<bool> {
+    let fstab = records::open(cx, &FSTAB.format, FSTAB.home(cx))?;
+    let table = fstab.table.borrow();
+    let options = table.find(point).and_then(|at| table.record(at)?.text("options"));
+    Ok(options.is_some_and(|options| options.split(',').any(|option| option == "bind")))
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
@@ -267,7 +275,8 @@ impl Resource for Mount {
         }
         cx.log(Level::Info, "Remounting");
         if self.remounts {
-            self.mount(cx, &["-o", "remount"])
+            // mount passes over bind in fstab when it remounts, and would change the whole source file system.
+            self.mount(cx, &["-o", if is_bind(cx, &self.point)? { "remount,bind" } else { "remount" }])
         } else {
             self.unmount().and_then(|()| self.mount(cx, &[]))
         }
