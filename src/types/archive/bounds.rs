@@ -13,7 +13,7 @@ const LINK_LIMIT: u32 = 40;
 struct Bounds {
     /// With no link in it.
     root: PathBuf,
-    /// Where the archive's own symbolic links will be.
+    /// Where the archive's own links will be. A hard link counts, as it may repeat a symbolic one.
     coming_links: HashSet<PathBuf>,
     /// What each path on the disk links to, if it is a link.
     seen: HashMap<PathBuf, Option<PathBuf>>,
@@ -23,7 +23,7 @@ struct Bounds {
 pub fn check(members: &[Member], root: &Path, strip: usize) -> Result<()> {
     let mut bounds = Bounds { root: fs::canonicalize(root)?, coming_links: HashSet::new(), seen: HashMap::new() };
     let refused = |member: &Member| format!("its member {:?} is refused", String::from_utf8_lossy(&member.name));
-    for member in members.iter().filter(|member| member.kind == Kind::SymbolicLink) {
+    for member in members.iter().filter(|member| matches!(member.kind, Kind::SymbolicLink | Kind::HardLink(_))) {
         let place = bounds.locate(&member.name, strip, false).doing(|| refused(member))?;
         bounds.coming_links.extend(Some(place).filter(|place| *place != bounds.root));
     }

@@ -26,8 +26,10 @@ pub static TYPE: Type = Type {
           bunzip2. It comes after the file's folder and extract_path.\n\n\
           A tar or zip file is listed first, and refused whole if a member has .. in its name, goes through a link \
           that the archive makes, or goes through a link that leads out of extract_path. Flags that move members \
-          elsewhere, and extract_command, are trusted. If another user can change extract_path meanwhile, set user. \
-          A tar file whose listing passes 16 MiB needs extract_command.",
+          elsewhere, and extract_command, are trusted. A tar file whose listing passes 16 MiB needs extract_command.\n\n\
+          The check and the extraction are two steps. Between them, someone who can write in extract_path could put a \
+          link in a folder's place, and someone who can write to the archive or its folder could swap it; the tool \
+          would then write wherever it is led. In such places set user, so that it has only that user's rights.",
     attributes: &[
         Attribute::property("ensure", "present (the default) or absent. What was extracted is never removed."),
         Attribute::parameter("path", "Where the archive is kept; by default, the title."),
@@ -53,7 +55,7 @@ pub static TYPE: Type = Type {
         Attribute::parameter("cookie", "A Cookie header."),
         Attribute::parameter("headers", "More headers, each as Name: value."),
         Attribute::parameter("proxy_server", "A proxy for the source."),
-        Attribute::parameter("proxy_type", "The proxy's scheme, if proxy_server has none."),
+        Attribute::parameter("proxy_type", "Has no effect, as in Puppet. A proxy_server with no scheme is http."),
         Attribute::parameter("allow_insecure", "Whether to accept any certificate. It needs curl."),
         Attribute::parameter("download_options", "More arguments for curl, aws or gsutil."),
         Attribute::parameter("temp_dir", "Where curl, aws and gsutil write. Other downloads go beside path."),
@@ -66,11 +68,16 @@ pub static TYPE: Type = Type {
     providers: &[
         (
             "curl",
-            "The default. Downloads are built in, but for ftp, allow_insecure and download_options, which run curl, and \
-             s3 and gs, which run aws and gsutil. Those two were tested only against stand-in scripts.",
+            "The default. It runs curl, within http_connect_timeout and http_read_timeout, and is as ruby if curl is not \
+             installed. s3 and gs run aws and gsutil, which were tested only against stand-in scripts.",
         ),
-        ("ruby", "The same."),
-        ("wget", "The same, but it takes no download_options."),
+        (
+            "ruby",
+            "Downloads as file does, with the agent's proxy and CA settings, but runs curl for ftp, allow_insecure and \
+             download_options. Unlike curl, it unpacks a reply that is marked Content-Encoding: gzip, drops cookie at a \
+             redirect, and takes only an http proxy, by default on port 80, and none for loopback.",
+        ),
+        ("wget", "As ruby, but it takes no download_options."),
     ],
     differences: &[
         "An archive that would write outside extract_path is refused. Ruby leaves that to the tool.",
@@ -78,6 +85,8 @@ pub static TYPE: Type = Type {
          report the resource as in sync from then on.",
         "absent looks only at the archive itself. Ruby reports a removal on every run while creates exists.",
         "A checksum with no checksum_type is not checked, as in Ruby, but there is a warning.",
+        "With checksum_type, no checksum and checksum_verify => false, any archive that is there will do. Ruby \
+         downloads it again on every run.",
     ],
     identity: |declaration| Some(declaration.namevar("path")),
     ..Type::new("archive", parse)
@@ -124,16 +133,16 @@ fn parse_access(declaration: &Declaration) -> Result<Access> {
         Some((name, value)) if !line.contains(['\r', '\n']) => Ok((name.trim().to_owned(), value.trim().to_owned())),
         _ => Err(declaration.invalid("headers", "each must be one line, as in 'Name: value'")),
     };
-    let schemes = [("none", "http"), ("ftp", "http"), ("http", "http"), ("https", "https")];
-    let scheme = declaration.choice("proxy_type", &schemes)?.unwrap_or("http");
-    let with_scheme = |proxy: String| if proxy.contains("://") { proxy } else { format!("{scheme}://{proxy}") };
+    declaration.choice("proxy_type", &["none", "ftp", "http", "https"].map(|word| (word, ())))?;
+    let with_scheme = |proxy: String| if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
     Ok(Access {
         username: declaration.text("username")?,
         password: declaration.text("password")?,
-        cookie: declaration.text("cookie")?,
+        cookie: declaration.text("cookie")?.filter(|cookie| !cookie.is_empty()),
         headers: declaration.list("headers")?.iter().map(header).collect::<Result<_>>()?,
         proxy: declaration.text("proxy_server")?.filter(|proxy| !proxy.is_empty()).map(with_scheme),
         is_insecure: declaration.flag("allow_insecure")?.unwrap_or(false),
+        prefers_curl: !matches!(declaration.get("provider").as_str(), Some("ruby" | "wget")),
         options: declaration.list("download_options")?,
         temp_dir: declaration.text("temp_dir")?.map(|path| absolute(declaration, "temp_dir", path)).transpose()?,
     })

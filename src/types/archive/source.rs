@@ -4,9 +4,10 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::error::{Doing, Error, Result, fail};
-use crate::process::Command;
+use crate::process::{Command, which};
 use crate::resource::{Context, SourceQuery, WebRequest};
 use crate::sys::{self, files, place::Place};
 use crate::text::{self, MIB, percent_decode, percent_encode};
@@ -38,6 +39,8 @@ pub struct Access {
     pub headers: Vec<(String, String)>,
     pub proxy: Option<String>,
     pub is_insecure: bool,
+    /// Whether curl, if it is installed, fetches even what the built-in client could.
+    pub prefers_curl: bool,
     /// For curl, aws or gsutil.
     pub options: Vec<String>,
     pub temp_dir: Option<String>,
@@ -114,6 +117,7 @@ impl Source {
         let has_cookie_file = access.cookie.as_ref().is_some_and(|cookie| !cookie.contains('='));
         let needs_curl =
             access.is_insecure && self.location.starts_with("https") || !access.options.is_empty() || has_cookie_file;
+        let uses_curl = || needs_curl || (access.prefers_curl && which("curl").is_some());
         let store = |words: &[&str], into| {
             let command =
                 |file: &Path| Command::default().args(words).arg(&self.location).arg(file).args(&access.options);
@@ -121,13 +125,20 @@ impl Source {
         };
         match self.scheme {
             Scheme::Puppet => cx.host.files.download(&self.location, None, into),
-            Scheme::Web if !needs_curl => self.get(cx, access, into),
-            Scheme::Web | Scheme::Ftp => through_file(access, &|file| self.curl(access, file), into),
+            Scheme::Web if !uses_curl() => self.get(cx, access, into),
+            Scheme::Web | Scheme::Ftp => through_file(access, &|file| self.curl(cx, access, file), into),
             Scheme::S3 => store(&["aws", "s3", "cp"], into),
             Scheme::GoogleStorage => store(&["gsutil", "cp"], into),
             Scheme::Local => copy_local(&self.path(), into),
         }
+        .map_err(|cause| cause.reworded(|said| self.redacted(access, said)))
         .doing(|| format!("Could not fetch {self}"))
+    }
+
+    /// A tool may quote a URL that it cannot use.
+    fn redacted(&self, access: &Access, said: String) -> String {
+        let secrets = access.proxy.iter().chain([&self.location]).filter_map(|url| credentials_in(url));
+        secrets.fold(said, |said, secret| said.replace(&format!("{secret}@"), "[redacted]@"))
     }
 
     fn get(&self, cx: &Context, access: &Access, into: &mut dyn Write) -> Result<()> {
@@ -147,7 +158,7 @@ impl Source {
     }
 
     /// The URL and the credentials go in through curl's input, where other users cannot see them.
-    fn curl(&self, access: &Access, file: &Path) -> Command {
+    fn curl(&self, cx: &Context, access: &Access, file: &Path) -> Command {
         let password = access.password.as_deref().unwrap_or_default();
         let settings = [
             ("url", Some(self.location.clone())),
@@ -160,9 +171,16 @@ impl Source {
             let value = value?.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\r', r"\r");
             Some(format!("{name} = \"{value}\"\n"))
         };
+        // Left to itself, curl waits for ever on a server that has gone silent.
+        let limits = [
+            ("--connect-timeout", cx.host.settings.http_connect_timeout.nonzero()),
+            ("--speed-time", cx.host.settings.http_read_timeout.nonzero()),
+        ];
+        let limit = |(flag, limit): (&str, Option<Duration>)| Some([flag.into(), limit?.as_secs().to_string()]);
         Command::new("curl")
             .args(["-fsSLg", "--max-redirs", "5", "--config", "-", "-o"])
             .arg(file)
+            .args(limits.into_iter().filter_map(limit).flatten())
             .args(access.is_insecure.then_some("--insecure"))
             .args(&access.options)
             .input(settings.into_iter().chain(headers).filter_map(line).collect::<String>())
