@@ -56,7 +56,7 @@ impl Repository {
             self.set_mirroring(git, wanted == State::Mirror)?;
         }
         if wanted == State::Latest {
-            let revision = self.revision.clone().or(git.branch()?);
+            let revision = self.revision.clone().filter(|revision| revision != "HEAD").or(git.branch()?);
             let name = revision.as_deref().unwrap_or("HEAD");
             cx.log_about("ensure", Level::Notice, format_args!("Updating to latest '{name}' revision"));
             self.update(git, revision.as_deref())?;
@@ -121,8 +121,12 @@ impl Repository {
     fn init(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {
         let (path, uid) = (Path::new(&self.path), self.setup.user.as_ref().map(|user| cx.uid(user)).transpose()?);
         let make = || {
+            let is_new = files::look(path, true)?.is_none();
             make_folders(path)?;
-            uid.map_or(Ok(()), |uid| Place::behind_links(path)?.hold()?.set_owner(Some(uid), None))
+            let place = Place::behind_links(path)?;
+            let folder = place.hold()?;
+            self.setup.umask.filter(|_| is_new).map_or(Ok(()), |umask| folder.set_mode(0o777 & !umask))?;
+            uid.map_or(Ok(()), |uid| folder.set_owner(Some(uid), None))
         };
         make().doing(|| format!("Could not make {}", self.path))?;
         git.run(if wanted.is_bare() { &["init", "--bare"] } else { &["init"] }).map(drop)
@@ -222,15 +226,19 @@ impl Repository {
     fn list_as_safe(&self, git: &Git, is_wanted: bool) -> Result<()> {
         let (key, path) = ("safe.directory", self.path.as_str());
         match (self.is_listed_as_safe(git)?, is_wanted) {
-            (false, true) => git.outside().run(&["config", "--system", "--add", key, path]).map(drop),
+            (false, true) => git.as_agent().run(&["config", "--system", "--add", key, path]).map(drop),
             (true, false) => {
-                git.outside().run(&["config", "--system", "--fixed-value", "--unset-all", key, path]).map(drop)
+                git.as_agent().run(&["config", "--system", "--fixed-value", "--unset-all", key, path]).map(drop)
             }
             _ => Ok(()),
         }
     }
 
     fn remote_branch(&self, git: &Git, name: &str) -> Result<Option<String>> {
+        // The remote has a HEAD too, but no branch can have that name.
+        if name == "HEAD" {
+            return Ok(None);
+        }
         let full = format!("refs/remotes/{}/{name}", self.remote);
         Ok(git.commit(&full)?.map(|_| full))
     }

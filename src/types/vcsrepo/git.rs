@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Result, error};
-use crate::process::{Command, Output};
+use crate::process::{Command, Credentials, Output};
 use crate::resource::{Context, Declaration};
 use crate::sys::accounts;
 use crate::types::archive::{credentials_in, quoted};
@@ -15,7 +15,7 @@ const SSH_OPTIONS: &str = "-o IgnoreUnknown=IdentityAgent -o IdentitiesOnly=yes 
 pub struct Setup {
     pub user: Option<String>,
     identity: Option<String>,
-    umask: Option<u32>,
+    pub umask: Option<u32>,
     /// As for `git -c`, but through the environment, since a proxy's URL may hold a password.
     settings: Vec<String>,
     /// What no log may show.
@@ -43,6 +43,9 @@ impl Setup {
         let secret = |url: &str| {
             if declaration.is_sensitive("source") { Some(url.into()) } else { credentials_in(url).map(Into::into) }
         };
+        let proxies = proxy.entries().iter().map(|(_, url)| url).chain([proxy]).filter_map(|url| url.as_str());
+        let mut secrets: Vec<String> = urls.iter().filter_map(|(_, url)| secret(url)).collect();
+        secrets.extend(proxies.filter_map(credentials_in).map(Into::into));
         let octal =
             |text: String| u32::from_str_radix(&text, 8).map_err(|_| declaration.invalid("umask", "it must be octal"));
         Ok(Self {
@@ -50,7 +53,7 @@ impl Setup {
             identity: declaration.text("identity")?,
             umask: declaration.text("umask")?.map(octal).transpose()?,
             settings,
-            secrets: urls.iter().filter_map(|(_, url)| secret(url)).collect(),
+            secrets,
         })
     }
 
@@ -78,6 +81,11 @@ impl Git<'_> {
     /// For what needs no repository, or makes one.
     pub fn outside(&self) -> Self {
         Self { command: self.command.clone(), folder: "/", secrets: self.secrets }
+    }
+
+    /// For the system's settings, which `user` may not change.
+    pub fn as_agent(&self) -> Self {
+        Self { command: self.command.clone().credentials(Credentials::default()).umask(None), ..self.outside() }
     }
 
     fn output(&self, words: &[&str], accepted: &[i32]) -> Result<Output> {

@@ -12,8 +12,13 @@ use crate::process;
 use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
 use crate::value::Value;
 
+const NOT_FOR_GIT: &str = "For other providers. As in Puppet, it has no effect with git.";
+
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-vcsrepo. Keeps a git repository. It comes after the package git.",
+    doc: "From puppetlabs-vcsrepo. Keeps a git repository. It comes after the package git.\n\n\
+          A password in source is kept out of logs and reports, but git stores it in the repository and shows it in the \
+          list of processes while it fetches; prefer identity or a credential helper. git refuses to work in another \
+          user's repository, so with owner, set user to the same, or else safe_directory.",
     attributes: &[
         Attribute::property("ensure", "present, latest (which follows the remote's branch), bare, mirror or absent."),
         Attribute::parameter("path", "The repository's folder; by default, the title."),
@@ -37,6 +42,8 @@ pub static TYPE: Type = Type {
         Attribute::parameter("http_proxy", "A proxy's URL, or a hash of them by remote."),
         Attribute::parameter("trust_server_cert", "Whether to accept any certificate. Default: false."),
         Attribute::parameter("tmpdir", "Has no effect, as no temporary script is written."),
+        Attribute::parameter("basic_auth_username", NOT_FOR_GIT),
+        Attribute::parameter("basic_auth_password", NOT_FOR_GIT),
     ],
     providers: &[("git", "Runs git. identity was tested only against a stand-in for ssh.")],
     differences: &[

@@ -1,0 +1,19 @@
+# Repositories that git works on for another owner. Debian's module lacks these attributes, so this uses apply.
+export GIT_{AUTHOR,COMMITTER}_{NAME=lab,EMAIL=lab@lab.test} GIT_CONFIG_SYSTEM=/etc/gitconfig
+git config --system protocol.file.allow always
+commit() { echo "$2" >"$1/f"; git -C "$1" add .; git -C "$1" commit -qm "$2"; }
+git init -qb main /w/lib; commit /w/lib 1; git init -qb main /w/origin; git -C /w/origin submodule -q add /w/lib; commit /w/origin 1
+install -d -o daemon /w/theirs; git clone -q --no-hardlinks /w/lib /w/theirs/origin; chown -R daemon /w/theirs
+cat >/w/catalog.json <<'END'
+{"resources": [
+ {"type": "Vcsrepo", "title": "/w/site", "parameters": {"ensure": "latest", "source": "/w/origin", "owner": "daemon", "safe_directory": true, "umask": "027"}},
+ {"type": "Vcsrepo", "title": "/w/theirs/copy", "parameters": {"ensure": "present", "source": "/w/theirs/origin", "user": "daemon", "owner": "bin", "safe_directory": true}},
+ {"type": "Vcsrepo", "title": "/w/empty", "parameters": {"ensure": "present", "umask": "077"}}]}
+END
+apply() { puppet apply --detailed-exitcodes --catalog /w/catalog.json >>/tmp/log 2>&1; [[ $? == "$1" ]] || fail "the exit code is not $1"; }
+apply 2; apply 0
+[[ $(git config --system --get-all safe.directory | xargs) == '/w/site /w/theirs/copy' ]] || fail "the safe folders are wrong"
+[[ $(stat -c %a /w/empty /etc/gitconfig | xargs) == '700 644' ]] || fail "umask was not kept to the repository"
+commit /w/lib 2; git -C /w/origin/lib pull -q; commit /w/origin 2
+apply 2; apply 0
+[[ $(cat /w/site/lib/f) == 2 && $(stat -c '%U %a' /w/site/lib/f) == 'daemon 640' ]] || fail "the submodule did not follow"
