@@ -23,6 +23,7 @@ pub static TYPE: Type = Type {
     differences: &[
         "An entry may go on over indented lines. Ruby cannot read such a file.",
         "file replaces an entry's recipients. Ruby reports the entry as in sync.",
+        "A recipient that is given in quotes is written in one pair of them. Ruby adds a second.",
     ],
     instances: Some(|cx| ALIASES.instances(cx)),
     ..Type::new("mailalias", parse)

@@ -1,8 +1,10 @@
 //! The types that Forge modules ship.
 
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
+use crate::server::listen;
 use crate::support::{Ran, Scratch, Value, json, resource};
 
 /// Runs a script in the scratch folder, and returns what it printed.
@@ -217,4 +219,62 @@ fn other_files_are_deleted_only_by_force_and_for_a_source_that_works() {
     let ssh = format!(r#"echo "$2" >{}; for last; do :; done; exec sh -c "$last""#, scratch.path("key"));
     apply_with_stand_in(&scratch, "ssh", &ssh, &forced).exits(2);
     assert_eq!(sh(&scratch, "ls copy; cat key"), "f\ng\n/a key\n");
+}
+
+#[test]
+fn head_is_a_revision_and_no_branch() {
+    let scratch = with_origin();
+    let latest = repository(&scratch, json!({"ensure": "latest", "revision": "HEAD", "basic_auth_username": "me"}));
+    converge(&scratch, &latest);
+    sh(&scratch, "cd origin; echo 2 >f; git commit -qam 2");
+    converge(&scratch, &latest);
+    assert_eq!(sh(&scratch, "cd copy; cat f; git branch"), "2\n* main\n");
+}
+
+#[test]
+fn a_proxys_password_is_not_shown_when_a_tool_quotes_it() {
+    let scratch = Scratch::new();
+    let (source, proxy) = ("http://node.test/a", "http://me:hunter2@proxy.test:x");
+    let complaint = format!("echo \"Unsupported proxy syntax in '{proxy}'\" >&2; exit 5");
+    let download = [resource("Archive", &scratch.path("a"), json!({"source": source, "proxy_server": proxy}))];
+    let clone = repository(&scratch, json!({"source": source, "http_proxy": proxy}));
+    for (tool, resources) in [("curl", download), ("git", clone)] {
+        let ran = apply_with_stand_in(&scratch, tool, &complaint, &resources).exits(4);
+        ran.says("http://[redacted]@proxy.test").never_says("hunter2");
+    }
+}
+
+#[test]
+fn an_archive_comes_with_its_headers_with_curl_or_without() {
+    let port = listen(|mut socket| {
+        let head = BufReader::new(&socket).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let body = head.collect::<Vec<_>>().join("\n").to_lowercase();
+        write!(socket, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    });
+    let scratch = Scratch::new();
+    let parameters = json!({
+        "source": format!("http://127.0.0.1:{port}/a"), "headers": ["X-Token: a \"b\""], "cookie": "c=d",
+        "username": "me", "password": "p@", "temp_dir": scratch.root,
+    });
+    for provider in ["curl", "ruby"] {
+        let mut download = resource("Archive", &scratch.path(provider), parameters.clone());
+        download["parameters"]["provider"] = provider.into();
+        converge(&scratch, &[download]);
+        let head = scratch.read(provider);
+        for header in ["x-token: a \"b\"", "cookie: c=d", "authorization: basic bwu6cea="] {
+            assert!(head.lines().any(|line| line == header), "{header} is not in:\n{head}");
+        }
+    }
+}
+
+#[test]
+fn underscores_end_a_fragments_order_as_in_puppet() {
+    let scratch = Scratch::new();
+    let path = scratch.path("joined");
+    let fragment =
+        |(name, order)| resource("Concat_fragment", name, json!({"target": path, "content": name, "order": order}));
+    let mut resources = [("c", "10"), ("b", "10_"), ("a", "10__z")].map(fragment).to_vec();
+    resources.push(resource("Concat_file", &path, json!({"order": "alpha"})));
+    converge(&scratch, &resources);
+    assert_eq!(scratch.read("joined"), "bca");
 }

@@ -173,6 +173,13 @@ impl ConcatFile {
         Rank::Number { length: digits.len(), digits: digits.into() }
     }
 
+    /// Puppet joins the two and parts them again, so underscores in an order can end it early.
+    fn place(&self, order: &str, name: &str) -> [Rank; 2] {
+        let joined = format!("{order}___{name}");
+        let (order, name) = joined.split_once(if self.is_numeric { "___" } else { "__" }).unwrap_or((order, name));
+        [order, name].map(|it| self.rank(it.into()))
+    }
+
     fn text_of(&self, cx: &Context, fragment: &Declaration) -> Result<Vec<u8>> {
         let mut text = match fragment.get("content").as_bytes() {
             Some(content) => content.to_vec(),
@@ -198,7 +205,7 @@ impl ConcatFile {
             is_sensitive |= fragment.is_sensitive("content");
             let order = fragment.text("order")?.unwrap_or_else(|| "10".into());
             let text = self.text_of(cx, fragment).doing(|| &fragment.reference)?;
-            pieces.push(([order, fragment.namevar("name")].map(|it| self.rank(it)), &*cx.catalog[id].reference, text));
+            pieces.push((self.place(&order, &fragment.namevar("name")), &*cx.catalog[id].reference, text));
         }
         pieces.order_by(|a, b| a.0.cmp(&b.0));
         let texts = pieces.iter().map(|(_, reference, text)| (*reference, text.as_slice()));

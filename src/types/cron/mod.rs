@@ -41,6 +41,9 @@ pub static TYPE: Type = Type {
          or [] removes the variables. Ruby never converges on these.",
         "A purge passes over a nameless line that a job has taken for its own. Ruby reports its removal in every run.",
         "A TZ variable stays with its job. Ruby moves the first one to the top of the crontab.",
+        "A new job with no command fails. Ruby reports that it made it, in every run.",
+        "An empty array for a time means always, and one item of environment may hold several lines. Ruby never \
+         converges on these.",
     ],
     instances: Some(instances),
     ..Type::new("cron", parse)

@@ -39,6 +39,7 @@ pub static TYPE: Type = Type {
          FILE:COMMENT. Ruby leaves it.",
         "drop_privileges => false works. The Ruby module that Debian 12 has refuses every folder.",
         "absent removes every key with that comment. Ruby removes one in each run.",
+        "options => absent removes the options. Ruby writes the word absent as one, and sshd then refuses the key.",
     ],
     instances: Some(instances),
     ..Type::new("ssh_authorized_key", parse)

@@ -85,6 +85,7 @@ pub static TYPE: Type = Type {
         "membership => inclusive leaves out of account the groups that only NSS knows, which no local tool can change.",
         "purge_ssh_keys does nothing for a user who is to be absent.",
         "An expiry that is no real day fails. Ruby sets a later day, on every run.",
+        "A group that is listed twice counts once. With inclusive, Ruby sets the groups again on every run.",
     ],
     instances: Some(|cx| Ok(database::titled("user", cx.local_users()?.iter().map(|user| &user.name)))),
     ..Type::new("user", parse)

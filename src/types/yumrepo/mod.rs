@@ -116,7 +116,7 @@ fn setting(field: &str, text: &str) -> Result<Value, &'static str> {
     let (is_valid, expected) = match field {
         _ if text == "absent" => return Ok(Value::ABSENT),
         _ if is_flag(field) => {
-            let is_valid = matches!(text, "0" | "1" | "true" | "false" | "yes" | "no");
+            let is_valid = matches!(text.to_ascii_lowercase().as_str(), "0" | "1" | "true" | "false" | "yes" | "no");
             return is_valid.then(|| capitalize(text).into()).ok_or("expected 1, 0, true, false, yes, no or absent");
         }
         "mirrorlist" | "baseurl" | "gpgkey" | "include" | "gpgcakey" | "metalink" => {
@@ -210,6 +210,7 @@ mod tests {
     #[test]
     fn settings_are_checked() {
         assert_eq!(setting("enabled", "true"), Ok("True".into()));
+        assert_eq!(setting("enabled", "False"), Ok("False".into()));
         assert_eq!(setting("cost", "absent"), Ok(Value::ABSENT));
         assert_eq!(setting("gpgkey", "file:///a\nhttps://b/$basearch"), Ok("file:///a\n  https://b/$basearch".into()));
         for (field, text) in
