@@ -278,3 +278,13 @@ fn underscores_end_a_fragments_order_as_in_puppet() {
     converge(&scratch, &resources);
     assert_eq!(scratch.read("joined"), "bca");
 }
+
+#[test]
+fn a_repositorys_user_is_needed_only_to_run_git() {
+    let scratch = with_origin();
+    let with_lost_user = |ensure| repository(&scratch, json!({"ensure": ensure, "user": "poppet-test-nobody"}));
+    scratch.apply(&with_lost_user("latest"), &["--noop"]).exits(0).says("should be 'latest' (noop)");
+    converge(&scratch, &repository(&scratch, json!({"ensure": "present"})));
+    converge(&scratch, &with_lost_user("absent"));
+    assert!(!scratch.has("copy"));
+}

@@ -16,11 +16,13 @@ use crate::types::file_line::save;
 
 impl Repository {
     pub(super) fn change(&self, cx: &Context, property: &str) -> Result<()> {
+        if self.wanted == Some(State::Absent) {
+            return self.destroy();
+        }
         let git = &self.setup.git(cx, &self.path)?;
         match (property, self.wanted) {
-            ("ensure", Some(State::Absent)) => return self.destroy(git),
             ("ensure", Some(wanted)) => self.reach(cx, git, wanted)?,
-            ("safe_directory", _) => self.list_as_safe(git, self.is_safe == Some(true))?,
+            ("safe_directory", _) => self.list_as_safe(self.is_safe == Some(true))?,
             ("source", _) => self.set_remotes(git)?,
             ("revision", _) => self.update(git, self.revision.as_deref())?,
             ("includes", _) => self.set_includes(git)?,
@@ -64,7 +66,7 @@ impl Repository {
         Ok(())
     }
 
-    fn destroy(&self, git: &Git) -> Result<()> {
+    fn destroy(&self) -> Result<()> {
         let remove = || {
             let place = Place::of(Path::new(&self.path))?;
             if place.stat()?.is_some_and(|it| it.kind == FileKind::Directory) {
@@ -74,7 +76,7 @@ impl Repository {
             }
         };
         remove().doing(|| format!("Could not remove {}", self.path))?;
-        if self.is_safe.is_some() { self.list_as_safe(git, false) } else { Ok(()) }
+        if self.is_safe.is_some() { self.list_as_safe(false) } else { Ok(()) }
     }
 
     fn is_occupied(&self) -> Result<bool> {
@@ -101,7 +103,7 @@ impl Repository {
             // What is there is not given up for a source that cannot be reached.
             url.map(|url| git.outside().run(&["ls-remote", "--", url, "HEAD"])).transpose()?;
             cx.log(Level::Info, format_args!("Removing {} to put the repository there", self.path));
-            self.destroy(git)?;
+            self.destroy()?;
         }
         match url {
             Some(url) => self.clone_from(git, url, wanted)?,
@@ -115,7 +117,7 @@ impl Repository {
             self.revision.as_deref().map_or(Ok(()), |revision| self.check_out(git, revision))?;
             self.update_submodules(git)?;
         }
-        if self.is_safe == Some(true) { self.list_as_safe(git, true) } else { Ok(()) }
+        if self.is_safe == Some(true) { self.list_as_safe(true) } else { Ok(()) }
     }
 
     fn init(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {
@@ -223,12 +225,12 @@ impl Repository {
         git.run(&words.collect::<Vec<_>>()).map(drop)
     }
 
-    fn list_as_safe(&self, git: &Git, is_wanted: bool) -> Result<()> {
+    fn list_as_safe(&self, is_wanted: bool) -> Result<()> {
         let (key, path) = ("safe.directory", self.path.as_str());
-        match (self.is_listed_as_safe(git)?, is_wanted) {
-            (false, true) => git.as_agent().run(&["config", "--system", "--add", key, path]).map(drop),
+        match (self.is_listed_as_safe()?, is_wanted) {
+            (false, true) => Git::of_system().run(&["config", "--system", "--add", key, path]).map(drop),
             (true, false) => {
-                git.as_agent().run(&["config", "--system", "--fixed-value", "--unset-all", key, path]).map(drop)
+                Git::of_system().run(&["config", "--system", "--fixed-value", "--unset-all", key, path]).map(drop)
             }
             _ => Ok(()),
         }

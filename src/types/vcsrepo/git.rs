@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Result, error};
-use crate::process::{Command, Credentials, Output};
+use crate::process::{Command, Output};
 use crate::resource::{Context, Declaration};
 use crate::sys::accounts;
 use crate::types::archive::{credentials_in, quoted};
@@ -78,14 +78,14 @@ impl Setup {
 }
 
 impl Git<'_> {
+    /// For the system's settings, which `user` may not change.
+    pub fn of_system() -> Self {
+        Self { command: Command::new("git"), folder: "/", secrets: &[] }
+    }
+
     /// For what needs no repository, or makes one.
     pub fn outside(&self) -> Self {
         Self { command: self.command.clone(), folder: "/", secrets: self.secrets }
-    }
-
-    /// For the system's settings, which `user` may not change.
-    pub fn as_agent(&self) -> Self {
-        Self { command: self.command.clone().credentials(Credentials::default()).umask(None), ..self.outside() }
     }
 
     fn output(&self, words: &[&str], accepted: &[i32]) -> Result<Output> {

@@ -43,10 +43,14 @@ impl Repository {
             None if kind("config")?.and(kind("HEAD")?).and(kind("objects")?).is_some() => true,
             _ => return Ok((State::Absent, Config::default())),
         };
+        // A removal runs no git, as its user may be gone already.
+        if self.wanted == Some(State::Absent) {
+            return Ok((if is_bare { State::Bare } else { State::Present }, Config::default()));
+        }
         let config = Config::read(&self.setup.git(cx, &self.path)?, &self.own_file("config"))?;
         let is_ours = |url| config.of_remotes("url").any(|(_, known)| is_same_place(url, known));
         let state = match is_bare {
-            _ if self.wanted != Some(State::Absent) && !self.url()?.is_none_or(is_ours) => State::Absent,
+            _ if !self.url()?.is_none_or(is_ours) => State::Absent,
             true if config.of_remotes("mirror").any(|(_, value)| value == "true") => State::Mirror,
             true => State::Bare,
             false => State::Present,
@@ -55,14 +59,13 @@ impl Repository {
     }
 
     pub(super) fn properties(&self, cx: &Context) -> Result<Vec<Property>> {
-        let git = self.setup.git(cx, &self.path)?;
         let source = self.source_property();
         let has_right_source = source.is == source.should;
         // With a stale URL the remote cannot be asked, and the update puts the URL right first.
         let is_latest = self.wanted == Some(State::Latest)
             && self.state == State::Present
             && has_right_source
-            && self.is_latest(&git)?;
+            && self.is_latest(&self.setup.git(cx, &self.path)?)?;
         let is = if is_latest { State::Latest } else { self.state };
         let mut properties = vec![Property::new("ensure", is.value(), self.wanted.map(State::value))];
         if is == State::Absent || self.wanted.is_some_and(|wanted| wanted != is && wanted != State::Present) {
@@ -71,13 +74,13 @@ impl Repository {
             return Ok(properties);
         }
         if let Some(wanted) = self.is_safe {
-            properties.push(Property::new("safe_directory", self.is_listed_as_safe(&git)?, wanted));
+            properties.push(Property::new("safe_directory", self.is_listed_as_safe()?, wanted));
         }
         properties.push(source);
         if cx.declaration.wants("revision") {
             properties.push(Property::new(
                 "revision",
-                self.current_revision(&git, has_right_source)?,
+                self.current_revision(&self.setup.git(cx, &self.path)?, has_right_source)?,
                 self.revision.as_ref(),
             ));
         }
@@ -112,8 +115,8 @@ impl Repository {
         ))
     }
 
-    pub(super) fn is_listed_as_safe(&self, git: &Git) -> Result<bool> {
-        let listed = git.outside().ask(&["config", "--system", "--get-all", "safe.directory"])?;
+    pub(super) fn is_listed_as_safe(&self) -> Result<bool> {
+        let listed = Git::of_system().ask(&["config", "--system", "--get-all", "safe.directory"])?;
         Ok(listed.is_some_and(|listed| listed.lines().any(|path| path == self.path)))
     }
 
