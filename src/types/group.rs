@@ -1,5 +1,6 @@
 //! `group`.
 
+use super::file_line::unless_false;
 use super::user::database::{self, Scope};
 use super::user::tools::{self, NewGroup};
 use super::user::{ELSEWHERE, FORCELOCAL, ensure_property, names, parse_ensure};
@@ -55,6 +56,7 @@ struct Group {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*unless_false(declaration, &["gid", "members"]);
     let should_exist = parse_ensure(declaration)?.unwrap_or(true);
     let gid = |gid: &String| database::id(gid).ok_or_else(|| declaration.invalid("gid", format!("Invalid GID {gid}")));
     let members = declaration.list("members")?;

@@ -12,7 +12,7 @@ use extract::Extraction;
 pub(super) use extract::quoted;
 pub(super) use source::{Access, Source, credentials_in, without_credentials};
 
-use super::file_line::{absolute, presence, wants_present};
+use super::file_line::{absolute, presence, unless_false, wants_present};
 use crate::digest::Algorithm;
 use crate::error::{Doing, Error, Result, error, fail};
 use crate::log::Level;
@@ -149,6 +149,20 @@ fn parse_access(declaration: &Declaration) -> Result<Access> {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*unless_false(
+        declaration,
+        &[
+            "checksum_url",
+            "cookie",
+            "creates",
+            "extract_command",
+            "group",
+            "password",
+            "proxy_server",
+            "user",
+            "username",
+        ],
+    );
     let either = |name: &'static str, alias: &'static str| if declaration.has(alias) { alias } else { name };
     let source = |name: &str| {
         declaration

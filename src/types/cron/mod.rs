@@ -5,6 +5,7 @@ mod line;
 
 use self::crontab::Crontab;
 use self::line::{FORMAT, TIMES};
+use super::file_line::unless_false;
 use super::records::{self, Format, Kind, Managed, Record, Store, Table, Wishes, is_digits, is_space};
 use crate::error::{Error, Result, fail};
 use crate::order::Order;
@@ -116,7 +117,7 @@ impl Job {
         if declaration.has("environment") {
             wishes.set("environment", environment(declaration)?);
         }
-        let user = match (declaration.text("user")?, declaration.text("target")?) {
+        let user = match (unless_false(declaration, &["user"]).text("user")?, declaration.text("target")?) {
             (Some(user), Some(target)) if user != target => {
                 return Err(Error::unsupported("a cron job whose user and target differ; give only the user"));
             }

@@ -94,6 +94,17 @@ pub(super) fn required(declaration: &Declaration, name: &str) -> Result<String> 
     declaration.text(name)?.ok_or_else(|| error!("{name} is a required attribute"))
 }
 
+/// Puppet takes false for no value in these attributes, and modules from before undef give it as their default.
+pub(super) fn unless_false<'a>(declaration: &'a Declaration, names: &[&'static str]) -> Cow<'a, Declaration> {
+    let mut declaration = Cow::Borrowed(declaration);
+    for name in names {
+        if matches!(declaration.get(name), Value::Bool(false)) {
+            declaration.to_mut().set(name, Value::Undef);
+        }
+    }
+    declaration
+}
+
 impl Encoding {
     fn parse(declaration: &Declaration) -> Result<Self> {
         let Some(name) = declaration.text("encoding")?.map(|name| name.to_uppercase()) else { return Ok(Self::Utf8) };
@@ -122,6 +133,7 @@ impl Encoding {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*unless_false(declaration, &["match", "after"]);
     let pattern = |name: &str| match declaration.get(name) {
         Value::Regexp(source) => Ok(Some(LazyPattern::new(source.clone()))),
         _ => declaration.text(name).map(|source| source.map(LazyPattern::new)),

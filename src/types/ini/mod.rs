@@ -7,7 +7,7 @@ use std::rc::Rc;
 use document::Dialect;
 pub use document::Document;
 
-use super::file_line::{Lines, absolute, required, save};
+use super::file_line::{Lines, absolute, required, save, unless_false};
 use crate::digest::Algorithm;
 use crate::error::{Result, fail};
 use crate::resource::{Attribute, Context, Declaration};
@@ -40,6 +40,7 @@ pub struct Target {
 
 impl Target {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
+        let declaration = &*unless_false(declaration, &["indent_width"]);
         let text =
             |name: &str, default: &str| declaration.text(name).map(|text| text.unwrap_or_else(|| default.into()));
         let disclosures = [

@@ -51,7 +51,8 @@ impl Package {
     /// Modules set these for all systems at once and rely on Puppet to drop them, so they cannot be errors.
     fn warn_of_unused(&self, cx: &Context, attributes: &[&str]) -> Result<()> {
         let provider = self.provider()?;
-        for attribute in attributes.iter().filter(|name| !cx.declaration.get(name).items().is_empty()) {
+        let is_given = |name: &&&str| !matches!(cx.declaration.get(name).items(), [] | [Value::Bool(false)]);
+        for attribute in attributes.iter().filter(is_given) {
             if !provider.takes(attribute) {
                 cx.log(Level::Warning, format_args!("The provider {} has no use for {attribute}", provider.name));
             }

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, fail};
 use crate::order::Order;
 use crate::resource::Declaration;
+use crate::types::file_line::unless_false;
 use crate::value::Value;
 
 pub const PURGED: Value = Value::symbol("purged");
@@ -80,6 +81,7 @@ impl Mark {
 
 impl Spec {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
+        let declaration = &*unless_false(declaration, &["adminfile", "responsefile", "source", "uninstall_options"]);
         if !matches!(declaration.get("name"), Value::Undef | Value::Text(_)) {
             return Err(declaration.invalid("name", "Name must be a String"));
         }

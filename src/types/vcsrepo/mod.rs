@@ -6,7 +6,7 @@ mod inspect;
 
 use git::{Config, Setup};
 
-use super::file_line::absolute;
+use super::file_line::{absolute, unless_false};
 use crate::error::{Result, error, fail};
 use crate::process;
 use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
@@ -109,6 +109,10 @@ struct Repository {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*unless_false(
+        declaration,
+        &["branch", "depth", "excludes", "group", "identity", "owner", "revision", "source", "user"],
+    );
     let checked = |name: &str, text: String| {
         if text.is_empty() || text.starts_with('-') || text.contains(char::is_whitespace) {
             return Err(declaration.invalid(name, format_args!("git allows no name like '{text}'")));
