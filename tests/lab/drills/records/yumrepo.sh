@@ -1,5 +1,5 @@
 # Repositories are edited where they are, created, moved and purged. The server has no such type, so this uses apply.
-mkdir /w/repos; cd /w/repos
+mkdir /w/repos; cd /w/repos || exit
 printf '[main]\nreposdir = /w/missing, /w/repos\n' >/etc/yum.conf
 printf '# vendor\n[base]\nname = Base\nenabled = 1\ncountme=1\ncost=5\n\n# about stray\n[stray]\nname=S\n[moved]\nname=M\n' >vendor.repo
 printf '[gone]\nname=G\n' >gone.repo; chmod 600 vendor.repo
