@@ -58,7 +58,7 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast::<Self>().unwrap_or_else(|error| {
             let text = error.to_string();
-            Self::new(text.split_once(" (os error").map_or(text.as_str(), |(words, _)| words))
+            Self::new(text.split_once(" (os error").map_or(text.as_str(), |(words, _)| words.trim_end_matches('.')))
         })
     }
 }

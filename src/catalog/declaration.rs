@@ -1,5 +1,6 @@
 //! One resource as the catalog declares it, and typed access to its parameters.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
@@ -79,6 +80,15 @@ impl Declaration {
         if !value.is_undef() {
             self.parameters.push((name, value));
         }
+    }
+
+    /// Puppet takes false for no value in these attributes, and modules from before undef give it as their default.
+    pub fn unless_false(&self, names: &[&'static str]) -> Cow<'_, Self> {
+        let mut declaration = Cow::Borrowed(self);
+        for name in names.iter().filter(|name| matches!(self.get(name), Value::Bool(false))) {
+            declaration.to_mut().set(name, Value::Undef);
+        }
+        declaration
     }
 
     pub fn title(&self) -> &str {
@@ -168,7 +178,11 @@ impl Declaration {
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
-        self.choice(name, &[("true", true), ("false", false), ("yes", true), ("no", false)])
+        self.single(name, "one of true, false, yes, no", |value| match scalar_text(value)?.to_lowercase().as_str() {
+            "true" | "yes" => Some(true),
+            "false" | "no" => Some(false),
+            _ => None,
+        })
     }
 
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {

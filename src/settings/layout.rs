@@ -49,7 +49,7 @@ impl Layout {
 
 /// Where Puppet's products keep everything on Windows.
 pub fn program_data() -> String {
-    std::env::var("ALLUSERSPROFILE").unwrap_or_else(|_| r"C:\ProgramData".into()) + r"\PuppetLabs"
+    crate::sys::machine::program_data().unwrap_or_else(|| r"C:\ProgramData".into()) + r"\PuppetLabs"
 }
 
 fn windows_folder(setting: &str) -> Option<&'static str> {

@@ -145,6 +145,7 @@ impl Line {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*declaration.unless_false(&["user", "group"]);
     super::refuse_on_windows(declaration, &["user", "group", "umask"])?;
     let line =
         |name: &str| declaration.has(name).then(|| Line::parse(declaration, name, declaration.get(name))).transpose();

@@ -55,6 +55,7 @@ struct Group {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*declaration.unless_false(&["gid", "members"]);
     let should_exist = parse_ensure(declaration)?.unwrap_or(true);
     let gid = |gid: &String| database::id(gid).ok_or_else(|| declaration.invalid("gid", format!("Invalid GID {gid}")));
     let members = declaration.list("members")?;

@@ -17,10 +17,9 @@ fn own_user() -> String {
 /// Applies with scripts that stand in for programs.
 fn apply_with(scratch: &Scratch, programs: &[(&str, &str)], resources: &[Value]) -> Ran {
     for (name, script) in programs {
-        let path = scratch.write(&format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
-        assert!(Command::new("chmod").args(["+x", &path]).status().unwrap().success());
+        scratch.program(name, script);
     }
-    scratch.apply_command(resources, &[]).env("PATH", scratch.path("bin")).output().unwrap().into()
+    scratch.apply_with_stand_ins(resources, &[])
 }
 
 const CRONTAB: (&str, &str) = (
@@ -183,4 +182,13 @@ fn mount_is_told_of_another_target() {
     apply_with(&scratch, &programs, &[resource("Mount", "/a.test/", parameters)]).exits(2);
     assert_eq!(scratch.read("fstab"), "a\\040b\t/a.test\ttmpfs\tdefaults\t0\t0\n");
     assert_eq!(scratch.read("calls"), "-T fstab -- /a.test\n-o remount -T fstab -- /a.test\n");
+}
+
+#[test]
+fn a_bind_mount_is_remounted_without_its_source() {
+    let scratch = Scratch::new();
+    scratch.write("fstab", "/source /a.test none ro,bind 0 0\n");
+    let mount = resource("Mount", "/a.test", json!({"ensure": "mounted", "target": "fstab"}));
+    apply_with(&scratch, &[("mount", "echo \"$*\" >>calls"), ("umount", "exit 1")], &[mount]).exits(2);
+    assert_eq!(scratch.read("calls"), "-T fstab -- /a.test\n-o remount,bind -T fstab -- /a.test\n");
 }

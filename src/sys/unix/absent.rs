@@ -10,6 +10,10 @@ pub mod machine {
     pub fn describe() -> Option<Machine> {
         None
     }
+
+    pub fn program_data() -> Option<String> {
+        None
+    }
 }
 
 pub mod registry {

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::ptr::{null, null_mut};
 
 use windows_sys::Wdk::System::SystemServices::RtlGetVersion;
-use windows_sys::Win32::Foundation::ERROR_BUFFER_OVERFLOW;
+use windows_sys::Win32::Foundation::{ERROR_BUFFER_OVERFLOW, MAX_PATH};
 use windows_sys::Win32::NetworkManagement::IpHelper::{
     GAA_FLAG_INCLUDE_GATEWAYS, GetAdaptersAddresses, IF_TYPE_SOFTWARE_LOOPBACK, IP_ADAPTER_ADDRESSES_LH,
 };
@@ -16,6 +16,7 @@ use windows_sys::Win32::System::SystemInformation::{
     MEMORYSTATUSEX, OSVERSIONINFOEXW, RelationProcessorCore, RelationProcessorPackage,
 };
 use windows_sys::Win32::System::Threading::{ALL_PROCESSOR_GROUPS, GetActiveProcessorCount};
+use windows_sys::Win32::UI::Shell::{CSIDL_COMMON_APPDATA, SHGetFolderPathW};
 
 use super::{buffer, from_wide};
 pub use crate::sys::data::{Adapter, Machine};
@@ -44,6 +45,16 @@ pub fn describe() -> Option<Machine> {
             processor_threads: GetActiveProcessorCount(ALL_PROCESSOR_GROUPS),
             adapters: adapters(),
         })
+    }
+}
+
+/// Asked of the system, since a service's environment need not say.
+pub fn program_data() -> Option<String> {
+    let mut path = [0; MAX_PATH as usize];
+    // SAFETY: the buffer is as long as the call requires, and on success holds a NUL-terminated string.
+    unsafe {
+        let found = SHGetFolderPathW(null_mut(), CSIDL_COMMON_APPDATA as i32, null_mut(), 0, path.as_mut_ptr());
+        (found == 0).then(|| from_wide(path.as_ptr()))
     }
 }
 

@@ -238,7 +238,10 @@ fn options(declaration: &Declaration) -> Result<Options> {
         replace: declaration.flag("replace")?.unwrap_or(true),
         follow: declaration.choice("links", &[("follow", true), ("manage", false)])?.unwrap_or(false),
         show_diff: declaration.flag("show_diff")?.unwrap_or(true),
-        validation: declaration.text("validate_cmd")?.map(|line| (line, placeholder.unwrap_or_else(|| "%".into()))),
+        validation: declaration
+            .unless_false(&["validate_cmd"])
+            .text("validate_cmd")?
+            .map(|line| (line, placeholder.unwrap_or_else(|| "%".into()))),
         staging_location,
         tree: tree(declaration)?,
     })

@@ -40,6 +40,7 @@ pub struct Target {
 
 impl Target {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
+        let declaration = &*declaration.unless_false(&["indent_width"]);
         let text =
             |name: &str, default: &str| declaration.text(name).map(|text| text.unwrap_or_else(|| default.into()));
         let disclosures = [

@@ -80,6 +80,7 @@ impl Mark {
 
 impl Spec {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
+        let declaration = &*declaration.unless_false(&["adminfile", "responsefile", "source", "uninstall_options"]);
         if !matches!(declaration.get("name"), Value::Undef | Value::Text(_)) {
             return Err(declaration.invalid("name", "Name must be a String"));
         }

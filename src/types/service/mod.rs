@@ -124,6 +124,7 @@ fn should_run(declaration: &Declaration) -> Result<Option<bool>> {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*declaration.unless_false(&["start", "stop", "restart", "status", "binary", "pattern"]);
     let command = |name: &str| own_command(declaration, name);
     let mut commands = Vec::new();
     for action in [Action::Start, Action::Stop, Action::Restart, Action::Status] {

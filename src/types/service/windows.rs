@@ -29,6 +29,7 @@ struct Service {
 }
 
 pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*declaration.unless_false(&["start", "stop", "restart", "status"]);
     crate::types::refuse_on_windows(declaration, &["logonaccount", "logonpassword", "start", "stop", "status"])?;
     Ok(Box::new(Service {
         name: declaration.namevar("name"),

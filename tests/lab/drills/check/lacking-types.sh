@@ -2,7 +2,7 @@
 #: modules stdlib firewall
 #: manifest firewall { '100 ssh': dport => 22, proto => tcp, action => accept } -> file { '/w/dependent': content => 'a' }
 #: manifest file { '/w/free': content => 'a' }
-snapshot() { find $cache $ssl /w /etc/puppet -printf '%p %m %u %s\n' 2>/dev/null | sort; }
+snapshot() { find $cache $ssl /w /etc/puppet -printf '%p %m %u' -type f -printf ' %s %T@\n' -o -printf '\n' 2>/dev/null | sort; }
 before=$(snapshot)
 puppet check >/tmp/log 2>&1
 [[ $? == 2 ]] && logged "Firewall\[100 ssh\].*'firewall'.*site.pp:1" || fail "check did not name the type and its line"
