@@ -5,16 +5,21 @@ BINARY ?= target/release/poppet
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 STATIC := target/static/poppet
 SCRIPTS := .ci/run contrib/build/*.sh contrib/demo/*.sh contrib/completions/poppet.bash contrib/init/poppet.init
+WINDOWS := x86_64-pc-windows-gnu
 LAB := tests/lab/lab
 
-.PHONY: release static demo test lint man interop bench install dist deb clean
+.PHONY: release static windows demo test lint man interop interop-windows bench install dist deb clean
 
 release:
 	cargo build --release --locked
 
 static:
-	contrib/build/static.sh $(TARGET)
+	contrib/build/cross.sh $(TARGET) build --release
 	install -D target/$(TARGET)/release/poppet $(STATIC)
+
+windows:
+	contrib/build/cross.sh $(WINDOWS) build --release
+	install -D target/$(WINDOWS)/release/poppet.exe target/windows/poppet.exe
 
 demo: release
 	contrib/demo/demo.sh target/release/poppet
@@ -25,6 +30,7 @@ test:
 lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	contrib/build/cross.sh $(WINDOWS) clippy --all-targets -- -D warnings
 	ruff check tests/lab
 	shellcheck $(SCRIPTS)
 	shellcheck -s bash -e SC2034,SC2154,SC2086,SC2016,SC2015,SC2046,SC2012,SC2024,SC2011,SC2206 -S warning \
@@ -35,11 +41,15 @@ lint:
 man:
 	UPDATE_MANUAL=1 cargo test --locked --lib manual
 
-# These two need root and install Debian's Puppet packages: see tests/lab/README.md.
+# These three need root and install Debian's Puppet packages: see tests/lab/README.md.
 interop: deb dist
 	$(LAB) parity $(STATIC)
 	$(LAB) facts $(STATIC)
 	$(LAB) drill $(STATIC)
+
+interop-windows: windows
+	cp "$$(contrib/build/cross.sh $(WINDOWS) test --lib --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))$$/\1/p')" target/windows/unit-tests.exe
+	$(LAB) windows target/windows/poppet.exe
 
 bench: static
 	$(LAB) bench $(STATIC)

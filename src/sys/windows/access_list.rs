@@ -51,10 +51,15 @@ impl Rights {
         self.grants.as_ref().map_or(0o777, |grants| grants.iter().fold(0, |mode, grant| mode | bits(grant)))
     }
 
-    /// The bits of a mode that no list can hold: SYSTEM may always do anything, and one account has one set of rights.
+    /// The bits that a mode need not match. SYSTEM may always do anything, one account has one set of rights, and
+    /// whoever can read a program can run a copy of it.
     pub fn idle_bits(&self) -> u32 {
+        let mode = self.mode();
         let owner = if self.owner == SYSTEM { 0o700 } else { 0 };
-        0o7000 | owner | if self.group == SYSTEM || self.group == self.owner { 0o070 } else { 0 }
+        0o7000
+            | (mode & mode >> 2 & 0o111)
+            | owner
+            | if self.group == SYSTEM || self.group == self.owner { 0o070 } else { 0 }
     }
 
     /// The list that gives this owner and group a mode, in SDDL.

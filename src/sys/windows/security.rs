@@ -16,7 +16,7 @@ use windows_sys::Win32::Security::{
     ACCESS_ALLOWED_ACE, ACL, DACL_SECURITY_INFORMATION, GROUP_SECURITY_INFORMATION, GetAce,
     GetSecurityDescriptorControl, GetSecurityDescriptorDacl, GetSecurityDescriptorGroup, GetSecurityDescriptorOwner,
     INHERIT_ONLY_ACE, OWNER_SECURITY_INFORMATION, PROTECTED_DACL_SECURITY_INFORMATION, PSECURITY_DESCRIPTOR, PSID,
-    SE_DACL_PROTECTED, SECURITY_ATTRIBUTES, UNPROTECTED_DACL_SECURITY_INFORMATION,
+    SE_DACL_PROTECTED, SECURITY_ATTRIBUTES, SetKernelObjectSecurity, UNPROTECTED_DACL_SECURITY_INFORMATION,
 };
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES,
@@ -149,7 +149,13 @@ impl Descriptor {
 
     /// Gives a file this access list, and nothing from its folder.
     pub fn protect(&self, file: &File) -> io::Result<()> {
-        self.give(file, DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION)
+        let what = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
+        // Only this call passes the change on to what inherits from a folder.
+        if file.metadata()?.is_dir() {
+            self.give(file, what)?;
+        }
+        // SAFETY: the handle is open, and the descriptor is valid.
+        check(unsafe { SetKernelObjectSecurity(file.as_raw_handle(), what, self.0) }).map(drop)
     }
 
     /// Gives a file all of this descriptor.

@@ -93,7 +93,9 @@ fn nudge(name: &str, state: ServiceState, goal: ServiceState) -> io::Result<bool
 
 /// Waits for as long as the service shows progress within each `patience`.
 pub fn bring_to(name: &str, goal: ServiceState, patience: Duration) -> io::Result<()> {
-    let (mut has_asked, mut progress, mut deadline) = (false, None, None);
+    // Asking first also starts a service whose death the manager has not noticed yet.
+    let mut has_asked = goal == Running && nudge(name, Stopped, Running).unwrap_or(false);
+    let (mut progress, mut deadline) = (None, None);
     loop {
         let (state, raw) = query(name)?;
         if state == goal {

@@ -13,6 +13,5 @@ await 5 ended 'hold command' || fail "the command outlived the run"
 running 'hold daemon' || fail "what a resource had started was ended"
 
 rm $w/command-began
-await 20 is stopped || fail "the service manager did not see it end"
 service start
 await 60 test -e $w/command-began && [[ $(agents) == 2 ]] || fail "after a restart there was not one service with one run"
