@@ -52,5 +52,10 @@ run 0
 reported "r['status'] == 'unchanged'" || fail "the second report is wrong"
 
 echo drift >$w/joined
-run 2 --server_list localhost:9 --usecacheonfailure --no-report
+run 2
 has joined $'first\nserved by the lab'; has starts $'started\nstarted'
+
+# Only the files that come from the server fail.
+echo 'port 3' >$w/app.conf
+run 6 --server_list localhost:9 --usecacheonfailure --no-report
+has app.conf 'port 2'
