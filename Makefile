@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 TARGET ?= $(shell uname -m | sed 's/^armv7.*/armv7/')-unknown-linux-musl$(if $(filter armv7%,$(shell uname -m)),eabihf)
 # What `make install` installs: BINARY=target/static/poppet for the static one.
 BINARY ?= target/release/poppet
-VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 STATIC := target/static/poppet
 SCRIPTS := .ci/run contrib/build/*.sh contrib/demo/*.sh contrib/completions/poppet.bash contrib/init/poppet.init
 WINDOWS := x86_64-pc-windows-gnu

@@ -1,5 +1,6 @@
 //! Holds the manual to the tables that it describes. `make man` rewrites the parts between the markers.
 
+use crate::resource::Type;
 use crate::settings::{self, BY_HOST, DEFINITIONS};
 use crate::{deferred, facts, types};
 
@@ -53,21 +54,30 @@ fn the_settings_page_has_every_setting() {
     hold("poppet.conf.5", &[list(rows), prose(&(ignored.join(", ") + "."))]);
 }
 
+fn type_section(kind: &&Type) -> String {
+    let attributes = list(kind.attributes.iter().map(|it| (format!("Ic {}", it.name), it.doc.to_owned())));
+    let providers =
+        list(kind.providers.iter().map(|(name, doc)| (format!("Ic provider No => Cm {name}"), doc.to_string())));
+    format!(".Ss {}\n{}{attributes}{providers}", kind.name, prose(kind.doc))
+}
+
+#[test]
+fn the_windows_page_has_the_types_that_only_windows_has() {
+    let is_own = |kind: &&&Type| types::ALL.iter().all(|other| other.name != kind.name);
+    let names: Vec<_> = types::ON_WINDOWS.iter().map(|kind| kind.name).collect();
+    let own = types::ON_WINDOWS.iter().filter(is_own).map(type_section).collect();
+    hold("poppet-windows.7", &[prose(&(names.join(", ") + ".")), own]);
+}
+
 #[test]
 fn the_types_page_has_every_attribute_provider_and_function() {
-    let section = |kind: &&crate::resource::Type| {
-        let attributes = list(kind.attributes.iter().map(|it| (format!("Ic {}", it.name), it.doc.to_owned())));
-        let providers =
-            list(kind.providers.iter().map(|(name, doc)| (format!("Ic provider No => Cm {name}"), doc.to_string())));
-        format!(".Ss {}\n{}{attributes}{providers}", kind.name, prose(kind.doc))
-    };
     let functions: Vec<_> = deferred::FUNCTIONS.iter().map(|(name, _)| *name).collect();
-    hold("poppet-types.7", &[types::ALL.iter().map(section).collect(), prose(&(functions.join(", ") + "."))]);
+    hold("poppet-types.7", &[types::ALL.iter().map(type_section).collect(), prose(&(functions.join(", ") + "."))]);
 }
 
 #[test]
 fn the_differences_page_has_every_types_differences() {
-    let section = |kind: &&crate::resource::Type| {
+    let section = |kind: &&Type| {
         format!(
             ".Ss {}\n.Bl -dash\n{}.El\n",
             kind.name,

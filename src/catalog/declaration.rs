@@ -178,11 +178,7 @@ impl Declaration {
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
-        self.single(name, "one of true, false, yes, no", |value| match scalar_text(value)?.to_lowercase().as_str() {
-            "true" | "yes" => Some(true),
-            "false" | "no" => Some(false),
-            _ => None,
-        })
+        self.choice(name, &[("true", true), ("false", false), ("yes", true), ("no", false)])
     }
 
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {

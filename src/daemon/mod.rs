@@ -173,6 +173,7 @@ impl<'a> Daemon<'a> {
             }),
         }
         self.child = None;
+        daemon::release_unused_code();
         Ok(())
     }
 

@@ -36,3 +36,6 @@ pub fn set_niceness(niceness: i32) -> io::Result<()> {
 pub fn watchdog_interval() -> Option<Duration> {
     None
 }
+
+/// Windows trims an idle process itself.
+pub fn release_unused_code() {}

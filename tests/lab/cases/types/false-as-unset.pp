@@ -11,5 +11,5 @@ archive { '/w/a.tar': source => '/tmp/a.tar', extract => true, extract_path => '
 vcsrepo { '/w/r': ensure => present, provider => git, source => '/tmp/o', user => false, owner => false, group => false, identity => false, depth => false, branch => false, excludes => false }
 vcsrepo { '/w/new': ensure => present, provider => git, source => false }
 exec { '/bin/touch /w/by-root': user => false, group => false, creates => '/w/by-root' }
-file { '/w/unchecked': content => 'a', validate_cmd => false, replace => 'True' }
-service { 'no-such-daemon': provider => base, ensure => stopped, status => false, pattern => false }
+file { '/w/unchecked': content => 'a', validate_cmd => false }
+service { 'no-such-daemon': provider => base, ensure => stopped, status => false }
