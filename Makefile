@@ -8,7 +8,7 @@ SCRIPTS := .ci/run contrib/build/*.sh contrib/demo/*.sh contrib/completions/popp
 WINDOWS := x86_64-pc-windows-gnu
 LAB := tests/lab/lab
 
-.PHONY: release static windows demo test lint man interop interop-windows bench install dist deb clean
+.PHONY: release static windows demo test lint man interop interop-windows interop-arm bench install dist deb clean
 
 release:
 	cargo build --release --locked
@@ -41,7 +41,7 @@ lint:
 man:
 	UPDATE_MANUAL=1 cargo test --locked --lib manual
 
-# These three need root and install Debian's Puppet packages: see tests/lab/README.md.
+# These four need root and install Debian's Puppet packages: see tests/lab/README.md.
 interop: deb dist
 	$(LAB) parity $(STATIC)
 	$(LAB) facts $(STATIC)
@@ -50,6 +50,12 @@ interop: deb dist
 interop-windows: windows
 	cp "$$(contrib/build/cross.sh $(WINDOWS) test --lib --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))$$/\1/p')" target/windows/unit-tests.exe
 	$(LAB) windows target/windows/poppet.exe
+
+interop-arm:
+	contrib/build/cross.sh aarch64-unknown-linux-musl build --release
+	tests/lab/emulated.sh qemu-aarch64-static target/aarch64-unknown-linux-musl/release/poppet
+	contrib/build/cross.sh armv7-unknown-linux-musleabihf build --release
+	tests/lab/emulated.sh qemu-arm-static target/armv7-unknown-linux-musleabihf/release/poppet
 
 bench: static
 	$(LAB) bench $(STATIC)
