@@ -6,6 +6,8 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 STATIC := target/static/poppet
 SCRIPTS := .ci/run contrib/build/*.sh contrib/demo/*.sh contrib/completions/poppet.bash contrib/init/poppet.init
 WINDOWS := x86_64-pc-windows-gnu
+# With a standard library that is built from source, this fires on initializers that are const already.
+FALSE_ALARM := -A clippy::missing_const_for_thread_local
 LAB := tests/lab/lab
 
 .PHONY: release static windows demo test lint man interop interop-windows interop-arm bench install dist deb clean
@@ -30,7 +32,7 @@ test:
 lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	contrib/build/cross.sh $(WINDOWS) clippy --all-targets -- -D warnings
+	contrib/build/cross.sh $(WINDOWS) clippy --all-targets -- -D warnings $(FALSE_ALARM)
 	ruff check tests/lab
 	shellcheck $(SCRIPTS)
 	shellcheck -s bash -e SC2034,SC2154,SC2086,SC2016,SC2015,SC2046,SC2012,SC2024,SC2011,SC2206 -S warning \

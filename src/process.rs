@@ -63,7 +63,7 @@ impl Command {
     pub fn line(line: &str) -> Self {
         if IS_WINDOWS {
             let line = line.trim();
-            let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+            let quoted = ['"', '\''].into_iter().find_map(|quote| line.strip_prefix(quote)?.split_once(quote));
             let (program, rest) = quoted.or_else(|| line.split_once(char::is_whitespace)).unwrap_or((line, ""));
             return Self {
                 is_verbatim: true,
@@ -166,7 +166,8 @@ impl Command {
         let path = own_path.map_or_else(search_path, |(_, path)| path.clone());
         let Some(name) = self.words.first().map(Path::new) else { fail!("the command is empty") };
         let program = if name.components().count() > 1 {
-            sys::program_at(name.to_owned()).or(Some(name.to_owned()))
+            sys::program_at(self.cwd.as_deref().filter(|_| IS_WINDOWS).unwrap_or(Path::new("")).join(name))
+                .or(Some(name.into()))
         } else {
             find_in(&path, name)
         };
@@ -182,7 +183,12 @@ impl Command {
             feeds_input: self.input.is_some(),
             combines_output: self.combined,
         };
-        Ok(launch.start()?)
+        match launch.start() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !IS_WINDOWS && program.is_file() => {
+                fail!("its interpreter is missing; if it is a script, check its #! line, and save it with LF line ends")
+            }
+            started => Ok(started?),
+        }
     }
 
     fn full_environment(&self, path: OsString) -> Vec<OsString> {
@@ -229,7 +235,10 @@ impl Command {
             if let Err(stopped) = wait::check_stop() {
                 break stopped.reworded(|_| format!("'{self}' was ended because {}", signals::stop_reason()));
             }
-            if release_at.is_none() && signals::stop() == Stop::AfterResource && child.asked_for_the_stop() {
+            if release_at.is_none()
+                && signals::stop() == Stop::AfterResource
+                && child.asked_for_the_stop(self.input.as_deref().unwrap_or_default())
+            {
                 release_at = wait::after(DEADLOCK_GRACE);
             }
             if wait::has_passed(release_at) {
@@ -275,7 +284,7 @@ impl Output {
     /// "returned 1", or "was ended by signal 9".
     pub fn outcome(&self) -> String {
         match self.exit {
-            Exit::Code(code) => format!("returned {code}"),
+            Exit::Code(code) => format!("returned {}", code.cast_unsigned()),
             Exit::Signal(signal) => format!("was ended by signal {signal}"),
         }
     }

@@ -7,9 +7,14 @@ use crate::{settings, types};
 /// What may follow these words, one to a line. Flags are taken from the command's own help.
 pub fn candidates(typed: &[String]) -> String {
     let owned = |words: &str| words.split(' ').map(str::to_owned).collect::<Vec<_>>();
+    let last_flag = typed.last().and_then(|word| word.strip_prefix("--"));
+    // With nothing offered, the shell offers files.
+    if last_flag.is_some_and(|name| name == "catalog" || settings::definition(name).is_some_and(|it| !it.is_flag)) {
+        return String::new();
+    }
     let command = typed.first().and_then(|name| subcommands().find(|it| it.name == name));
     let mut words = match typed.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] | ["help"] => subcommands().map(|it| it.name.to_owned()).collect(),
+        [] | ["help"] => subcommands().map(|it| it.name).chain(["help"]).map(str::to_owned).collect(),
         ["describe" | "resource"] => types::ALL.iter().map(|kind| kind.name.to_owned()).collect(),
         ["config"] => owned("print set delete"),
         ["config", ..] => settings::DEFINITIONS.iter().map(|it| it.name.to_owned()).collect(),

@@ -7,7 +7,7 @@ use super::{Subcommand, agent};
 use crate::error::{Doing, Result, error, fail};
 use crate::log::{self, Destination, Level};
 use crate::settings::Flag;
-use crate::sys::services::{self, ServiceState};
+use crate::sys::services::{self, ServiceState, StartType};
 use crate::sys::{SERVICE_NAME, supervise};
 
 pub const COMMAND: Subcommand = Subcommand {
@@ -76,7 +76,7 @@ fn install(arguments: &Arguments) -> Result<()> {
     for Flag { name, value } in &arguments.flags {
         let is_relative = |path: &str| path.contains(['/', '\\', '.']) && !std::path::Path::new(path).is_absolute();
         if name.contains("password") {
-            fail!("any user can read a service's arguments; set {name} in puppet.conf");
+            fail!("any user can read a service's arguments; set {name} in puppet.conf, and close that file to them");
         } else if *name == "logdest" && settings.logdest.iter().any(|name| is_relative(name)) {
             fail!("a service has no current folder; give logdest a full path");
         }
@@ -87,7 +87,13 @@ fn install(arguments: &Arguments) -> Result<()> {
             if is_path { settings.path(name)?.display().to_string() } else { value.clone() }
         ));
     }
-    Ok(services::install(&words)?)
+    services::install(&words)?;
+    if services::start_type("puppet")?.is_some_and(|it| matches!(it, StartType::Automatic | StartType::Delayed)) {
+        log::warning(
+            "The Ruby agent's service starts at boot too, and the two would take turns; stop and disable 'puppet'",
+        );
+    }
+    Ok(())
 }
 
 /// What the service manager starts, and what the service starts for each run.

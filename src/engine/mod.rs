@@ -14,5 +14,5 @@ mod tests;
 mod transaction;
 
 pub use plan::Plan;
-pub use review::{instances, observe, review};
+pub use review::{instances, observe, review, vet};
 pub use transaction::{Ending, Ledger, Rules, Transaction};

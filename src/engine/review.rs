@@ -1,9 +1,10 @@
 //! Looking at resources without applying them.
 
 use super::item::{Body, lacks};
+use super::{Ledger, Plan, Rules, Transaction};
 use crate::deferred;
 use crate::error::{Error, ErrorKind, Result, fail};
-use crate::log::Level;
+use crate::log::{self, Level};
 use crate::resource::{Context, Declaration, Host, Inventory, Property, Type};
 
 fn bare_context<'a>(host: &'a Host<'a>, catalog: &'a Inventory, declaration: &'a Declaration) -> Context<'a> {
@@ -40,6 +41,19 @@ pub fn review(
         (declaration.clone(), problems)
     };
     inventory.all().iter().filter(|declaration| !declaration.is_container).map(problems).chain(duplicates).collect()
+}
+
+/// Why a run would refuse the whole catalog, such as for a cycle.
+pub fn vet(
+    host: &Host,
+    types: &'static [&'static Type],
+    declarations: Vec<Declaration>,
+    containment: &[(&str, String)],
+) -> Result<()> {
+    log::quietly(|| {
+        let plan = Plan::new(host, types, declarations, containment)?;
+        Transaction::new(plan, Rules::from_settings(host.settings), &mut Ledger::default()).vet()
+    })
 }
 
 /// What of a type is on the host.

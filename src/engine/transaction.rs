@@ -146,15 +146,17 @@ impl<'a, 'l> Transaction<'a, 'l> {
         }
     }
 
-    fn refuse_cycles(&mut self) -> Result<()> {
-        const LONGEST_SHOWN: usize = 100;
+    /// Why [`Self::run`] would refuse the whole catalog.
+    pub fn vet(&mut self) -> Result<()> {
         let cycles = self.plan.graph.cycles();
-        if cycles.is_empty() {
-            return Ok(());
-        }
+        if cycles.is_empty() { self.refuse_unknown_schedules() } else { Err(Error::new(self.describe(&cycles))) }
+    }
+
+    fn describe(&self, cycles: &[Vec<NodeId>]) -> String {
+        const LONGEST_SHOWN: usize = 100;
         let mut message =
             format!("Found {} dependency cycle{}:\n", cycles.len(), if cycles.len() == 1 { "" } else { "s" });
-        for cycle in &cycles {
+        for cycle in cycles {
             let way = self.plan.graph.way_round(cycle);
             let names: Vec<&str> = way
                 .iter()
@@ -163,7 +165,15 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 .collect();
             message += &format!("({}{})\n", names.join(" => "), if way.len() > LONGEST_SHOWN { " => …" } else { "" });
         }
-        log::err(message + "Remove one of the relationships on each path; --graph writes them all as dot files");
+        message + "Remove one of the relationships on each path; --graph writes them all as dot files"
+    }
+
+    fn refuse_cycles(&mut self) -> Result<()> {
+        let cycles = self.plan.graph.cycles();
+        if cycles.is_empty() {
+            return Ok(());
+        }
+        log::err(self.describe(&cycles));
         for node in cycles.into_iter().flatten().filter(|node| self.plan.nodes[*node].1 == Role::Resource) {
             let mut status = self.new_status(node);
             status.fail_with("resource is part of a dependency cycle".into());

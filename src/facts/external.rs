@@ -11,6 +11,9 @@ use crate::value::{self, Value, yaml};
 use crate::{log, sys};
 
 const FILE_LIMIT: u64 = 16 * MIB;
+/// The parser holds a few hundred bytes for each, so they are counted first.
+const YAML_VALUE_LIMIT: usize = 500_000;
+const MOST_WARNINGS: u32 = 10;
 
 type Named = Vec<(String, Value)>;
 
@@ -69,10 +72,17 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 fn read(settings: &Settings, path: &Path) -> Result<Named> {
     sys::refuse_planted(path)?;
     let content = || text::decode(&text::read_optional(path, FILE_LIMIT)?.unwrap_or_default()).map(str::to_owned);
-    let warn = |problem: String| log::warning(format_args!("In {}, {problem}", path.display()));
+    let mut warnings = 0;
+    let warn = |problem: String| {
+        warnings += 1;
+        if warnings <= MOST_WARNINGS {
+            let rest = if warnings == MOST_WARNINGS { "; any more such lines go unmentioned" } else { "" };
+            log::warning(format_args!("In {}, {problem}{rest}", path.display()));
+        }
+    };
     match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
         "txt" => key_values(&content()?, warn),
-        "yaml" => entries(&yaml::parse(&content()?)?),
+        "yaml" => entries(&parse_yaml(&content()?)?),
         "json" => entries(&value::from_json(&content()?)?),
         "ps1" if sys::IS_WINDOWS => run(settings, Command::powershell().arg("-File").arg(path), path),
         // Modules ship these for Windows beside the others.
@@ -100,14 +110,27 @@ fn run(settings: &Settings, command: Command, path: &Path) -> Result<Named> {
             complaint.trim()
         ));
     }
-    parse_output(text::decode(&output.stdout)?)
+    let facts = parse_output(text::decode(&output.stdout)?)?;
+    if facts.is_empty() && !output.stdout.trim_ascii().is_empty() {
+        log::info(format_args!("The fact {} printed no name=value lines, JSON or YAML", path.display()));
+    } else if facts.is_empty() && !output.succeeded() && complaint.trim().is_empty() {
+        log::info(format_args!("The fact {} {} and printed nothing", path.display(), output.outcome()));
+    }
+    Ok(facts)
+}
+
+fn parse_yaml(text: &str) -> Result<Value> {
+    if text.matches([',', '[', '{', '\n']).count() > YAML_VALUE_LIMIT {
+        fail!("it has more than the limit of {YAML_VALUE_LIMIT} lines, commas and brackets for YAML");
+    }
+    yaml::parse(text)
 }
 
 /// JSON or YAML if that gives a hash, and otherwise `name=value` lines.
 fn parse_output(output: &str) -> Result<Named> {
     let is_structured = |value: &Value| matches!(value, Value::Hash(entries) if entries.iter().all(|(key, _)| !key.to_string().contains('=')));
     value::from_json(output)
-        .or_else(|_| yaml::parse(output))
+        .or_else(|_| parse_yaml(output))
         .ok()
         .filter(is_structured)
         .map_or_else(|| key_values(output, drop), |hash| entries(&hash))
@@ -120,7 +143,7 @@ fn entries(document: &Value) -> Result<Named> {
     Ok(document.entries().iter().map(|(name, value)| (name.to_string(), value.clone())).collect())
 }
 
-fn key_values(text: &str, warn: impl Fn(String)) -> Result<Named> {
+fn key_values(text: &str, mut warn: impl FnMut(String)) -> Result<Named> {
     let mut facts = Vec::new();
     for (number, line) in
         (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
@@ -153,6 +176,14 @@ mod tests {
         for output in ["a=b: c\n", "# note\r\n\r\n a = b: c \r\nempty=", r#"{"a": "b: c"}"#, "---\na: 'b: c'\n"] {
             assert_eq!(parse_output(output).unwrap(), [("a".to_owned(), "b: c".into())], "{output:?}");
         }
+    }
+
+    #[test]
+    fn yaml_is_bounded_and_read_as_in_ruby() {
+        assert_eq!(parse_yaml("a: {k: 1, j: 0, k: 2}").unwrap().to_string(), "{'a' => {'k' => 2, 'j' => 0}}");
+        let refusal = |text: &str| parse_yaml(text).unwrap_err().to_string();
+        assert!(refusal("role:\tweb\n").ends_with("in place of its tabs"));
+        assert!(refusal(&format!("{{x: [{}]}}", "1,".repeat(YAML_VALUE_LIMIT))).contains("limit"));
     }
 
     #[test]

@@ -83,7 +83,10 @@ pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts 
     let mut facts = vec![
         ("service_provider", service_provider.into()),
         ("package_provider", package_provider.into()),
-        ("root_home", super::system::account(&root, "/etc/passwd", 0).get(5).into()),
+        (
+            "root_home",
+            (!crate::sys::IS_WINDOWS).then(|| super::system::account(&root, "/etc/passwd", 0).get(5).cloned()).into(),
+        ),
         ("puppet_vardir", settings.vardir.display().to_string().into()),
         ("puppet_environmentpath", settings.print("environmentpath").ok().into()),
         ("puppet_server", (&settings.server.0).into()),

@@ -21,6 +21,7 @@ use crate::error::{Result, error, fail};
 use crate::settings::Revocation;
 use crate::time::Timestamp;
 
+/// On Windows these are not absolute, and any user could make them.
 const SYSTEM_BUNDLES: [&str; 3] =
     ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
@@ -133,8 +134,11 @@ pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[u8]) -> Result<Arc<Clie
     let mut roots = puppet.map_or(Ok(RootCertStore::empty()), |(trust, _)| trust.roots())?;
     roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
     let chosen = std::env::var_os("SSL_CERT_FILE");
-    let system =
-        chosen.iter().map(Path::new).chain(SYSTEM_BUNDLES.map(Path::new)).find_map(|path| std::fs::read(path).ok());
+    let system = chosen
+        .iter()
+        .map(Path::new)
+        .chain(SYSTEM_BUNDLES.iter().map(Path::new).filter(|path| path.is_absolute()))
+        .find_map(|path| std::fs::read(path).ok());
     for pem in [system.as_deref().unwrap_or_default(), extra] {
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem).flatten());
     }

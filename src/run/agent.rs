@@ -191,7 +191,7 @@ impl<'a> Run<'a> {
         let before = || {
             if let Some(bytes) = to_cache.filter(|_| !settings.noop) {
                 log::info(format_args!("Caching catalog for {node}"));
-                state::save(settings, &fetch::cache_path(settings, &node), 0o600, &bytes).unwrap_or_else(log::warning);
+                fetch::cache(settings, &node, &bytes).unwrap_or_else(log::warning);
             }
             if self.has_begun.replace(true) {
                 Ok(())

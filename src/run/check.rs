@@ -116,7 +116,7 @@ pub fn online(settings: &Settings) -> Result<Findings> {
     if let Some(ruby) = ruby_agent() {
         findings.differing_facts =
             compare_facts(settings, &ruby, &scratch.0, &fetched.facts).inspect_err(|cause| log::warning(cause)).ok();
-        let cached = fetch::cached(settings, &report.host).unwrap_or_else(|cause| {
+        let cached = fetch::cached_by_ruby(settings, &report.host).unwrap_or_else(|cause| {
             log::warning(cause);
             None
         });
@@ -130,14 +130,18 @@ pub fn online(settings: &Settings) -> Result<Findings> {
 impl Findings {
     fn review(&mut self, settings: &Settings, server: &Server, facts: Option<&Value>, catalog: Catalog) {
         let known: &dyn FactSource = facts.unwrap_or(&Value::Undef);
+        // What a Deferred needs may be there only at the run.
+        let mut settings = settings.clone();
+        settings.preprocess_deferred = false;
         let host = Host {
-            settings,
+            settings: &settings,
             environment: &server.environment,
             facts: known,
             files: server,
             inlined: &catalog.inlined,
             views: Views::default(),
         };
+        let refusal = engine::vet(&host, types::ALL, catalog.declarations.clone(), &catalog.containment).err();
         for (declaration, problems) in engine::review(&host, types::ALL, catalog.declarations, facts.is_some()) {
             if problems.is_empty() {
                 *self.supported.entry(declaration.type_name).or_default() += 1;
@@ -149,11 +153,16 @@ impl Findings {
                 line: declaration.origin.line,
             }));
         }
+        if let Some(refusal) = refusal.filter(|_| self.unsupported.is_empty()) {
+            let (resource, problem) = ("The whole catalog".into(), refusal.to_string());
+            self.unsupported.push(Obstacle { resource, problem, file: None, line: None });
+        }
         self.environment = catalog.environment;
         // A missing fact does no harm if the catalog is shown to be the same without it.
         let is_same_catalog = self.differing_resources.as_ref().map(Vec::is_empty);
-        self.safe = self.unsupported.is_empty()
-            && is_same_catalog.unwrap_or(self.missing_facts.as_ref().is_none_or(Vec::is_empty));
+        let has_same_facts =
+            self.missing_facts.iter().all(Vec::is_empty) && self.differing_facts.iter().all(Vec::is_empty);
+        self.safe = self.unsupported.is_empty() && is_same_catalog.unwrap_or(has_same_facts);
     }
 }
 
@@ -185,7 +194,7 @@ fn ruby_agent() -> Option<PathBuf> {
         std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
             && start == *b"#!"
     };
-    RUBY_AGENTS.map(PathBuf::from).into_iter().find(is_script)
+    RUBY_AGENTS.map(PathBuf::from).into_iter().find(|path| !sys::IS_WINDOWS && is_script(path))
 }
 
 fn compare_facts(settings: &Settings, ruby: &Path, scratch: &Path, ours: &Value) -> Result<Vec<FactDifference>> {

@@ -1,6 +1,8 @@
 //! Getting a catalog: the server, the environment, the facts and the cache.
 
+use crate::state;
 use std::collections::VecDeque;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -66,6 +68,18 @@ pub fn read_catalog(path: &Path) -> Result<Option<Catalog>> {
 
 pub fn cached(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
     read_catalog(&cache_path(settings, node))
+}
+
+/// The Ruby agent ends its cached catalog with no newline, so ours has one, by which `check` tells the two apart.
+pub fn cache(settings: &Settings, node: &str, bytes: &[u8]) -> Result<()> {
+    state::save_with(settings, &cache_path(settings, node), 0o600, |file| {
+        file.write_all(bytes).and_then(|()| file.write_all(b"\n"))
+    })
+}
+
+pub fn cached_by_ruby(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
+    let bytes = text::read_optional(&cache_path(settings, node), catalog::SIZE_LIMIT)?;
+    if bytes.is_some_and(|bytes| bytes.ends_with(b"\n")) { Ok(None) } else { cached(settings, node) }
 }
 
 /// The node's name, if `node_name_fact` gives it.

@@ -90,7 +90,8 @@ impl<'a> RubyFacts<'a> {
         };
         let ignore = ["puppet", "puppet_x", "hiera", "augeas"].map(str::to_owned);
         let listing = match server.listing(query, Recursion { limit: Some(2), ignore: &ignore, max_files: -1 }) {
-            Err(cause) if cause.kind() == ErrorKind::Failed => {
+            // A run can do without the list, and `check` cannot.
+            Err(cause) if cause.kind() == ErrorKind::Failed && self.keeps_state => {
                 log::warning(format_args!("{cause}; so it is not known which Ruby facts are missing"));
                 return Ok(());
             }

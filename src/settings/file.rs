@@ -108,7 +108,12 @@ pub fn edit(text: &str, section: &str, name: &str, value: Option<&str>) -> Resul
         lines.remove(at);
     }
     if let Some(value) = value {
-        let line = format!("{indent}{name} = {value}");
+        let quote = if FREE_TEXT.contains(&name) || without_comment(&format!(" {value}")).len() > value.len() {
+            ""
+        } else {
+            "\""
+        };
+        let line = format!("{indent}{name} = {quote}{value}{quote}");
         if line.contains(['\n', '\r']) {
             fail!("a value cannot hold a line break");
         }

@@ -73,11 +73,18 @@ impl Settings {
         if certname.contains(char::is_uppercase) {
             fail!("The certname '{certname}' must be in lower case");
         }
-        let Self { hostprivkey, localcacert, client_datadir, statedir, pluginfactdest, .. } = &settings;
-        for path in [settings.file(), hostprivkey, localcacert, client_datadir, statedir, pluginfactdest] {
-            crate::sys::refuse_planted(path).doing(|| format!("Could not trust {}", path.display()))?;
+        if crate::sys::IS_WINDOWS {
+            settings.refuse_planted()?;
         }
         Ok(settings)
+    }
+
+    fn refuse_planted(&self) -> Result<()> {
+        let cached = self.client_datadir.join("catalog").join(format!("{}.json", self.node_name_value.0));
+        let named = DEFINITIONS.iter().filter(|it| it.is_path).filter_map(|it| self.path(it.name).ok());
+        named.chain([self.file().into(), cached]).try_for_each(|path| {
+            crate::sys::refuse_planted(&path).doing(|| format!("Could not trust {}", path.display()))
+        })
     }
 
     pub fn is_given(&self, name: &str) -> bool {

@@ -38,6 +38,18 @@ impl Sources {
         }
         let all =
             file::parse(&file::read(&sources.path)?).doing(|| format!("Could not read {}", sources.path.display()))?;
+        // The sections of old releases and of environments are ignored, but a slip must not lose a whole section.
+        for it in all.iter().filter(|it| !["main", "agent"].contains(&it.section.as_str())) {
+            let nearest = suggestion(&it.section.to_lowercase(), ["main", "agent"]);
+            if !nearest.is_empty() {
+                fail!(
+                    "[{}], above line {} of {}, is not a section{nearest}",
+                    it.section,
+                    it.line,
+                    sources.path.display()
+                );
+            }
+        }
         // As in Ruby, `runinterval =` leaves the default, while `prerun_command =` is a value.
         let is_unset = |it: &Assignment| {
             it.value.is_empty() && super::definition(&it.name).is_some_and(|known| (known.normalize)("").is_err())

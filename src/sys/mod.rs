@@ -20,6 +20,7 @@ use windows as platform;
 pub use platform::*;
 
 pub const IS_WINDOWS: bool = cfg!(windows);
+pub const LINE_END: &[u8] = if IS_WINDOWS { b"\r\n" } else { b"\n" };
 /// What Windows calls the service, and its source in the Event Log.
 pub const SERVICE_NAME: &str = "poppet";
 

@@ -74,8 +74,3 @@ pub fn take_run_request() -> bool {
 pub fn take_reopen_request() -> bool {
     REOPEN_LOGS.swap(false, SeqCst)
 }
-
-/// Whether a command line looks like one that stops the agent.
-pub(super) fn reads_as_our_stop(line: &str) -> bool {
-    [["puppet", "poppet"], ["stop", "restart"]].iter().all(|words| words.iter().any(|word| line.contains(word)))
-}

@@ -356,7 +356,10 @@ impl Exec {
             }
             fail!("{cause}");
         }
-        let is_success = |output: &Output| output.code().is_some_and(|code| self.returns.contains(&code.to_string()));
+        // Windows's large codes are written with a sign and without.
+        let is_listed =
+            |code: i32| [code.to_string(), code.cast_unsigned().to_string()].iter().any(|it| self.returns.contains(it));
+        let is_success = |output: &Output| output.code().is_some_and(is_listed);
         let mut output = self.run(cx, line)?;
         for _ in 1..self.tries {
             if is_success(&output) {

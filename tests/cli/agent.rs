@@ -210,6 +210,11 @@ fn a_missing_ruby_fact_is_warned_of_once_and_check_names_it() {
     server.test(&scratch, &[]).exits(2).says("compiled without them: role.rb.");
     server.test(&scratch, &[]).exits(2).never_says("role.rb");
     assert_eq!(server.requests("/file_metadatas/plugins?").len(), 1);
+
+    let check = || scratch.run(&["check", "--server", "localhost", "--serverport", &server.port.to_string()]);
+    check().exits(2).says("role.rb: site_role");
+    server.on("/file_metadatas/plugins?", "403 Forbidden", "no");
+    check().exits(1).never_says("Verdict");
 }
 
 #[test]

@@ -35,6 +35,10 @@ fn mistakes_are_named_with_their_place_and_the_nearest_word() {
     let scratch = Scratch::new();
     scratch.run(&["agent", "--nop"]).exits(1).says("Unknown flag --nop; did you mean '--noop'?");
     scratch.run(&["agnet"]).exits(1).says("did you mean 'agent'?");
+    for section in ["Agent", "agnet"] {
+        scratch.write(CONF, format!("[{section}]\nnoop = true\n"));
+        scratch.run(&["config", "print"]).exits(1).says("is not a section; did you mean 'agent'?");
+    }
     scratch.write(CONF, "sever = a\nstoreconfigs = true\n");
     scratch
         .run(&["config", "print", "server"])
@@ -59,6 +63,8 @@ fn config_set_and_delete_edit_the_file() {
     assert_eq!(scratch.read(CONF), "[agent]\nruninterval = 1h\n");
     scratch.run(&["config", "delete", "runinterval", "--section", "agent"]).exits(0);
     assert_eq!(scratch.read(CONF), "[agent]\n");
+    scratch.run(&["config", "set", "http_proxy_user", "a #b"]).exits(0);
+    assert_eq!(scratch.run(&["config", "print", "http_proxy_user"]).stdout, "a #b\n");
 }
 
 #[test]
@@ -156,6 +162,10 @@ fn check_names_what_is_lacking_with_its_place() {
     };
     let fine = shell("fine", "touch ran", json!({}));
     check(json!([fine]), &[]).exits(0).says("can apply: 1 (exec 1)").says("Verdict: safe");
+    let circle = [("a", "Notify[b]"), ("b", "Notify[a]")]
+        .map(|(title, other)| resource("Notify", title, json!({"require": other})));
+    check(json!(circle), &[]).exits(2).says("Notify[a] => Notify[b]");
+    check(json!(circle[..1]), &[]).exits(2).says("Notify[b]");
     let lacking = json!([
         fine,
         {"type": "Firewall", "title": "100 ssh", "file": "site.pp", "line": 7, "kind": "compilable_type"},

@@ -131,6 +131,21 @@ fn an_archive_cannot_write_outside_its_folder() {
 }
 
 #[test]
+fn an_extraction_that_was_killed_is_done_again() {
+    for has_creates in [false, true] {
+        let scratch = Scratch::new();
+        sh(&scratch, "mkdir into; echo whole >a");
+        let script = "mkdir -p top; if mkdir ../once; then kill -9 $PPID; else cp %s top/a; fi";
+        let creates = has_creates.then(|| scratch.path("into/top"));
+        let resources =
+            archive(&scratch, "a", json!({"extract_command": script, "creates": creates, "cleanup": false}));
+        scratch.apply(&resources, &[]).exits(1);
+        converge(&scratch, &resources);
+        assert_eq!(scratch.read("into/top/a"), "whole\n");
+    }
+}
+
+#[test]
 fn a_download_with_the_wrong_checksum_is_not_kept() {
     let scratch = Scratch::new();
     scratch.write("a.tar", "not what was meant");

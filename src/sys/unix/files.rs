@@ -257,7 +257,8 @@ fn set_label(handle: &impl AsRawFd, label: &str) -> io::Result<()> {
         .map(drop)
 }
 
-/// The path that follows the host in a `file:` URL.
-pub fn path_in_url(path: &str) -> &str {
-    path
+/// The path in what follows `file:`. As in Ruby, a host is ignored.
+pub fn path_in_url(rest: &str) -> Option<&str> {
+    let rest = rest.strip_prefix("//").unwrap_or(rest);
+    rest.find('/').map(|at| &rest[at..])
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::{c_string, check, handlers, pipe, processes};
 pub use crate::sys::data::{Credentials, Exit, Launch};
-use crate::sys::{signals, wait};
+use crate::sys::wait;
 
 /// How long a command has between TERM and KILL.
 const TERM_GRACE: Duration = Duration::from_millis(800);
@@ -196,7 +196,7 @@ impl Child {
     }
 
     /// Whether this command is what asked the agent to stop, directly or through systemd.
-    pub fn asked_for_the_stop(&self) -> bool {
+    pub fn asked_for_the_stop(&self, _input: &[u8]) -> bool {
         let family = processes::family(self.pid);
         let stopper = handlers::shared().stopper.load(SeqCst);
         let names_our_unit = |unit: String| {
@@ -205,7 +205,10 @@ impl Child {
                     && words.iter().any(|word| *word == unit || unit.strip_suffix(".service") == Some(word))
             })
         };
-        let means_to_stop_us = |member: &processes::Process| signals::reads_as_our_stop(&member.arguments().join(" "));
+        let means_to_stop_us = |member: &processes::Process| {
+            let line = member.arguments().join(" ");
+            [["puppet", "poppet"], ["stop", "restart"]].iter().all(|words| words.iter().any(|word| line.contains(word)))
+        };
         family.iter().any(|member| member.session == stopper || (stopper == -1 && means_to_stop_us(member)))
             || processes::own_unit().is_some_and(names_our_unit)
     }

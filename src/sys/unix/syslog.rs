@@ -3,7 +3,17 @@
 use std::ffi::c_int;
 
 /// Under the Ruby agent's name, which filters and dashboards match.
-pub fn send(facility: u8, severity: u8, line: &str) {
+pub fn send(facility: u8, severity: u8, mut line: &str) {
+    // musl cuts off an entry at 1 KiB, with its header.
+    const LONGEST: usize = 900;
+    while !line.is_empty() {
+        let (piece, rest) = line.split_at(line.floor_char_boundary(LONGEST));
+        send_one(facility, severity, piece);
+        line = rest;
+    }
+}
+
+fn send_one(facility: u8, severity: u8, line: &str) {
     let Ok(line) = super::c_string(line) else { return };
     // SAFETY: all three strings are NUL-terminated, the name is static, and the line is an argument, not the format.
     unsafe {

@@ -8,6 +8,8 @@ use windows_sys::Win32::Storage::FileSystem::{
     WRITE_DAC, WRITE_OWNER,
 };
 
+use super::accounts;
+
 pub const SYSTEM: &str = "S-1-5-18";
 pub const ADMINISTRATORS: &str = "S-1-5-32-544";
 const EVERYONE: &str = "S-1-1-0";
@@ -31,9 +33,13 @@ pub struct Rights {
 
 /// For the agent's own files and folders, in SDDL.
 pub fn own(is_public: bool, is_folder: bool) -> io::Result<String> {
-    let (user, flags) = (super::accounts::own_sid()?, if is_folder { "OICI" } else { "" });
-    let users = if is_public { format!("(A;{flags};FRFX;;;BU)") } else { String::new() };
-    Ok(format!("D:P(A;{flags};FA;;;SY)(A;{flags};FA;;;BA)(A;{flags};FA;;;{user}){users}"))
+    let entry = |rights: &str, to: &str| format!("(A;{};{rights};;;{to})", if is_folder { "OICI" } else { "" });
+    let mut list = format!("D:P{}{}", entry("FA", SYSTEM), entry("FA", ADMINISTRATORS));
+    // An administrator's own account also runs programs that have no such rights.
+    if !accounts::is_root() {
+        list += &entry("FA", &accounts::own_sid()?);
+    }
+    Ok(if is_public { list + &entry("FRFX", "BU") } else { list })
 }
 
 impl Rights {
@@ -117,9 +123,9 @@ mod tests {
     }
 
     #[test]
-    fn private_files_are_for_administrators_and_ourselves() {
+    fn an_administrators_private_files_are_for_administrators() {
         let grants = rights("BA", "BA", &own(false, true).unwrap()).grants.unwrap();
         let whom: Vec<_> = grants.into_iter().map(|grant| grant.to).collect();
-        assert_eq!(whom, [SYSTEM, ADMINISTRATORS, &super::super::accounts::own_sid().unwrap()]);
+        assert_eq!(whom, [SYSTEM, ADMINISTRATORS]);
     }
 }

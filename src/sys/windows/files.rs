@@ -4,10 +4,18 @@ use std::fs::{self, File};
 use std::io;
 use std::os::windows::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
 
 use super::absent::absent;
+use super::has_code;
 use super::place::{FileKind, Place, Stat};
 use super::security::{self, Descriptor};
+use crate::sys::wait;
+
+const SCANNER_PATIENCE: Duration = Duration::from_secs(2);
+const REFUSALS: [u32; 2] = [ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION];
 
 /// Names here are Unicode, so other bytes name nothing.
 pub fn path_from(bytes: Vec<u8>) -> PathBuf {
@@ -64,15 +72,19 @@ impl Place {
         if fs::symlink_metadata(&self.path)?.file_type().is_symlink_dir() {
             return fs::remove_dir(&self.path);
         }
-        self.overcome_read_only(|| fs::remove_file(&self.path))
+        self.insist(|| fs::remove_file(&self.path))
     }
 
-    pub(super) fn overcome_read_only(&self, change: impl Fn() -> io::Result<()>) -> io::Result<()> {
-        match change() {
-            Err(_) if fs::symlink_metadata(&self.path).is_ok_and(|found| found.permissions().readonly()) => {
-                make_writable(&security::open_to_protect(&self.path)?).and_then(|()| change())
+    /// Gets past the read-only attribute, and the virus scanners that hold a file for a moment.
+    pub(super) fn insist(&self, change: impl Fn() -> io::Result<()>) -> io::Result<()> {
+        let deadline = wait::after(SCANNER_PATIENCE);
+        loop {
+            match change() {
+                Err(error) if !wait::has_passed(deadline) && REFUSALS.iter().any(|code| has_code(&error, *code)) => {}
+                changed => return changed,
             }
-            changed => changed,
+            let _ = security::open_to_protect(&self.path).and_then(|file| make_writable(&file));
+            std::thread::sleep(SCANNER_PATIENCE / 100);
         }
     }
 
@@ -129,7 +141,10 @@ pub fn label(_: &Path, _follow: bool) -> io::Result<Option<String>> {
     Ok(None)
 }
 
-/// The path that follows the host in a `file:` URL, where a slash comes before the drive.
-pub fn path_in_url(path: &str) -> &str {
-    path.strip_prefix('/').filter(|rest| Path::new(rest).is_absolute()).unwrap_or(path)
+/// The path in what follows `file:`. A host makes it a UNC path.
+pub fn path_in_url(rest: &str) -> Option<&str> {
+    let local = rest.strip_prefix("//localhost").unwrap_or(rest);
+    [local.trim_start_matches('/'), local.strip_prefix("//").unwrap_or_default(), local]
+        .into_iter()
+        .find(|path| Path::new(path).is_absolute())
 }

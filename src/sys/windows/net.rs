@@ -6,8 +6,8 @@ use std::os::windows::io::FromRawSocket;
 use std::time::Instant;
 
 use windows_sys::Win32::Networking::WinSock::{
-    self as winsock, AF_INET6, INVALID_SOCKET, IPPROTO_IPV6, IPV6_V6ONLY, SO_EXCLUSIVEADDRUSE, SOCK_STREAM,
-    SOCKADDR_IN6, SOL_SOCKET, WSA_FLAG_NO_HANDLE_INHERIT, WSA_FLAG_OVERLAPPED, WSADATA,
+    self as winsock, AF_INET6, INVALID_SOCKET, IPPROTO_IPV6, IPV6_V6ONLY, SOCK_STREAM, SOCKADDR_IN6,
+    WSA_FLAG_NO_HANDLE_INHERIT, WSA_FLAG_OVERLAPPED, WSADATA,
 };
 
 use crate::sys::wait;
@@ -28,9 +28,8 @@ fn listen_on_both(port: u16) -> Option<TcpListener> {
         winsock::WSAStartup(0x202, &mut WSADATA::default());
         let socket = winsock::WSASocketW(AF_INET6.into(), SOCK_STREAM, 0, std::ptr::null(), 0, flags);
         let listener = (socket != INVALID_SOCKET).then(|| TcpListener::from_raw_socket(socket as _))?;
-        for (level, option, value) in [(IPPROTO_IPV6, IPV6_V6ONLY, 0), (SOL_SOCKET, SO_EXCLUSIVEADDRUSE, 1i32)] {
-            winsock::setsockopt(socket, level, option, (&raw const value).cast(), size_of_val(&value) as _);
-        }
+        let off = 0i32;
+        winsock::setsockopt(socket, IPPROTO_IPV6, IPV6_V6ONLY, (&raw const off).cast(), size_of_val(&off) as _);
         let is_bound = winsock::bind(socket, (&raw const address).cast(), size_of_val(&address) as _) == 0;
         (is_bound && winsock::listen(socket, BACKLOG) == 0).then_some(listener)
     }

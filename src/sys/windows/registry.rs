@@ -173,8 +173,9 @@ impl Key {
     pub fn set(&self, name: &str, data: &Data) -> io::Result<()> {
         let key = if_found(self.open(KEY_SET_VALUE))?.ok_or_else(|| io::Error::other("its key does not exist"))?;
         let (name, (kind, bytes)) = (wide(name)?, encode(data)?);
+        let start = if bytes.is_empty() { null() } else { bytes.as_ptr() };
         // SAFETY: the key is open, the name is NUL-terminated, and the data is as long as is said.
-        check_code(unsafe { reg::RegSetValueExW(key.0, name.as_ptr(), 0, kind, bytes.as_ptr(), bytes.len() as u32) })
+        check_code(unsafe { reg::RegSetValueExW(key.0, name.as_ptr(), 0, kind, start, bytes.len() as u32) })
     }
 
     pub fn unset(&self, name: &str) -> io::Result<()> {

@@ -120,6 +120,12 @@ impl Descriptor {
         (owner, group, list)
     }
 
+    fn list_bytes(&self) -> Option<&[u8]> {
+        let list = self.parts().2;
+        // SAFETY: it is null or points into the descriptor, and is as long as its header says.
+        unsafe { list.as_ref().map(|header| std::slice::from_raw_parts(list.cast(), header.AclSize.into())) }
+    }
+
     pub fn rights(&self) -> io::Result<Rights> {
         let (owner, group, list) = self.parts();
         // SAFETY: all three are null or point into the descriptor, and an entry is read as its header says.
@@ -160,7 +166,8 @@ impl Descriptor {
 
     /// Gives a file all of this descriptor.
     pub fn copy_to(&self, file: &File) -> io::Result<()> {
-        let (ours, theirs) = (self.rights()?, Self::of(file)?.rights()?);
+        let present = Self::of(file)?;
+        let (ours, theirs) = (self.rights()?, present.rights()?);
         if (ours.owner, ours.group) != (theirs.owner, theirs.group) {
             accounts::restoring(|| self.give(file, OWNER_SECURITY_INFORMATION | GROUP_SECURITY_INFORMATION))?;
         }
@@ -169,6 +176,9 @@ impl Descriptor {
         check(unsafe { GetSecurityDescriptorControl(self.0, &mut control, &mut 0) })?;
         if control & SE_DACL_PROTECTED != 0 {
             return self.protect(file);
+        }
+        if self.list_bytes() == present.list_bytes() {
+            return Ok(());
         }
         self.give(file, DACL_SECURITY_INFORMATION | UNPROTECTED_DACL_SECURITY_INFORMATION)
     }

@@ -1,5 +1,6 @@
 //! The service manager, as its client.
 
+use std::ffi::c_void;
 use std::io;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
@@ -19,6 +20,9 @@ pub use crate::sys::data::{ServiceState, StartType};
 use crate::sys::{SERVICE_NAME, wait};
 
 const POLL_EVERY: Duration = Duration::from_millis(50);
+const RESTART_MILLISECONDS: u32 = 60_000;
+/// As long as an exec may take by default. Windows would wait ten seconds.
+const SHUTDOWN_MILLISECONDS: u32 = 300_000;
 /// The most that each of the two queries may answer.
 const CONFIG_ROOM: u32 = 8 << 10;
 const LIST_ROOM: u32 = 256 << 10;
@@ -94,7 +98,7 @@ fn nudge(name: &str, state: ServiceState, goal: ServiceState) -> io::Result<bool
 /// Waits for as long as the service shows progress within each `patience`.
 pub fn bring_to(name: &str, goal: ServiceState, patience: Duration) -> io::Result<()> {
     // Asking first also starts a service whose death the manager has not noticed yet.
-    let mut has_asked = goal == Running && nudge(name, Stopped, Running).unwrap_or(false);
+    let mut has_asked = goal == Running && query(name)?.0 == Running && nudge(name, Stopped, Running).unwrap_or(false);
     let (mut progress, mut deadline) = (None, None);
     loop {
         let (state, raw) = query(name)?;
@@ -200,7 +204,7 @@ pub fn install(arguments: &[String]) -> io::Result<()> {
             manager.0,
             name.as_ptr(),
             title.as_ptr(),
-            scm::SERVICE_CHANGE_CONFIG,
+            scm::SERVICE_CHANGE_CONFIG | scm::SERVICE_START,
             scm::SERVICE_WIN32_OWN_PROCESS,
             scm::SERVICE_AUTO_START,
             scm::SERVICE_ERROR_NORMAL,
@@ -212,8 +216,16 @@ pub fn install(arguments: &[String]) -> io::Result<()> {
             null(),
         ))?);
         let description = scm::SERVICE_DESCRIPTIONW { lpDescription: description.as_mut_ptr() };
-        check(scm::ChangeServiceConfig2W(service.0, scm::SERVICE_CONFIG_DESCRIPTION, (&raw const description).cast()))
-            .map(drop)
+        let mut restart = scm::SC_ACTION { Type: scm::SC_ACTION_RESTART, Delay: RESTART_MILLISECONDS };
+        let recovery = scm::SERVICE_FAILURE_ACTIONSW { cActions: 1, lpsaActions: &mut restart, ..Default::default() };
+        let shutdown = scm::SERVICE_PRESHUTDOWN_INFO { dwPreshutdownTimeout: SHUTDOWN_MILLISECONDS };
+        let more: [(u32, *const c_void); 3] = [
+            (scm::SERVICE_CONFIG_DESCRIPTION, (&raw const description).cast()),
+            (scm::SERVICE_CONFIG_FAILURE_ACTIONS, (&raw const recovery).cast()),
+            (scm::SERVICE_CONFIG_PRESHUTDOWN_INFO, (&raw const shutdown).cast()),
+        ];
+        more.into_iter()
+            .try_for_each(|(level, value)| check(scm::ChangeServiceConfig2W(service.0, level, value)).map(drop))
     }
 }
 

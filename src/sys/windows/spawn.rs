@@ -12,8 +12,9 @@ use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_
 use super::absent::absent;
 use super::launch::{self, Process, Start, quoted};
 use super::{check, system_path};
+use crate::sys::SERVICE_NAME;
 pub use crate::sys::data::{Credentials, Exit, Launch};
-use crate::sys::signals;
+use crate::text::{self, MIB};
 
 const PIPE_ROOM: u32 = 256 << 10;
 /// A write that does not wait is refused whole if it does not fit.
@@ -108,6 +109,15 @@ impl Launch<'_> {
     }
 }
 
+/// Such as `net stop poppet` or `Restart-Service poppet`.
+fn stops_our_service(line: &str) -> bool {
+    let line = line.to_lowercase();
+    let mut words = line.split([' ', '\t', '"', '\'', ';', '&']);
+    let is_us =
+        |word: &str| word.rsplit(['\\', '/']).next().is_some_and(|name| name.trim_end_matches(".exe") == SERVICE_NAME);
+    words.clone().any(is_us) && words.any(|word| matches!(word.trim_end_matches("-service"), "stop" | "restart"))
+}
+
 impl Child {
     pub fn try_wait(&mut self) -> io::Result<Option<Exit>> {
         let Some(code) = launch::wait_for(&self.process.handle, 0)? else { return Ok(None) };
@@ -122,12 +132,27 @@ impl Child {
     }
 
     /// Whether this command seems to be what asked the agent to stop. Windows does not say who did.
-    pub fn asked_for_the_stop(&self) -> bool {
-        signals::reads_as_our_stop(&self.line.to_lowercase())
+    pub fn asked_for_the_stop(&self, input: &[u8]) -> bool {
+        // Splitting at quotes gives the quoted paths, and at spaces too gives the others.
+        let words = self.line.split('"').flat_map(|part| part.split(' ').chain([part]));
+        let is_script = |word: &&str| [".bat", ".cmd", ".ps1"].iter().any(|end| word.to_lowercase().ends_with(end));
+        let scripts = words.filter(is_script).filter_map(|path| text::read_optional(path.as_ref(), MIB).ok()?);
+        let mut texts = scripts.chain([self.line.clone().into(), input.to_vec()]);
+        texts.any(|text| String::from_utf8_lossy(&text).lines().any(stops_our_service))
     }
 
     /// Lets the command outlive the agent.
     pub fn release(self) {
         let _ = self.process.set_free();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_stop_of_our_own_service_is_taken_for_one() {
+        let ours = ["net stop poppet", "Restart-Service -Name 'poppet'", r#""C:\a b\poppet.exe" service restart"#];
+        let others = [r"msiexec /i C:\poppet\a.msi /norestart", r"C:\poppet\tool.exe stop", "net stop spooler"];
+        assert_eq!((ours.map(super::stops_our_service), others.map(super::stops_our_service)), ([true; 3], [false; 3]));
     }
 }

@@ -43,8 +43,16 @@ impl Place {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let path = other.path.with_file_name(format!(".poppet-{}.tmp", &Algorithm::Sha256.of(name.as_bytes())[..16]));
         let _ = Place { path: path.clone() }.remove();
-        let access = GENERIC_READ | GENERIC_WRITE | WRITE_DAC | WRITE_OWNER;
-        let file = File::options().write(true).create_new(true).access_mode(access).share_mode(0).open(&path)?;
+        let create = |more: u32| {
+            File::options()
+                .write(true)
+                .create_new(true)
+                .access_mode(GENERIC_READ | GENERIC_WRITE | more)
+                .share_mode(0)
+                .open(&path)
+        };
+        // A share may let us write, and not say who else may.
+        let file = create(WRITE_DAC | WRITE_OWNER).or_else(|_| create(0))?;
         Ok(Staged { place: self, file, is_sealed: false, temporary: Temporary(path) })
     }
 }
@@ -90,7 +98,7 @@ impl Staged<'_> {
     /// Syncs the data, then gives it the final name.
     pub fn commit(&mut self) -> io::Result<()> {
         self.seal()?;
-        self.place.overcome_read_only(|| fs::rename(&self.temporary.0, &self.place.path))?;
+        self.place.insist(|| fs::rename(&self.temporary.0, &self.place.path))?;
         self.temporary.0.clear();
         Ok(())
     }

@@ -6,7 +6,7 @@ mod members;
 mod source;
 
 use std::io::{self, ErrorKind, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use extract::Extraction;
 pub(super) use extract::quoted;
@@ -15,8 +15,9 @@ pub(super) use source::{Access, Source, credentials_in, without_credentials};
 use super::file_line::{absolute, presence, wants_present};
 use crate::digest::Algorithm;
 use crate::error::{Doing, Error, Result, error, fail};
-use crate::log::Level;
+use crate::log::{self, Level};
 use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
+use crate::state;
 use crate::sys::files;
 use crate::sys::place::Place;
 use crate::value::Value;
@@ -119,6 +120,8 @@ struct Archive {
     cleans_up: bool,
     /// The digest of the archive that was there.
     found: Option<String>,
+    /// An earlier run ended in the middle of the extraction.
+    was_cut_short: bool,
 }
 
 /// The first word that is all hexadecimal and long enough.
@@ -194,6 +197,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         creates: declaration.list("creates")?.into_iter().next(),
         cleans_up: declaration.flag("cleanup")?.unwrap_or(true),
         found: None,
+        was_cut_short: false,
     };
     if archive.provider == "wget" && !archive.access.options.is_empty() {
         return Err(Error::unsupported("download_options for wget"));
@@ -220,7 +224,30 @@ fn digest_of(mut content: impl io::Read, algorithm: Algorithm) -> io::Result<Str
 
 impl Archive {
     fn is_extracted(&self) -> Result<bool> {
-        self.creates.as_deref().map_or(Ok(false), exists)
+        self.creates.as_deref().filter(|_| !self.was_cut_short).map_or(Ok(false), exists)
+    }
+
+    /// A file that exists while an extraction is unfinished, since half a tree looks like a whole one.
+    fn marker(&self, cx: &Context) -> PathBuf {
+        cx.host.settings.statedir.join(format!("extracting-{}", &Algorithm::Sha256.of(self.path.as_bytes())[..32]))
+    }
+
+    fn fetch_and_extract(&mut self, cx: &Context, downloads: bool) -> Result<()> {
+        if downloads {
+            self.download(cx)?;
+        }
+        if !self.extracts {
+            return Ok(());
+        }
+        let extracted = self.extract(cx);
+        if !downloads {
+            return extracted;
+        }
+        self.was_cut_short = false;
+        // Left in place, the archive would pass for a success unless creates says otherwise.
+        let is_done_with =
+            if extracted.is_ok() { self.cleans_up && self.is_extracted()? } else { self.creates.is_none() };
+        extracted.and(if is_done_with { self.remove() } else { Ok(()) })
     }
 
     fn expected(&mut self, cx: &Context) -> Result<Option<&str>> {
@@ -235,7 +262,7 @@ impl Archive {
     }
 
     fn is_there(&mut self, cx: &Context) -> Result<bool> {
-        if !exists(&self.path)? {
+        if !exists(&self.path)? || (self.was_cut_short && self.creates.is_none()) {
             return Ok(self.is_wanted && self.is_extracted()?);
         }
         let Some(algorithm) = self.algorithm else { return Ok(true) };
@@ -314,6 +341,7 @@ impl Resource for Archive {
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.was_cut_short = self.extracts && self.is_wanted && self.marker(cx).exists();
         let creates = Value::from(self.creates.as_ref());
         let made =
             if self.extracts && !self.is_extracted()? { "archive not extracted".into() } else { creates.clone() };
@@ -322,21 +350,18 @@ impl Resource for Archive {
     }
 
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
-        if property.name == "creates" {
-            return self.extract(cx);
-        }
-        if !self.is_wanted {
+        if property.name == "ensure" && !self.is_wanted {
             return self.remove();
         }
-        self.download(cx)?;
-        if !self.extracts {
-            return Ok(());
+        let (marker, was_cut_short) = (self.marker(cx), self.was_cut_short);
+        if self.extracts {
+            state::save(cx.host.settings, &marker, state::PRIVATE, self.path.as_bytes()).unwrap_or_else(log::warning);
         }
-        let extracted = self.extract(cx);
-        // Left in place, the archive would pass for a success unless creates says otherwise.
-        let is_done_with =
-            if extracted.is_ok() { self.cleans_up && self.is_extracted()? } else { self.creates.is_none() };
-        extracted.and(if is_done_with { self.remove() } else { Ok(()) })
+        let result = self.fetch_and_extract(cx, property.name == "ensure");
+        if result.as_ref().err().is_none_or(|cause| !was_cut_short && cause.kind() == crate::error::ErrorKind::Failed) {
+            state::remove(&marker).map(drop).unwrap_or_else(log::warning);
+        }
+        result
     }
 
     fn show_is(&self, cx: &Context, property: &Property) -> String {

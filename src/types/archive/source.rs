@@ -80,8 +80,7 @@ impl Source {
 
     fn path(&self) -> PathBuf {
         let Some(rest) = self.location.strip_prefix("file:") else { return self.location.as_str().into() };
-        let path = rest.strip_prefix("//").map_or(rest, |rest| rest.trim_start_matches(|c| c != '/'));
-        files::path_from(percent_decode(files::path_in_url(path)))
+        files::path_from(percent_decode(files::path_in_url(rest).unwrap_or_default()))
     }
 
     /// The permissions of a local source.

@@ -187,7 +187,7 @@ impl ConcatFile {
             None => fetch(cx, &fragment.list("source")?)?,
         };
         if self.ends_lines && !text.ends_with(b"\n") {
-            text.push(b'\n');
+            text.extend(crate::sys::LINE_END);
         }
         Ok(text)
     }

@@ -131,8 +131,10 @@ impl File {
         let link = link.doing(|| format!("Could not read the link {}", self.path.display()))?;
         let target = self.target.as_deref().map(path_value).into();
         add("target", target, &|_| link.as_deref().map_or(Value::symbol("notlink"), path_value));
-        add("owner", seen.access.owner.value(), &|stat| stat.uid.into());
-        add("group", seen.access.group.value(), &|stat| stat.gid.into());
+        if !crate::sys::IS_WINDOWS {
+            add("owner", seen.access.owner.value(), &|stat| stat.uid.into());
+            add("group", seen.access.group.value(), &|stat| stat.gid.into());
+        }
         let mode = seen.access.mode.as_ref().map(Mode::to_string).into();
         add("mode", mode, &|stat| Mode::Octal(stat.mode).to_string().into());
         add("type", Value::Undef, &|stat| kind_name(stat.kind).into());

@@ -82,7 +82,8 @@ pub fn normalized(path: &Path) -> PathBuf {
             normal.push(component);
         }
     }
-    normal
+    // This drops the final dots and spaces that Windows would.
+    if IS_WINDOWS { std::path::absolute(&normal).unwrap_or(normal) } else { normal }
 }
 
 /// A path as a title. Bytes that are not UTF-8 are spelled out, so that two such names stay apart.

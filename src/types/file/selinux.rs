@@ -14,7 +14,8 @@ use crate::text::{self, MIB};
 pub const PARTS: [&str; 4] = ["seluser", "selrole", "seltype", "selrange"];
 const RANGE: usize = 3;
 
-static IS_ON: LazyLock<bool> = LazyLock::new(|| Path::new("/sys/fs/selinux/enforce").exists());
+static IS_ON: LazyLock<bool> =
+    LazyLock::new(|| !crate::sys::IS_WINDOWS && Path::new("/sys/fs/selinux/enforce").exists());
 
 pub struct Wish {
     /// Each with its index in [`PARTS`].

@@ -52,11 +52,9 @@ impl Source {
         let Some((scheme, rest)) = trimmed.split_once(':') else { fail!("Cannot use relative URLs '{text}'") };
         match scheme.to_ascii_lowercase().as_str() {
             _ if !rest.starts_with('/') => fail!("Cannot use opaque URLs of type '{scheme}'"),
-            "file" => {
-                let after_host =
-                    |rest: &str| rest.find('/').map(|at| Self::Local(files::path_in_url(&rest[at..]).into()));
-                after_host(rest.strip_prefix("//").unwrap_or(rest)).ok_or_else(|| error!("'{text}' names no path"))
-            }
+            "file" => files::path_in_url(rest)
+                .map(|path| Self::Local(path.into()))
+                .ok_or_else(|| error!("'{text}' names no path")),
             "puppet" => Ok(Self::Puppet(format!("puppet:{rest}"))),
             scheme @ ("http" | "https") => Ok(Self::Web(format!("{scheme}:{rest}"))),
             _ => fail!("Cannot use URLs of type '{scheme}' as source for fileserving"),

@@ -8,7 +8,7 @@ use super::glob::{self, Hidden};
 use crate::error::{Doing, Result, fail};
 use crate::log;
 use crate::sys::place::{FileKind, Place};
-use crate::sys::{files, wait};
+use crate::sys::{IS_WINDOWS, files, wait};
 
 const SOFT_MAX_FILES: usize = 1000;
 
@@ -69,7 +69,11 @@ impl Walk<'_> {
             for found in fs::read_dir(&folder)? {
                 let found = found?;
                 let name = found.file_name();
-                if self.ignore.iter().any(|pattern| glob::matches(pattern, &name.to_string_lossy(), Hidden::Spared)) {
+                let is_ignored = |pattern: &String| match name.to_string_lossy() {
+                    name if IS_WINDOWS => glob::matches(&pattern.to_lowercase(), &name.to_lowercase(), Hidden::Spared),
+                    name => glob::matches(pattern, &name, Hidden::Spared),
+                };
+                if self.ignore.iter().any(is_ignored) {
                     continue;
                 }
                 let kind = found.file_type()?;

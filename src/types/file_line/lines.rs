@@ -67,7 +67,7 @@ impl Lines {
     /// The content with each line replaced by what `edit` makes of it. `edit` is called once more, with
     /// [`Self::count`], for the end of the file.
     pub fn edited(&self, edit: &mut dyn FnMut(usize, &mut Draft)) -> Vec<u8> {
-        let is_dos = self.count() > 0 && self.whole(0).ends_with(b"\r\n");
+        let is_dos = if self.count() > 0 { self.whole(0) } else { crate::sys::LINE_END }.ends_with(b"\r\n");
         let mut draft = Draft {
             old: self,
             bytes: self.bytes[..self.bounds[0]].to_vec(),

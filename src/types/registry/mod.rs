@@ -9,12 +9,15 @@ pub use value::VALUE;
 
 use super::file_line::presence;
 use crate::error::{Doing, Result, fail};
-use crate::resource::{Attribute, Context, Declaration, Generated, Inventory, Property, Relation, Resource, Type};
+use crate::resource::{
+    Attribute, Context, Declaration, Generated, Inventory, Property, Relation, RelationKind, Resource, Type,
+};
 use crate::sys::registry::Key;
 use crate::value::Value;
 
 pub static KEY: Type = Type {
-    doc: "From puppetlabs-registry. A key in the registry. It comes after the nearest key above it that the catalog has.",
+    doc: "From puppetlabs-registry. A key in the registry. It comes after the nearest key above it that the catalog \
+          has, or if it is to be absent, before.",
     attributes: &[
         Attribute::parameter(
             "path",
@@ -58,7 +61,12 @@ fn require_key_above(catalog: &Inventory, path: &str) -> Vec<Relation> {
 
 impl Resource for RegistryKey {
     fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
-        require_key_above(catalog, &path::of_key(&self.key))
+        let mut relations = require_key_above(catalog, &path::of_key(&self.key));
+        // A key can be removed only after those below it.
+        if self.is_wanted == Some(false) {
+            relations.iter_mut().for_each(|relation| relation.kind = RelationKind::Before);
+        }
+        relations
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {

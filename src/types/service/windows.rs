@@ -45,8 +45,14 @@ fn enable_value(start_type: StartType) -> Value {
 }
 
 impl Service {
+    fn is_own(&self) -> bool {
+        self.name.eq_ignore_ascii_case(SERVICE_NAME)
+    }
+
     fn state(&self) -> Result<Value> {
         Ok(match services::state(&self.name).doing(|| format!("Could not ask about {}", self.name))? {
+            // We may be its last run, which must not undo an administrator's pause or stop.
+            Some(ServiceState::Pausing | ServiceState::Stopping) if self.is_own() => RUNNING,
             None | Some(ServiceState::Stopped | ServiceState::Stopping) => STOPPED,
             Some(ServiceState::Paused | ServiceState::Pausing) => Value::symbol("paused"),
             Some(_) => RUNNING,
@@ -69,7 +75,7 @@ impl Service {
     /// Our own service stops only when this run has ended, so a command that can be left behind must wait for that.
     fn own_service(&self, verb: &str) -> Option<Result<()>> {
         let ask = || Command::new(std::env::current_exe()?).args(["service", verb]).check().map(drop);
-        self.name.eq_ignore_ascii_case(SERVICE_NAME).then(ask)
+        self.is_own().then(ask)
     }
 
     fn stop(&self) -> Result<()> {

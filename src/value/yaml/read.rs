@@ -32,6 +32,7 @@ pub fn parse_entries(text: &str, mut each: impl FnMut(Value, Value)) -> Result<(
 }
 
 struct Reader<'a> {
+    text: &'a str,
     parser: Parser<Chars<'a>>,
     anchors: HashMap<usize, Value>,
     copied: usize,
@@ -39,14 +40,19 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(text: &'a str) -> Self {
-        Self { parser: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0 }
+        Self { text, parser: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0 }
     }
 
     fn event(&mut self) -> Result<Event> {
-        let (event, _) = self
-            .parser
-            .next_token()
-            .map_err(|cause| error!("line {} is not valid YAML: {}", cause.marker().line(), cause.info()))?;
+        let (event, _) = self.parser.next_token().map_err(|cause| {
+            let number = cause.marker().line();
+            let has_tab = self.text.lines().nth(number.saturating_sub(1)).is_some_and(|line| line.contains('\t'));
+            error!(
+                "line {number} is not valid YAML: {}{}",
+                cause.info(),
+                if has_tab { "; use spaces in place of its tabs" } else { "" }
+            )
+        })?;
         Ok(event)
     }
 
@@ -91,9 +97,10 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    /// As in Ruby, a key that a `<<` merge repeats keeps its first place and takes its last value.
+    /// As in Ruby, a key that is repeated, or that a `<<` merge repeats, keeps its first place and takes its last value.
     fn hash(&mut self, depth: usize) -> Result<Value> {
-        let (mut entries, mut has_merged) = (Vec::new(), false);
+        const FEW: usize = 8;
+        let mut entries: Vec<(Value, Value)> = Vec::new();
         while let Some(key) = self.member(depth)? {
             let value = self.member(depth)?.unwrap_or_default();
             if key.as_str() == Some("<<")
@@ -101,12 +108,12 @@ impl<'a> Reader<'a> {
                 && value.items().iter().all(|item| matches!(item, Value::Hash(_)))
             {
                 entries.extend(value.items().iter().rev().flat_map(Value::entries).cloned());
-                has_merged = true;
             } else {
                 entries.push((key, value));
             }
         }
-        if !has_merged {
+        let is_first = |at: usize| entries[..at].iter().all(|(key, _)| *key != entries[at].0);
+        if entries.len() <= FEW && (0..entries.len()).all(is_first) {
             return Ok(Value::Hash(entries));
         }
         let (mut places, mut unique) = (HashMap::new(), Vec::new());

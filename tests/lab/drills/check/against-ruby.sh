@@ -7,6 +7,9 @@ echo "Facter.add(:raid) { setcode { File.exist?('/proc/mdstat') } }" >$FACTERLIB
 /usr/bin/puppet agent --test >/dev/null 2>&1
 puppet check >/tmp/log 2>&1
 [[ $? == 2 ]] && logged 'raid: Ruby has' && logged 'File\[/w/a\]: differs in content' || fail "the fact's effect was not shown"
+run 2; puppet check >/tmp/log 2>&1
+[[ $? == 2 ]] || fail "poppet's own catalog passed for the Ruby agent's"
+/usr/bin/puppet agent --test >/dev/null 2>&1
 mkdir -p /etc/facter/facts.d
 printf '#!/bin/sh\nif [ -e /proc/mdstat ]; then echo "raid: true"; else echo "raid: false"; fi\n' >/etc/facter/facts.d/raid.sh; chmod +x /etc/facter/facts.d/raid.sh
 puppet check --json >/tmp/log 2>&1 && logged '"safe": true' || fail "the external fact did not make it safe"

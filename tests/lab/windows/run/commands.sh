@@ -4,6 +4,7 @@
 #: manifest exec { 'words': command => ['probe', 'words', 'a b\\', '"c"', '', '&'] }
 #: manifest exec { 'probe words "a  b" c': }
 #: manifest exec { '"C:/w/my script.cmd" "x y"': returns => 3010 }
+#: manifest exec { 'cmd /c exit -2147024891': returns => 2147942405 }
 #: manifest exec { 'batch': command => ['C:/w/my script.cmd', 'a&calc'] }
 #: manifest exec { 'probe run "probe hold tree"': timeout => 2 }
 #: manifest exec { 'Write-Host "$env:é"': provider => powershell, returns => 7, path => 'C:/none' }
