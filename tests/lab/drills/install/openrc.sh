@@ -6,6 +6,7 @@ for p in openrc librc1 libeinfo1; do dpkg-deb --fsys-tarfile $state/archives/${p
 ldconfig; mkdir -p /run/openrc; echo default >/run/openrc/softlevel
 cp /usr/local/bin/{puppet,poppet}; install /tmp/contrib/init/poppet.openrc /etc/init.d/poppet
 mkdir -p /etc/conf.d; echo 'POPPET_OPTIONS="--logdest /tmp/log"' >/etc/conf.d/poppet
+rc-update -u
 rc-service poppet start && await 30 logged 'Applied catalog' || fail "it did not start"
 ! poppet status | grep -q 'no daemon' || fail "status does not see it"
 rc-service poppet reload && await 10 logged 'Caught HUP' || fail "it did not reload"
