@@ -202,19 +202,18 @@ fn a_proxy_carries_the_run_and_plain_downloads() {
 }
 
 #[test]
-fn a_missing_ruby_fact_is_warned_of_once_and_check_names_it() {
+fn a_missing_ruby_fact_is_warned_of_once_and_check_needs_the_listing() {
     let (server, scratch) = Server::with_node(&[count()]);
     let listing = ["facter/role.rb", "facter/root_home.rb"].map(|path| json!({"relative_path": path, "type": "file"}));
     server.on("/file_metadatas/plugins?", "200 OK", json!(listing).to_string());
-    server.on("/file_content/plugins/facter/role.rb", "200 OK", "Facter.add(:site_role) do");
     server.test(&scratch, &[]).exits(2).says("compiled without them: role.rb.");
     server.test(&scratch, &[]).exits(2).never_says("role.rb");
     assert_eq!(server.requests("/file_metadatas/plugins?").len(), 1);
 
-    let check = || scratch.run(&["check", "--server", "localhost", "--serverport", &server.port.to_string()]);
-    check().exits(2).says("role.rb: site_role");
+    // A check that got further would start any Ruby agent on this machine, so the lab has that case.
     server.on("/file_metadatas/plugins?", "403 Forbidden", "no");
-    check().exits(1).never_says("Verdict");
+    let ran = scratch.run(&["check", "--server", "localhost", "--serverport", &server.port.to_string()]);
+    ran.exits(1).says("403").never_says("Verdict");
 }
 
 #[test]
