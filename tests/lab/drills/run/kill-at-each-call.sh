@@ -15,7 +15,7 @@
 install_packages strace
 mkdir -p /tmp/src/s; echo 1 >/tmp/src/s/1; echo 2 >/tmp/src/2; tar -C /tmp -cf /tmp/x.tar src
 reset() { rm -rf /w/* /w/.[a-z]* $cache/clientbucket; mkdir /w/x; for f in a b d fl c; do echo old >/w/$f; done; ln -s old /w/l; echo '[s]' >/w/ini; }
-shot() { (cd /w; find . -printf '%p %y %m %u %l\n'; find . -type f -exec md5sum {} +; find $cache $ssl -name '*.tmp' -o -name '*.lock') | sort; }
+shot() { (cd /w || exit; find . -printf '%p %y %m %u %l\n'; find . -type f -exec md5sum {} +; find $cache $ssl -name '*.tmp' -o -name '*.lock') | sort; }
 reset; run 2; shot >/tmp/want; bad=0 kills=0
 for call in renameat rename fsync symlinkat unlinkat mkdirat fchown; do
   for n in $(seq 60); do
