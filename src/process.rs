@@ -165,11 +165,11 @@ impl Command {
         let own_path = self.environment.iter().find(|(name, _)| is_same_name(name, "PATH".as_ref()));
         let path = own_path.map_or_else(search_path, |(_, path)| path.clone());
         let Some(name) = self.words.first().map(Path::new) else { fail!("the command is empty") };
-        let program = if name.components().count() > 1 {
-            sys::program_at(self.cwd.as_deref().filter(|_| IS_WINDOWS).unwrap_or(Path::new("")).join(name))
-                .or(Some(name.into()))
-        } else {
-            find_in(&path, name)
+        let program = match name.components().count() {
+            ..=1 => find_in(&path, name),
+            // There the program is found before its process enters the working directory.
+            _ if IS_WINDOWS => sys::program_at(self.cwd.clone().unwrap_or_default().join(name)).or(Some(name.into())),
+            _ => Some(name.into()),
         };
         let Some(program) = program else { fail!("it is not in {}", path.display()) };
         let launch = Launch {

@@ -215,7 +215,9 @@ impl<'a> Daemon<'a> {
     /// Returns only in the daemon.
     fn start_job(mut self) -> Self {
         let Some(job) = self.next_job() else { return self };
-        match self.start.in_folder(|| Child::fork(&job.errand(), job.limit(&self.settings))) {
+        let fork = || Child::fork(&job.errand(), job.limit(&self.settings));
+        // A process that starts afresh reads the arguments again, relative paths and all.
+        match if IS_WINDOWS { self.start.in_folder(fork) } else { fork() } {
             Ok(Some(child)) => self.child = Some((job, child)),
             Ok(None) => {
                 // The run must not keep the port or the lock from a new daemon.

@@ -4,7 +4,7 @@ use super::{Facts, hardware, known, network, system};
 use crate::sys::accounts;
 use crate::sys::host::{Names, Uname};
 use crate::sys::machine::{Adapter, Machine};
-use crate::sys::registry::{Data, Hive, Key};
+use crate::sys::registry::Key;
 use crate::value::Value;
 
 /// The first build of each, the newest first. Earlier versions cannot run this program.
@@ -32,10 +32,7 @@ pub fn facts(machine: &Machine, uname: &Uname, names: &Names) -> Facts {
 }
 
 fn registry_text(path: &str, name: &str) -> Option<String> {
-    match (Key { hive: Hive::LocalMachine, is_32_bit: false, path: path.into() }).get(name) {
-        Ok(Some(Data::String(text))) => Some(text.trim().into()),
-        _ => None,
-    }
+    Key::of_machine(path).text(name).map(|text| text.trim().into())
 }
 
 fn architecture(uname: &Uname) -> &str {

@@ -1,9 +1,8 @@
 //! Getting a catalog: the server, the environment, the facts and the cache.
 
-use crate::state;
 use std::collections::VecDeque;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 use super::plugins;
@@ -15,7 +14,7 @@ use crate::report::Report;
 use crate::settings::{Address, Endpoint, Kind, Settings};
 use crate::text::{self, MIB};
 use crate::value::{Value, yaml};
-use crate::{facts, log};
+use crate::{facts, log, state};
 
 const MOST_FETCHES: usize = 5;
 
@@ -54,32 +53,26 @@ pub fn starting_environment(settings: &Settings) -> String {
     may_remember.then(remembered).flatten().filter(|name| !name.is_empty()).unwrap_or_else(|| configured.clone())
 }
 
-pub fn cache_path(settings: &Settings, node: &str) -> PathBuf {
-    settings.client_datadir.join("catalog").join(format!("{node}.json"))
-}
-
-pub fn read_catalog(path: &Path) -> Result<Option<Catalog>> {
-    let bytes = text::read_optional(path, catalog::SIZE_LIMIT)?;
-    bytes
-        .map(|bytes| Catalog::decode(&bytes))
-        .transpose()
-        .doing(|| format!("Could not use the catalog in {}", path.display()))
-}
-
 pub fn cached(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
-    read_catalog(&cache_path(settings, node))
+    cached_if(settings, node, |_| true)
+}
+
+fn cached_if(settings: &Settings, node: &str, is_wanted: fn(&[u8]) -> bool) -> Result<Option<Catalog>> {
+    let path = settings.cached_catalog(node);
+    let bytes = text::read_optional(&path, catalog::SIZE_LIMIT)?.filter(|bytes| is_wanted(bytes));
+    let decoded = bytes.map(|bytes| Catalog::decode(&bytes)).transpose();
+    decoded.doing(|| format!("Could not use the catalog in {}", path.display()))
 }
 
 /// The Ruby agent ends its cached catalog with no newline, so ours has one, by which `check` tells the two apart.
 pub fn cache(settings: &Settings, node: &str, bytes: &[u8]) -> Result<()> {
-    state::save_with(settings, &cache_path(settings, node), 0o600, |file| {
+    state::save_with(settings, &settings.cached_catalog(node), 0o600, |file| {
         file.write_all(bytes).and_then(|()| file.write_all(b"\n"))
     })
 }
 
 pub fn cached_by_ruby(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
-    let bytes = text::read_optional(&cache_path(settings, node), catalog::SIZE_LIMIT)?;
-    if bytes.is_some_and(|bytes| bytes.ends_with(b"\n")) { Ok(None) } else { cached(settings, node) }
+    cached_if(settings, node, |bytes| !bytes.ends_with(b"\n"))
 }
 
 /// The node's name, if `node_name_fact` gives it.

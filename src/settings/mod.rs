@@ -80,11 +80,15 @@ impl Settings {
     }
 
     fn refuse_planted(&self) -> Result<()> {
-        let cached = self.client_datadir.join("catalog").join(format!("{}.json", self.node_name_value.0));
+        let cached = self.cached_catalog(&self.node_name_value.0);
         let named = DEFINITIONS.iter().filter(|it| it.is_path).filter_map(|it| self.path(it.name).ok());
         named.chain([self.file().into(), cached]).try_for_each(|path| {
             crate::sys::refuse_planted(&path).doing(|| format!("Could not trust {}", path.display()))
         })
+    }
+
+    pub fn cached_catalog(&self, node: &str) -> PathBuf {
+        self.client_datadir.join("catalog").join(format!("{node}.json"))
     }
 
     pub fn is_given(&self, name: &str) -> bool {

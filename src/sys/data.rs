@@ -168,6 +168,17 @@ pub struct Key {
     pub path: String,
 }
 
+impl Key {
+    pub fn of_machine(path: &str) -> Self {
+        Self { hive: Hive::LocalMachine, is_32_bit: false, path: path.into() }
+    }
+
+    /// A string value, if there is one that can be read.
+    pub fn text(&self, name: &str) -> Option<String> {
+        if let Ok(Some(Data::String(text))) = self.get(name) { Some(text) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Data {
     String(String),

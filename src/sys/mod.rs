@@ -6,6 +6,7 @@
 mod allocator;
 mod data;
 pub mod signals;
+pub mod staged;
 #[cfg(unix)]
 mod unix;
 pub mod wait;

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 use std::fs::{File, Permissions};
-use std::io::{self, Seek, Write};
+use std::io::{self, Seek};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::Path;
@@ -10,8 +10,8 @@ use std::path::Path;
 use super::files::{shared_path, unlink_at};
 use super::place::{Place, Stat, open_at};
 use super::{c_string, check, lock};
-use crate::digest::Algorithm;
 use crate::error::{Doing, Result};
+use crate::sys::staged::temporary_name;
 
 pub(super) const SELINUX_LABEL: &CStr = c"security.selinux";
 
@@ -26,9 +26,8 @@ pub struct Staged<'a> {
 }
 
 impl Place {
-    /// It follows from the final name, so the next attempt clears what a killed one left.
     pub(super) fn temporary_name(&self) -> io::Result<CString> {
-        c_string(format!(".poppet-{}.tmp", &Algorithm::Sha256.of(self.name.as_bytes())[..16]))
+        c_string(temporary_name(self.name.as_bytes()))
     }
 
     pub fn stage(&self) -> io::Result<Staged<'_>> {
@@ -131,11 +130,6 @@ impl Drop for Staged<'_> {
 }
 
 /// Replaces a file's content, through links, keeping its owner, mode and label. A new file gets `new_mode`.
-pub fn rewrite(path: &Path, content: &[u8], new_mode: u32) -> Result<()> {
-    rewrite_with(path, new_mode, |file| file.write_all(content))
-}
-
-/// [`rewrite`], for content that is streamed.
 pub fn rewrite_with(path: &Path, new_mode: u32, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let attempt = || {
         let place = Place::behind_links(path)?;

@@ -4,7 +4,7 @@ use windows_sys::Win32::System::SystemInformation::{
     COMPUTER_NAME_FORMAT, ComputerNameDnsDomain, ComputerNameDnsHostname, GetComputerNameExW,
 };
 
-use super::registry::{Data, Hive, Key};
+use super::registry::Key;
 pub use crate::sys::data::{Names, Uname};
 
 /// Windows's own version is in [`super::machine`].
@@ -23,11 +23,8 @@ fn computer_name(format: COMPUTER_NAME_FORMAT) -> Option<String> {
 impl Names {
     /// The domain is the primary DNS suffix, or else the one that DHCP gave.
     pub fn find() -> Self {
-        let path = r"SYSTEM\CurrentControlSet\Services\Tcpip\Parameters".into();
-        let from_dhcp = || match (Key { hive: Hive::LocalMachine, is_32_bit: false, path }).get("DhcpDomain") {
-            Ok(Some(Data::String(domain))) if !domain.is_empty() => Some(domain),
-            _ => None,
-        };
+        let tcpip = Key::of_machine(r"SYSTEM\CurrentControlSet\Services\Tcpip\Parameters");
+        let from_dhcp = || tcpip.text("DhcpDomain").filter(|domain| !domain.is_empty());
         Self {
             hostname: computer_name(ComputerNameDnsHostname).unwrap_or_default(),
             domain: computer_name(ComputerNameDnsDomain).or_else(from_dhcp),

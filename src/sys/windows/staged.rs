@@ -1,7 +1,7 @@
 //! Replacing a file whole: at every moment its name leads to the old content or the new.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,8 @@ use super::absent::absent;
 use super::place::Place;
 use super::security::{self, Descriptor};
 use super::{PUBLIC, access_list, files};
-use crate::digest::Algorithm;
 use crate::error::{Doing, Result};
+use crate::sys::staged::temporary_name;
 
 /// New content beside its final place, which nobody else can open until it is sealed. It is removed if dropped.
 pub struct Staged<'a> {
@@ -39,9 +39,8 @@ impl Place {
 
     /// Stages in the folder of another place, which must be on the same volume.
     pub fn stage_beside<'a>(&'a self, other: &'a Place) -> io::Result<Staged<'a>> {
-        // It follows from the final name, so the next attempt clears what a killed one left.
         let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let path = other.path.with_file_name(format!(".poppet-{}.tmp", &Algorithm::Sha256.of(name.as_bytes())[..16]));
+        let path = other.path.with_file_name(temporary_name(name.as_bytes()));
         let _ = Place { path: path.clone() }.remove();
         let create = |more: u32| {
             File::options()
@@ -106,11 +105,6 @@ impl Staged<'_> {
 
 /// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its folder's, unless
 /// `new_mode` closes it to others.
-pub fn rewrite(path: &Path, content: &[u8], new_mode: u32) -> Result<()> {
-    rewrite_with(path, new_mode, |file| file.write_all(content))
-}
-
-/// [`rewrite`], for content that is streamed.
 pub fn rewrite_with(path: &Path, new_mode: u32, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let attempt = || {
         let place = Place::behind_links(path)?;

@@ -8,7 +8,7 @@ use windows_sys::Win32::System::EventLog::{
     EVENTLOG_ERROR_TYPE, EVENTLOG_INFORMATION_TYPE, EVENTLOG_WARNING_TYPE, RegisterEventSourceW, ReportEventW,
 };
 
-use super::registry::{Data, Hive, Key};
+use super::registry::{Data, Key};
 use super::wide;
 use crate::sys::SERVICE_NAME;
 
@@ -22,7 +22,7 @@ static SOURCE: LazyLock<usize> = LazyLock::new(|| {
 
 fn source_key() -> Key {
     let path = format!(r"SYSTEM\CurrentControlSet\Services\EventLog\Application\{SERVICE_NAME}");
-    Key { hive: Hive::LocalMachine, is_32_bit: false, path }
+    Key::of_machine(&path)
 }
 
 /// The messages are those of Windows's own EventCreate.exe, each of which shows its text as it is.
