@@ -15,6 +15,7 @@ use crate::order::Order;
 use crate::process::Command;
 use crate::report::Report;
 use crate::resource::{FactSource, FileServer, Host, Views};
+use crate::scratch::Scratch;
 use crate::settings::Settings;
 use crate::value::{self, Value};
 use crate::{facts, log, sys, types};
@@ -67,26 +68,6 @@ pub struct Findings {
     pub differing_resources: Option<Vec<ResourceDifference>>,
 }
 
-/// A private folder that is removed with all that is in it.
-struct Scratch(PathBuf);
-
-impl Scratch {
-    fn new(settings: &Settings) -> Result<Self> {
-        let name = format!("poppet-check-{}", crate::text::hex(&sys::random::<12>()?));
-        // The synced facts must be able to run, which /tmp often forbids.
-        let parent = if settings.vardir.is_dir() { settings.vardir.clone() } else { std::env::temp_dir() };
-        sys::make_folder(&parent.join(&name), 0o700)
-            .doing(|| format!("Could not make a scratch folder in {}", parent.display()))?;
-        Ok(Self(parent.join(name)))
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.0);
-    }
-}
-
 pub fn offline(settings: &Settings, catalog: Catalog) -> Findings {
     let client = Client::new(settings);
     let server = Server::new(&client, Err(error!("there is no server")), &settings.environment.0);
@@ -100,12 +81,14 @@ pub fn online(settings: &Settings) -> Result<Findings> {
     let client = Client::new(settings);
     let address = fetch::choose_server(settings, &client, &mut settings.servers().into())?;
     let mut server = Server::new(&client, Ok(address), &fetch::starting_environment(settings));
-    let (scratch, mut report) = (Scratch::new(settings)?, Report::new(settings, "agent"));
+    // The synced facts must be able to run, which /tmp often forbids.
+    let parent = if settings.vardir.is_dir() { settings.vardir.clone() } else { std::env::temp_dir() };
+    let (scratch, mut report) = (Scratch::within(&parent)?, Report::new(settings, "agent"));
     let fetcher = &mut Fetcher {
         settings,
         server: &mut server,
         report: &mut report,
-        facts_folder: &scratch.0.join("facts.d"),
+        facts_folder: &scratch.path.join("facts.d"),
         keeps_state: false,
     };
     let fetched = log::quietly(|| fetcher.fetch())?;
@@ -115,7 +98,7 @@ pub fn online(settings: &Settings) -> Result<Findings> {
     findings.missing_facts = Some(missing.filter_map(Result::transpose).collect::<Result<_>>()?);
     if let Some(ruby) = ruby_agent() {
         findings.differing_facts =
-            compare_facts(settings, &ruby, &scratch.0, &fetched.facts).inspect_err(|cause| log::warning(cause)).ok();
+            compare_facts(settings, &ruby, &scratch.path, &fetched.facts).inspect_err(|cause| log::warning(cause)).ok();
         let cached = fetch::cached_by_ruby(settings, &report.host).unwrap_or_else(|cause| {
             log::warning(cause);
             None

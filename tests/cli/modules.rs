@@ -283,6 +283,19 @@ fn an_archive_comes_with_its_headers_with_curl_or_without() {
 }
 
 #[test]
+fn a_download_cut_off_by_kill_is_cleared_by_the_next() {
+    let scratch = Scratch::new();
+    scratch.write("temporary/other", "");
+    let parameters = json!({"source": "s3://bucket/a", "temp_dir": scratch.path("temporary")});
+    let download = [resource("Archive", &scratch.path("a"), parameters)];
+    let entries = || std::fs::read_dir(scratch.path("temporary")).unwrap().count();
+    apply_with_stand_in(&scratch, "aws", "echo part >$4; kill -9 $PPID", &download).exits(1);
+    assert_eq!(entries(), 2);
+    apply_with_stand_in(&scratch, "aws", "echo whole >$4", &download).exits(2);
+    assert_eq!((entries(), scratch.read("a")), (1, "whole\n".into()));
+}
+
+#[test]
 fn underscores_end_a_fragments_order_as_in_puppet() {
     let scratch = Scratch::new();
     let path = scratch.path("joined");

@@ -9,8 +9,9 @@ use std::time::Duration;
 use crate::error::{Doing, Error, Result, fail};
 use crate::process::{Command, which};
 use crate::resource::{Context, SourceQuery, WebRequest};
-use crate::sys::{self, files, place::Place};
-use crate::text::{self, MIB, percent_decode, percent_encode};
+use crate::scratch::Scratch;
+use crate::sys::{files, place::Place};
+use crate::text::{MIB, percent_decode, percent_encode};
 
 /// For content that is held in memory.
 const READ_LIMIT: u64 = 256 * MIB;
@@ -201,18 +202,15 @@ fn through_file(access: &Access, command: &dyn Fn(&Path) -> Command, into: &mut 
     if !parent.is_dir() {
         fail!("the temporary folder {} does not exist", parent.display());
     }
-    let folder = parent.join(format!("poppet-{}", text::hex(&sys::random::<12>()?)));
-    sys::make_folder(&folder, 0o700)?;
-    let file = folder.join("download");
+    let scratch = Scratch::within(&parent)?;
+    let file = scratch.path.join("download");
     // The options may hold a key, so the error leaves the command line out.
-    let result = command(&file).sensitive(!access.options.is_empty()).combined().run().and_then(|output| {
-        if !output.succeeded() {
-            fail!("the download tool {}: {}", output.outcome(), output.text().trim());
-        }
-        Ok(io::copy(&mut File::open(&file)?, into).map(drop)?)
-    });
-    let removed = std::fs::remove_dir_all(&folder).doing(|| format!("Could not remove {}", folder.display()));
-    result.and(removed)
+    let output = command(&file).sensitive(!access.options.is_empty()).combined().run()?;
+    if !output.succeeded() {
+        fail!("the download tool {}: {}", output.outcome(), output.text().trim());
+    }
+    io::copy(&mut File::open(&file)?, into)?;
+    Ok(())
 }
 
 struct Bounded(Vec<u8>);
