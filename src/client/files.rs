@@ -168,12 +168,18 @@ impl Client<'_> {
     fn connect_to_web(&self, proxies: Result<Proxies>) -> Result<Http> {
         let settings = self.settings;
         let read = |path: &std::path::PathBuf| {
-            text::read_optional(path, REPLY_LIMIT)?
-                .ok_or_else(|| error!("ssl_trust_store names {}, which is missing", path.display()))
+            let pem = text::read_optional(path, REPLY_LIMIT)?
+                .ok_or_else(|| error!("ssl_trust_store names {}, which is missing", path.display()))?;
+            // As in Puppet, an empty file is a store that nothing has been added to yet.
+            if pem.is_empty() {
+                return Ok(Vec::new());
+            }
+            pki::from_pem("CERTIFICATE", &pem).doing(|| format!("Could not use the ssl_trust_store {}", path.display()))
         };
         let extra = settings.ssl_trust_store.as_ref().map(read).transpose()?.unwrap_or_default();
         let own = ssldir::credentials(settings).ok();
-        Ok(Http::new(settings, pki::web(own.as_ref().map(|own| (&own.trust, &own.identity)), &extra)?, proxies?, false))
+        let tls = pki::web(own.as_ref().map(|own| (&own.trust, &own.identity)), &extra)?;
+        Ok(Http::new(settings, tls, proxies?, pki::Peer::Web))
     }
 }
 

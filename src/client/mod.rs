@@ -16,7 +16,7 @@ pub use refresh::refresh;
 
 use crate::error::Result;
 use crate::http::{Http, Proxies, Request};
-use crate::pki::Strictness;
+use crate::pki::{Peer, Strictness};
 use crate::settings::{Address, PUPPET_VERSION, Settings};
 
 /// A run's connections, opened when first needed and then kept.
@@ -52,7 +52,7 @@ fn connect_as(settings: &Settings, credentials: Result<ssldir::Credentials>) -> 
 }
 
 fn connect(settings: &Settings, tls: std::sync::Arc<rustls::ClientConfig>) -> Result<Http> {
-    Ok(Http::new(settings, tls, Proxies::from_settings(settings)?, true))
+    Ok(Http::new(settings, tls, Proxies::from_settings(settings)?, Peer::Puppet))
 }
 
 /// A request to a Puppet server. `path` is already escaped.

@@ -83,7 +83,11 @@ impl Listener {
             if let Some(cause) =
                 outcome.as_ref().err().and_then(|cause| cause.get_ref()?.downcast_ref::<rustls::Error>())
             {
-                log::info(format_args!("Refused a call from {}: {}", caller.address, pki::explain(cause)));
+                log::info(format_args!(
+                    "Refused a call from {}: {}",
+                    caller.address,
+                    pki::explain(cause, pki::Peer::Puppet)
+                ));
             }
             !wait::has_passed(Some(caller.deadline))
                 && outcome.map_or_else(|cause| cause.kind() == io::ErrorKind::WouldBlock, |()| true)

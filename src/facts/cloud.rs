@@ -22,7 +22,7 @@ struct Service<'a> {
 
 pub fn facts(settings: &Settings) -> Facts {
     let ask = || {
-        let http = Http::new(settings, pki::web(None, &[])?, Proxies::default(), false);
+        let http = Http::new(settings, pki::web(None, &[])?, Proxies::default(), pki::Peer::Web);
         Service { http, url: settings.cloud_metadata_url.trim_end_matches('/'), started: Instant::now() }.facts()
     };
     ask().inspect_err(|cause| log::warning(format_args!("The cloud facts are left out: {cause}"))).unwrap_or_default()

@@ -8,16 +8,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use proxy::{Proxies, basic_credentials};
-use transport::{Deadline, Dialer, NoLookup};
+use transport::{Deadline, Dialer, Filler, NoLookup};
 use ureq::http::{self, Uri};
 use ureq::{Agent, SendBody};
 
 use crate::error::{Error, ErrorKind, Result, error};
+use crate::log;
+use crate::pki::{self, Peer};
 use crate::settings::Settings;
 use crate::sys::wait;
 use crate::text::MIB;
 use crate::time::Timestamp;
-use crate::{log, pki};
 
 /// For a reply that is no catalog or file.
 pub const REPLY_LIMIT: u64 = 16 * MIB;
@@ -27,7 +28,9 @@ const LONGEST_IDLE: Duration = Duration::from_secs(60);
 
 pub struct Http {
     agent: Agent,
+    peer: Peer,
     deadline: Deadline,
+    filler: Filler,
     longest_retry: Duration,
     level: log::Level,
 }
@@ -72,24 +75,29 @@ pub struct Reply {
     response: http::Response<ureq::Body>,
     /// The start of any error about it.
     context: String,
+    peer: Peer,
+    filler: Filler,
 }
 
 impl Http {
-    pub fn new(settings: &Settings, tls: Arc<rustls::ClientConfig>, proxies: Proxies, is_https_only: bool) -> Self {
+    pub fn new(settings: &Settings, tls: Arc<rustls::ClientConfig>, proxies: Proxies, peer: Peer) -> Self {
         let config = Agent::config_builder()
             .http_status_as_error(false)
-            .https_only(is_https_only)
+            .https_only(peer == Peer::Puppet)
             .proxy(None)
             .user_agent(&settings.http_user_agent)
             .redirect_auth_headers(ureq::config::RedirectAuthHeaders::SameHost)
             .max_idle_age(LONGEST_IDLE);
-        let deadline = Deadline::default();
+        let (deadline, filler) = (Deadline::default(), Filler::default());
         let (connect_timeout, read_timeout) =
             (settings.http_connect_timeout.nonzero(), settings.http_read_timeout.nonzero());
-        let dialer = Dialer { tls, proxies, connect_timeout, read_timeout, deadline: deadline.clone() };
+        let dialer =
+            Dialer { tls, proxies, connect_timeout, read_timeout, deadline: deadline.clone(), filler: filler.clone() };
         Self {
             agent: Agent::with_parts(config.build(), dialer, NoLookup),
+            peer,
             deadline,
+            filler,
             longest_retry: settings.runinterval,
             level: if settings.http_debug { log::Level::Notice } else { log::Level::Debug },
         }
@@ -104,8 +112,8 @@ impl Http {
         self.deadline.set(request.limit.and_then(wait::after));
         let mut retries = 0;
         loop {
-            let response = self.exchange(&uri, &mut request).map_err(|cause| failure(&context, cause))?;
-            let reply = Reply { response, context: context.clone() };
+            let response = self.exchange(&uri, &mut request).map_err(|cause| failure(&context, self.peer, cause))?;
+            let reply = Reply { response, context: context.clone(), peer: self.peer, filler: self.filler.clone() };
             log::at(
                 self.level,
                 format_args!("HTTP {} {address}{} returned {}", request.method, uri.path(), reply.response.status()),
@@ -128,6 +136,7 @@ impl Http {
     }
 
     fn exchange(&self, uri: &Uri, request: &mut Request) -> Result<http::Response<ureq::Body>, ureq::Error> {
+        self.filler.reset();
         let mut builder = http::Request::builder().method(request.method).uri(uri);
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
@@ -142,14 +151,14 @@ impl Http {
     }
 }
 
-fn failure(context: &str, cause: ureq::Error) -> Error {
+fn failure(context: &str, peer: Peer, cause: ureq::Error) -> Error {
     let cause = match cause {
         ureq::Error::Io(cause) => cause,
         ureq::Error::Decompress(_, cause) if cause.kind() != io::ErrorKind::InvalidInput => cause,
         other => return error!("{context}: {other}"),
     };
     if let Some(tls) = cause.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
-        return error!("{context}: {}", pki::explain(tls));
+        return error!("{context}: {}", pki::explain(tls, peer));
     }
     let cause = match cause.kind() {
         io::ErrorKind::TimedOut => Error::new("it did not answer in time"),
@@ -214,10 +223,12 @@ impl Reply {
     /// The body, of at most `limit` bytes once unpacked.
     pub fn bytes(self, limit: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let reader = self.response.into_body().into_reader();
-        if reader.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| failure(&self.context, cause.into()))? as u64
-            > limit
-        {
+        let content = Content { reader: self.response.into_body().into_reader(), filler: self.filler };
+        content
+            .take(limit + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| failure(&self.context, self.peer, cause.into()))?;
+        if bytes.len() as u64 > limit {
             return Err(error!("{}: the reply is larger than the limit of {} MiB", self.context, limit / MIB));
         }
         Ok(bytes)
@@ -231,13 +242,25 @@ impl Reply {
 
     /// An error in writing stays our own, and is not taken for the server's.
     pub fn copy_to(self, sink: &mut dyn Write) -> Result<()> {
-        let mut reader = self.response.into_body().into_reader();
+        let mut content = Content { reader: self.response.into_body().into_reader(), filler: self.filler };
         let mut buffer = vec![0; 64 << 10];
         loop {
-            match reader.read(&mut buffer).map_err(|cause| failure(&self.context, cause.into()))? {
+            match content.read(&mut buffer).map_err(|cause| failure(&self.context, self.peer, cause.into()))? {
                 0 => return Ok(()),
                 count => sink.write_all(&buffer[..count])?,
             }
         }
+    }
+}
+
+struct Content {
+    reader: ureq::BodyReader<'static>,
+    filler: Filler,
+}
+
+impl Read for Content {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.filler.reset();
+        self.reader.read(buffer)
     }
 }

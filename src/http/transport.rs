@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -14,8 +15,10 @@ use super::proxy::{Proxies, Proxy};
 use crate::settings::Address;
 use crate::sys::net;
 use crate::sys::wait::{self, Watch};
+use crate::text::MIB;
 
 const BUFFER_SIZE: usize = 64 << 10;
+const FILLER_LIMIT: u64 = MIB;
 
 /// When the request in progress must be over, if it has such a limit. Pooled connections share it.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +31,25 @@ impl Deadline {
 
     fn or_after(&self, timeout: Option<Duration>) -> Option<Instant> {
         wait::earliest([self.0.lock().ok().and_then(|slot| *slot), timeout.and_then(wait::after)])
+    }
+}
+
+/// The bytes received since any last came out as content. ureq would skip interim replies, chunk trailers and empty
+/// gzip members for ever. Pooled connections share it.
+#[derive(Clone, Debug, Default)]
+pub struct Filler(Arc<AtomicUsize>);
+
+impl Filler {
+    pub fn reset(&self) {
+        self.0.store(0, Ordering::Relaxed);
+    }
+
+    fn add(&self, amount: usize) -> io::Result<()> {
+        if self.0.fetch_add(amount, Ordering::Relaxed) as u64 > FILLER_LIMIT {
+            let excess = format!("it sent more than the limit of {} MiB with no content in it", FILLER_LIMIT / MIB);
+            return Err(io::Error::other(excess));
+        }
+        Ok(())
     }
 }
 
@@ -48,6 +70,7 @@ pub struct Dialer {
     pub connect_timeout: Option<Duration>,
     pub read_timeout: Option<Duration>,
     pub deadline: Deadline,
+    pub filler: Filler,
 }
 
 pub fn address_of(uri: &Uri) -> Address {
@@ -80,7 +103,8 @@ impl Connector for Dialer {
             Stream::Plain(Socket { timeout: self.read_timeout, ..socket })
         };
         let relay = proxy.filter(|_| !is_https).map(|proxy| (target, proxy.clone()));
-        Ok(Some(Connection { stream, relay, buffers: LazyBuffers::new(BUFFER_SIZE, BUFFER_SIZE) }))
+        let buffers = LazyBuffers::new(BUFFER_SIZE, BUFFER_SIZE);
+        Ok(Some(Connection { stream, relay, buffers, filler: self.filler.clone() }))
     }
 }
 
@@ -200,6 +224,7 @@ pub struct Connection {
     /// The real target of plain HTTP that goes by a proxy.
     relay: Option<(Address, Proxy)>,
     buffers: LazyBuffers,
+    filler: Filler,
 }
 
 impl Transport for Connection {
@@ -227,6 +252,7 @@ impl Transport for Connection {
             Stream::Tls(stream) => stream.read(buffer),
         }?;
         self.buffers.input_appended(amount);
+        self.filler.add(amount)?;
         Ok(amount > 0)
     }
 

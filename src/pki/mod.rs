@@ -1,5 +1,6 @@
 //! Keys, certificates and the TLS settings made from them.
 
+mod handshake;
 mod key;
 mod oids;
 mod request;
@@ -8,9 +9,10 @@ mod x509;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
+pub use handshake::{Peer, explain};
 pub use key::Key;
 pub use request::{create_request, request_public_key};
-pub use tls::{Identity, Strictness, Trust, explain, unverified, web};
+pub use tls::{Identity, Strictness, Trust, unverified, web};
 pub use x509::{Certificate, Crl};
 
 use crate::digest::Algorithm;

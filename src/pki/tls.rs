@@ -1,4 +1,4 @@
-//! TLS settings, and what a failed handshake means.
+//! TLS settings.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,14 +12,13 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{
-    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, RootCertStore,
-    ServerConfig, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, RootCertStore, ServerConfig,
+    SignatureScheme,
 };
 
 use super::{Certificate, Crl, Key};
 use crate::error::{Result, error, fail};
 use crate::settings::Revocation;
-use crate::time::Timestamp;
 
 /// On Windows these are not absolute, and any user could make them.
 const SYSTEM_BUNDLES: [&str; 3] =
@@ -130,7 +129,7 @@ pub fn unverified() -> Result<Arc<ClientConfig>> {
 }
 
 /// For `https:` file sources: the public roots, the system's, `extra`, and the Puppet CA.
-pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[u8]) -> Result<Arc<ClientConfig>> {
+pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[Vec<u8>]) -> Result<Arc<ClientConfig>> {
     let mut roots = puppet.map_or(Ok(RootCertStore::empty()), |(trust, _)| trust.roots())?;
     roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
     let chosen = std::env::var_os("SSL_CERT_FILE");
@@ -139,9 +138,8 @@ pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[u8]) -> Result<Arc<Clie
         .map(Path::new)
         .chain(SYSTEM_BUNDLES.iter().map(Path::new).filter(|path| path.is_absolute()))
         .find_map(|path| std::fs::read(path).ok());
-    for pem in [system.as_deref().unwrap_or_default(), extra] {
-        roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem).flatten());
-    }
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(&system.unwrap_or_default()).flatten());
+    roots.add_parsable_certificates(extra.iter().map(|der| CertificateDer::from_slice(der)));
     let crls = puppet.iter().flat_map(|(trust, _)| &trust.crls).map(Crl::der);
     let builder = WebPkiServerVerifier::builder_with_provider(roots.into(), provider())
         .with_crls(crls)
@@ -244,55 +242,4 @@ impl ClientCertVerifier for Verifier {
     }
 
     handshake_signatures!();
-}
-
-/// What went wrong with a peer's certificate or with ours, and what to do about it.
-pub fn explain(cause: &rustls::Error) -> String {
-    use AlertDescription as Alert;
-    use CertificateError as Problem;
-    let at = |time: &UnixTime| Timestamp::at(time.as_secs() as i64);
-    let problem = match cause {
-        rustls::Error::InvalidCertificate(problem) => problem,
-        rustls::Error::AlertReceived(
-            alert @ (Alert::BadCertificate
-            | Alert::CertificateRevoked
-            | Alert::CertificateExpired
-            | Alert::CertificateUnknown
-            | Alert::UnknownCA
-            | Alert::CertificateRequired),
-        ) => {
-            return format!(
-                "it refused this node's certificate ({alert:?}); if that was revoked or the CA was replaced, run 'poppet ssl clean' and enrol again"
-            );
-        }
-        rustls::Error::InvalidMessage(_) => return "it does not speak TLS; check the port".into(),
-        other => return format!("the TLS handshake failed: {other}"),
-    };
-    match problem {
-        Problem::ExpiredContext { time, not_after } => {
-            format!("its certificate expired on {}; renew it there, unless this host's clock ({}) is wrong", at(not_after), at(time))
-        }
-        Problem::NotValidYetContext { time, not_before } => {
-            format!("its certificate is not valid until {}, so this host's clock ({}) is probably wrong; set the clock", at(not_before), at(time))
-        }
-        Problem::Revoked => "its certificate, or that of its CA, has been revoked; issue it a new one".into(),
-        Problem::ExpiredRevocationListContext { time, next_update } => {
-            format!("the CRL expired on {}; have the CA issue a new one, unless this host's clock ({}) is wrong", at(next_update), at(time))
-        }
-        Problem::UnknownRevocationStatus => {
-            "there is no CRL for one of the CAs in its chain; publish the whole CRL chain, or set certificate_revocation = leaf".into()
-        }
-        Problem::NotValidForNameContext { presented, .. } if presented.is_empty() => {
-            "its certificate has no subjectAltName; reissue it with 'puppetserver ca generate --certname NAME --subject-alt-names NAME'".into()
-        }
-        Problem::NotValidForNameContext { expected, presented } => {
-            let bare = |name: &String| name.split_once('(').map_or(name.as_str(), |(_, rest)| rest).trim_matches(['"', ')']).to_owned();
-            let names = presented.iter().map(bare).collect::<Vec<_>>().join(", ");
-            format!("its certificate is for the names {names}, and does not match {}; use one of those, or reissue it with that name", expected.to_str())
-        }
-        Problem::UnknownIssuer | Problem::BadSignature => "its certificate was not issued by a CA that this node trusts; check the host's name, \
-             and if the CA was replaced, run 'poppet ssl clean --localca' and enrol again"
-            .into(),
-        other => format!("its certificate is not acceptable: {other}"),
-    }
 }
