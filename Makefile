@@ -4,13 +4,13 @@ TARGET ?= $(shell uname -m | sed 's/^armv7.*/armv7/')-unknown-linux-musl$(if $(f
 BINARY ?= target/release/poppet
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 STATIC := target/static/poppet
-SCRIPTS := .ci/run contrib/build/*.sh contrib/demo/*.sh contrib/completions/poppet.bash contrib/init/poppet.init
+SCRIPTS := .ci/run contrib/build/*.sh contrib/demo/*.sh contrib/completions/poppet.bash contrib/init/poppet.init tests/install.sh
 WINDOWS := x86_64-pc-windows-gnu
 # With a standard library that is built from source, this fires on initializers that are const already.
 FALSE_ALARM := -A clippy::missing_const_for_thread_local
 LAB := tests/lab/lab
 
-.PHONY: release static windows demo test lint man interop interop-windows interop-arm bench install dist deb clean
+.PHONY: release static windows demo test test-install lint man interop interop-windows interop-arm bench install dist deb clean
 
 release:
 	cargo build --release --locked
@@ -28,6 +28,9 @@ demo: release
 
 test:
 	cargo test --locked
+
+test-install:
+	tests/install.sh
 
 lint:
 	cargo fmt --check
