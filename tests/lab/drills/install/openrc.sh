@@ -1,4 +1,4 @@
-# The OpenRC script starts, reloads and stops the daemon, and `status` sees it.
+# The OpenRC script starts, reloads and stops the daemon, restarts a dead one, and `status` sees it.
 #: packages openrc
 #: copies contrib
 #: manifest file { '/w/a': content => 'a' }
@@ -11,3 +11,6 @@ rc-service poppet start && await 30 logged 'Applied catalog' || fail "it did not
 ! poppet status | grep -q 'no daemon' || fail "status does not see it"
 rc-service poppet reload && await 10 logged 'Caught HUP' || fail "it did not reload"
 rc-service poppet stop && ! pgrep -r R,S -x poppet || fail "it did not stop"
+rc-service poppet start && await 30 pgrep -r R,S -x poppet || fail "it did not start again"
+pkill -9 -x poppet; await 5 eval '! pgrep -r R,S -x poppet'
+rc-service poppet restart >>/tmp/log 2>&1 && await 30 pgrep -r R,S -x poppet || fail "it did not restart after KILL"
