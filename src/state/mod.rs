@@ -6,7 +6,7 @@ mod lock;
 mod owed;
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 pub use checked::Checked;
@@ -44,10 +44,23 @@ pub fn save_with(
 
 /// [`save`], unless the file has this content already: small hosts live on flash.
 pub fn save_if_changed(settings: &Settings, path: &Path, mode: u32, content: &[u8]) -> Result<()> {
-    if text::read_optional(path, content.len() as u64).is_ok_and(|old| old.as_deref() == Some(content)) {
+    if holds(path, content).unwrap_or(false) {
         return Ok(());
     }
     save(settings, path, mode, content)
+}
+
+/// Piece by piece, since fresh memory for a second copy costs more than the comparing.
+fn holds(path: &Path, content: &[u8]) -> io::Result<bool> {
+    let (mut file, mut buffer) = (sys::open_without_waiting(path)?, [0; 32 << 10]);
+    for wanted in content.chunks(buffer.len()) {
+        let found = &mut buffer[..wanted.len()];
+        file.read_exact(found)?;
+        if found != wanted {
+            return Ok(false);
+        }
+    }
+    Ok(file.read(&mut buffer)? == 0)
 }
 
 /// False if there was no such file.
@@ -88,5 +101,20 @@ fn load(path: &Path, read: impl FnOnce(&str) -> Result<()>) {
             }
         }
         Err(error) => log::warning(error),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_whole_content_counts_as_unchanged() {
+        let scratch = crate::scratch::Scratch::within(&std::env::temp_dir()).unwrap();
+        let (path, content) = (scratch.path.join("state"), vec![b'x'; 70_000]);
+        let holds = |parts: &[&[u8]]| {
+            std::fs::write(&path, parts.concat()).unwrap();
+            super::holds(&path, &content).unwrap_or(false)
+        };
+        assert!(holds(&[&content]));
+        assert!(!holds(&[&content[1..]]) && !holds(&[&content, b"x"]) && !holds(&[&content[1..], b"y"]));
     }
 }

@@ -7,6 +7,9 @@ use std::ptr::null_mut;
 const GRAIN: usize = 16;
 const LARGEST: usize = 1024;
 const CHUNK: usize = 256 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+/// It spans several huge pages wherever it starts. Asking for an aligned one would take twice the address space.
+const LARGE_CHUNK: usize = 4 * HUGE_PAGE;
 
 /// Each thread has its own, so there is no lock. A block joins the pool of whichever thread frees it.
 struct Pool {
@@ -14,10 +17,36 @@ struct Pool {
     free: [Cell<*mut u8>; LARGEST / GRAIN],
     fresh: Cell<*mut u8>,
     left: Cell<usize>,
+    taken: Cell<usize>,
+}
+
+impl Pool {
+    /// False if there is no more memory.
+    #[cold]
+    fn refill(&self) -> bool {
+        // Only a large catalog gets this far, and there page faults count for more than a part-used page.
+        let is_huge = cfg!(unix) && self.taken.get() >= HUGE_PAGE;
+        let size = if is_huge { LARGE_CHUNK } else { CHUNK };
+        // SAFETY: the size is not zero, and the alignment is a power of two.
+        let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(size, GRAIN)) };
+        if chunk.is_null() {
+            return false;
+        }
+        #[cfg(unix)]
+        if is_huge {
+            let skipped = chunk.align_offset(HUGE_PAGE);
+            // SAFETY: the range is ours, and advice changes no content. A kernel may refuse it.
+            unsafe { libc::madvise(chunk.add(skipped).cast(), size - HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        }
+        self.fresh.set(chunk);
+        self.left.set(size);
+        self.taken.set(self.taken.get() + size);
+        true
+    }
 }
 
 thread_local! {
-    static POOL: Pool = const { Pool { free: [const { Cell::new(null_mut()) }; LARGEST / GRAIN], fresh: Cell::new(null_mut()), left: Cell::new(0) } };
+    static POOL: Pool = const { Pool { free: [const { Cell::new(null_mut()) }; LARGEST / GRAIN], fresh: Cell::new(null_mut()), left: Cell::new(0), taken: Cell::new(0) } };
 }
 
 struct Allocator;
@@ -44,13 +73,8 @@ unsafe impl GlobalAlloc for Allocator {
                 pool.free[class].set(listed.cast::<*mut u8>().read());
                 return listed;
             }
-            if pool.left.get() < size {
-                let chunk = System.alloc(Layout::from_size_align_unchecked(CHUNK, GRAIN));
-                if chunk.is_null() {
-                    return chunk;
-                }
-                pool.fresh.set(chunk);
-                pool.left.set(CHUNK);
+            if pool.left.get() < size && !pool.refill() {
+                return null_mut();
             }
             pool.left.set(pool.left.get() - size);
             pool.fresh.replace(pool.fresh.get().add(size))

@@ -4,6 +4,8 @@
 //! other's `absent`, so all the code above is compiled for both, and [`IS_WINDOWS`] keeps out what cannot be reached.
 
 mod allocator;
+#[cfg(all(target_arch = "x86_64", target_os = "linux", any(test, target_env = "musl")))]
+mod copying;
 mod data;
 pub mod signals;
 pub mod staged;

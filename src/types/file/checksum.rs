@@ -133,9 +133,11 @@ impl Summer {
 
 /// Hands over a file's content until it ends or `take` says false.
 pub fn read_chunks(file: &mut dyn Read, size: u64, take: &mut dyn FnMut(&[u8]) -> Result<bool>) -> Result<()> {
-    let (mut buffer, mut total) = ([0; 16 << 10], 0);
+    // Most files are small, and clearing a large buffer for each would show.
+    let buffer: &mut [u8] = if size < 1 << 10 { &mut [0; 1 << 10] } else { &mut [0; 16 << 10] };
+    let mut total = 0;
     loop {
-        let count = match file.read(&mut buffer) {
+        let count = match file.read(buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             read => read?,
         };
@@ -160,7 +162,8 @@ fn time_in(text: &str) -> Option<Timestamp> {
 
 /// For sums or bare values. A copy that is no older than its source counts as the same.
 pub fn satisfies(is: &str, wanted: &str) -> bool {
-    is.eq_ignore_ascii_case(wanted)
+    is == wanted
+        || is.eq_ignore_ascii_case(wanted)
         || time_in(is).zip(time_in(wanted)).is_some_and(|(is, wanted)| is.seconds >= wanted.seconds)
 }
 
