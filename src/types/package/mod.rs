@@ -85,6 +85,7 @@ pub static TYPE: Type = Type {
         "With a version, apt may downgrade and change held packages. Ruby's --force-yes also lets it install \
          unauthenticated packages and remove essential ones.",
         "A hold is put back if the install fails. Under a virtual name Ruby may see the mark 'manual'; poppet never does.",
+        "dnf finds a version in a range however new its cache is. Ruby finds none while that is under a second old.",
         "Every item of an array in ensure counts. Ruby stops at the first version that does not match.",
         "A package that is still there after its removal fails the resource, and one that is not as asked after an \
          install draws a warning. Ruby trusts the tool's exit code.",

@@ -8,9 +8,11 @@
 #: before build base 1.0; build needy 1.0 'Requires: base'; build gone 1.0; build new 1.0; createrepo_c /tmp/r
 #: before printf '[lab]\nname=lab\nbaseurl=file:///tmp/r\ngpgcheck=0\nenabled=0\n' >/etc/yum.repos.d/lab.repo
 #: before cd /tmp/r/noarch; rpm -i up-1* down-2* file-1* many-1* base* needy* gone*
+#: before dnf --enablerepo=lab makecache; sleep 2
 #: between rpm -e mta
 #: inspect rpm -qa | sort
 #: ignore /var/lib/dnf* /var/lib/rpm* /etc/ssl/* /usr/lib/python3*
+# The cache is aged first: while it is under a second old dnf prints no line about it, and Ruby then finds no versions.
 Package { provider => dnf, install_options => [{ '--enablerepo' => 'lab' }] }
 package { 'up': ensure => latest }
 package { 'down': ensure => '1.0', provider => yum }
