@@ -162,6 +162,7 @@ fn time_in(text: &str) -> Option<Timestamp> {
 
 /// For sums or bare values. A copy that is no older than its source counts as the same.
 pub fn satisfies(is: &str, wanted: &str) -> bool {
+    // The exact comparison is much the faster, and nearly always settles it.
     is == wanted
         || is.eq_ignore_ascii_case(wanted)
         || time_in(is).zip(time_in(wanted)).is_some_and(|(is, wanted)| is.seconds >= wanted.seconds)

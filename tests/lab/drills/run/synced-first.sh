@@ -1,4 +1,4 @@
-# From enrolment on, each file that takes its name by a rename was private until then, and synced after its last write.
+# From the CA download on, each file that takes its name by a rename was private until then, and synced after its last write.
 #: packages strace
 #: modules stdlib concat host_core
 #: manifest file { '/w/a': content => "a\n" } file { '/w/b': source => '/etc/services' }
