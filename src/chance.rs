@@ -64,14 +64,16 @@ impl Chance {
     }
 }
 
-/// Feeds a parser mangled samples, and fails with the input if it panics. `FUZZ_ROUNDS` makes the search longer.
+/// Feeds a parser mangled samples, and fails with the input if it panics. `FUZZ_ROUNDS` makes the
+/// search longer.
 pub fn fuzz(samples: &[impl AsRef<[u8]>], parse: impl Fn(&[u8])) {
     let rounds = std::env::var("FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
     for seed in 0..rounds {
         let mut chance = Chance::new(seed);
         let sample = chance.pick(samples).as_ref();
         let input = chance.mangle(sample);
-        let survived = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| parse(&input))).is_ok();
+        let survived =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| parse(&input))).is_ok();
         assert!(survived, "seed {seed}: b\"{}\"", input.escape_ascii());
     }
 }

@@ -1,4 +1,5 @@
-//! One error type. Its message says what was being done, to what, what happened, and the remedy if there is one.
+//! One error type. Its message says what was being done, to what, what happened, and the remedy if
+//! there is one.
 
 use std::{fmt, io};
 
@@ -10,7 +11,8 @@ pub enum ErrorKind {
     Failed,
     /// Puppet can do this and poppet cannot: only the resource that asked for it fails.
     Unsupported,
-    /// The Puppet server went away. A resource sees this only if another server stands ready to take over.
+    /// The Puppet server went away. A resource sees this only if another server stands ready to
+    /// take over.
     ServerLost,
     /// A signal ended the wait.
     Stopped,
@@ -58,7 +60,10 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast::<Self>().unwrap_or_else(|error| {
             let text = error.to_string();
-            Self::new(text.split_once(" (os error").map_or(text.as_str(), |(words, _)| words.trim_end_matches('.')))
+            Self::new(
+                text.split_once(" (os error")
+                    .map_or(text.as_str(), |(words, _)| words.trim_end_matches('.')),
+            )
         })
     }
 }
@@ -77,7 +82,8 @@ impl From<serde_json::Error> for Error {
 }
 
 pub trait Doing<T> {
-    /// Puts what was being done before what happened: `.doing(|| format!("Could not read {path}"))`.
+    /// Puts what was being done before what happened:
+    /// `.doing(|| format!("Could not read {path}"))`.
     fn doing<S: fmt::Display>(self, what: impl FnOnce() -> S) -> Result<T>;
 }
 

@@ -1,4 +1,5 @@
-//! Holds the manual to the tables that it describes. `make man` rewrites the parts between the markers.
+//! Holds the manual to the tables that it describes. `make man` rewrites the parts between the
+//! markers.
 
 use crate::resource::Type;
 use crate::settings::{self, BY_HOST, DEFINITIONS};
@@ -12,9 +13,15 @@ fn prose(text: &str) -> String {
     let paragraph = |text: &str| {
         let mut lines: Vec<String> = Vec::new();
         for word in text.replace('\\', "\\e").split_whitespace() {
-            match lines.last_mut().filter(|line| !line.ends_with(['.', '?']) && line.len() + word.len() < 78) {
+            match lines
+                .last_mut()
+                .filter(|line| !line.ends_with(['.', '?']) && line.len() + word.len() < 78)
+            {
                 Some(line) => *line += &format!(" {word}"),
-                None => lines.push(format!("{}{word}", if word.starts_with(['.', '\'']) { "\\&" } else { "" })),
+                None => lines.push(format!(
+                    "{}{word}",
+                    if word.starts_with(['.', '\'']) { "\\&" } else { "" }
+                )),
             }
         }
         lines.join("\n") + "\n"
@@ -50,14 +57,19 @@ fn the_settings_page_has_every_setting() {
         "" | BY_HOST => (format!("Ic {}", it.name), it.doc.to_owned()),
         default => (format!("Ic {} No = Li \"{default}\"", it.name), it.doc.to_owned()),
     });
-    let ignored: Vec<_> = settings::known_names().filter(|name| settings::definition(name).is_none()).collect();
+    let ignored: Vec<_> =
+        settings::known_names().filter(|name| settings::definition(name).is_none()).collect();
     hold("poppet.conf.5", &[list(rows), prose(&(ignored.join(", ") + "."))]);
 }
 
 fn type_section(kind: &&Type) -> String {
-    let attributes = list(kind.attributes.iter().map(|it| (format!("Ic {}", it.name), it.doc.to_owned())));
-    let providers =
-        list(kind.providers.iter().map(|(name, doc)| (format!("Ic provider No => Cm {name}"), doc.to_string())));
+    let attributes =
+        list(kind.attributes.iter().map(|it| (format!("Ic {}", it.name), it.doc.to_owned())));
+    let providers = list(
+        kind.providers
+            .iter()
+            .map(|(name, doc)| (format!("Ic provider No => Cm {name}"), doc.to_string())),
+    );
     format!(".Ss {}\n{}{attributes}{providers}", kind.name, prose(kind.doc))
 }
 
@@ -72,7 +84,10 @@ fn the_windows_page_has_the_types_that_only_windows_has() {
 #[test]
 fn the_types_page_has_every_attribute_provider_and_function() {
     let functions: Vec<_> = deferred::FUNCTIONS.iter().map(|(name, _)| *name).collect();
-    hold("poppet-types.7", &[types::ALL.iter().map(type_section).collect(), prose(&(functions.join(", ") + "."))]);
+    hold(
+        "poppet-types.7",
+        &[types::ALL.iter().map(type_section).collect(), prose(&(functions.join(", ") + "."))],
+    );
 }
 
 #[test]
@@ -94,6 +109,12 @@ fn the_differences_page_has_every_types_differences() {
 fn the_migration_page_has_every_built_in_ruby_fact() {
     hold(
         "poppet-migrating.7",
-        &[prose(&(facts::provided_files().map(|file| format!("{file}.rb")).collect::<Vec<_>>().join(", ") + "."))],
+        &[prose(
+            &(facts::provided_files()
+                .map(|file| format!("{file}.rb"))
+                .collect::<Vec<_>>()
+                .join(", ")
+                + "."),
+        )],
     );
 }

@@ -1,4 +1,5 @@
-//! Stable sorting through one copy of the algorithm. `slice::sort` adds a new copy for each type and each closure.
+//! Stable sorting through one copy of the algorithm. `slice::sort` adds a new copy for each type
+//! and each closure.
 
 use std::cmp::Ordering;
 
@@ -52,7 +53,8 @@ mod tests {
     fn it_sorts_as_the_standard_library_does() {
         for seed in 0..500 {
             let mut chance = crate::chance::Chance::new(seed);
-            let mut items: Vec<_> = (0..chance.below(40)).map(|place| (chance.below(9), place)).collect();
+            let mut items: Vec<_> =
+                (0..chance.below(40)).map(|place| (chance.below(9), place)).collect();
             let mut expected = items.clone();
             expected.sort_by_key(|item| item.0);
             items.order_by_key(|item| item.0);

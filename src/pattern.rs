@@ -52,10 +52,14 @@ impl LazyPattern {
     }
 
     pub fn compiled(&self) -> Result<&Pattern> {
-        self.compiled.get_or_init(|| Pattern::new(&self.source).map(Box::new)).as_deref().map_err(Clone::clone)
+        self.compiled
+            .get_or_init(|| Pattern::new(&self.source).map(Box::new))
+            .as_deref()
+            .map_err(Clone::clone)
     }
 
-    /// Runs of printable ASCII that every match holds, to rule texts out without compiling. It may miss some.
+    /// Runs of printable ASCII that every match holds, to rule texts out without compiling. It may
+    /// miss some.
     pub fn required_pieces(&self) -> Vec<String> {
         let mut pieces = vec![String::new()];
         let mut depth = 0u32;
@@ -69,7 +73,9 @@ impl LazyPattern {
                 },
                 '|' if depth == 0 => return Vec::new(),
                 // Flags and comments change what the rest means.
-                '(' if chars.next_if_eq(&'?').is_some() && !chars.peek().is_some_and(|it| ":=!<>".contains(*it)) => {
+                '(' if chars.next_if_eq(&'?').is_some()
+                    && !chars.peek().is_some_and(|it| ":=!<>".contains(*it)) =>
+                {
                     return Vec::new();
                 }
                 '(' | ')' => {
@@ -81,7 +87,11 @@ impl LazyPattern {
                     None
                 }
                 '*' | '?' | '+' | '{' => {
-                    while c == '{' && chars.next_if(|it| it.is_ascii_digit() || matches!(it, ',' | '}')).is_some() {}
+                    while c == '{'
+                        && chars
+                            .next_if(|it| it.is_ascii_digit() || matches!(it, ',' | '}'))
+                            .is_some()
+                    {}
                     pieces.last_mut().and_then(String::pop);
                     None
                 }
@@ -117,7 +127,8 @@ fn skip_class(chars: &mut Source) {
     }
 }
 
-/// In Ruby `^` and `$` always match at lines, `(?m)` lets a dot match a newline, and `\w`, `\d`, `\s` are ASCII.
+/// In Ruby `^` and `$` always match at lines, `(?m)` lets a dot match a newline, and `\w`, `\d`,
+/// `\s` are ASCII.
 fn translate(source: &str) -> String {
     let mut out = String::from("(?m)");
     let mut class_depth = 0;
@@ -150,7 +161,11 @@ fn translate(source: &str) -> String {
             '^' => {
                 chars.next_if_eq(&'+');
                 // In Ruby no line starts after a final newline. Saying so takes the slower engine.
-                out.push_str(if needs_a_character(chars.clone()) { "^" } else { r"(?:\A|^(?!\z))" });
+                out.push_str(if needs_a_character(chars.clone()) {
+                    "^"
+                } else {
+                    r"(?:\A|^(?!\z))"
+                });
             }
             _ => out.push(c),
         }
@@ -162,7 +177,9 @@ fn translate(source: &str) -> String {
 fn needs_a_character(mut chars: Source) -> bool {
     while let Some(c) = chars.next() {
         match c {
-            '\\' if chars.next().is_some_and(|it| !it.is_alphanumeric() || "sSdDwWt".contains(it)) => {}
+            '\\' if chars
+                .next()
+                .is_some_and(|it| !it.is_alphanumeric() || "sSdDwWt".contains(it)) => {}
             '[' => skip_class(&mut chars),
             '\\' | '(' | ')' | '|' | '^' | '$' | '{' | '+' | '?' | '*' => return false,
             _ => {}
@@ -184,12 +201,17 @@ fn push_escape(out: &mut String, chars: &mut Source, in_class: bool) {
         _ => None,
     };
     match (letter, members) {
-        (_, Some(members)) => out.extend([if letter.is_uppercase() { "[^" } else { "[" }, members, "]"]),
+        (_, Some(members)) => {
+            out.extend([if letter.is_uppercase() { "[^" } else { "[" }, members, "]"])
+        }
         ('Z', _) if !in_class => out.push_str(r"(?=\n?\z)"),
         ('R', _) if !in_class => out.push_str(r"(?>\r\n|[\n-\r\x{85}\x{2028}\x{2029}])"),
         ('0', _) => {
             let digits = std::iter::from_fn(|| chars.next_if(|it| it.is_digit(8))?.to_digit(8));
-            out.push_str(&format!("\\x{:02X}", digits.take(2).fold(0, |code, digit| code * 8 + digit)));
+            out.push_str(&format!(
+                "\\x{:02X}",
+                digits.take(2).fold(0, |code, digit| code * 8 + digit)
+            ));
         }
         // These are word boundaries or errors here, and plain characters in Ruby.
         _ if "<>ijlmoqyEFIJLNOQTUVY".contains(letter) || !letter.is_ascii() => out.push(letter),
@@ -224,16 +246,28 @@ mod tests {
             (r"^[+--]\y{$", ",y{", true),
             (r"^[\w-.]+\R", "a-.\r\n", true),
         ] {
-            assert_eq!(Pattern::new(source).unwrap().is_match(text).unwrap(), expected, "/{source}/ on {text:?}");
+            assert_eq!(
+                Pattern::new(source).unwrap().is_match(text).unwrap(),
+                expected,
+                "/{source}/ on {text:?}"
+            );
         }
     }
 
     #[test]
     fn required_pieces_are_in_every_match() {
         let pieces = |source: &str| LazyPattern::new(source.into()).required_pieces();
-        assert_eq!(pieces(r"^#?\s*net\.ipv4(a|b)[x\]]keys?=\d{1,2}z"), ["net.ipv4", "key", "=", "z"]);
-        assert!(pieces("one|two").is_empty() && pieces("(?i)one").is_empty() && pieces(r"\x41b").is_empty());
-        let samples = [r"^ab?c[[:alpha:]d]*(e|f)+g{0,2}\.", r"a(?!b)\s*[^]c]=|d", r"(?<n>a)b\k<n>$"];
+        assert_eq!(
+            pieces(r"^#?\s*net\.ipv4(a|b)[x\]]keys?=\d{1,2}z"),
+            ["net.ipv4", "key", "=", "z"]
+        );
+        assert!(
+            pieces("one|two").is_empty()
+                && pieces("(?i)one").is_empty()
+                && pieces(r"\x41b").is_empty()
+        );
+        let samples =
+            [r"^ab?c[[:alpha:]d]*(e|f)+g{0,2}\.", r"a(?!b)\s*[^]c]=|d", r"(?<n>a)b\k<n>$"];
         crate::chance::fuzz_text(&samples, |source| {
             let pattern = LazyPattern::new(source.into());
             let pieces = pattern.required_pieces();

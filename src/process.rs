@@ -18,13 +18,23 @@ pub const OUTPUT_LIMIT: usize = 16 << 20;
 /// A command that stops the agent and then waits for it to go is waited for only this long.
 const DEADLOCK_GRACE: Duration = Duration::from_secs(4);
 /// The first three describe the caller. The rest are meant for the daemon alone.
-const WITHHELD: [&str; 8] =
-    ["HOME", "USER", "LOGNAME", "POPPET_RESTARTED", "POPPET_ERRAND", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"];
-const SHELL_WORDS: &str = "! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc \
-    fg fi for getopts hash if in jobs read readonly return set shift then times trap type ulimit umask unalias unset \
-    until wait while";
+const WITHHELD: [&str; 8] = [
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "POPPET_RESTARTED",
+    "POPPET_ERRAND",
+    "NOTIFY_SOCKET",
+    "WATCHDOG_USEC",
+    "WATCHDOG_PID",
+];
+const SHELL_WORDS: &str = "! . : alias bg break case cd command continue do done elif else esac \
+                           eval exec exit export fc fg fi for getopts hash if in jobs read \
+                           readonly return set shift then times trap type ulimit umask unalias \
+                           unset until wait while";
 
-/// A command to run. By default it has the C locale, no input, no time limit, and its two outputs kept apart.
+/// A command to run. By default it has the C locale, no input, no time limit, and its two outputs
+/// kept apart.
 #[derive(Clone, Default)]
 pub struct Command {
     words: Vec<OsString>,
@@ -45,7 +55,8 @@ pub struct Output {
     pub exit: Exit,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
-    /// Output past [`OUTPUT_LIMIT`] was dropped. Only for [`Command::combined`]; otherwise that is an error.
+    /// Output past [`OUTPUT_LIMIT`] was dropped. Only for [`Command::combined`]; otherwise that is
+    /// an error.
     pub truncated: bool,
 }
 
@@ -59,20 +70,27 @@ impl Command {
         Self::new("/bin/sh").args(["-c", script])
     }
 
-    /// A command line from a manifest or a setting. As in Ruby, only one that needs a shell gets one.
+    /// A command line from a manifest or a setting. As in Ruby, only one that needs a shell gets
+    /// one.
     pub fn line(line: &str) -> Self {
         if IS_WINDOWS {
             let line = line.trim();
-            let quoted = ['"', '\''].into_iter().find_map(|quote| line.strip_prefix(quote)?.split_once(quote));
-            let (program, rest) = quoted.or_else(|| line.split_once(char::is_whitespace)).unwrap_or((line, ""));
+            let quoted = ['"', '\'']
+                .into_iter()
+                .find_map(|quote| line.strip_prefix(quote)?.split_once(quote));
+            let (program, rest) =
+                quoted.or_else(|| line.split_once(char::is_whitespace)).unwrap_or((line, ""));
             return Self {
                 is_verbatim: true,
                 ..Self::new(program).args(Some(rest.trim_start()).filter(|it| !it.is_empty()))
             };
         }
         let words = || line.split([' ', '\t']).filter(|word| !word.is_empty());
-        let is_for_shell = |first: &str| first.contains('=') || SHELL_WORDS.split(' ').any(|word| word == first);
-        if line.contains(|c| "*?{}[]<>()~&|\\$;'`\"\n#".contains(c)) || words().next().is_none_or(is_for_shell) {
+        let is_for_shell =
+            |first: &str| first.contains('=') || SHELL_WORDS.split(' ').any(|word| word == first);
+        if line.contains(|c| "*?{}[]<>()~&|\\$;'`\"\n#".contains(c))
+            || words().next().is_none_or(is_for_shell)
+        {
             return Self::shell(line);
         }
         Self::default().args(words())
@@ -81,7 +99,13 @@ impl Command {
     /// Windows PowerShell, ready for `-Command` or `-File`.
     pub fn powershell() -> Self {
         let program = which("powershell").unwrap_or_else(|| "powershell".into());
-        Self::new(program).args(["-NoProfile", "-NonInteractive", "-NoLogo", "-ExecutionPolicy", "Bypass"])
+        Self::new(program).args([
+            "-NoProfile",
+            "-NonInteractive",
+            "-NoLogo",
+            "-ExecutionPolicy",
+            "Bypass",
+        ])
     }
 
     pub fn arg(self, word: impl AsRef<OsStr>) -> Self {
@@ -120,7 +144,8 @@ impl Command {
         Self { input: Some(bytes.into()), ..self }
     }
 
-    /// Both outputs go to `stdout`, to be read by people. Too much of it is cut short, and is no error.
+    /// Both outputs go to `stdout`, to be read by people. Too much of it is cut short, and is no
+    /// error.
     pub fn combined(self) -> Self {
         Self { combined: true, ..self }
     }
@@ -149,7 +174,9 @@ impl Command {
 
     /// The error for an outcome that the caller does not accept.
     pub fn failure(&self, output: &Output) -> Error {
-        let said = String::from_utf8_lossy(&[output.stdout.as_slice(), &output.stderr].concat()).trim().to_owned();
+        let said = String::from_utf8_lossy(&[output.stdout.as_slice(), &output.stderr].concat())
+            .trim()
+            .to_owned();
         error!(
             "Execution of '{self}' {}: {}",
             output.outcome(),
@@ -162,13 +189,15 @@ impl Command {
         if let Some(cwd) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             fail!("Working directory {} does not exist!", cwd.display());
         }
-        let own_path = self.environment.iter().find(|(name, _)| is_same_name(name, "PATH".as_ref()));
+        let own_path =
+            self.environment.iter().find(|(name, _)| is_same_name(name, "PATH".as_ref()));
         let path = own_path.map_or_else(search_path, |(_, path)| path.clone());
         let Some(name) = self.words.first().map(Path::new) else { fail!("the command is empty") };
         let program = match name.components().count() {
             ..=1 => find_in(&path, name),
             // There the program is found before its process enters the working directory.
-            _ if IS_WINDOWS => sys::program_at(self.cwd.clone().unwrap_or_default().join(name)).or(Some(name.into())),
+            _ if IS_WINDOWS => sys::program_at(self.cwd.clone().unwrap_or_default().join(name))
+                .or(Some(name.into())),
             _ => Some(name.into()),
         };
         let Some(program) = program else { fail!("it is not in {}", path.display()) };
@@ -184,27 +213,35 @@ impl Command {
             combines_output: self.combined,
         };
         match launch.start() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !IS_WINDOWS && program.is_file() => {
-                fail!("its interpreter is missing; if it is a script, check its #! line, and save it with LF line ends")
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound && !IS_WINDOWS && program.is_file() =>
+            {
+                fail!(
+                    "its interpreter is missing; if it is a script, check its #! line, and save \
+                     it with LF line ends"
+                )
             }
             started => Ok(started?),
         }
     }
 
     fn full_environment(&self, path: OsString) -> Vec<OsString> {
-        let is_locale = |name: &str| name.starts_with("LC_") || name == "LANG" || name == "LANGUAGE";
+        let is_locale =
+            |name: &str| name.starts_with("LC_") || name == "LANG" || name == "LANGUAGE";
         let is_passed_on = |name: &str| {
             !is_same_name(name.as_ref(), "PATH".as_ref())
                 && !WITHHELD.contains(&name)
                 && (self.keeps_locale || !is_locale(name))
         };
-        let mut variables: Vec<_> =
-            std::env::vars_os().filter(|(name, _)| name.to_str().is_none_or(is_passed_on)).collect();
+        let mut variables: Vec<_> = std::env::vars_os()
+            .filter(|(name, _)| name.to_str().is_none_or(is_passed_on))
+            .collect();
         variables.push(("PATH".into(), path));
         if !self.keeps_locale {
             variables.extend(["LANG", "LC_ALL"].map(|name| (name.into(), "C".into())));
         }
-        variables.retain(|(name, _)| self.environment.iter().all(|(own, _)| !is_same_name(own, name)));
+        variables
+            .retain(|(name, _)| self.environment.iter().all(|(own, _)| !is_same_name(own, name)));
         variables
             .iter()
             .chain(&self.environment)
@@ -214,15 +251,20 @@ impl Command {
 
     /// Waits for the process, not for its pipes: a daemon that it started may hold those for ever.
     fn attend(&self, mut child: Child) -> Result<Output> {
-        let mut output = Output { exit: Exit::Code(0), stdout: Vec::new(), stderr: Vec::new(), truncated: false };
+        let mut output = Output {
+            exit: Exit::Code(0),
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            truncated: false,
+        };
         let mut input = self.input.as_deref().unwrap_or_default();
         let deadline = self.timeout.and_then(wait::after);
         let mut release_at = None;
         let error = loop {
             let exit = child.try_wait()?;
             feed(&mut child.stdin, &mut input);
-            output.truncated |=
-                drain(&mut child.stdout, &mut output.stdout) | drain(&mut child.stderr, &mut output.stderr);
+            output.truncated |= drain(&mut child.stdout, &mut output.stdout)
+                | drain(&mut child.stderr, &mut output.stderr);
             if output.truncated && !self.combined {
                 break error!("'{self}' printed more than the limit of {} MiB", OUTPUT_LIMIT >> 20);
             }
@@ -230,10 +272,15 @@ impl Command {
                 return Ok(Output { exit, ..output });
             }
             if let Some(timeout) = self.timeout.filter(|_| wait::has_passed(deadline)) {
-                break error!("Command exceeded timeout: '{self}' was ended after {} seconds", timeout.as_secs_f64());
+                break error!(
+                    "Command exceeded timeout: '{self}' was ended after {} seconds",
+                    timeout.as_secs_f64()
+                );
             }
             if let Err(stopped) = wait::check_stop() {
-                break stopped.reworded(|_| format!("'{self}' was ended because {}", signals::stop_reason()));
+                break stopped.reworded(|_| {
+                    format!("'{self}' was ended because {}", signals::stop_reason())
+                });
             }
             if release_at.is_none()
                 && signals::stop() == Stop::AfterResource
@@ -242,7 +289,9 @@ impl Command {
                 release_at = wait::after(DEADLOCK_GRACE);
             }
             if wait::has_passed(release_at) {
-                log::notice(format_args!("'{self}' is waiting for this agent to stop, so it is left to finish alone"));
+                log::notice(format_args!(
+                    "'{self}' is waiting for this agent to stop, so it is left to finish alone"
+                ));
                 child.release();
                 return Ok(output);
             }
@@ -350,7 +399,14 @@ mod tests {
 
     #[test]
     fn endless_output_is_refused() {
-        assert!(Command::new("yes").run().err().unwrap().to_string().contains("more than the limit of 16 MiB"));
+        assert!(
+            Command::new("yes")
+                .run()
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("more than the limit of 16 MiB")
+        );
     }
 
     #[test]

@@ -76,6 +76,9 @@ mod tests {
         let busy = Scratch::within(&parent.path).unwrap();
         let (abandoned, unrelated) = (leave("poppet-scratch-1"), leave("other"));
         let next = Scratch::within(&parent.path).unwrap().path.clone();
-        assert_eq!([&busy.path, &unrelated, &abandoned, &next].map(|path| path.exists()), [true, true, false, false]);
+        assert_eq!(
+            [&busy.path, &unrelated, &abandoned, &next].map(|path| path.exists()),
+            [true, true, false, false]
+        );
     }
 }

@@ -12,7 +12,8 @@ use crate::error::{Doing, Result, error, fail};
 
 pub const MIB: u64 = 1 << 20;
 
-/// One copy of a name that thousands of resources share. It lasts as long as the process, which is one run.
+/// One copy of a name that thousands of resources share. It lasts as long as the process, which is
+/// one run.
 pub fn intern(name: &str) -> &'static str {
     thread_local!(static NAMES: RefCell<HashSet<&'static str, RandomState>> = RefCell::default());
     NAMES.with_borrow_mut(|names| {
@@ -32,7 +33,8 @@ pub fn read_limited(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A file's bytes, or `None` if there is no such file. An unreadable file is an error, never an empty one.
+/// A file's bytes, or `None` if there is no such file. An unreadable file is an error, never an
+/// empty one.
 pub fn read_optional(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     match crate::sys::open_without_waiting(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -66,7 +68,10 @@ pub fn hex(bytes: &[u8]) -> String {
 pub fn percent_encode(bytes: impl AsRef<[u8]>, keep: &str) -> String {
     let mut text = String::with_capacity(bytes.as_ref().len());
     for &byte in bytes.as_ref() {
-        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) || keep.as_bytes().contains(&byte) {
+        if byte.is_ascii_alphanumeric()
+            || b"-._~".contains(&byte)
+            || keep.as_bytes().contains(&byte)
+        {
             text.push(char::from(byte));
         } else {
             let _ = write!(text, "%{byte:02X}");

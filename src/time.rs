@@ -4,7 +4,8 @@ use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub const DAY: i64 = 86_400;
-const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timestamp {
@@ -39,15 +40,19 @@ impl Timestamp {
         // Years start in March here, so the leap day comes last.
         let year = year - i64::from(month <= 2);
         let day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-        let days =
-            year * 365 + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400) + day_of_year - 719_468;
+        let days = year * 365 + year.div_euclid(4) - year.div_euclid(100)
+            + year.div_euclid(400)
+            + day_of_year
+            - 719_468;
         Self::at(days * DAY + hour * 3600 + minute * 60 + second)
     }
 
     pub fn utc(self) -> Civil {
         let (days, clock) = (self.seconds.div_euclid(DAY), self.seconds.rem_euclid(DAY));
-        let (era, day_of_era) = ((days + 719_468).div_euclid(146_097), (days + 719_468).rem_euclid(146_097));
-        let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
+        let (era, day_of_era) =
+            ((days + 719_468).div_euclid(146_097), (days + 719_468).rem_euclid(146_097));
+        let year_of_era =
+            (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
         let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
         let from_march = (5 * day_of_year + 2) / 153;
         Civil {
@@ -81,11 +86,17 @@ impl Timestamp {
     pub fn http(self) -> String {
         let Civil { year, month, day, hour, minute, second, weekday } = self.utc();
         let weekday = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"][weekday as usize];
-        format!("{weekday}, {day:02} {} {year} {hour:02}:{minute:02}:{second:02} GMT", MONTHS[month as usize - 1])
+        format!(
+            "{weekday}, {day:02} {} {year} {hour:02}:{minute:02}:{second:02} GMT",
+            MONTHS[month as usize - 1]
+        )
     }
 
     pub fn parse_http(text: &str) -> Option<Self> {
-        let [_, day, month, year, clock, "GMT"] = text.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        let [_, day, month, year, clock, "GMT"] = text.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
         let month = MONTHS.iter().position(|name| *name == month)? + 1;
         Self::parse(&format!("{year}-{month:02}-{day:0>2} {clock}"))
     }
@@ -95,12 +106,18 @@ impl Timestamp {
         let number = |part: Option<&str>| part?.parse::<u32>().ok().map(i64::from);
         let field = |start: usize, width: usize| {
             let digits = text.as_bytes().get(start..start + width)?;
-            digits
-                .iter()
-                .try_fold(0, |number, digit| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0')))
+            digits.iter().try_fold(0, |number, digit| {
+                digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0'))
+            })
         };
-        let mut time =
-            Self::from_utc([field(0, 4)?, field(5, 2)?, field(8, 2)?, field(11, 2)?, field(14, 2)?, field(17, 2)?]);
+        let mut time = Self::from_utc([
+            field(0, 4)?,
+            field(5, 2)?,
+            field(8, 2)?,
+            field(11, 2)?,
+            field(14, 2)?,
+            field(17, 2)?,
+        ]);
         let mut rest = text.get(19..)?;
         if let Some(fraction) = rest.strip_prefix('.') {
             rest = fraction.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -111,7 +128,8 @@ impl Timestamp {
         if !matches!(zone, "" | "Z" | "UTC") {
             let sign = if zone.starts_with('-') { -1 } else { 1 };
             let digits = zone.strip_prefix(['+', '-'])?;
-            time.seconds -= sign * (number(digits.get(..2))? * 3600 + number(digits.get(digits.len() - 2..))? * 60);
+            time.seconds -= sign
+                * (number(digits.get(..2))? * 3600 + number(digits.get(digits.len() - 2..))? * 60);
         }
         Some(time)
     }

@@ -70,7 +70,8 @@ impl Declaration {
         self
     }
 
-    /// Undef removes the parameter. A value with a Sensitive in it marks the parameter as sensitive.
+    /// Undef removes the parameter. A value with a Sensitive in it marks the parameter as
+    /// sensitive.
     pub fn set(&mut self, name: &'static str, mut value: Value) {
         if value.has_sensitive() {
             value.unwrap_sensitive();
@@ -82,7 +83,8 @@ impl Declaration {
         }
     }
 
-    /// Puppet takes false for no value in these attributes, and modules from before undef give it as their default.
+    /// Puppet takes false for no value in these attributes, and modules from before undef give it
+    /// as their default.
     pub fn unless_false(&self, names: &[&'static str]) -> Cow<'_, Self> {
         let mut declaration = Cow::Borrowed(self);
         for name in names.iter().filter(|name| matches!(self.get(name), Value::Bool(false))) {
@@ -112,7 +114,10 @@ impl Declaration {
 
     /// Undef if it is not set.
     pub fn get(&self, name: &str) -> &Value {
-        self.parameters.iter().find(|(known, _)| *known == name).map_or(&Value::Undef, |(_, value)| value)
+        self.parameters
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or(&Value::Undef, |(_, value)| value)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -124,7 +129,10 @@ impl Declaration {
     }
 
     pub fn audits(&self, property: &str) -> bool {
-        self.get("audit").items().iter().any(|name| name.as_str().is_some_and(|name| name == property || name == "all"))
+        self.get("audit")
+            .items()
+            .iter()
+            .any(|name| name.as_str().is_some_and(|name| name == property || name == "all"))
     }
 
     /// Whether a property is managed or audited, and so must be observed.
@@ -145,13 +153,19 @@ impl Declaration {
         convert: impl Fn(&Value) -> Option<T>,
     ) -> Result<T> {
         convert(value).ok_or_else(|| {
-            let shown = if self.is_sensitive(name) { "[redacted]".to_owned() } else { value.inspect() };
+            let shown =
+                if self.is_sensitive(name) { "[redacted]".to_owned() } else { value.inspect() };
             self.invalid(name, format_args!("Invalid value {shown}. Expected {expected}"))
         })
     }
 
     /// One value, or an array of just one.
-    fn single<T>(&self, name: &str, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+    fn single<T>(
+        &self,
+        name: &str,
+        expected: &str,
+        convert: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>> {
         match self.get(name).items() {
             [] => Ok(None),
             [only] => self.convert(name, only, expected, convert).map(Some),
@@ -166,7 +180,11 @@ impl Declaration {
 
     /// One string, or an array of them.
     pub fn list(&self, name: &str) -> Result<Vec<String>> {
-        self.get(name).flattened().into_iter().map(|item| self.convert(name, item, "a string", scalar_text)).collect()
+        self.get(name)
+            .flattened()
+            .into_iter()
+            .map(|item| self.convert(name, item, "a string", scalar_text))
+            .collect()
     }
 
     pub fn integer<T: TryFrom<i64>>(&self, name: &str) -> Result<Option<T>> {
@@ -174,7 +192,9 @@ impl Declaration {
     }
 
     pub fn seconds(&self, name: &str) -> Result<Option<Duration>> {
-        self.single(name, "a number of seconds", |value| Duration::try_from_secs_f64(value.as_float()?).ok())
+        self.single(name, "a number of seconds", |value| {
+            Duration::try_from_secs_f64(value.as_float()?).ok()
+        })
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
@@ -185,7 +205,10 @@ impl Declaration {
         if !self.has(name) {
             return Ok(None);
         }
-        let expected = format!("one of {}", choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", "));
+        let expected = format!(
+            "one of {}",
+            choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", ")
+        );
         self.single(name, &expected, |value| {
             let given = scalar_text(value)?;
             choices.iter().find(|(word, _)| *word == given).map(|(_, choice)| *choice)
@@ -196,8 +219,12 @@ impl Declaration {
     pub fn redact(&self, mut message: String) -> String {
         // Shorter ones would match innocent words.
         const SHORTEST_SECRET: usize = 4;
-        for secret in
-            self.sensitive.iter().flat_map(|name| self.get(name).flattened()).filter_map(Value::as_str).map(str::trim)
+        for secret in self
+            .sensitive
+            .iter()
+            .flat_map(|name| self.get(name).flattened())
+            .filter_map(Value::as_str)
+            .map(str::trim)
         {
             if secret.len() >= SHORTEST_SECRET {
                 message = message.replace(secret, "[redacted]");

@@ -16,8 +16,8 @@ use crate::value::{self, Deferred, Value};
 
 pub const SIZE_LIMIT: u64 = 128 * MIB;
 
-/// PSON is JSON whose strings hold raw bytes. Each byte that is not UTF-8 travels through the JSON parser as one of
-/// these private-use characters.
+/// PSON is JSON whose strings hold raw bytes. Each byte that is not UTF-8 travels through the JSON
+/// parser as one of these private-use characters.
 const RAW_BYTE: u32 = 0x10_FF00;
 
 /// Reads a JSON or PSON reply.
@@ -141,13 +141,17 @@ impl Catalog {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let text = as_text(bytes);
         let is_pson = matches!(text, Cow::Owned(_));
-        let wire: WireCatalog =
-            value::from_json(&text).map_err(|cause| error!("it is not a compiled catalog: {cause}"))?;
-        let containment: Vec<_> = wire.edges.into_iter().map(|edge| (edge.source.0, edge.target)).collect();
-        let containers: HashSet<&str> = containment.iter().map(|(container, _)| *container).collect();
+        let wire: WireCatalog = value::from_json(&text)
+            .map_err(|cause| error!("it is not a compiled catalog: {cause}"))?;
+        let containment: Vec<_> =
+            wire.edges.into_iter().map(|edge| (edge.source.0, edge.target)).collect();
+        let containers: HashSet<&str> =
+            containment.iter().map(|(container, _)| *container).collect();
         let mut last_tags = Tags::default();
-        let declarations =
-            wire.resources.into_iter().map(|resource| resource.declare(&containers, &mut last_tags, is_pson));
+        let declarations = wire
+            .resources
+            .into_iter()
+            .map(|resource| resource.declare(&containers, &mut last_tags, is_pson));
         Ok(Self {
             version: wire.version,
             environment: wire.environment,
@@ -162,7 +166,12 @@ impl Catalog {
 }
 
 impl WireResource {
-    fn declare(self, containers: &HashSet<&str>, last_tags: &mut Tags, is_pson: bool) -> Result<Declaration> {
+    fn declare(
+        self,
+        containers: &HashSet<&str>,
+        last_tags: &mut Tags,
+        is_pson: bool,
+    ) -> Result<Declaration> {
         let mut declaration = Declaration::new(self.type_name.0, &self.title);
         if is_pson && self.title.chars().any(|c| u32::from(c) >= RAW_BYTE) {
             fail!("the title of {} is not UTF-8", declaration.reference);
@@ -171,7 +180,8 @@ impl WireResource {
         declaration.is_container = matches!(type_name, "class" | "node" | "stage")
             || match self.kind {
                 Some(Interned(kind)) => kind != "compilable_type",
-                // Older servers do not say, so an empty defined type with a plain name is taken for an unknown type.
+                // Older servers do not say, so an empty defined type with a plain name is taken for
+                // an unknown type.
                 None => type_name.contains("::") || containers.contains(&*declaration.reference),
             };
         // Neighbours mostly have the same tags, and then share one list.
@@ -179,11 +189,13 @@ impl WireResource {
         if !last_tags.iter().copied().eq(tags.clone()) {
             *last_tags = tags.collect();
         }
-        declaration.origin = Origin { tags: last_tags.clone(), file: self.file.map(|file| file.0), line: self.line };
+        declaration.origin =
+            Origin { tags: last_tags.clone(), file: self.file.map(|file| file.0), line: self.line };
         declaration.sensitive = self.sensitive_parameters.iter().map(|name| name.0).collect();
         declaration.parameters = self.parameters;
         for (name, value) in &mut declaration.parameters {
-            enrich(value, is_pson).map_err(|cause| error!("{name} of {} {cause}", declaration.reference))?;
+            enrich(value, is_pson)
+                .map_err(|cause| error!("{name} of {} {cause}", declaration.reference))?;
             if value.has_sensitive() {
                 value.unwrap_sensitive();
                 declaration.sensitive.push(name);
@@ -200,11 +212,14 @@ fn enrich(value: &mut Value, is_pson: bool) -> Result<()> {
         Value::Text(text) if is_pson => *value = Value::from_bytes(raw_bytes(text)),
         Value::Array(items) => items.iter_mut().try_for_each(|item| enrich(item, is_pson))?,
         Value::Hash(entries) => {
-            entries
-                .iter_mut()
-                .try_for_each(|(key, value)| enrich(key, is_pson).and_then(|()| enrich(value, is_pson)))?;
+            entries.iter_mut().try_for_each(|(key, value)| {
+                enrich(key, is_pson).and_then(|()| enrich(value, is_pson))
+            })?;
             let mut take = |name: &str| {
-                entries.iter_mut().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| std::mem::take(value))
+                entries
+                    .iter_mut()
+                    .find(|(key, _)| key.as_str() == Some(name))
+                    .map(|(_, value)| std::mem::take(value))
             };
             let Some(type_name) = take("__ptype") else { return Ok(()) };
             *value = match (type_name.as_str().unwrap_or_default(), take("__pvalue")) {
@@ -212,7 +227,9 @@ fn enrich(value: &mut Value, is_pson: bool) -> Result<()> {
                 ("Binary", Some(Value::Text(text))) => {
                     let packed: String = text.split_whitespace().collect();
                     Value::from_bytes(
-                        BASE64_STANDARD.decode(packed).map_err(|_| error!("has a Binary that is not base64"))?,
+                        BASE64_STANDARD
+                            .decode(packed)
+                            .map_err(|_| error!("has a Binary that is not base64"))?,
                     )
                 }
                 ("Regexp", Some(Value::Text(source))) => Value::Regexp(source),
@@ -227,9 +244,12 @@ fn enrich(value: &mut Value, is_pson: bool) -> Result<()> {
                 })),
                 // Timestamps, versions, URIs and types are all used as their text.
                 (_, Some(text)) => text,
-                (_, None) => {
-                    Value::Hash(std::mem::take(entries).into_iter().filter(|(_, value)| !value.is_undef()).collect())
-                }
+                (_, None) => Value::Hash(
+                    std::mem::take(entries)
+                        .into_iter()
+                        .filter(|(_, value)| !value.is_undef())
+                        .collect(),
+                ),
             };
         }
         _ => {}
@@ -242,31 +262,46 @@ mod tests {
     use super::*;
 
     fn content_of(json: &[u8]) -> Declaration {
-        let catalog =
-            [br#"{"resources": [{"type": "File", "title": "/a", "parameters": {"content": "#, json, b"}}]}"].concat();
+        let catalog = [
+            br#"{"resources": [{"type": "File", "title": "/a", "parameters": {"content": "#,
+            json,
+            b"}}]}",
+        ]
+        .concat();
         Catalog::decode(&catalog).unwrap().declarations.remove(0)
     }
 
     #[test]
     fn pson_keeps_every_byte() {
         let raw = b"caf\xe9 \xc3\xa9 \xf4\x8f\xbc\x81\xff";
-        assert_eq!(content_of(&[b"\"", &raw[..], b"\""].concat()).get("content").as_bytes(), Some(&raw[..]));
+        assert_eq!(
+            content_of(&[b"\"", &raw[..], b"\""].concat()).get("content").as_bytes(),
+            Some(&raw[..])
+        );
     }
 
     #[test]
     fn rich_data_is_decoded() {
-        let file = content_of(br#"{"__ptype": "Sensitive", "__pvalue": {"__ptype": "Binary", "__pvalue": "AP8="}}"#);
+        let file = content_of(
+            br#"{"__ptype": "Sensitive", "__pvalue": {"__ptype": "Binary", "__pvalue": "AP8="}}"#,
+        );
         assert_eq!(file.get("content"), &Value::Bytes(vec![0, 255]));
         assert!(file.is_sensitive("content"));
-        let hash = content_of(br#"{"__ptype": "Hash", "__pvalue": [2, {"__ptype": "Regexp", "__pvalue": "x"}]}"#);
+        let hash = content_of(
+            br#"{"__ptype": "Hash", "__pvalue": [2, {"__ptype": "Regexp", "__pvalue": "x"}]}"#,
+        );
         assert_eq!(hash.get("content").inspect(), "{2 => /x/}");
     }
 
     #[test]
     fn other_json_and_deep_nesting_are_refused() {
-        assert!(Catalog::decode(b"{}").err().unwrap().to_string().contains("not a compiled catalog"));
+        assert!(
+            Catalog::decode(b"{}").err().unwrap().to_string().contains("not a compiled catalog")
+        );
         let deep = format!(r#"{{"resources": [], "version": {}"#, "[".repeat(100_000));
-        assert!(Catalog::decode(deep.as_bytes()).err().unwrap().to_string().contains("recursion limit"));
+        assert!(
+            Catalog::decode(deep.as_bytes()).err().unwrap().to_string().contains("recursion limit")
+        );
     }
 
     #[test]

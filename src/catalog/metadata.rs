@@ -12,7 +12,8 @@ pub enum RemoteKind {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct FileMetadata {
-    /// Within a listing; `.` is the source itself. It comes from the server, so check it before use.
+    /// Within a listing; `.` is the source itself. It comes from the server, so check it before
+    /// use.
     pub relative_path: Option<String>,
     #[serde(rename = "type")]
     pub kind: RemoteKind,

@@ -40,16 +40,24 @@ pub fn run_with(mut arguments: Arguments, voice: Voice) -> Result<u8> {
         (arguments.has("--disable"), arguments.has("--enable"), arguments.has("--fingerprint"));
     let (digest, job_id) = (arguments.value("--digest")?, arguments.value("--job-id")?);
     let to_print = arguments.value("--configprint")?;
-    let reason = if disable { arguments.rest()?.join(" ") } else { arguments.finish().map(|()| String::new())? };
+    let reason = if disable {
+        arguments.rest()?.join(" ")
+    } else {
+        arguments.finish().map(|()| String::new())?
+    };
     if let Some(names) = to_print {
         let names: Vec<_> = names.split(',').map(str::trim).collect();
-        return super::config::print(&arguments.configure("agent", Voice::Answer)?, &names, None).map(|()| 0);
+        return super::config::print(&arguments.configure("agent", Voice::Answer)?, &names, None)
+            .map(|()| 0);
     }
     if disable || enable || fingerprint {
         let settings = arguments.configure("agent", Voice::Answer)?;
         match (disable, enable) {
             (true, true) => return Err(error!("Give --disable or --enable, not both")),
-            (true, _) => state::disable(&settings, if reason.is_empty() { "reason not specified" } else { &reason })?,
+            (true, _) => state::disable(
+                &settings,
+                if reason.is_empty() { "reason not specified" } else { &reason },
+            )?,
             (_, true) => state::enable(&settings)?,
             _ => log::print(super::ssl::fingerprint(&settings, digest.as_deref())? + "\n"),
         }
@@ -71,11 +79,14 @@ pub fn run_with(mut arguments: Arguments, voice: Voice) -> Result<u8> {
     let configure = || arguments.configure("agent", voice);
     let settings = configure()?;
     if let Some(niceness) = settings.priority {
-        sys::daemon::set_niceness(niceness.0).doing(|| "Could not set the priority").unwrap_or_else(log::warning);
+        sys::daemon::set_niceness(niceness.0)
+            .doing(|| "Could not set the priority")
+            .unwrap_or_else(log::warning);
     }
     daemon::do_any_errand(&settings, job_id.as_deref());
     if settings.onetime {
-        return daemon::run_once(&settings, job_id.as_deref()).map(|verdict| verdict.exit_code(is_detailed));
+        return daemon::run_once(&settings, job_id.as_deref())
+            .map(|verdict| verdict.exit_code(is_detailed));
     }
     Daemon::start(settings, &configure)?.run().map(|()| 0)
 }

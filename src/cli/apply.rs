@@ -40,11 +40,13 @@ pub fn read_catalog(name: &str) -> Result<Catalog> {
     // A pipe, as in `<(…)`, is worth waiting for here.
     let bytes = match name {
         "-" => text::read_limited(std::io::stdin(), catalog::SIZE_LIMIT),
-        path => {
-            std::fs::File::open(path).map_err(Into::into).and_then(|file| text::read_limited(file, catalog::SIZE_LIMIT))
-        }
+        path => std::fs::File::open(path)
+            .map_err(Into::into)
+            .and_then(|file| text::read_limited(file, catalog::SIZE_LIMIT)),
     };
-    bytes.and_then(|bytes| Catalog::decode(&bytes)).doing(|| format!("Could not use the catalog in {what}"))
+    bytes
+        .and_then(|bytes| Catalog::decode(&bytes))
+        .doing(|| format!("Could not use the catalog in {what}"))
 }
 
 fn run(mut arguments: Arguments) -> Result<u8> {
@@ -55,7 +57,8 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let Some(name) = name.filter(|_| !has_code) else {
         arguments.rest()?;
         fail!(
-            "Applying a manifest needs Puppet's compiler, which poppet does not have; compile it with 'puppet catalog compile', then use 'poppet apply --catalog FILE'"
+            "Applying a manifest needs Puppet's compiler, which poppet does not have; compile it \
+             with 'puppet catalog compile', then use 'poppet apply --catalog FILE'"
         );
     };
     arguments.finish()?;
@@ -71,20 +74,25 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     super::take_over_signals()?;
     let work = |report: &mut Report| {
         let catalog = catalog.take().unwrap_or_default();
-        report.environment = catalog.environment.clone().unwrap_or_else(|| fetch::starting_environment(settings));
+        report.environment =
+            catalog.environment.clone().unwrap_or_else(|| fetch::starting_environment(settings));
         let client = Client::new(settings);
         let no_server = error!(
-            "'poppet apply' has no server to get puppet:/// files from; name one in the URL, or use content or a local path"
+            "'poppet apply' has no server to get puppet:/// files from; name one in the URL, or \
+             use content or a local path"
         );
         let mut files = Server::new(&client, Err(no_server), &report.environment);
         files.code_id.clone_from(&catalog.code_id);
         let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
         let application = Application { settings, facts: &facts, files: &files, is_agent: false };
         application
-            .apply(catalog, report, || run::hook("prerun_command", settings.prerun_command.as_deref()))
+            .apply(catalog, report, || {
+                run::hook("prerun_command", settings.prerun_command.as_deref())
+            })
             .doing(|| "Failed to apply catalog")
     };
-    let verdict =
-        daemon::apply_once(settings, || Verdict::of(&run::recorded(settings, Report::new(settings, "user"), work)))?;
+    let verdict = daemon::apply_once(settings, || {
+        Verdict::of(&run::recorded(settings, Report::new(settings, "user"), work))
+    })?;
     Ok(verdict.exit_code(is_detailed))
 }

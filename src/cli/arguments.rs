@@ -41,20 +41,31 @@ fn setting_named(name: &str) -> Option<&'static str> {
 
 impl Arguments {
     pub fn split(words: impl Iterator<Item = OsString>) -> Result<Self> {
-        let words = words.map(|word| word.into_string().map_err(|word| error!("The argument {word:?} is not UTF-8")));
-        let mut words = words.collect::<Result<Vec<_>>>()?.into_iter().flat_map(unbundled).peekable();
+        let words = words.map(|word| {
+            word.into_string().map_err(|word| error!("The argument {word:?} is not UTF-8"))
+        });
+        let mut words =
+            words.collect::<Result<Vec<_>>>()?.into_iter().flat_map(unbundled).peekable();
         let (mut flags, mut own, mut level) = (Vec::<Flag>::new(), Vec::new(), None);
         while let Some(word) = words.next() {
-            let (name, attached) =
-                word.split_once('=').map_or((&*word, None), |(name, value)| (name, Some(value.to_owned())));
-            let name = OTHER_SPELLINGS.iter().find(|(other, _)| *other == name).map_or(name, |(_, long)| long);
+            let (name, attached) = word
+                .split_once('=')
+                .map_or((&*word, None), |(name, value)| (name, Some(value.to_owned())));
+            let name = OTHER_SPELLINGS
+                .iter()
+                .find(|(other, _)| *other == name)
+                .map_or(name, |(_, long)| long);
             let negated = name
                 .strip_prefix("--no-")
                 .and_then(setting_named)
                 .filter(|name| settings::is_flag(name) && attached.is_none());
             let flag = match (name, negated, name.strip_prefix("--").and_then(setting_named)) {
                 ("--verbose" | "--debug" | "-d", ..) => {
-                    level = Some(if name == "--verbose" { level.unwrap_or(Level::Info) } else { Level::Debug });
+                    level = Some(if name == "--verbose" {
+                        level.unwrap_or(Level::Info)
+                    } else {
+                        Level::Debug
+                    });
                     continue;
                 }
                 ("--no-verbose" | "--no-debug", ..) => {
@@ -74,7 +85,10 @@ impl Arguments {
                     continue;
                 }
             };
-            match flags.iter_mut().find(|earlier| earlier.name == "logdest" && flag.name == "logdest") {
+            match flags
+                .iter_mut()
+                .find(|earlier| earlier.name == "logdest" && flag.name == "logdest")
+            {
                 Some(earlier) => earlier.value += &format!(",{}", flag.value),
                 None => flags.push(flag),
             }
@@ -95,20 +109,29 @@ impl Arguments {
     /// The words that are left. Any flag among them is unknown.
     pub fn rest(&mut self) -> Result<Vec<String>> {
         let own = std::mem::replace(&mut self.own, pico_args::Arguments::from_vec(Vec::new()));
-        let words: Vec<_> = own.finish().iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let words: Vec<_> =
+            own.finish().iter().map(|word| word.to_string_lossy().into_owned()).collect();
         if let Some(unknown) = words.iter().find(|word| word.starts_with('-') && word.len() > 1) {
             let name = unknown.split('=').next().unwrap_or(unknown);
-            let negations =
-                settings::known_names().filter(|name| settings::is_flag(name)).map(|name| format!("--no-{name}"));
-            let own = self.asked.iter().chain(&["--verbose", "--debug", "--help"]).map(ToString::to_string);
-            let known = own.chain(settings::known_names().map(|name| format!("--{name}"))).chain(negations);
+            let negations = settings::known_names()
+                .filter(|name| settings::is_flag(name))
+                .map(|name| format!("--no-{name}"));
+            let own = self
+                .asked
+                .iter()
+                .chain(&["--verbose", "--debug", "--help"])
+                .map(ToString::to_string);
+            let known =
+                own.chain(settings::known_names().map(|name| format!("--{name}"))).chain(negations);
             fail!("Unknown flag {name}{}", suggestion(name, known));
         }
         Ok(words)
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.rest()?.first().map_or(Ok(()), |word| Err(error!("Unexpected argument '{word}'; see --help")))
+        self.rest()?
+            .first()
+            .map_or(Ok(()), |word| Err(error!("Unexpected argument '{word}'; see --help")))
     }
 
     /// Gives a setting a value that the user's own flags still override.
@@ -119,33 +142,49 @@ impl Arguments {
     /// Loads the settings, and logs as they and the kind of command say.
     pub fn configure(&self, section: &str, voice: Voice) -> Result<Settings> {
         let settings = Settings::load(&self.flags, section)?;
-        let console =
-            |from: Level, all_to_stderr: bool| Destination::Console { color: settings.color, from, all_to_stderr };
+        let console = |from: Level, all_to_stderr: bool| Destination::Console {
+            color: settings.color,
+            from,
+            all_to_stderr,
+        };
         let syslog = || Destination::Syslog { facility: settings.syslogfacility.0 };
-        let named = settings.logdest.iter().filter(|_| voice != Voice::Answer).map(|name| match name.as_str() {
-            "console" => Ok(console(Level::Debug, false)),
-            "syslog" => Ok(syslog()),
-            "eventlog" if IS_WINDOWS => Ok(syslog()),
-            path if path.contains(['/', '\\', '.']) => Destination::file(path.as_ref()),
-            other => Err(error!(
-                "logdest '{other}' is not console, syslog or a file's path{}",
-                suggestion(other, ["console", "syslog"])
-            )),
-        });
+        let named =
+            settings.logdest.iter().filter(|_| voice != Voice::Answer).map(|name| {
+                match name.as_str() {
+                    "console" => Ok(console(Level::Debug, false)),
+                    "syslog" => Ok(syslog()),
+                    "eventlog" if IS_WINDOWS => Ok(syslog()),
+                    path if path.contains(['/', '\\', '.']) => Destination::file(path.as_ref()),
+                    other => Err(error!(
+                        "logdest '{other}' is not console, syslog or a file's path{}",
+                        suggestion(other, ["console", "syslog"])
+                    )),
+                }
+            });
         let mut destinations = named.collect::<Result<Vec<_>>>()?;
         let is_named = !destinations.is_empty();
-        let has_syslog = destinations.iter().any(|destination| matches!(destination, Destination::Syslog { .. }));
+        let has_syslog = destinations
+            .iter()
+            .any(|destination| matches!(destination, Destination::Syslog { .. }));
         if (voice == Voice::Unattended && !is_named) || (voice == Voice::Service && !has_syslog) {
             destinations.push(syslog());
         }
-        if !destinations.iter().any(|destination| matches!(destination, Destination::Console { .. })) {
+        if !destinations
+            .iter()
+            .any(|destination| matches!(destination, Destination::Console { .. }))
+        {
             destinations.push(match voice {
                 Voice::Answer => console(Level::Debug, true),
-                _ if self.level.is_some() || (voice == Voice::Attended && !is_named) => console(Level::Debug, false),
+                _ if self.level.is_some() || (voice == Voice::Attended && !is_named) => {
+                    console(Level::Debug, false)
+                }
                 _ => console(Level::Warning, true),
             });
         }
-        log::configure(self.level.map_or(settings.log_level, |level| level.min(settings.log_level)), destinations);
+        log::configure(
+            self.level.map_or(settings.log_level, |level| level.min(settings.log_level)),
+            destinations,
+        );
         settings.warnings().into_iter().for_each(log::warning);
         Ok(settings)
     }
@@ -165,10 +204,9 @@ pub enum Voice {
 
 /// `-tv` as `-t -v`.
 fn unbundled(word: String) -> Vec<String> {
-    match word
-        .strip_prefix('-')
-        .filter(|letters| letters.len() > 1 && letters.chars().all(|letter| "tovdD".contains(letter)))
-    {
+    match word.strip_prefix('-').filter(|letters| {
+        letters.len() > 1 && letters.chars().all(|letter| "tovdD".contains(letter))
+    }) {
         Some(letters) => letters.chars().map(|letter| format!("-{letter}")).collect(),
         None => vec![word],
     }

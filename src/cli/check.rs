@@ -49,12 +49,17 @@ fn section<T>(text: &mut String, heading: &str, rows: Option<&Vec<T>>, row: impl
     let _ = match rows.map(Vec::as_slice) {
         None => writeln!(text, "{heading}: not compared"),
         Some([]) => writeln!(text, "{heading}: none"),
-        Some(rows) => writeln!(text, "{heading}:\n  {}", rows.iter().map(row).collect::<Vec<_>>().join("\n  ")),
+        Some(rows) => writeln!(
+            text,
+            "{heading}:\n  {}",
+            rows.iter().map(row).collect::<Vec<_>>().join("\n  ")
+        ),
     };
 }
 
 fn describe(findings: &Findings) -> String {
-    let counts: Vec<_> = findings.supported.iter().map(|(name, count)| format!("{name} {count}")).collect();
+    let counts: Vec<_> =
+        findings.supported.iter().map(|(name, count)| format!("{name} {count}")).collect();
     let mut text = format!(
         "Resources that poppet can apply: {} ({})\n",
         findings.supported.values().sum::<usize>(),
@@ -62,19 +67,33 @@ fn describe(findings: &Findings) -> String {
     )
     .replace(" ()", "");
     section(&mut text, "Resources that it cannot", Some(&findings.unsupported), |it| {
-        let place =
-            it.file.map(|file| format!(" ({file}{})", it.line.map(|line| format!(":{line}")).unwrap_or_default()));
+        let place = it.file.map(|file| {
+            format!(" ({file}{})", it.line.map(|line| format!(":{line}")).unwrap_or_default())
+        });
         format!("{}: {}{}", it.resource, it.problem, place.unwrap_or_default())
     });
     section(&mut text, "Ruby facts that would be missing", findings.missing_facts.as_ref(), |it| {
         format!("{}: {}", it.file, it.facts.join(", "))
     });
-    section(&mut text, "Facts that differ from the Ruby agent's", findings.differing_facts.as_ref(), |it| {
-        format!("{}: Ruby has {:.80}, poppet has {:.80}", it.fact, it.ruby.inspect(), it.poppet.inspect())
-    });
-    section(&mut text, "Resources that differ from the cached catalog", findings.differing_resources.as_ref(), |it| {
-        format!("{}: {}", it.resource, it.difference)
-    });
+    section(
+        &mut text,
+        "Facts that differ from the Ruby agent's",
+        findings.differing_facts.as_ref(),
+        |it| {
+            format!(
+                "{}: Ruby has {:.80}, poppet has {:.80}",
+                it.fact,
+                it.ruby.inspect(),
+                it.poppet.inspect()
+            )
+        },
+    );
+    section(
+        &mut text,
+        "Resources that differ from the cached catalog",
+        findings.differing_resources.as_ref(),
+        |it| format!("{}: {}", it.resource, it.difference),
+    );
     text + if findings.safe {
         "Verdict: safe to switch\n"
     } else {

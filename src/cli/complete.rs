@@ -9,12 +9,16 @@ pub fn candidates(typed: &[String]) -> String {
     let owned = |words: &str| words.split(' ').map(str::to_owned).collect::<Vec<_>>();
     let last_flag = typed.last().and_then(|word| word.strip_prefix("--"));
     // With nothing offered, the shell offers files.
-    if last_flag.is_some_and(|name| name == "catalog" || settings::definition(name).is_some_and(|it| !it.is_flag)) {
+    if last_flag.is_some_and(|name| {
+        name == "catalog" || settings::definition(name).is_some_and(|it| !it.is_flag)
+    }) {
         return String::new();
     }
     let command = typed.first().and_then(|name| subcommands().find(|it| it.name == name));
     let mut words = match typed.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] | ["help"] => subcommands().map(|it| it.name).chain(["help"]).map(str::to_owned).collect(),
+        [] | ["help"] => {
+            subcommands().map(|it| it.name).chain(["help"]).map(str::to_owned).collect()
+        }
         ["describe" | "resource"] => types::ALL.iter().map(|kind| kind.name.to_owned()).collect(),
         ["config"] => owned("print set delete"),
         ["config", ..] => settings::DEFINITIONS.iter().map(|it| it.name.to_owned()).collect(),
@@ -24,9 +28,18 @@ pub fn candidates(typed: &[String]) -> String {
     };
     if let Some(command) = command {
         let in_help = command.help.split(|c: char| c.is_whitespace() || "[](),;".contains(c));
-        words.extend(in_help.filter(|word| word.starts_with("--") && *word != "--SETTING").map(str::to_owned));
+        words.extend(
+            in_help
+                .filter(|word| word.starts_with("--") && *word != "--SETTING")
+                .map(str::to_owned),
+        );
         words.extend(settings::DEFINITIONS.iter().map(|it| format!("--{}", it.name)));
-        words.extend(settings::DEFINITIONS.iter().filter(|it| it.is_flag).map(|it| format!("--no-{}", it.name)));
+        words.extend(
+            settings::DEFINITIONS
+                .iter()
+                .filter(|it| it.is_flag)
+                .map(|it| format!("--no-{}", it.name)),
+        );
     }
     words.order();
     words.dedup();

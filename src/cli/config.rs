@@ -36,22 +36,33 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     }
     let words = arguments.rest()?;
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["print", ref names @ ..] => print(&arguments.configure(&section, Voice::Answer)?, names, format.as_deref())?,
+        ["print", ref names @ ..] => {
+            print(&arguments.configure(&section, Voice::Answer)?, names, format.as_deref())?
+        }
         ["set", name, value] => edit(&arguments.flags, &section, name, Some(value))?,
         ["delete", name] => edit(&arguments.flags, &section, name, None)?,
-        _ => fail!("Expected 'print [NAME...]', 'set NAME VALUE' or 'delete NAME'; see 'poppet config --help'"),
+        _ => fail!(
+            "Expected 'print [NAME...]', 'set NAME VALUE' or 'delete NAME'; see 'poppet config \
+             --help'"
+        ),
     }
     Ok(0)
 }
 
 pub fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Result<()> {
-    let mut names = if matches!(names, [] | ["all"]) { settings::known_names().collect() } else { names.to_vec() };
+    let mut names = if matches!(names, [] | ["all"]) {
+        settings::known_names().collect()
+    } else {
+        names.to_vec()
+    };
     names.order();
-    let rows = names.iter().map(|name| Ok((*name, settings.print(name)?))).collect::<Result<Vec<_>>>()?;
+    let rows =
+        names.iter().map(|name| Ok((*name, settings.print(name)?))).collect::<Result<Vec<_>>>()?;
     log::print(match (format, &rows[..]) {
-        (Some(format), _) => {
-            super::facts::render(&Value::hash(rows.iter().map(|(name, value)| (*name, value.into()))), format)?
-        }
+        (Some(format), _) => super::facts::render(
+            &Value::hash(rows.iter().map(|(name, value)| (*name, value.into()))),
+            format,
+        )?,
         (None, [(_, only)]) => format!("{only}\n"),
         (None, _) => rows.iter().map(|(name, value)| format!("{name} = {value}\n")).collect(),
     });
@@ -62,19 +73,24 @@ pub fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Resul
 fn edit(flags: &[Flag], section: &str, name: &str, value: Option<&str>) -> Result<()> {
     let path = settings::config_path(flags)?;
     let before = file::read(&path)?;
-    let after = file::edit(&before, section, name, value).doing(|| format!("Could not edit {}", path.display()))?;
+    let after = file::edit(&before, section, name, value)
+        .doing(|| format!("Could not edit {}", path.display()))?;
     if let Some(value) = value {
         if !settings::known_names().any(|known| known == name) {
             fail!("'{name}' is not a setting{}", suggestion(name, settings::known_names()));
         }
-        let stored = file::parse(&format!("{name} = {value}"))?.pop().map(|it| it.value).unwrap_or_default();
+        let stored =
+            file::parse(&format!("{name} = {value}"))?.pop().map(|it| it.value).unwrap_or_default();
         let definition = settings::definition(name).filter(|_| !stored.contains('$'));
         definition
             .map(|it| (it.normalize)(&stored))
             .transpose()
             .doing(|| format!("Invalid value '{value}' for {name}"))?;
     } else if after.lines().count() == before.lines().count() {
-        log::warning(format_args!("No setting found in section [{section}] of {} for '{name}'", path.display()));
+        log::warning(format_args!(
+            "No setting found in section [{section}] of {} for '{name}'",
+            path.display()
+        ));
         return Ok(());
     }
     path.parent()

@@ -65,22 +65,30 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 
 fn describe(kind: &Type, is_short: bool) -> String {
     let mut text = format!("{}\n{}\n", kind.name, "=".repeat(kind.name.len()));
-    text += &kind.doc.split("\n\n").map(|paragraph| wrapped(paragraph, "")).collect::<Vec<_>>().join("\n");
-    let attributes: Vec<_> = kind.attributes.iter().map(|attribute| (attribute.name, attribute.doc)).collect();
+    text += &kind
+        .doc
+        .split("\n\n")
+        .map(|paragraph| wrapped(paragraph, ""))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let attributes: Vec<_> =
+        kind.attributes.iter().map(|attribute| (attribute.name, attribute.doc)).collect();
     for (heading, rows) in [("Attributes", &attributes[..]), ("Providers", kind.providers)]
         .into_iter()
         .filter(|(_, rows)| !rows.is_empty())
     {
         text += &format!("\n{heading}\n");
-        text.extend(
-            rows.iter().map(|(name, doc)| {
-                format!("  {name}\n{}", if is_short { String::new() } else { wrapped(doc, "      ") })
-            }),
-        );
+        text.extend(rows.iter().map(|(name, doc)| {
+            format!("  {name}\n{}", if is_short { String::new() } else { wrapped(doc, "      ") })
+        }));
     }
     if !is_short && !kind.differences.is_empty() {
         text += "\nDifferences from the Ruby agent\n";
-        text.extend(kind.differences.iter().map(|difference| wrapped(difference, "    ").replacen("    ", "  - ", 1)));
+        text.extend(
+            kind.differences
+                .iter()
+                .map(|difference| wrapped(difference, "    ").replacen("    ", "  - ", 1)),
+        );
     }
     text
 }

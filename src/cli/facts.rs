@@ -32,7 +32,8 @@ pub fn render(value: &Value, format: &str) -> Result<String> {
 }
 
 fn run(mut arguments: Arguments) -> Result<u8> {
-    let (show_legacy, is_value_only) = (arguments.has("--show-legacy"), arguments.has("--value-only"));
+    let (show_legacy, is_value_only) =
+        (arguments.has("--show-legacy"), arguments.has("--value-only"));
     let format = arguments.value("--render-as")?;
     let mut names = arguments.rest()?;
     match names.first().map(String::as_str) {
@@ -42,14 +43,23 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         }
         _ => {}
     }
-    arguments.imply("include_legacy_facts", if show_legacy || !names.is_empty() { "true" } else { "false" });
+    arguments.imply(
+        "include_legacy_facts",
+        if show_legacy || !names.is_empty() { "true" } else { "false" },
+    );
     let settings = arguments.configure("agent", Voice::Answer)?;
-    // With no environment to go by, the costly facts of modules are shown if they may have been asked for.
-    let is_wanted =
-        |file: &&str| names.is_empty() || names.iter().any(|name| name.split('_').next() == file.split('_').next());
+    // With no environment to go by, the costly facts of modules are shown if they may have been
+    // asked for.
+    let is_wanted = |file: &&str| {
+        names.is_empty()
+            || names.iter().any(|name| name.split('_').next() == file.split('_').next())
+    };
     let ruby_files = facts::provided_files().filter(is_wanted).map(str::to_owned).collect();
-    let all = facts::gather(&settings, &facts::Scope { ruby_files, ..facts::Scope::local(&settings) });
-    let named = |name: &String| if all.get(name).is_undef() { all.dig(name) } else { all.get(name) }.clone();
+    let all =
+        facts::gather(&settings, &facts::Scope { ruby_files, ..facts::Scope::local(&settings) });
+    let named = |name: &String| {
+        if all.get(name).is_undef() { all.dig(name) } else { all.get(name) }.clone()
+    };
     let shown = match &names[..] {
         [name] if is_value_only => named(name),
         _ if is_value_only => fail!("--value-only needs exactly one name"),
@@ -57,6 +67,10 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         _ => Value::hash(names.iter().map(|name| (name, named(name)))),
     };
     let is_bare = format.is_none() && !matches!(shown, Value::Hash(_) | Value::Array(_));
-    log::print(if is_bare { format!("{shown}\n") } else { render(&shown, format.as_deref().unwrap_or("json"))? });
+    log::print(if is_bare {
+        format!("{shown}\n")
+    } else {
+        render(&shown, format.as_deref().unwrap_or("json"))?
+    });
     Ok(0)
 }

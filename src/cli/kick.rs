@@ -38,8 +38,9 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let client = Client::new(&settings);
     let http = client.api()?;
     let kick = |host: &String| {
-        let address =
-            Endpoint::parse(host).doing(|| format!("Could not understand '{host}'"))?.or_port(settings.puppetport);
+        let address = Endpoint::parse(host)
+            .doing(|| format!("Could not understand '{host}'"))?
+            .or_port(settings.puppetport);
         let request = Request::new("PUT", format!("https://{address}/run"), "start a run on")
             .body("text/plain", Body::Bytes(b""));
         let reply = http.send(request.within(Some(DEADLINE)))?;

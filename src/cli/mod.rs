@@ -52,7 +52,8 @@ fn subcommands() -> impl Iterator<Item = &'static Subcommand> {
 const ELSEWHERE: [(&str, &str); 3] = [
     (
         "parser lookup epp script generate strings doc",
-        "needs Puppet's compiler, which poppet does not have; run it on the Puppet server, or use the PDK",
+        "needs Puppet's compiler, which poppet does not have; run it on the Puppet server, or use \
+         the PDK",
     ),
     (
         "module node catalog report plugin device filebucket",
@@ -62,16 +63,20 @@ const ELSEWHERE: [(&str, &str); 3] = [
 ];
 
 fn overview() -> String {
-    let rows: String = subcommands().map(|it| format!("  {:<10}{}\n", it.name, it.summary)).collect();
+    let rows: String =
+        subcommands().map(|it| format!("  {:<10}{}\n", it.name, it.summary)).collect();
     format!(
-        "Usage: poppet COMMAND [OPTIONS]\n\nA Puppet agent in one small binary.\n\n{rows}\n\
-         Every setting is also a flag: --NAME VALUE, or --NAME and --no-NAME.\n\
-         See 'poppet help COMMAND', poppet(8) and poppet.conf(5).\n\nExample: poppet agent --test --noop --server puppet.example.com\n"
+        "Usage: poppet COMMAND [OPTIONS]\n\nA Puppet agent in one small binary.\n\n{rows}\nEvery \
+         setting is also a flag: --NAME VALUE, or --NAME and --no-NAME.\nSee 'poppet help \
+         COMMAND', poppet(8) and poppet.conf(5).\n\nExample: poppet agent --test --noop --server \
+         puppet.example.com\n"
     )
 }
 
 fn find(name: &str) -> Result<&'static Subcommand> {
-    if let Some((_, instead)) = ELSEWHERE.iter().find(|(names, _)| names.split(' ').any(|known| known == name)) {
+    if let Some((_, instead)) =
+        ELSEWHERE.iter().find(|(names, _)| names.split(' ').any(|known| known == name))
+    {
         fail!("'{name}' {instead}");
     }
     match subcommands().find(|it| it.name == name) {
@@ -84,7 +89,8 @@ fn find(name: &str) -> Result<&'static Subcommand> {
 }
 
 fn dispatch() -> Result<u8> {
-    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let words: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     if let Some((_, typed)) = words.split_first().filter(|(first, _)| *first == "complete") {
         log::print(complete::candidates(typed));
         return Ok(0);
@@ -92,9 +98,9 @@ fn dispatch() -> Result<u8> {
     let mut arguments = Arguments::split(std::env::args_os().skip(1))?;
     if arguments.has("--version") | arguments.has("-V") {
         // Scripts compare all of `puppet --version` with a number.
-        let is_puppet = std::env::args_os()
-            .next()
-            .is_some_and(|name| std::path::Path::new(&name).file_stem().is_some_and(|name| name == "puppet"));
+        let is_puppet = std::env::args_os().next().is_some_and(|name| {
+            std::path::Path::new(&name).file_stem().is_some_and(|name| name == "puppet")
+        });
         log::print(if is_puppet {
             format!("{PUPPET_VERSION}\n")
         } else {

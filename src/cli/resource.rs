@@ -33,7 +33,9 @@ Example: poppet resource user root
 fn run(mut arguments: Arguments) -> Result<u8> {
     let is_yaml = arguments.has("--to_yaml") | arguments.has("-y");
     let words = arguments.rest()?;
-    let [type_name, rest @ ..] = &words[..] else { fail!("Name a type; see 'poppet resource --help'") };
+    let [type_name, rest @ ..] = &words[..] else {
+        fail!("Name a type; see 'poppet resource --help'")
+    };
     let kind = find_type(type_name)?;
     let settings = &arguments.configure("user", Voice::Answer)?;
     let client = Client::new(settings);
@@ -65,8 +67,8 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     };
     let mut shown = Vec::new();
     for declaration in &declarations {
-        let attributes =
-            current(&host, declaration).doing(|| format!("Could not look at {}", declaration.reference))?;
+        let attributes = current(&host, declaration)
+            .doing(|| format!("Could not look at {}", declaration.reference))?;
         if is_yaml {
             shown.push((declaration.title(), Value::hash(attributes)))
         } else {
@@ -82,7 +84,9 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 fn declare(type_name: &str, title: &str, assignments: &[String]) -> Result<Declaration> {
     let mut declaration = Declaration::new(type_name, title);
     for assignment in assignments {
-        let Some((name, value)) = assignment.split_once('=') else { fail!("'{assignment}' is not ATTRIBUTE=VALUE") };
+        let Some((name, value)) = assignment.split_once('=') else {
+            fail!("'{assignment}' is not ATTRIBUTE=VALUE")
+        };
         let value = if declaration.has(name) {
             Value::Array([declaration.get(name).items(), &[value.into()]].concat())
         } else {
@@ -115,10 +119,17 @@ fn apply(host: &Host, declaration: Declaration) -> Result<bool> {
 
 fn current(host: &Host, declaration: &Declaration) -> Result<Vec<(&'static str, Value)>> {
     // Looking at an exec would run its guards.
-    let mut observed =
-        if declaration.type_name == "exec" { Vec::new() } else { engine::observe(host, types::ALL, declaration)? };
-    let is_absent = observed.first().is_some_and(|(property, _)| property.name == "ensure" && property.is.is_absent());
-    observed.retain(|(it, _)| it.name == "ensure" || !(is_absent || it.is.is_absent() || it.is.items().is_empty()));
+    let mut observed = if declaration.type_name == "exec" {
+        Vec::new()
+    } else {
+        engine::observe(host, types::ALL, declaration)?
+    };
+    let is_absent = observed
+        .first()
+        .is_some_and(|(property, _)| property.name == "ensure" && property.is.is_absent());
+    observed.retain(|(it, _)| {
+        it.name == "ensure" || !(is_absent || it.is.is_absent() || it.is.items().is_empty())
+    });
     observed.order_by_key(|(it, _)| (it.name != "ensure", it.name));
     let readable = |(it, shown): (crate::resource::Property, String)| match (
         it.is,
@@ -135,6 +146,9 @@ fn current(host: &Host, declaration: &Declaration) -> Result<Vec<(&'static str, 
 
 fn manifest(declaration: &Declaration, attributes: &[(&str, Value)]) -> String {
     let width = attributes.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    let lines: String = attributes.iter().map(|(name, value)| format!("  {name:<width$} => {value:?},\n")).collect();
+    let lines: String = attributes
+        .iter()
+        .map(|(name, value)| format!("  {name:<width$} => {value:?},\n"))
+        .collect();
     format!("{} {{ {:?}:\n{lines}}}\n", declaration.type_name, Value::from(declaration.title()))
 }

@@ -42,7 +42,11 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     }
     arguments.finish()?;
     if let Some(flag) = arguments.flags.first().filter(|_| action != "install") {
-        fail!("--{} would have no effect; give it to 'poppet service install', or set it in puppet.conf", flag.name);
+        fail!(
+            "--{} would have no effect; give it to 'poppet service install', or set it in \
+             puppet.conf",
+            flag.name
+        );
     }
     let state = || services::state(SERVICE_NAME);
     let bring_to = |goal| -> Result<()> {
@@ -60,9 +64,9 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         "status" => {
             let state = state().doing(|| "Could not ask about the service")?;
             log::print(format_args!("{}\n", state.map_or("not installed", ServiceState::name)));
-            return Ok(
-                state.map_or(NOT_INSTALLED, |state| if state == ServiceState::Running { 0 } else { NOT_RUNNING })
-            );
+            return Ok(state.map_or(NOT_INSTALLED, |state| {
+                if state == ServiceState::Running { 0 } else { NOT_RUNNING }
+            }));
         }
         _ => fail!("Expected install, uninstall, start, stop, restart, pause, continue or status"),
     };
@@ -72,11 +76,20 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 fn install(arguments: &Arguments) -> Result<()> {
     let settings = arguments.configure("agent", Voice::Answer)?;
     let mut words = vec!["service".to_owned(), "run".to_owned()];
-    words.extend(arguments.level.map(|level| if level == Level::Debug { "--debug" } else { "--verbose" }.into()));
+    words.extend(
+        arguments
+            .level
+            .map(|level| if level == Level::Debug { "--debug" } else { "--verbose" }.into()),
+    );
     for Flag { name, value } in &arguments.flags {
-        let is_relative = |path: &str| path.contains(['/', '\\', '.']) && !std::path::Path::new(path).is_absolute();
+        let is_relative = |path: &str| {
+            path.contains(['/', '\\', '.']) && !std::path::Path::new(path).is_absolute()
+        };
         if name.contains("password") {
-            fail!("any user can read a service's arguments; set {name} in puppet.conf, and close that file to them");
+            fail!(
+                "any user can read a service's arguments; set {name} in puppet.conf, and close \
+                 that file to them"
+            );
         } else if *name == "logdest" && settings.logdest.iter().any(|name| is_relative(name)) {
             fail!("a service has no current folder; give logdest a full path");
         }
@@ -88,9 +101,12 @@ fn install(arguments: &Arguments) -> Result<()> {
         ));
     }
     services::install(&words)?;
-    if services::start_type("puppet")?.is_some_and(|it| matches!(it, StartType::Automatic | StartType::Delayed)) {
+    if services::start_type("puppet")?
+        .is_some_and(|it| matches!(it, StartType::Automatic | StartType::Delayed))
+    {
         log::warning(
-            "The Ruby agent's service starts at boot too, and the two would take turns; stop and disable 'puppet'",
+            "The Ruby agent's service starts at boot too, and the two would take turns; stop and \
+             disable 'puppet'",
         );
     }
     Ok(())

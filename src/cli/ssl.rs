@@ -30,7 +30,8 @@ Example: poppet ssl bootstrap --server puppet.example.com
     run,
 };
 
-pub const ACTIONS: [&str; 6] = ["bootstrap", "submit_request", "download_cert", "verify", "show", "clean"];
+pub const ACTIONS: [&str; 6] =
+    ["bootstrap", "submit_request", "download_cert", "verify", "show", "clean"];
 
 fn run(mut arguments: Arguments) -> Result<u8> {
     let with_ca = arguments.has("--localca");
@@ -49,21 +50,32 @@ fn run(mut arguments: Arguments) -> Result<u8> {
             let ca = enrolment.ca()?;
             if action == "submit_request" {
                 enrolment.submit(&ca)?;
-                log::notice(format_args!("Submitted certificate request for '{name}' to {}", ca.address));
+                log::notice(format_args!(
+                    "Submitted certificate request for '{name}' to {}",
+                    ca.address
+                ));
             }
             match enrolment.download(&ca)? {
                 true => log::notice(format_args!(
                     "Downloaded certificate '{name}' with fingerprint {}",
                     fingerprint(settings, None)?
                 )),
-                false if action == "download_cert" => fail!("The certificate for '{name}' has not yet been signed"),
-                false => log::notice(format_args!("The certificate for '{name}' has not yet been signed")),
+                false if action == "download_cert" => {
+                    fail!("The certificate for '{name}' has not yet been signed")
+                }
+                false => log::notice(format_args!(
+                    "The certificate for '{name}' has not yet been signed"
+                )),
             }
         }
         "verify" => {
             let ssldir::Credentials { trust, identity } = verified(settings)?;
-            for (kind, it) in
-                trust.authorities.iter().rev().map(|it| ("CA", it)).chain([("client", &identity.certificate)])
+            for (kind, it) in trust
+                .authorities
+                .iter()
+                .rev()
+                .map(|it| ("CA", it))
+                .chain([("client", &identity.certificate)])
             {
                 log::notice(format_args!(
                     "Verified {kind} certificate 'CN={}' fingerprint {}",
@@ -82,29 +94,44 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 fn verified(settings: &Settings) -> Result<ssldir::Credentials> {
     let credentials = ssldir::credentials(settings)?;
     ssldir::check(settings, &credentials.trust, &credentials.identity)?;
-    if let Some(end) = credentials.trust.crls.iter().find(|crl| crl.has_expired()).and_then(|crl| crl.next_update) {
-        fail!("The CRL in {} expired on {end}; a run fetches a new one if the CA has it", settings.hostcrl.display());
+    if let Some(end) =
+        credentials.trust.crls.iter().find(|crl| crl.has_expired()).and_then(|crl| crl.next_update)
+    {
+        fail!(
+            "The CRL in {} expired on {end}; a run fetches a new one if the CA has it",
+            settings.hostcrl.display()
+        );
     }
     Ok(credentials)
 }
 
 /// Of the certificate, or else of the request.
 pub fn fingerprint(settings: &Settings, digest: Option<&str>) -> Result<String> {
-    let algorithm =
-        Algorithm::parse(&digest.unwrap_or("sha256").to_lowercase()).doing(|| "Invalid value for --digest")?;
-    let der = match (ssldir::certificate(settings)?, text::read_optional(&settings.hostcsr, REPLY_LIMIT)?) {
+    let algorithm = Algorithm::parse(&digest.unwrap_or("sha256").to_lowercase())
+        .doing(|| "Invalid value for --digest")?;
+    let der = match (
+        ssldir::certificate(settings)?,
+        text::read_optional(&settings.hostcsr, REPLY_LIMIT)?,
+    ) {
         (Some(certificate), _) => certificate.der().to_vec(),
-        (_, Some(request)) => {
-            pki::from_pem("CERTIFICATE REQUEST", &request).doing(|| settings.hostcsr.display())?.concat()
-        }
-        _ => fail!("There is no certificate or request to fingerprint; run 'poppet ssl submit_request' first"),
+        (_, Some(request)) => pki::from_pem("CERTIFICATE REQUEST", &request)
+            .doing(|| settings.hostcsr.display())?
+            .concat(),
+        _ => fail!(
+            "There is no certificate or request to fingerprint; run 'poppet ssl submit_request' \
+             first"
+        ),
     };
     Ok(pki::fingerprint(algorithm, &der))
 }
 
 fn show(settings: &Settings) -> Result<()> {
-    let missing =
-        || error!("The certificate is missing from {}; run 'poppet ssl bootstrap'", settings.hostcert.display());
+    let missing = || {
+        error!(
+            "The certificate is missing from {}; run 'poppet ssl bootstrap'",
+            settings.hostcert.display()
+        )
+    };
     let it = ssldir::certificate(settings)?.ok_or_else(missing)?;
     let fields = [
         ("Subject", format!("CN={}", it.name)),
@@ -119,8 +146,9 @@ fn show(settings: &Settings) -> Result<()> {
         .iter()
         .map(|(name, value)| (*name, value))
         .chain(it.extensions.iter().map(|(name, value)| (name.as_str(), value)));
-    all.filter(|(_, value)| !value.is_empty())
-        .for_each(|(name, value)| log::print(format_args!("{name}: {}\n", log::printable(value, &[]))));
+    all.filter(|(_, value)| !value.is_empty()).for_each(|(name, value)| {
+        log::print(format_args!("{name}: {}\n", log::printable(value, &[])))
+    });
     Ok(())
 }
 
@@ -129,9 +157,14 @@ fn clean(settings: &Settings, with_ca: bool) -> Result<()> {
     // On the CA's own host these files are the server's identity.
     if *name == settings.ca_server.0 && ssldir::is_enrolled(settings) {
         let unknown = || format!("Could not tell whether the CA still has the certificate {name}");
-        if Enrolment::begin(settings).and_then(|enrolment| enrolment.ca()?.certificate()).doing(unknown)?.is_some() {
+        if Enrolment::begin(settings)
+            .and_then(|enrolment| enrolment.ca()?.certificate())
+            .doing(unknown)?
+            .is_some()
+        {
             fail!(
-                "The certificate {name} must be cleaned from the CA first: run 'puppetserver ca clean --certname {name}'"
+                "The certificate {name} must be cleaned from the CA first: run 'puppetserver ca \
+                 clean --certname {name}'"
             );
         }
     }
@@ -141,7 +174,8 @@ fn clean(settings: &Settings, with_ca: bool) -> Result<()> {
         ("certificate request", &settings.hostcsr),
         ("certificate", &settings.hostcert),
     ];
-    let shared = [("local CA certificate", &settings.localcacert), ("local CRL", &settings.hostcrl)];
+    let shared =
+        [("local CA certificate", &settings.localcacert), ("local CRL", &settings.hostcrl)];
     for (what, path) in own.into_iter().chain(shared.into_iter().filter(|_| with_ca)) {
         if state::remove(path)? {
             log::notice(format_args!("Removed {what} {}", path.display()));

@@ -58,15 +58,26 @@ fn age(seconds: i64) -> String {
 }
 
 fn describe(health: &Health) -> String {
-    let headline =
-        if health.problems.is_empty() { "the last run succeeded".to_owned() } else { health.problems.join("; ") };
-    let reason = health.disabled_reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let daemon = health.daemon_pid.map_or("no daemon".to_owned(), |pid| format!("the daemon is process {pid}"));
+    let headline = if health.problems.is_empty() {
+        "the last run succeeded".to_owned()
+    } else {
+        health.problems.join("; ")
+    };
+    let reason =
+        health.disabled_reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let daemon = health
+        .daemon_pid
+        .map_or("no daemon".to_owned(), |pid| format!("the daemon is process {pid}"));
     let mut rows = vec![("Agent", format!("{}{reason}; {daemon}", health.state))];
     if let Some(run) = &health.last_run {
         rows.push((
             "Last run",
-            format!("{}, {}, in {:.2} seconds", run.result, age(run.age_seconds), run.duration_seconds),
+            format!(
+                "{}, {}, in {:.2} seconds",
+                run.result,
+                age(run.age_seconds),
+                run.duration_seconds
+            ),
         ));
         rows.extend(run.server.clone().map(|server| ("Server", server)));
         rows.push(("Environment", run.environment.clone()));
@@ -77,14 +88,27 @@ fn describe(health: &Health) -> String {
                 run.resources_total, run.resources_changed, run.resources_failed
             ),
         ));
-        rows.extend(run.failures.iter().map(|it| ("Failed", format!("{}: {}", it.source, it.message))));
-        rows.extend(run.slowest.iter().map(|it| ("Slowest", format!("{:.2} s {}", it.seconds, it.resource))));
+        rows.extend(
+            run.failures.iter().map(|it| ("Failed", format!("{}: {}", it.source, it.message))),
+        );
+        rows.extend(
+            run.slowest
+                .iter()
+                .map(|it| ("Slowest", format!("{:.2} s {}", it.seconds, it.resource))),
+        );
     }
     rows.extend(health.owed_refreshes.iter().map(|reference| ("Owed refresh", reference.clone())));
-    rows.extend(health.lifetimes().map(|(name, days)| ("Days left", format!("{days} on the {name}"))));
-    let mut text = format!("{}: {}\n", format!("{:?}", health.severity).to_uppercase(), log::printable(&headline, &[]));
+    rows.extend(
+        health.lifetimes().map(|(name, days)| ("Days left", format!("{days} on the {name}"))),
+    );
+    let mut text = format!(
+        "{}: {}\n",
+        format!("{:?}", health.severity).to_uppercase(),
+        log::printable(&headline, &[])
+    );
     for (at, (label, value)) in rows.iter().enumerate() {
-        let label = if at > 0 && rows[at - 1].0 == *label { String::new() } else { format!("{label}:") };
+        let label =
+            if at > 0 && rows[at - 1].0 == *label { String::new() } else { format!("{label}:") };
         text += &format!("{label:<14}{}\n", log::printable(value, &[]));
     }
     text
@@ -93,17 +117,33 @@ fn describe(health: &Health) -> String {
 fn metrics(health: &Health) -> String {
     let flag = |is_so: bool| f64::from(u8::from(is_so));
     let mut rows = vec![
-        ("status".to_owned(), "0 ok, 1 warning, 2 critical, 3 unknown.", f64::from(health.severity as u8)),
+        (
+            "status".to_owned(),
+            "0 ok, 1 warning, 2 critical, 3 unknown.",
+            f64::from(health.severity as u8),
+        ),
         ("running".into(), "Whether a run is in progress.", flag(health.state == "running")),
-        ("disabled".into(), "Whether the agent is disabled.", flag(health.disabled_reason.is_some())),
-        ("owed_refreshes".into(), "Refreshes that are still owed.", health.owed_refreshes.len() as f64),
+        (
+            "disabled".into(),
+            "Whether the agent is disabled.",
+            flag(health.disabled_reason.is_some()),
+        ),
+        (
+            "owed_refreshes".into(),
+            "Refreshes that are still owed.",
+            health.owed_refreshes.len() as f64,
+        ),
     ];
     if let Some(run) = &health.last_run {
         let of_run = [
             ("timestamp_seconds", "When the last run ended.", run.time as f64),
             ("duration_seconds", "How long it took.", run.duration_seconds),
             ("success", "Whether it succeeded.", flag(run.result != "failed")),
-            ("used_cache", "Whether it fell back on the cached catalog.", flag(run.used_cache_on_failure)),
+            (
+                "used_cache",
+                "Whether it fell back on the cached catalog.",
+                flag(run.used_cache_on_failure),
+            ),
             ("resources", "Its resources.", run.resources_total as f64),
             ("resources_changed", "Those that it changed.", run.resources_changed as f64),
             ("resources_failed", "Those that failed.", run.resources_failed as f64),
@@ -115,7 +155,9 @@ fn metrics(health: &Health) -> String {
     }));
     rows.iter()
         .map(|(name, help, value)| {
-            format!("# HELP poppet_{name} {help}\n# TYPE poppet_{name} gauge\npoppet_{name} {value}\n")
+            format!(
+                "# HELP poppet_{name} {help}\n# TYPE poppet_{name} gauge\npoppet_{name} {value}\n"
+            )
         })
         .collect()
 }

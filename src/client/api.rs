@@ -22,7 +22,8 @@ pub struct Server<'a> {
     pub environment: String,
     /// A static catalog's version of the code.
     pub code_id: Option<String>,
-    /// Asked when this server fails to deliver a file: whether another is ready to take over the run.
+    /// Asked when this server fails to deliver a file: whether another is ready to take over the
+    /// run.
     pub has_standby: &'a dyn Fn() -> bool,
     /// How it last failed to answer, and whether that took long.
     pub(super) outage: RefCell<Option<(Error, bool)>>,
@@ -38,7 +39,13 @@ pub struct CatalogRequest<'a> {
 /// Whether a server is ready for work, within `server_list_timeout`.
 pub fn probe(settings: &Settings, http: &Http, server: &Address) -> Result<()> {
     let ask = |service: &str| {
-        let request = request(settings, "GET", server, &format!("/status/v1/simple/{service}"), "get the status of");
+        let request = request(
+            settings,
+            "GET",
+            server,
+            &format!("/status/v1/simple/{service}"),
+            "get the status of",
+        );
         http.send(request.within(settings.server_list_timeout.nonzero()))
     };
     let reply = ask("server")?.found()?.map_or_else(|| ask("master")?.success(), Ok)?;
@@ -46,13 +53,21 @@ pub fn probe(settings: &Settings, http: &Http, server: &Address) -> Result<()> {
 }
 
 pub(super) fn form(pairs: &[(&str, &str)]) -> String {
-    pairs.iter().map(|(name, value)| format!("{name}={}", percent_encode(value, ""))).collect::<Vec<_>>().join("&")
+    pairs
+        .iter()
+        .map(|(name, value)| format!("{name}={}", percent_encode(value, "")))
+        .collect::<Vec<_>>()
+        .join("&")
 }
 
 fn facts_document(node: &str, facts: &Value) -> Result<String> {
     let now = Timestamp::now().iso();
-    let document =
-        [("name", node.into()), ("values", facts.clone()), ("timestamp", (&now).into()), ("expiration", now.into())];
+    let document = [
+        ("name", node.into()),
+        ("values", facts.clone()),
+        ("timestamp", (&now).into()),
+        ("expiration", now.into()),
+    ];
     Ok(serde_json::to_string(&Value::hash(document))?)
 }
 
@@ -83,10 +98,17 @@ impl<'a> Server<'a> {
         purpose: impl Into<String>,
     ) -> Request<'b> {
         let query = form(&[query, &[("environment", &self.environment)]].concat());
-        request(self.client.settings, method, at, &format!("/puppet/v3/{}?{query}", percent_encode(key, "/")), purpose)
+        request(
+            self.client.settings,
+            method,
+            at,
+            &format!("/puppet/v3/{}?{query}", percent_encode(key, "/")),
+            purpose,
+        )
     }
 
-    /// The catalog, and the bytes to cache. If the node belongs in another environment, it may be an empty one.
+    /// The catalog, and the bytes to cache. If the node belongs in another environment, it may be
+    /// an empty one.
     pub fn catalog(&self, asked: &CatalogRequest) -> Result<(Catalog, Vec<u8>)> {
         let settings = self.client.settings;
         let checksums = format!("{}.sha256.sha384.sha512.md5", settings.digest_algorithm.name());
@@ -97,7 +119,11 @@ impl<'a> Server<'a> {
             ("environment", &self.environment),
             (
                 "configured_environment",
-                if settings.is_given("environment") { &settings.environment.0 } else { &self.environment },
+                if settings.is_given("environment") {
+                    &settings.environment.0
+                } else {
+                    &self.environment
+                },
             ),
             ("check_environment", "true"),
             ("transaction_uuid", asked.transaction_uuid),
@@ -123,7 +149,11 @@ impl<'a> Server<'a> {
     }
 
     pub fn put_facts(&self, node: &str, facts: &Value) -> Result<()> {
-        self.put(&format!("facts/{node}"), "submit facts to", facts_document(node, facts)?.as_bytes())
+        self.put(
+            &format!("facts/{node}"),
+            "submit facts to",
+            facts_document(node, facts)?.as_bytes(),
+        )
     }
 
     pub fn put_report(&self, report: &Report) -> Result<()> {
@@ -131,7 +161,8 @@ impl<'a> Server<'a> {
     }
 
     fn put(&self, key: &str, purpose: &str, json: &[u8]) -> Result<()> {
-        let request = self.request("PUT", &self.address.clone()?, key, &[], purpose).header("Accept", JSON);
+        let request =
+            self.request("PUT", &self.address.clone()?, key, &[], purpose).header("Accept", JSON);
         self.client
             .api()?
             .send(request.body("application/json", Body::Bytes(json)))?

@@ -25,7 +25,12 @@ pub struct Ca<'a> {
 pub type Fetched<T> = (Vec<u8>, Vec<T>);
 
 fn address_beside(settings: &Settings, server: &Address) -> Address {
-    service_address(settings, "ca", Address { host: settings.ca_server.0.clone(), port: settings.ca_port }, server)
+    service_address(
+        settings,
+        "ca",
+        Address { host: settings.ca_server.0.clone(), port: settings.ca_port },
+        server,
+    )
 }
 
 /// The servers that the CA may be on. With `ca_server` there is no choice to make.
@@ -38,7 +43,10 @@ fn candidates(settings: &Settings) -> Vec<Address> {
 }
 
 /// What `attempt` gives for the first server where it works. It is told whether that is the last.
-fn first_working<T>(servers: &[Address], attempt: impl Fn(&Address, bool) -> Result<T>) -> Result<T> {
+fn first_working<T>(
+    servers: &[Address],
+    attempt: impl Fn(&Address, bool) -> Result<T>,
+) -> Result<T> {
     let (last, others) = servers.split_last().ok_or_else(|| error!("No server is configured"))?;
     others
         .iter()
@@ -47,11 +55,16 @@ fn first_working<T>(servers: &[Address], attempt: impl Fn(&Address, bool) -> Res
 }
 
 impl<'a> Ca<'a> {
-    pub fn connect(settings: &'a Settings, trust: &Trust, identity: Option<&Identity>) -> Result<Self> {
+    pub fn connect(
+        settings: &'a Settings,
+        trust: &Trust,
+        identity: Option<&Identity>,
+    ) -> Result<Self> {
         let http = connect(settings, trust.client(identity, Strictness::AllowExpiredCrl)?)?;
         let servers = candidates(settings);
         let chosen = first_working(&servers, |server, _| {
-            if servers.len() == 1 { Ok(()) } else { probe(settings, &http, server) }.map(|()| server.clone())
+            if servers.len() == 1 { Ok(()) } else { probe(settings, &http, server) }
+                .map(|()| server.clone())
         })?;
         Ok(Self { settings, http, address: address_beside(settings, &chosen), limit: None })
     }
@@ -74,7 +87,8 @@ impl<'a> Ca<'a> {
                 != Algorithm::Sha256.of(&pem)
             {
                 fail!(
-                    "CA bundle with digest {actual} did not match expected digest {expected}; check ca_fingerprint, and who answered"
+                    "CA bundle with digest {actual} did not match expected digest {expected}; \
+                     check ca_fingerprint, and who answered"
                 );
             }
             log::info(format_args!("Verified CA bundle with digest {actual}"));
@@ -100,7 +114,11 @@ impl<'a> Ca<'a> {
             request = request.header("If-Modified-Since", &Timestamp::from(written).http());
         }
         let reply = self.http.send(request)?;
-        if reply.status() == 304 && local_copy.is_some() { Ok(None) } else { reply.success().map(Some) }
+        if reply.status() == 304 && local_copy.is_some() {
+            Ok(None)
+        } else {
+            reply.success().map(Some)
+        }
     }
 
     pub fn bundle(&self, local_copy: Option<&Path>) -> Result<Option<Fetched<Certificate>>> {
@@ -117,20 +135,29 @@ impl<'a> Ca<'a> {
     }
 
     /// Checked to be current, and signed by `authorities`.
-    pub fn crls(&self, authorities: &[Certificate], local_copy: Option<&Path>) -> Result<Option<Fetched<Crl>>> {
+    pub fn crls(
+        &self,
+        authorities: &[Certificate],
+        local_copy: Option<&Path>,
+    ) -> Result<Option<Fetched<Crl>>> {
         let decode = |pem: Vec<u8>| {
             let crls = Crl::all_from_pem(&pem)?;
-            let has_crl = |authority: &Certificate| crls.iter().any(|crl| crl.is_issued_by(authority));
-            let is_leaf =
-                |it: &Certificate| !authorities.iter().any(|other| !std::ptr::eq(it, other) && other.is_issued_by(it));
-            let needs_crl =
-                |it: &&Certificate| self.settings.certificate_revocation == Revocation::Chain && !is_leaf(it);
+            let has_crl =
+                |authority: &Certificate| crls.iter().any(|crl| crl.is_issued_by(authority));
+            let is_leaf = |it: &Certificate| {
+                !authorities.iter().any(|other| !std::ptr::eq(it, other) && other.is_issued_by(it))
+            };
+            let needs_crl = |it: &&Certificate| {
+                self.settings.certificate_revocation == Revocation::Chain && !is_leaf(it)
+            };
             if !authorities.iter().filter(|it| is_leaf(it)).any(has_crl)
                 || !authorities.iter().filter(needs_crl).all(has_crl)
             {
                 fail!("it lacks a CRL signed by each CA in the bundle's chain");
             }
-            if let Some(end) = crls.iter().find(|crl| crl.has_expired()).and_then(|crl| crl.next_update) {
+            if let Some(end) =
+                crls.iter().find(|crl| crl.has_expired()).and_then(|crl| crl.next_update)
+            {
                 fail!("the CRL expired on {end}; have the CA issue a new one");
             }
             Ok((pem, crls))
@@ -144,8 +171,10 @@ impl<'a> Ca<'a> {
     }
 
     fn own_certificate(reply: Option<Reply>) -> Result<Option<(Vec<u8>, Certificate)>> {
-        let decode =
-            |pem: Vec<u8>| Certificate::all_from_pem(&pem).map(|all| all.into_iter().next().map(|first| (pem, first)));
+        let decode = |pem: Vec<u8>| {
+            Certificate::all_from_pem(&pem)
+                .map(|all| all.into_iter().next().map(|first| (pem, first)))
+        };
         Ok(reply.map(|reply| reply.decoded(REPLY_LIMIT, decode)).transpose()?.flatten())
     }
 
@@ -153,7 +182,11 @@ impl<'a> Ca<'a> {
     pub fn certificate(&self) -> Result<Option<(Vec<u8>, Certificate)>> {
         Self::own_certificate(
             self.http
-                .send(self.request("GET", &self.own_path("certificate"), "download this node's certificate from"))?
+                .send(self.request(
+                    "GET",
+                    &self.own_path("certificate"),
+                    "download this node's certificate from",
+                ))?
                 .found()?,
         )
     }
@@ -172,16 +205,30 @@ impl<'a> Ca<'a> {
     pub fn pending_request(&self) -> Result<Option<Vec<u8>>> {
         let reply = self
             .http
-            .send(self.request("GET", &self.own_path("certificate_request"), "download the certificate request from"))?
+            .send(self.request(
+                "GET",
+                &self.own_path("certificate_request"),
+                "download the certificate request from",
+            ))?
             .found()?;
         Ok(reply
-            .map(|reply| reply.decoded(REPLY_LIMIT, |pem| pki::from_pem("CERTIFICATE REQUEST", &pem)))
+            .map(|reply| {
+                reply.decoded(REPLY_LIMIT, |pem| pki::from_pem("CERTIFICATE REQUEST", &pem))
+            })
             .transpose()?
             .and_then(|mut all| all.pop()))
     }
 
     pub fn submit(&self, pem: &str) -> Result<()> {
-        let request = self.request("PUT", &self.own_path("certificate_request"), "submit the certificate request to");
-        self.http.send(request.body("text/plain", Body::Bytes(pem.as_bytes())))?.success()?.bytes(REPLY_LIMIT).map(drop)
+        let request = self.request(
+            "PUT",
+            &self.own_path("certificate_request"),
+            "submit the certificate request to",
+        );
+        self.http
+            .send(request.body("text/plain", Body::Bytes(pem.as_bytes())))?
+            .success()?
+            .bytes(REPLY_LIMIT)
+            .map(drop)
     }
 }

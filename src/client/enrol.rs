@@ -21,15 +21,21 @@ pub struct Enrolment<'a> {
 
 impl<'a> Enrolment<'a> {
     pub fn begin(settings: &'a Settings) -> Result<Self> {
-        let lock =
-            Lock::wait_for(settings, &settings.ssl_lockfile, "Another puppet instance is already using the ssldir")?;
-        let authorities = ssldir::authorities(settings)?.map_or_else(|| Ca::trust_on_first_use(settings), Ok)?;
-        let mut trust = Trust { authorities, crls: Vec::new(), revocation: settings.certificate_revocation };
+        let lock = Lock::wait_for(
+            settings,
+            &settings.ssl_lockfile,
+            "Another puppet instance is already using the ssldir",
+        )?;
+        let authorities =
+            ssldir::authorities(settings)?.map_or_else(|| Ca::trust_on_first_use(settings), Ok)?;
+        let mut trust =
+            Trust { authorities, crls: Vec::new(), revocation: settings.certificate_revocation };
         trust.crls = match ssldir::crls(settings)? {
             Some(crls) => crls,
             None => {
-                let (pem, crls) =
-                    Ca::connect(settings, &trust, None)?.crls(&trust.authorities, None)?.unwrap_or_default();
+                let (pem, crls) = Ca::connect(settings, &trust, None)?
+                    .crls(&trust.authorities, None)?
+                    .unwrap_or_default();
                 state::save(settings, &settings.hostcrl, PUBLIC, &pem)?;
                 crls
             }
@@ -65,13 +71,23 @@ impl<'a> Enrolment<'a> {
         let request = pki::create_request(settings, &key)?;
         let pem = pki::to_pem("CERTIFICATE REQUEST", &request);
         if let Err(refusal) = ca.submit(&pem) {
-            // A CA refuses a second request under one name, which is fine if the first is for this key.
-            return match if refusal.kind() == ErrorKind::Failed { ca.pending_request().ok().flatten() } else { None } {
-                Some(pending) if pki::request_public_key(&pending) == Some(key.public_key) => Ok(()),
+            // A CA refuses a second request under one name, which is fine if the first is for this
+            // key.
+            return match if refusal.kind() == ErrorKind::Failed {
+                ca.pending_request().ok().flatten()
+            } else {
+                None
+            } {
+                Some(pending) if pki::request_public_key(&pending) == Some(key.public_key) => {
+                    Ok(())
+                }
                 Some(_) => fail!(
-                    "The CA has a request for '{name}' from another key; run 'puppetserver ca clean --certname {name}' there"
+                    "The CA has a request for '{name}' from another key; run 'puppetserver ca \
+                     clean --certname {name}' there"
                 ),
-                None if refusal.to_string().contains("already has a requested certificate") => Ok(()),
+                None if refusal.to_string().contains("already has a requested certificate") => {
+                    Ok(())
+                }
                 None => Err(refusal),
             };
         }
@@ -90,7 +106,10 @@ impl<'a> Enrolment<'a> {
             .doing(|| format!("Could not use the certificate from {}", ca.address))?;
         state::save(settings, &settings.hostcert, PUBLIC, &pem)?;
         let _ = std::fs::remove_file(&settings.hostcsr);
-        log::info(format_args!("Downloaded certificate for {} from {}", settings.certname.0, ca.address));
+        log::info(format_args!(
+            "Downloaded certificate for {} from {}",
+            settings.certname.0, ca.address
+        ));
         Ok(true)
     }
 
@@ -100,7 +119,8 @@ impl<'a> Enrolment<'a> {
             return Ok(true);
         }
         let ca = enrolment.ca()?;
-        Ok(enrolment.download(&ca)? || enrolment.submit(&ca).and_then(|()| enrolment.download(&ca))?)
+        Ok(enrolment.download(&ca)?
+            || enrolment.submit(&ca).and_then(|()| enrolment.download(&ca))?)
     }
 }
 
@@ -108,28 +128,39 @@ impl<'a> Enrolment<'a> {
 pub fn wait_for_certificate(settings: &Settings, interval: Duration) -> Result<()> {
     let since = Instant::now();
     while !ask_for_certificate(settings, interval, since)? {
-        wait::sleep(next_asking(settings, interval, since)).doing(|| "Could not get a certificate")?;
+        wait::sleep(next_asking(settings, interval, since))
+            .doing(|| "Could not get a certificate")?;
     }
     Ok(())
 }
 
 /// How long to wait before asking again, having waited from `since`.
 pub fn next_asking(settings: &Settings, interval: Duration, since: Instant) -> Duration {
-    settings.maxwaitforcert.0.map_or(interval, |most| interval.min(most.saturating_sub(since.elapsed())))
+    settings
+        .maxwaitforcert
+        .0
+        .map_or(interval, |most| interval.min(most.saturating_sub(since.elapsed())))
 }
 
 /// One try. False if it is worth asking again; an error if not.
-pub fn ask_for_certificate(settings: &Settings, interval: Duration, since: Instant) -> Result<bool> {
+pub fn ask_for_certificate(
+    settings: &Settings,
+    interval: Duration,
+    since: Instant,
+) -> Result<bool> {
     let name = &settings.certname.0;
     let (level, problem) = match Enrolment::attempt(settings) {
         Ok(true) => return Ok(true),
         Ok(false) => (
             log::Level::Notice,
             error!(
-                "Certificate for {name} has not been signed yet; run 'puppetserver ca sign --certname {name}' on the CA"
+                "Certificate for {name} has not been signed yet; run 'puppetserver ca sign \
+                 --certname {name}' on the CA"
             ),
         ),
-        Err(cause) if interval.is_zero() || cause.kind() == ErrorKind::Stopped => return Err(cause),
+        Err(cause) if interval.is_zero() || cause.kind() == ErrorKind::Stopped => {
+            return Err(cause);
+        }
         Err(cause) => (log::Level::Err, cause),
     };
     let delay = next_asking(settings, interval, since);
@@ -138,6 +169,9 @@ pub fn ask_for_certificate(settings: &Settings, interval: Duration, since: Insta
     } else if delay.is_zero() {
         fail!("{problem}. Exiting now because the maxwaitforcert timeout has been exceeded.");
     }
-    log::at(level, format_args!("{problem}. Will try again in {:.0} seconds.", delay.as_secs_f64()));
+    log::at(
+        level,
+        format_args!("{problem}. Will try again in {:.0} seconds.", delay.as_secs_f64()),
+    );
     Ok(false)
 }

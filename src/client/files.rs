@@ -19,9 +19,15 @@ const SLOW_FAILURE: Duration = Duration::from_secs(5);
 
 /// The server that a `puppet:` URL names, if any, and its path.
 fn split_source(source: &str) -> Result<(Option<Endpoint>, &str)> {
-    let rest = source.strip_prefix("puppet:").ok_or_else(|| error!("{source} is not a puppet: URL"))?;
-    let (host, path) = rest.strip_prefix("//").map_or(("", rest), |rest| rest.split_once('/').unwrap_or((rest, "")));
-    Ok((Option::parse(host).doing(|| format!("Could not understand the host in {source}"))?, path.trim_matches('/')))
+    let rest =
+        source.strip_prefix("puppet:").ok_or_else(|| error!("{source} is not a puppet: URL"))?;
+    let (host, path) = rest
+        .strip_prefix("//")
+        .map_or(("", rest), |rest| rest.split_once('/').unwrap_or((rest, "")));
+    Ok((
+        Option::parse(host).doing(|| format!("Could not understand the host in {source}"))?,
+        path.trim_matches('/'),
+    ))
 }
 
 /// For the loss of some other host, or of the last server.
@@ -31,7 +37,11 @@ fn without_failover(cause: Error) -> Error {
 
 impl Server<'_> {
     /// Runs an exchange with the named server, or else with the run's own.
-    fn with<T>(&self, named: Option<&Endpoint>, exchange: impl FnOnce(&Http, &Address) -> Result<T>) -> Result<T> {
+    fn with<T>(
+        &self,
+        named: Option<&Endpoint>,
+        exchange: impl FnOnce(&Http, &Address) -> Result<T>,
+    ) -> Result<T> {
         let own = self.address.as_ref();
         let is_own = |named: &&Endpoint| own.is_ok_and(|own| named.or_port(own.port) == *own);
         if let Some(other) = named.filter(|named| !is_own(named)) {
@@ -39,7 +49,9 @@ impl Server<'_> {
                 .map_err(without_failover);
         }
         if let Some((cause, true)) = &*self.outage.borrow() {
-            return Err(cause.clone().reworded(|cause| format!("The server was lost earlier in this run. {cause}")));
+            return Err(cause
+                .clone()
+                .reworded(|cause| format!("The server was lost earlier in this run. {cause}")));
         }
         let started = Instant::now();
         let result = own.map_err(Clone::clone).and_then(|own| exchange(self.client.api()?, own));
@@ -47,7 +59,8 @@ impl Server<'_> {
             if cause.kind() != ErrorKind::ServerLost {
                 return cause;
             }
-            self.outage.replace(Some((without_failover(cause.clone()), started.elapsed() > SLOW_FAILURE)));
+            self.outage
+                .replace(Some((without_failover(cause.clone()), started.elapsed() > SLOW_FAILURE)));
             if (self.has_standby)() { cause } else { without_failover(cause) }
         })
     }
@@ -70,10 +83,17 @@ impl Server<'_> {
         ]
         .concat();
         self.with(named.as_ref(), |http, at| {
-            let request =
-                self.request("GET", at, &format!("{kind}/{path}"), &parameters, format!("look up {} on", query.source));
+            let request = self.request(
+                "GET",
+                at,
+                &format!("{kind}/{path}"),
+                &parameters,
+                format!("look up {} on", query.source),
+            );
             let reply = http.send(request.header("Accept", JSON))?.found()?;
-            reply.map(|reply| reply.decoded(catalog::SIZE_LIMIT, |bytes| decode_reply(&bytes))).transpose()
+            reply
+                .map(|reply| reply.decoded(catalog::SIZE_LIMIT, |bytes| decode_reply(&bytes)))
+                .transpose()
         })
     }
 }
@@ -87,25 +107,43 @@ impl FileServer for Server<'_> {
         self.describe("file_metadata", query, &[])
     }
 
-    fn listing(&self, query: SourceQuery, recursion: Recursion) -> Result<Option<Vec<FileMetadata>>> {
-        let (limit, max_files) = (recursion.limit.map(|limit| limit.to_string()), recursion.max_files.to_string());
+    fn listing(
+        &self,
+        query: SourceQuery,
+        recursion: Recursion,
+    ) -> Result<Option<Vec<FileMetadata>>> {
+        let (limit, max_files) =
+            (recursion.limit.map(|limit| limit.to_string()), recursion.max_files.to_string());
         let mut more = vec![("recurse", "true"), ("max_files", max_files.as_str())];
         more.extend(limit.as_deref().map(|limit| ("recurselimit", limit)));
         more.extend(recursion.ignore.iter().map(|pattern| ("ignore", pattern.as_str())));
         self.describe("file_metadatas", query, &more)
     }
 
-    fn download(&self, source: &str, content_uri: Option<&str>, into: &mut dyn Write) -> Result<()> {
+    fn download(
+        &self,
+        source: &str,
+        content_uri: Option<&str>,
+        into: &mut dyn Write,
+    ) -> Result<()> {
         let fixed = content_uri
             .map(|uri| String::from_utf8_lossy(&percent_decode(uri)).into_owned())
             .zip(self.code_id.as_deref());
         let (kind, url, query) = match &fixed {
-            Some((uri, code_id)) => ("static_file_content", uri.as_str(), &[("code_id", *code_id)][..]),
+            Some((uri, code_id)) => {
+                ("static_file_content", uri.as_str(), &[("code_id", *code_id)][..])
+            }
             None => ("file_content", source, &[][..]),
         };
         let (named, path) = split_source(url)?;
         self.with(named.as_ref(), |http, at| {
-            let request = self.request("GET", at, &format!("{kind}/{path}"), query, format!("download {source} from"));
+            let request = self.request(
+                "GET",
+                at,
+                &format!("{kind}/{path}"),
+                query,
+                format!("download {source} from"),
+            );
             http.send(request.header("Accept", BINARY))?.success()?.copy_to(into)
         })
     }
@@ -116,8 +154,12 @@ impl FileServer for Server<'_> {
         let method = if into.is_some() { "GET" } else { "HEAD" };
         let mut request = Request::new(method, escape_url(&url), format!("download {shown} from"))
             .header("Accept-Encoding", "identity");
-        request.headers.extend(userinfo.map(|userinfo| ("Authorization".into(), http::basic_credentials(userinfo))));
-        request.headers.extend(asked.headers.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        request.headers.extend(
+            userinfo.map(|userinfo| ("Authorization".into(), http::basic_credentials(userinfo))),
+        );
+        request.headers.extend(
+            asked.headers.iter().map(|(name, value)| (name.to_string(), value.to_string())),
+        );
         let finish = |reply: Reply| {
             let summary = WebReply { status: reply.status(), headers: reply.headers() };
             into.filter(|_| (200..300).contains(&summary.status))
@@ -137,15 +179,29 @@ impl FileServer for Server<'_> {
         reply.and_then(finish).map_err(without_failover)
     }
 
-    fn back_up(&self, server: Option<&Endpoint>, key: &str, length: u64, content: &mut dyn Read) -> Result<()> {
+    fn back_up(
+        &self,
+        server: Option<&Endpoint>,
+        key: &str,
+        length: u64,
+        content: &mut dyn Read,
+    ) -> Result<()> {
         self.with(server, |http, at| {
             let request = |method| {
-                self.request(method, at, &format!("file_bucket_file/{key}"), &[], "back up to the filebucket at")
-                    .header("Accept", BINARY)
+                self.request(
+                    method,
+                    at,
+                    &format!("file_bucket_file/{key}"),
+                    &[],
+                    "back up to the filebucket at",
+                )
+                .header("Accept", BINARY)
             };
             let stored = http.send(request("HEAD"))?.found()?;
-            let reply = stored
-                .map_or_else(|| http.send(request("PUT").body(BINARY, Body::Stream(length, content)))?.success(), Ok)?;
+            let reply = stored.map_or_else(
+                || http.send(request("PUT").body(BINARY, Body::Stream(length, content)))?.success(),
+                Ok,
+            )?;
             reply.bytes(REPLY_LIMIT).map(drop)
         })
     }
@@ -168,13 +224,15 @@ impl Client<'_> {
     fn connect_to_web(&self, proxies: Result<Proxies>) -> Result<Http> {
         let settings = self.settings;
         let read = |path: &std::path::PathBuf| {
-            let pem = text::read_optional(path, REPLY_LIMIT)?
-                .ok_or_else(|| error!("ssl_trust_store names {}, which is missing", path.display()))?;
+            let pem = text::read_optional(path, REPLY_LIMIT)?.ok_or_else(|| {
+                error!("ssl_trust_store names {}, which is missing", path.display())
+            })?;
             // As in Puppet, an empty file is a store that nothing has been added to yet.
             if pem.is_empty() {
                 return Ok(Vec::new());
             }
-            pki::from_pem("CERTIFICATE", &pem).doing(|| format!("Could not use the ssl_trust_store {}", path.display()))
+            pki::from_pem("CERTIFICATE", &pem)
+                .doing(|| format!("Could not use the ssl_trust_store {}", path.display()))
         };
         let extra = settings.ssl_trust_store.as_ref().map(read).transpose()?.unwrap_or_default();
         let own = ssldir::credentials(settings).ok();

@@ -32,7 +32,10 @@ impl<'a> Client<'a> {
     }
 
     /// For when the ssldir has been read already.
-    pub fn with_credentials(settings: &'a Settings, credentials: Result<ssldir::Credentials>) -> Self {
+    pub fn with_credentials(
+        settings: &'a Settings,
+        credentials: Result<ssldir::Credentials>,
+    ) -> Self {
         Self { api: OnceCell::from(connect_as(settings, credentials)), ..Self::new(settings) }
     }
 
@@ -63,15 +66,24 @@ pub fn request<'b>(
     path: &str,
     purpose: impl Into<String>,
 ) -> Request<'b> {
-    let request =
-        Request::new(method, format!("https://{server}{path}"), purpose).header("X-Puppet-Version", PUPPET_VERSION);
+    let request = Request::new(method, format!("https://{server}{path}"), purpose)
+        .header("X-Puppet-Version", PUPPET_VERSION);
     let extras = settings.http_extra_headers.iter().filter_map(|header| header.split_once(':'));
     extras.fold(request, |request, (name, value)| request.header(name.trim(), value.trim()))
 }
 
-/// Where a service is that follows the chosen server unless `{prefix}_server` or `{prefix}_port` says otherwise.
-pub fn service_address(settings: &Settings, prefix: &str, configured: Address, chosen: &Address) -> Address {
-    match (settings.is_given(&format!("{prefix}_server")), settings.is_given(&format!("{prefix}_port"))) {
+/// Where a service is that follows the chosen server unless `{prefix}_server` or `{prefix}_port`
+/// says otherwise.
+pub fn service_address(
+    settings: &Settings,
+    prefix: &str,
+    configured: Address,
+    chosen: &Address,
+) -> Address {
+    match (
+        settings.is_given(&format!("{prefix}_server")),
+        settings.is_given(&format!("{prefix}_port")),
+    ) {
         (true, _) => configured,
         (false, true) => Address { port: configured.port, ..chosen.clone() },
         (false, false) => chosen.clone(),

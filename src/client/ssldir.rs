@@ -42,7 +42,8 @@ pub fn key(settings: &Settings) -> Result<Option<Key>> {
 }
 
 pub fn certificate(settings: &Settings) -> Result<Option<Certificate>> {
-    Ok(load(&settings.hostcert, "the certificate", Certificate::all_from_pem)?.and_then(|all| all.into_iter().next()))
+    Ok(load(&settings.hostcert, "the certificate", Certificate::all_from_pem)?
+        .and_then(|all| all.into_iter().next()))
 }
 
 pub fn is_enrolled(settings: &Settings) -> bool {
@@ -51,12 +52,15 @@ pub fn is_enrolled(settings: &Settings) -> bool {
 
 /// Everything that a connection needs, without asking the CA for any of it.
 pub fn credentials(settings: &Settings) -> Result<Credentials> {
-    let missing =
-        |what: &str, path: &Path| error!("The {what} is missing from {}; run 'poppet ssl bootstrap'", path.display());
-    let authorities = authorities(settings)?.ok_or_else(|| missing("CA bundle", &settings.localcacert))?;
+    let missing = |what: &str, path: &Path| {
+        error!("The {what} is missing from {}; run 'poppet ssl bootstrap'", path.display())
+    };
+    let authorities =
+        authorities(settings)?.ok_or_else(|| missing("CA bundle", &settings.localcacert))?;
     let crls = crls(settings)?.ok_or_else(|| missing("CRL", &settings.hostcrl))?;
     let key = key(settings)?.ok_or_else(|| missing("private key", &settings.hostprivkey))?;
-    let certificate = certificate(settings)?.ok_or_else(|| missing("certificate", &settings.hostcert))?;
+    let certificate =
+        certificate(settings)?.ok_or_else(|| missing("certificate", &settings.hostcert))?;
     Ok(Credentials {
         trust: Trust { authorities, crls, revocation: settings.certificate_revocation },
         identity: Identity { certificate, key },
@@ -67,17 +71,25 @@ pub fn credentials(settings: &Settings) -> Result<Credentials> {
 pub fn check(settings: &Settings, trust: &Trust, identity: &Identity) -> Result<()> {
     let Identity { certificate, key } = identity;
     let (name, now) = (&settings.certname.0, Timestamp::now());
-    let afresh =
-        format!("run 'puppetserver ca clean --certname {name}' on the CA and 'poppet ssl clean' here, and enrol again");
+    let afresh = format!(
+        "run 'puppetserver ca clean --certname {name}' on the CA and 'poppet ssl clean' here, and \
+         enrol again"
+    );
     let problem = if certificate.public_key != key.public_key {
         format!(
             "does not match its private key, {}; restore the right key, or {afresh}",
             settings.hostprivkey.display()
         )
     } else if now < certificate.not_before {
-        format!("is not valid until {}, so this host's clock ({now}) is wrong; set the clock", certificate.not_before)
+        format!(
+            "is not valid until {}, so this host's clock ({now}) is wrong; set the clock",
+            certificate.not_before
+        )
     } else if now > certificate.not_after {
-        format!("expired on {}; unless this host's clock ({now}) is wrong, {afresh}", certificate.not_after)
+        format!(
+            "expired on {}; unless this host's clock ({now}) is wrong, {afresh}",
+            certificate.not_after
+        )
     } else if !trust.authorities.iter().any(|authority| certificate.is_issued_by(authority)) {
         format!(
             "was not issued by the CA in {}; run 'poppet ssl clean --localca', and enrol again",

@@ -25,10 +25,16 @@ pub enum Outcome {
 }
 
 impl Child {
-    /// `None` in the new process, which must end with [`finish`]. Where there is no fork, that process gets `errand`.
+    /// `None` in the new process, which must end with [`finish`]. Where there is no fork, that
+    /// process gets `errand`.
     pub fn fork(errand: &str, limit: Option<Duration>) -> Result<Option<Self>> {
         let process = supervise::fork(errand).doing(|| "Could not start a process for the run")?;
-        Ok(process.map(|process| Self { process, limit, deadline: limit.and_then(wait::after), was_told: false }))
+        Ok(process.map(|process| Self {
+            process,
+            limit,
+            deadline: limit.and_then(wait::after),
+            was_told: false,
+        }))
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -51,10 +57,12 @@ impl Child {
             None => {
                 let seconds = self.limit.unwrap_or_default().as_secs();
                 log::err(format_args!(
-                    "The run did not complete within runtimeout ({seconds} seconds) and is being terminated"
+                    "The run did not complete within runtimeout ({seconds} seconds) and is being \
+                     terminated"
                 ));
                 self.process.time_out();
-                (self.was_told, self.deadline) = (true, wait::after(Duration::from_secs(LAST_WORDS.into())));
+                (self.was_told, self.deadline) =
+                    (true, wait::after(Duration::from_secs(LAST_WORDS.into())));
             }
         }
         Ok(None)
@@ -63,14 +71,21 @@ impl Child {
 
 pub fn finish(result: Result<Verdict>) -> ! {
     let verdict = result.unwrap_or_else(|cause| {
-        log::at(if cause.kind() == ErrorKind::Stopped { log::Level::Notice } else { log::Level::Err }, cause);
+        log::at(
+            if cause.kind() == ErrorKind::Stopped { log::Level::Notice } else { log::Level::Err },
+            cause,
+        );
         Verdict::UNDONE
     });
     std::process::exit(verdict.0.into())
 }
 
 /// Does the work in a new process, and waits for it.
-pub fn once(errand: &str, limit: Option<Duration>, work: impl FnOnce() -> Result<Verdict>) -> Result<Outcome> {
+pub fn once(
+    errand: &str,
+    limit: Option<Duration>,
+    work: impl FnOnce() -> Result<Verdict>,
+) -> Result<Outcome> {
     let Some(mut child) = Child::fork(errand, limit)? else { finish(work()) };
     loop {
         if let Some(outcome) = child.poll()? {

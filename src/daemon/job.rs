@@ -15,7 +15,8 @@ use crate::{log, state};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Job {
-    /// Getting a certificate, which has been waited for since then. `runtimeout` does not cover that wait.
+    /// Getting a certificate, which has been waited for since then. `runtimeout` does not cover
+    /// that wait.
     Enrol(Instant),
     Run,
     /// The failed report of a run that this signal ended.
@@ -30,7 +31,8 @@ impl Job {
             log::at(
                 if settings.onetime { log::Level::Warning } else { log::Level::Notice },
                 format_args!(
-                    "Skipping run of Puppet configuration client; administratively disabled (Reason: '{reason}');\nUse 'puppet agent --enable' to re-enable."
+                    "Skipping run of Puppet configuration client; administratively disabled \
+                     (Reason: '{reason}');\nUse 'puppet agent --enable' to re-enable."
                 ),
             );
             return Ok(None);
@@ -53,9 +55,9 @@ impl Job {
 
     fn from_errand(errand: &str) -> Option<Self> {
         match errand.split_once(' ') {
-            Some(("enrol", waited)) => {
-                Instant::now().checked_sub(Duration::from_secs(waited.parse().ok()?)).map(Self::Enrol)
-            }
+            Some(("enrol", waited)) => Instant::now()
+                .checked_sub(Duration::from_secs(waited.parse().ok()?))
+                .map(Self::Enrol),
             Some(("report", signal)) => signal.parse().ok().map(Self::ReportDeath),
             _ => (errand == "run").then_some(Self::Run),
         }
@@ -68,25 +70,37 @@ impl Job {
     pub fn work(self, settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
         match (self, settings.onetime) {
             (Self::Enrol(_), true) => {
-                let interval =
-                    if settings.is_given_as_flag("waitforcert") { settings.waitforcert } else { Duration::ZERO };
+                let interval = if settings.is_given_as_flag("waitforcert") {
+                    settings.waitforcert
+                } else {
+                    Duration::ZERO
+                };
                 client::wait_for_certificate(settings, interval).map(|()| Verdict(0))
             }
-            // The daemon does the waiting between tries, so that it can take new settings meanwhile.
+            // The daemon does the waiting between tries, so that it can take new settings
+            // meanwhile.
             (Self::Enrol(since), false) => {
-                client::ask_for_certificate(settings, settings.waitforcert, since).map(|_| Verdict(0))
+                client::ask_for_certificate(settings, settings.waitforcert, since)
+                    .map(|_| Verdict(0))
             }
             (Self::Run, true) => run::agent(settings, job_id),
-            (Self::Run, false) => outlast_orphan(settings).and_then(|()| run::agent(settings, job_id)),
-            (Self::ReportDeath(signal), _) => Ok(run::crash::report_death(settings, "agent", signal)),
+            (Self::Run, false) => {
+                outlast_orphan(settings).and_then(|()| run::agent(settings, job_id))
+            }
+            (Self::ReportDeath(signal), _) => {
+                Ok(run::crash::report_death(settings, "agent", signal))
+            }
         }
     }
 }
 
-/// A killed daemon's run holds the lock while it ends. The next daemon must not lose a whole interval to that.
+/// A killed daemon's run holds the lock while it ends. The next daemon must not lose a whole
+/// interval to that.
 fn outlast_orphan(settings: &Settings) -> Result<()> {
     let deadline = wait::after(Duration::from_secs(LAST_WORDS.into()));
-    while PidLock::holder(&settings.agent_catalog_run_lockfile).is_some() && !wait::has_passed(deadline) {
+    while PidLock::holder(&settings.agent_catalog_run_lockfile).is_some()
+        && !wait::has_passed(deadline)
+    {
         wait::sleep(Duration::from_millis(200)).doing(|| "The run did not start")?;
     }
     Ok(())
@@ -95,7 +109,8 @@ fn outlast_orphan(settings: &Settings) -> Result<()> {
 /// Does not return in a process that was started for a job.
 pub fn do_any_errand(settings: &Settings, job_id: Option<&str>) {
     if let Some(errand) = supervise::errand() {
-        let job = Job::from_errand(&errand).ok_or_else(|| error!("'{errand}' is no job that this version knows"));
+        let job = Job::from_errand(&errand)
+            .ok_or_else(|| error!("'{errand}' is no job that this version knows"));
         child::finish(job.and_then(|job| job.work(settings, job_id)));
     }
 }
@@ -108,7 +123,10 @@ pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     wait::sleep(schedule::splay(settings)).doing(|| "The run did not start")?;
     let mut next = Job::due(settings, None)?;
     while let Some(job) = next {
-        next = match (job, child::once(&job.errand(), job.limit(settings), || job.work(settings, job_id))?) {
+        next = match (
+            job,
+            child::once(&job.errand(), job.limit(settings), || job.work(settings, job_id))?,
+        ) {
             (Job::Run, Outcome::Died(signal)) => Some(Job::ReportDeath(signal)),
             (_, Outcome::Died(signal)) => fail!("The agent was ended by signal {signal}"),
             (Job::Enrol(_), Outcome::Ended(verdict)) if !verdict.is_failure() => Some(Job::Run),

@@ -1,4 +1,5 @@
-//! `--listen`: `PUT /run` over mutual TLS. Nothing here blocks, so no caller can hold up the loop or another caller.
+//! `--listen`: `PUT /run` over mutual TLS. Nothing here blocks, so no caller can hold up the loop
+//! or another caller.
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
@@ -59,7 +60,11 @@ impl Listener {
     /// What to wait for, and until when.
     pub fn interests(&self) -> (Vec<Watch>, Option<Instant>) {
         let watch = |caller: &Caller| {
-            if caller.tls.wants_write() { Watch::writable(&caller.stream) } else { Watch::readable(&caller.stream) }
+            if caller.tls.wants_write() {
+                Watch::writable(&caller.stream)
+            } else {
+                Watch::readable(&caller.stream)
+            }
         };
         (
             self.callers.iter().map(watch).chain([Watch::readable(&self.socket)]).collect(),
@@ -70,8 +75,9 @@ impl Listener {
     /// Does whatever can be done without waiting. True if a run was asked for and granted.
     pub fn serve(&mut self, settings: &Settings, is_busy: bool) -> bool {
         if let Ok((stream, address)) = self.socket.accept() {
-            self.admit(settings, stream, address)
-                .unwrap_or_else(|cause| log::warning(format_args!("Could not take a call from {address}: {cause}")));
+            self.admit(settings, stream, address).unwrap_or_else(|cause| {
+                log::warning(format_args!("Could not take a call from {address}: {cause}"))
+            });
         }
         let mut is_granted = false;
         self.callers.retain_mut(|caller| {
@@ -80,8 +86,10 @@ impl Listener {
                 is_granted |= status == 202;
                 (status, words)
             });
-            if let Some(cause) =
-                outcome.as_ref().err().and_then(|cause| cause.get_ref()?.downcast_ref::<rustls::Error>())
+            if let Some(cause) = outcome
+                .as_ref()
+                .err()
+                .and_then(|cause| cause.get_ref()?.downcast_ref::<rustls::Error>())
             {
                 log::info(format_args!(
                     "Refused a call from {}: {}",
@@ -96,17 +104,21 @@ impl Listener {
     }
 
     fn admit(&mut self, settings: &Settings, stream: TcpStream, address: SocketAddr) -> Result<()> {
-        let times = [&settings.localcacert, &settings.hostcrl, &settings.hostcert, &settings.hostprivkey]
-            .map(|path| path.metadata().ok()?.modified().ok());
+        let times =
+            [&settings.localcacert, &settings.hostcrl, &settings.hostcert, &settings.hostprivkey]
+                .map(|path| path.metadata().ok()?.modified().ok());
         let config = match self.tls.take().filter(|(known, _)| *known == times) {
             Some((_, config)) => config,
-            None => ssldir::credentials(settings).and_then(|own| own.trust.server(&own.identity))?,
+            None => {
+                ssldir::credentials(settings).and_then(|own| own.trust.server(&own.identity))?
+            }
         };
         self.tls = Some((times, config.clone()));
         stream.set_nonblocking(true)?;
         let tls = ServerConnection::new(config).map_err(io::Error::other)?;
         if self.callers.len() >= MOST_CALLERS {
-            self.callers.remove(self.callers.iter().position(|caller| caller.received == 0).unwrap_or(0));
+            self.callers
+                .remove(self.callers.iter().position(|caller| caller.received == 0).unwrap_or(0));
         }
         self.callers.push_back(Caller {
             stream,
@@ -136,7 +148,10 @@ impl Caller {
         }
         // It ends in WouldBlock, having kept what there was.
         let _ = self.tls.reader().read_to_end(&mut self.head);
-        if !self.is_answered && (self.head.len() > LONGEST_HEAD || self.head.windows(4).any(|end| end == b"\r\n\r\n")) {
+        if !self.is_answered
+            && (self.head.len() > LONGEST_HEAD
+                || self.head.windows(4).any(|end| end == b"\r\n\r\n"))
+        {
             let (status, words) = judge(self);
             let reason = ureq::http::StatusCode::from_u16(status)
                 .ok()
@@ -145,10 +160,12 @@ impl Caller {
             let length = words.len() + 1;
             write!(
                 self.tls.writer(),
-                "HTTP/1.1 {status} {reason}\r\nContent-Type: text/plain\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{words}\n"
+                "HTTP/1.1 {status} {reason}\r\nContent-Type: text/plain\r\nContent-Length: \
+                 {length}\r\nConnection: close\r\n\r\n{words}\n"
             )?;
             self.tls.send_close_notify();
-            // It stays until the caller hangs up: closing on an unread body would reset the answer away.
+            // It stays until the caller hangs up: closing on an unread body would reset the answer
+            // away.
             self.is_answered = true;
         }
         self.flush()
@@ -162,12 +179,25 @@ impl Caller {
     }
 
     fn judge(&self, settings: &Settings, is_busy: bool) -> (u16, String) {
-        let certificate = self.tls.peer_certificates().and_then(|chain| Certificate::parse(chain.first()?.to_vec()));
+        let certificate = self
+            .tls
+            .peer_certificates()
+            .and_then(|chain| Certificate::parse(chain.first()?.to_vec()));
         let name = certificate.as_ref().map_or("", |certificate| &certificate.name);
         let servers = || settings.servers().into_iter().map(|server| server.host).collect();
-        let allowed = if settings.listen_allow.is_empty() { servers() } else { settings.listen_allow.clone() };
-        if !certificate.as_ref().is_some_and(|certificate| allowed.iter().any(|allowed| certificate.goes_by(allowed))) {
-            log::warning(format_args!("Refused a run for {name} at {}: it is not in listen_allow", self.address));
+        let allowed = if settings.listen_allow.is_empty() {
+            servers()
+        } else {
+            settings.listen_allow.clone()
+        };
+        if !certificate
+            .as_ref()
+            .is_some_and(|certificate| allowed.iter().any(|allowed| certificate.goes_by(allowed)))
+        {
+            log::warning(format_args!(
+                "Refused a run for {name} at {}: it is not in listen_allow",
+                self.address
+            ));
             return (403, format!("{name} is not in listen_allow"));
         }
         let head = String::from_utf8_lossy(&self.head);
@@ -177,7 +207,9 @@ impl Caller {
             }
             ["PUT", "/run"] if signals::run_state() == RunState::Paused => (423, "paused".into()),
             ["PUT", "/run"]
-                if is_busy || crate::sys::lock::PidLock::holder(&settings.agent_catalog_run_lockfile).is_some() =>
+                if is_busy
+                    || crate::sys::lock::PidLock::holder(&settings.agent_catalog_run_lockfile)
+                        .is_some() =>
             {
                 (409, "already running".into())
             }

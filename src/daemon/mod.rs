@@ -107,13 +107,21 @@ impl<'a> Daemon<'a> {
             let state = signals::run_state();
             let is_busy = self.child.is_some() || state != RunState::Running;
             if signals::take_run_request()
-                | self.listener.as_mut().is_some_and(|listener| listener.serve(&self.settings, is_busy))
+                | self
+                    .listener
+                    .as_mut()
+                    .is_some_and(|listener| listener.serve(&self.settings, is_busy))
             {
                 self.schedule.appoint(Duration::ZERO);
             }
-            if state == RunState::StopRequested && !std::mem::replace(&mut has_said_stopping, true) {
+            if state == RunState::StopRequested && !std::mem::replace(&mut has_said_stopping, true)
+            {
                 notify(News::Stopping);
-                log::notice(if IS_WINDOWS { "Asked to stop; exiting" } else { "Caught a signal to stop; exiting" });
+                log::notice(if IS_WINDOWS {
+                    "Asked to stop; exiting"
+                } else {
+                    "Caught a signal to stop; exiting"
+                });
             }
             match state {
                 _ if self.child.is_some() => {}
@@ -137,16 +145,24 @@ impl<'a> Daemon<'a> {
     }
 
     fn sleep(&mut self, state: RunState) {
-        if let Some((interval, due)) = self.watchdog.as_mut().filter(|(_, due)| wait::has_passed(Some(*due))) {
+        if let Some((interval, due)) =
+            self.watchdog.as_mut().filter(|(_, due)| wait::has_passed(Some(*due)))
+        {
             notify(News::Alive);
             *due = Instant::now() + *interval;
         }
         let next = match &self.child {
             Some((_, child)) => child.deadline(),
-            None => self.schedule.next(self.settings.runinterval).filter(|_| state != RunState::Paused),
+            None => {
+                self.schedule.next(self.settings.runinterval).filter(|_| state != RunState::Paused)
+            }
         };
-        let (watches, callers_due) = self.listener.as_ref().map(Listener::interests).unwrap_or_default();
-        wait::poll(&watches, wait::earliest([next, callers_due, self.watchdog.map(|(_, due)| due)]));
+        let (watches, callers_due) =
+            self.listener.as_ref().map(Listener::interests).unwrap_or_default();
+        wait::poll(
+            &watches,
+            wait::earliest([next, callers_due, self.watchdog.map(|(_, due)| due)]),
+        );
     }
 
     fn collect_child(&mut self) -> Result<()> {
@@ -160,10 +176,16 @@ impl<'a> Daemon<'a> {
             (Job::Enrol(_), _) if has_failed && signals::run_state() == RunState::Running => {
                 fail!("Stopping, for want of a certificate")
             }
-            (Job::Enrol(_), _) if ssldir::is_enrolled(&self.settings) => self.schedule.appoint(Duration::ZERO),
+            (Job::Enrol(_), _) if ssldir::is_enrolled(&self.settings) => {
+                self.schedule.appoint(Duration::ZERO)
+            }
             (Job::Enrol(since), _) => {
                 self.waiting_since = Some(since);
-                self.schedule.appoint(client::next_asking(&self.settings, self.settings.waitforcert, since));
+                self.schedule.appoint(client::next_asking(
+                    &self.settings,
+                    self.settings.waitforcert,
+                    since,
+                ));
             }
             (Job::Run, Outcome::Died(signal)) => self.unreported_death = Some(signal),
             _ => notify(if has_failed {
@@ -185,11 +207,16 @@ impl<'a> Daemon<'a> {
         self.config_text = text;
         match self.start.in_folder(self.configure) {
             Ok(settings) => {
-                log::notice(format_args!("Config file {} changed; using the new settings", settings.file().display()));
+                log::notice(format_args!(
+                    "Config file {} changed; using the new settings",
+                    settings.file().display()
+                ));
                 self.settings = settings;
             }
             // There each run reads the settings for itself.
-            Err(cause) if IS_WINDOWS => log::err(format_args!("{cause}; each run will fail until that is mended")),
+            Err(cause) if IS_WINDOWS => {
+                log::err(format_args!("{cause}; each run will fail until that is mended"))
+            }
             Err(cause) => log::err(format_args!("{cause}; carrying on with the old settings")),
         }
     }
@@ -200,7 +227,8 @@ impl<'a> Daemon<'a> {
         }
         self.reread_settings();
         self.schedule.started(Instant::now());
-        let job = Job::due(&self.settings, self.waiting_since.take()).map_err(log::err).ok().flatten();
+        let job =
+            Job::due(&self.settings, self.waiting_since.take()).map_err(log::err).ok().flatten();
         if job.is_none() {
             self.schedule.appoint(self.settings.runinterval.max(Duration::from_secs(1)));
         }

@@ -32,7 +32,11 @@ impl Start {
         let running = std::env::current_exe().ok();
         let is_us = |path: &PathBuf| running.is_none() || path.canonicalize().ok() == running;
         let program = named.filter(is_us).or(running).unwrap_or(name);
-        Self { program, folder: std::env::current_dir().ok(), is_restart: std::env::var_os(MARKER).is_some() }
+        Self {
+            program,
+            folder: std::env::current_dir().ok(),
+            is_restart: std::env::var_os(MARKER).is_some(),
+        }
     }
 
     /// So that the daemon keeps no file system busy.

@@ -16,7 +16,8 @@ pub fn splay(settings: &Settings) -> Duration {
     if !settings.splay {
         return Duration::ZERO;
     }
-    let drawn = crate::sys::random().map_or(0, u64::from_ne_bytes) % (settings.splaylimit.as_secs() + 1);
+    let drawn =
+        crate::sys::random().map_or(0, u64::from_ne_bytes) % (settings.splaylimit.as_secs() + 1);
     log::info(format_args!("Sleeping for {drawn} seconds (splay is enabled)"));
     Duration::from_secs(drawn)
 }

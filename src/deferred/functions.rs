@@ -1,4 +1,5 @@
-//! The functions that a Deferred can call. Their errors never show an argument, which may be a secret.
+//! The functions that a Deferred can call. Their errors never show an argument, which may be a
+//! secret.
 
 use std::path::Path;
 
@@ -22,14 +23,29 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("binary_file", file),
     ("capitalize", |given| each_text(given, text::capitalize)),
     ("chomp", |given| {
-        each_text(given, |it| it.strip_suffix("\r\n").or(it.strip_suffix(['\n', '\r'])).unwrap_or(it).into())
+        each_text(given, |it| {
+            it.strip_suffix("\r\n").or(it.strip_suffix(['\n', '\r'])).unwrap_or(it).into()
+        })
     }),
-    ("chop", |given| each_text(given, |it| it.strip_suffix("\r\n").or(it.strip_suffix(|_| true)).unwrap_or(it).into())),
-    ("dig", |given| given.split_first().map(|(value, keys)| dig(value, keys)).ok_or_else(|| expected("a collection"))),
+    ("chop", |given| {
+        each_text(given, |it| {
+            it.strip_suffix("\r\n").or(it.strip_suffix(|_| true)).unwrap_or(it).into()
+        })
+    }),
+    ("dig", |given| {
+        given
+            .split_first()
+            .map(|(value, keys)| dig(value, keys))
+            .ok_or_else(|| expected("a collection"))
+    }),
     ("downcase", |given| each_text(given, str::to_lowercase)),
-    ("empty", |given| Ok((length(given).unwrap_or(usize::from(!only(given)?.is_undef())) == 0).into())),
+    ("empty", |given| {
+        Ok((length(given).unwrap_or(usize::from(!only(given)?.is_undef())) == 0).into())
+    }),
     ("file", file),
-    ("find_file", |given| Ok(paths(given)?.into_iter().find(|path| Path::new(path).exists()).into())),
+    ("find_file", |given| {
+        Ok(paths(given)?.into_iter().find(|path| Path::new(path).exists()).into())
+    }),
     ("flatten", |given| Ok(Value::array(given.iter().flat_map(Value::flattened).cloned()))),
     ("inline_epp", inline_epp),
     ("join", join),
@@ -47,7 +63,9 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("sprintf", sprintf),
     ("strip", |given| each_text(given, |it| it.trim_matches(BLANKS).into())),
     ("unwrap", |given| {
-        only(given).map(|value| if let Value::Sensitive(inner) = value { (**inner).clone() } else { value.clone() })
+        only(given).map(|value| {
+            if let Value::Sensitive(inner) = value { (**inner).clone() } else { value.clone() }
+        })
     }),
     ("upcase", |given| each_text(given, str::to_uppercase)),
     ("values", |given| Ok(Value::array(hash(given)?.iter().map(|(_, value)| value.clone())))),
@@ -74,9 +92,11 @@ fn each_text(given: &[Value], change: fn(&str) -> String) -> Result<Value> {
     match only(given)? {
         Value::Text(text) => Ok(change(text).into()),
         Value::Array(items) => items.iter().map(again).collect::<Result<_>>().map(Value::Array),
-        Value::Hash(entries) => {
-            entries.iter().map(|(key, value)| Ok((again(key)?, again(value)?))).collect::<Result<_>>().map(Value::Hash)
-        }
+        Value::Hash(entries) => entries
+            .iter()
+            .map(|(key, value)| Ok((again(key)?, again(value)?)))
+            .collect::<Result<_>>()
+            .map(Value::Hash),
         number @ (Value::Int(_) | Value::Float(_)) => Ok(number.clone()),
         _ => Err(expected("a string, a number or a collection of them")),
     }
@@ -102,10 +122,13 @@ fn length(given: &[Value]) -> Result<usize> {
     }
 }
 
-/// A value's bytes within a longer string. Puppet would put "Sensitive [value redacted]" into the file.
+/// A value's bytes within a longer string. Puppet would put "Sensitive [value redacted]" into the
+/// file.
 pub fn spliced(value: &Value) -> Result<Vec<u8>> {
     if value.has_sensitive() {
-        fail!("it cannot make text of a Sensitive value; put Deferred('unwrap', …) around that value");
+        fail!(
+            "it cannot make text of a Sensitive value; put Deferred('unwrap', …) around that value"
+        );
     }
     Ok(value.as_bytes().map_or_else(|| value.to_string().into_bytes(), <[u8]>::to_vec))
 }
@@ -117,9 +140,19 @@ fn join(given: &[Value]) -> Result<Value> {
         _ => return Err(expected("an array, and perhaps a separator")),
     };
     fn leaves(value: &Value) -> Vec<&Value> {
-        if let Value::Array(items) = value { items.iter().flat_map(leaves).collect() } else { vec![value] }
+        if let Value::Array(items) = value {
+            items.iter().flat_map(leaves).collect()
+        } else {
+            vec![value]
+        }
     }
-    Ok(Value::from_bytes(leaves(list).into_iter().map(spliced).collect::<Result<Vec<_>>>()?.join(separator.as_bytes())))
+    Ok(Value::from_bytes(
+        leaves(list)
+            .into_iter()
+            .map(spliced)
+            .collect::<Result<Vec<_>>>()?
+            .join(separator.as_bytes()),
+    ))
 }
 
 fn split(given: &[Value]) -> Result<Value> {
@@ -128,7 +161,8 @@ fn split(given: &[Value]) -> Result<Value> {
     };
     let pattern = crate::pattern::Pattern::new(source)?;
     let (mut parts, mut start, mut from) = (Vec::new(), 0, 0);
-    while let Some(captures) = if from < text.len() { pattern.captures(text, from)? } else { None } {
+    while let Some(captures) = if from < text.len() { pattern.captures(text, from)? } else { None }
+    {
         let Some(found) = captures.get(0) else { break };
         if found.end() > start {
             parts.push(&text[start..found.start().max(start)]);
@@ -145,15 +179,22 @@ fn split(given: &[Value]) -> Result<Value> {
 }
 
 fn paths(given: &[Value]) -> Result<Vec<&str>> {
-    let absolute =
-        given.iter().flat_map(Value::flattened).map(|path| path.as_str().filter(|path| Path::new(path).is_absolute()));
-    absolute.collect::<Option<_>>().ok_or_else(|| expected("absolute paths, since the agent has no modules"))
+    let absolute = given
+        .iter()
+        .flat_map(Value::flattened)
+        .map(|path| path.as_str().filter(|path| Path::new(path).is_absolute()));
+    absolute
+        .collect::<Option<_>>()
+        .ok_or_else(|| expected("absolute paths, since the agent has no modules"))
 }
 
 fn file(given: &[Value]) -> Result<Value> {
     let paths = paths(given)?;
-    let content = paths.iter().find_map(|path| text::read_optional(Path::new(path), FILE_LIMIT).transpose());
-    content.unwrap_or_else(|| fail!("Could not find any files from {}", paths.join(", "))).map(Value::from_bytes)
+    let content =
+        paths.iter().find_map(|path| text::read_optional(Path::new(path), FILE_LIMIT).transpose());
+    content
+        .unwrap_or_else(|| fail!("Could not find any files from {}", paths.join(", ")))
+        .map(Value::from_bytes)
 }
 
 fn digest(given: &[Value], algorithm: Algorithm) -> Result<Value> {
@@ -163,14 +204,17 @@ fn digest(given: &[Value], algorithm: Algorithm) -> Result<Value> {
 /// stdlib's function.
 fn base64(given: &[Value]) -> Result<Value> {
     let word = |at: usize| given.get(at).and_then(Value::as_str);
-    let bytes = given.get(1).and_then(Value::as_bytes).ok_or_else(|| expected("'encode' or 'decode', and a string"))?;
+    let bytes = given
+        .get(1)
+        .and_then(Value::as_bytes)
+        .ok_or_else(|| expected("'encode' or 'decode', and a string"))?;
     let encoded = BASE64_STANDARD.encode(bytes);
     match (word(0), word(2).unwrap_or("default")) {
         (Some("encode"), "strict") => Ok(encoded.into()),
         (Some("encode"), "urlsafe") => Ok(encoded.replace('+', "-").replace('/', "_").into()),
-        (Some("encode"), "default") => {
-            Ok(Value::from_bytes(encoded.as_bytes().chunks(60).flat_map(|line| [line, b"\n"].concat()).collect()))
-        }
+        (Some("encode"), "default") => Ok(Value::from_bytes(
+            encoded.as_bytes().chunks(60).flat_map(|line| [line, b"\n"].concat()).collect(),
+        )),
         (Some("decode"), _) => {
             let packed: String = word(1).unwrap_or_default().split_whitespace().collect();
             BASE64_STANDARD
@@ -178,15 +222,21 @@ fn base64(given: &[Value]) -> Result<Value> {
                 .map(Value::from_bytes)
                 .map_err(|_| expected("valid base64"))
         }
-        _ => Err(expected("'encode' or 'decode', a string, and perhaps 'default', 'strict' or 'urlsafe'")),
+        _ => Err(expected(
+            "'encode' or 'decode', a string, and perhaps 'default', 'strict' or 'urlsafe'",
+        )),
     }
 }
 
 fn new(given: &[Value]) -> Result<Value> {
     match given {
-        [Value::Text(name), value] if name.starts_with("Sensitive") => Ok(Value::Sensitive(Box::new(value.clone()))),
+        [Value::Text(name), value] if name.starts_with("Sensitive") => {
+            Ok(Value::Sensitive(Box::new(value.clone())))
+        }
         [Value::Text(name), value] if name == "String" => spliced(value).map(Value::from_bytes),
-        _ => Err(Error::unsupported("Deferred('new') for anything but Sensitive(value) and String(value)")),
+        _ => Err(Error::unsupported(
+            "Deferred('new') for anything but Sensitive(value) and String(value)",
+        )),
     }
 }
 
@@ -196,7 +246,8 @@ mod tests {
 
     fn call(name: &str, arguments: &str) -> String {
         let arguments: Value = serde_json::from_str(arguments).unwrap();
-        find(name).unwrap()(arguments.items()).map_or_else(|error| error.to_string(), |value| value.inspect())
+        find(name).unwrap()(arguments.items())
+            .map_or_else(|error| error.to_string(), |value| value.inspect())
     }
 
     #[test]
@@ -227,8 +278,9 @@ mod tests {
 
     #[test]
     fn fuzz_sprintf() {
-        let call =
-            |format: &str| drop(sprintf(&[format.into(), Value::Int(i64::MIN), Value::Float(1e300), "é".into()]));
+        let call = |format: &str| {
+            drop(sprintf(&[format.into(), Value::Int(i64::MIN), Value::Float(1e300), "é".into()]))
+        };
         crate::chance::fuzz_text(&["%-05d %+.3e %3.1s %2$f %<a>x %{b} %%"], call);
     }
 }

@@ -21,7 +21,8 @@ pub fn resolve_all(declaration: &mut Declaration, facts: Facts) -> Result<()> {
     if declaration.is_container {
         return Ok(());
     }
-    let waiting: Vec<_> = declaration.parameters.iter().filter(|(_, value)| value.has_deferred()).cloned().collect();
+    let waiting: Vec<_> =
+        declaration.parameters.iter().filter(|(_, value)| value.has_deferred()).cloned().collect();
     for (name, mut value) in waiting {
         resolve(&mut value, facts).doing(|| format!("Could not resolve {name}"))?;
         declaration.set(name, value);
@@ -32,7 +33,9 @@ pub fn resolve_all(declaration: &mut Declaration, facts: Facts) -> Result<()> {
 fn resolve(value: &mut Value, facts: Facts) -> Result<()> {
     match value {
         Value::Array(items) => items.iter_mut().try_for_each(|item| resolve(item, facts))?,
-        Value::Hash(entries) => entries.iter_mut().try_for_each(|(_, value)| resolve(value, facts))?,
+        Value::Hash(entries) => {
+            entries.iter_mut().try_for_each(|(_, value)| resolve(value, facts))?
+        }
         Value::Sensitive(inner) => resolve(inner, facts)?,
         Value::Deferred(call) => {
             call.arguments.iter_mut().try_for_each(|argument| resolve(argument, facts))?;

@@ -7,7 +7,8 @@ use crate::pattern::Pattern;
 use crate::value::Value;
 
 pub fn regsubst(given: &[Value]) -> Result<Value> {
-    let [target, Value::Text(source) | Value::Regexp(source), replacement, more @ ..] = given else {
+    let [target, Value::Text(source) | Value::Regexp(source), replacement, more @ ..] = given
+    else {
         fail!("it expects a string, a pattern, a replacement and perhaps flags");
     };
     let flags = more.first().and_then(Value::as_str).unwrap_or_default();
@@ -20,7 +21,9 @@ pub fn regsubst(given: &[Value]) -> Result<Value> {
         .collect();
     let pattern = Pattern::new(&(options + source))?;
     let each = |target: &Value| match target {
-        Value::Text(text) => substitute(text, &pattern, replacement, flags.contains('G')).map(Value::Text),
+        Value::Text(text) => {
+            substitute(text, &pattern, replacement, flags.contains('G')).map(Value::Text)
+        }
         _ => fail!("it expects a string or an array of strings"),
     };
     if let Value::Array(items) = target {
@@ -30,9 +33,15 @@ pub fn regsubst(given: &[Value]) -> Result<Value> {
     }
 }
 
-fn substitute(text: &str, pattern: &Pattern, replacement: &Value, is_global: bool) -> Result<String> {
+fn substitute(
+    text: &str,
+    pattern: &Pattern,
+    replacement: &Value,
+    is_global: bool,
+) -> Result<String> {
     let (mut result, mut copied, mut from) = (String::new(), 0, 0);
-    while let Some(captures) = if from <= text.len() { pattern.captures(text, from)? } else { None } {
+    while let Some(captures) = if from <= text.len() { pattern.captures(text, from)? } else { None }
+    {
         let Some(found) = captures.get(0) else { break };
         result += &text[copied..found.start().max(copied)];
         match replacement {
@@ -56,10 +65,13 @@ fn expand(mut template: &str, text: &str, captures: &Captures, out: &mut String)
     while let Some((before, after)) = template.split_once('\\') {
         let named = after.strip_prefix("k<").and_then(|name| name.split_once('>'));
         let (piece, rest) = match (named, after.as_bytes().first()) {
-            (Some((name, rest)), _) => (captures.name(name).map_or("", |group| group.as_str()), rest),
-            (_, Some(digit @ b'0'..=b'9')) => {
-                (captures.get((digit - b'0').into()).map_or("", |group| group.as_str()), &after[1..])
+            (Some((name, rest)), _) => {
+                (captures.name(name).map_or("", |group| group.as_str()), rest)
             }
+            (_, Some(digit @ b'0'..=b'9')) => (
+                captures.get((digit - b'0').into()).map_or("", |group| group.as_str()),
+                &after[1..],
+            ),
             (_, Some(b'&')) => (&text[whole.clone()], &after[1..]),
             (_, Some(b'`')) => (&text[..whole.start], &after[1..]),
             (_, Some(b'\'')) => (&text[whole.end..], &after[1..]),

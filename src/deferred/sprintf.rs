@@ -23,7 +23,9 @@ pub fn sprintf(given: &[Value]) -> Result<Value> {
         rest = after;
         let (mut directive, mut chosen) = (Directive::default(), None);
         let conversion = loop {
-            let Some(c) = rest.chars().next() else { fail!("the format ends in the middle of a directive") };
+            let Some(c) = rest.chars().next() else {
+                fail!("the format ends in the middle of a directive")
+            };
             if matches!(c, '1'..='9') {
                 let number = take_number(&mut rest, WIDEST)?;
                 match rest.strip_prefix('$') {
@@ -40,8 +42,15 @@ pub fn sprintf(given: &[Value]) -> Result<Value> {
                     let Some((name, tail)) = rest.split_once(['>', '}']) else {
                         fail!("a name in the format has no end")
                     };
-                    (chosen, rest) =
-                        (Some(arguments.first().map(|hash| hash.get(name)).filter(|value| !value.is_undef())), tail);
+                    (chosen, rest) = (
+                        Some(
+                            arguments
+                                .first()
+                                .map(|hash| hash.get(name))
+                                .filter(|value| !value.is_undef()),
+                        ),
+                        tail,
+                    );
                     if c == '{' {
                         break 's';
                     }
@@ -53,8 +62,9 @@ pub fn sprintf(given: &[Value]) -> Result<Value> {
             out.push(b'%');
             continue;
         }
-        let value =
-            chosen.unwrap_or_else(|| in_turn.next()).ok_or_else(|| error!("too few arguments for the format"))?;
+        let value = chosen
+            .unwrap_or_else(|| in_turn.next())
+            .ok_or_else(|| error!("too few arguments for the format"))?;
         out.extend(directive.render(conversion, value)?);
     }
     out.extend(rest.bytes());
@@ -92,7 +102,9 @@ impl Directive {
                 ("", format!("{mantissa}{conversion}{:+03}", exponent.parse::<i32>().unwrap_or(0)))
             }
             _ => {
-                let whole = value.as_int().map_or_else(|| number().map(|number| number.floor() as i64), Ok)?;
+                let whole = value
+                    .as_int()
+                    .map_or_else(|| number().map(|number| number.floor() as i64), Ok)?;
                 let (size, least) = (whole.unsigned_abs(), self.precision.unwrap_or(0));
                 match conversion {
                     'd' | 'i' | 'u' => ("", format!("{size:0least$}")),
@@ -121,7 +133,9 @@ impl Directive {
     }
 
     fn padded(&self, prefix: &str, body: &str, with_zeroes: bool) -> Vec<u8> {
-        let fill = |with: &str| with.repeat(self.width.saturating_sub(prefix.len() + body.chars().count()));
+        let fill = |with: &str| {
+            with.repeat(self.width.saturating_sub(prefix.len() + body.chars().count()))
+        };
         match (self.flags.contains('-'), with_zeroes) {
             (true, _) => [prefix, body, &fill(" ")].concat(),
             (_, true) => [prefix, &fill("0"), body].concat(),

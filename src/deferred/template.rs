@@ -1,4 +1,5 @@
-//! `inline_epp`, for templates that only put their parameters in place. Anything more needs Puppet's evaluator.
+//! `inline_epp`, for templates that only put their parameters in place. Anything more needs
+//! Puppet's evaluator.
 
 use super::functions::spliced;
 use crate::error::{Error, Result, fail};
@@ -23,7 +24,9 @@ fn parse(mut rest: &str) -> Result<Vec<Part<'_>>> {
             (text, rest) = (text + "<%", after);
             continue;
         }
-        let Some((tag, after)) = after.split_once("%>") else { fail!("the template has a <% that is not closed") };
+        let Some((tag, after)) = after.split_once("%>") else {
+            fail!("the template has a <% that is not closed")
+        };
         rest = after;
         if tag.ends_with('-') {
             rest = rest.trim_start_matches(BLANKS);
@@ -39,10 +42,15 @@ fn parse(mut rest: &str) -> Result<Vec<Part<'_>>> {
             let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             let name = bare.unwrap_or(expression).strip_prefix('$').filter(is_name);
             let name = name.ok_or_else(|| beyond_us("expressions"))?;
-            parts.extend([Part::Text(std::mem::take(&mut text)), Part::Parameter { name, unwraps: bare.is_some() }]);
+            parts.extend([
+                Part::Text(std::mem::take(&mut text)),
+                Part::Parameter { name, unwraps: bare.is_some() },
+            ]);
         } else if code.starts_with('|') && code.ends_with('|') {
             // A default shows itself as a parameter that was not passed.
-        } else if !tag.starts_with('#') && !code.lines().all(|line| line.trim_start().starts_with('#')) {
+        } else if !tag.starts_with('#')
+            && !code.lines().all(|line| line.trim_start().starts_with('#'))
+        {
             return Err(beyond_us("code"));
         }
     }
@@ -52,7 +60,11 @@ fn parse(mut rest: &str) -> Result<Vec<Part<'_>>> {
 
 fn argument<'a>(given: &'a [Value], name: &str) -> Result<&'a Value> {
     let passed = given.get(1).map_or(&Value::Undef, |parameters| parameters.get(name));
-    if passed.is_undef() { Err(beyond_us(&format!("${name}, which is not passed,"))) } else { Ok(passed) }
+    if passed.is_undef() {
+        Err(beyond_us(&format!("${name}, which is not passed,")))
+    } else {
+        Ok(passed)
+    }
 }
 
 /// What of a call is beyond us, as far as can be told before its arguments are resolved.
@@ -67,7 +79,9 @@ pub fn lack(given: &[Value]) -> Option<Error> {
 }
 
 pub fn inline_epp(given: &[Value]) -> Result<Value> {
-    let Some(template) = given.first().and_then(Value::as_str) else { fail!("it expects a template and a hash") };
+    let Some(template) = given.first().and_then(Value::as_str) else {
+        fail!("it expects a template and a hash")
+    };
     let (mut rendered, mut is_secret) = (Vec::new(), false);
     for part in parse(template)? {
         rendered.extend(match part {
@@ -90,19 +104,36 @@ mod tests {
     use super::*;
 
     fn given(template: &str) -> [Value; 2] {
-        [template.into(), Value::hash([("a", "x".into()), ("key", Value::Sensitive(Box::new("k".into())))])]
+        [
+            template.into(),
+            Value::hash([("a", "x".into()), ("key", Value::Sensitive(Box::new("k".into())))]),
+        ]
     }
 
     #[test]
     fn parameters_are_put_in_place_and_a_secret_stays_one() {
-        assert_eq!(inline_epp(&given(" <%- | $a | -%> \r\n<%% <%= $a -%>\n%%>")).unwrap(), "<% x%>".into());
-        assert_eq!(inline_epp(&given("=<%= $key %>")).unwrap(), Value::Sensitive(Box::new("=k".into())));
+        assert_eq!(
+            inline_epp(&given(" <%- | $a | -%> \r\n<%% <%= $a -%>\n%%>")).unwrap(),
+            "<% x%>".into()
+        );
+        assert_eq!(
+            inline_epp(&given("=<%= $key %>")).unwrap(),
+            Value::Sensitive(Box::new("=k".into()))
+        );
     }
 
     #[test]
     fn anything_more_is_refused_beforehand() {
-        for template in ["<% if $a { %>x<% } %>", "<%= $a.upcase %>", "<%= $facts %>", "<%| $b = 1 |%><%= $b %>"] {
-            assert!(lack(&given(template)).is_some() && inline_epp(&given(template)).is_err(), "{template}");
+        for template in [
+            "<% if $a { %>x<% } %>",
+            "<%= $a.upcase %>",
+            "<%= $facts %>",
+            "<%| $b = 1 |%><%= $b %>",
+        ] {
+            assert!(
+                lack(&given(template)).is_some() && inline_epp(&given(template)).is_err(),
+                "{template}"
+            );
         }
     }
 

@@ -2,9 +2,14 @@
 
 use super::plan::{Plan, Role};
 
-fn digraph(name: &str, nodes: impl Iterator<Item = String>, edges: impl Iterator<Item = (String, String)>) -> String {
-    let quoted =
-        |label: String| format!("\"{}\"", label.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
+fn digraph(
+    name: &str,
+    nodes: impl Iterator<Item = String>,
+    edges: impl Iterator<Item = (String, String)>,
+) -> String {
+    let quoted = |label: String| {
+        format!("\"{}\"", label.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    };
     let nodes = nodes.map(|node| format!("    {};\n", quoted(node)));
     let edges = edges.map(|(from, to)| format!("    {} -> {};\n", quoted(from), quoted(to)));
     format!("digraph {name} {{\n{}}}\n", nodes.chain(edges).collect::<String>())
@@ -21,8 +26,9 @@ impl Plan<'_> {
             (id, _) => format!("Whit[Completed_{}]", item(id)),
         };
         let edges = || self.graph.edges().iter();
-        let relationships =
-            edges().filter(|edge| self.nodes[edge.from].1 != Role::Entry && self.nodes[edge.to].1 != Role::Exit);
+        let relationships = edges().filter(|edge| {
+            self.nodes[edge.from].1 != Role::Entry && self.nodes[edge.to].1 != Role::Exit
+        });
         [
             (
                 "resources.dot",
@@ -37,7 +43,8 @@ impl Plan<'_> {
                 digraph(
                     "Relationships",
                     items(),
-                    relationships.map(|edge| (item(self.nodes[edge.from].0), item(self.nodes[edge.to].0))),
+                    relationships
+                        .map(|edge| (item(self.nodes[edge.from].0), item(self.nodes[edge.to].0))),
                 ),
             ),
             (

@@ -9,7 +9,8 @@ use crate::error::{Result, fail};
 use crate::resource::{Declaration, Generated};
 
 impl Plan<'_> {
-    /// Puts the new resources after `maker`, and a sentinel after them that takes over its dependents.
+    /// Puts the new resources after `maker`, and a sentinel after them that takes over its
+    /// dependents.
     pub(super) fn graft(&mut self, maker: NodeId, generated: Vec<Generated>) -> Result<()> {
         let (maker_id, _) = self.nodes[maker];
 
@@ -18,8 +19,11 @@ impl Plan<'_> {
         let mut made: Vec<(NodeId, NodeId)> = Vec::with_capacity(generated.len());
         let mut result = Ok(());
         for Generated { mut declaration, resource, after } in generated {
-            let id =
-                self.inventory.twin(&declaration).map(|twin| self.amend(twin, &declaration)).unwrap_or_else(|| {
+            let id = self
+                .inventory
+                .twin(&declaration)
+                .map(|twin| self.amend(twin, &declaration))
+                .unwrap_or_else(|| {
                     inherit(&self.inventory[maker_id], &mut declaration);
                     let body = resource.map_or_else(
                         || Body::parse(&self.inventory, &declaration).unwrap_or_else(Body::Doomed),
@@ -31,8 +35,10 @@ impl Plan<'_> {
                     Ok(id)
                 });
             match id {
-                Ok(id) => made
-                    .push((self.items[id].entry, after.and_then(|at| made.get(at)).map_or(maker, |(node, _)| *node))),
+                Ok(id) => made.push((
+                    self.items[id].entry,
+                    after.and_then(|at| made.get(at)).map_or(maker, |(node, _)| *node),
+                )),
                 // Those already added still need their edges, or they would run out of order.
                 Err(cause) => {
                     result = Err(cause);
@@ -42,7 +48,8 @@ impl Plan<'_> {
         }
 
         let sentinel = self.add_node(maker_id, Role::Sentinel, next_rank(self));
-        let older: HashSet<NodeId> = made.iter().map(|(node, _)| *node).filter(|node| *node < first_new).collect();
+        let older: HashSet<NodeId> =
+            made.iter().map(|(node, _)| *node).filter(|node| *node < first_new).collect();
         self.graph.move_outgoing(maker, sentinel, |dependent| !older.contains(&dependent));
         for (node, after) in made {
             self.graph.add_edge(node, sentinel, true);
@@ -54,13 +61,17 @@ impl Plan<'_> {
 
     fn amend(&mut self, id: usize, amendment: &Declaration) -> Result<usize> {
         if self.graph.is_taken(self.items[id].entry) {
-            fail!("{} has been applied already; it must come after this resource", amendment.reference);
+            fail!(
+                "{} has been applied already; it must come after this resource",
+                amendment.reference
+            );
         }
         for (name, value) in &amendment.parameters {
             self.inventory[id].set(name, value.clone());
         }
         self.inventory[id].sensitive.extend(&amendment.sensitive);
-        self.items[id].body = Body::parse(&self.inventory, &self.inventory[id]).unwrap_or_else(Body::Doomed);
+        self.items[id].body =
+            Body::parse(&self.inventory, &self.inventory[id]).unwrap_or_else(Body::Doomed);
         Ok(id)
     }
 }

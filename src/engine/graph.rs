@@ -6,7 +6,8 @@ use std::collections::{BinaryHeap, HashMap, VecDeque};
 
 pub type NodeId = usize;
 
-/// Of the nodes that are ready, the lowest goes first: its place in the catalog, then its place among generated ones.
+/// Of the nodes that are ready, the lowest goes first: its place in the catalog, then its place
+/// among generated ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(u64);
 
@@ -64,9 +65,16 @@ impl Graph {
     }
 
     /// Makes the chosen dependents of `from` wait for `to` instead. Neither may be done.
-    pub fn move_outgoing(&mut self, from: NodeId, to: NodeId, mut chosen: impl FnMut(NodeId) -> bool) {
-        let moved: Vec<u32> =
-            self.nodes[from].outgoing.extract_if(.., |edge| chosen(self.edges[*edge as usize].to)).collect();
+    pub fn move_outgoing(
+        &mut self,
+        from: NodeId,
+        to: NodeId,
+        mut chosen: impl FnMut(NodeId) -> bool,
+    ) {
+        let moved: Vec<u32> = self.nodes[from]
+            .outgoing
+            .extract_if(.., |edge| chosen(self.edges[*edge as usize].to))
+            .collect();
         moved.iter().for_each(|edge| self.edges[*edge as usize].from = to);
         self.nodes[to].outgoing.extend(moved);
     }
@@ -151,10 +159,16 @@ impl Graph {
             group.extend(std::mem::take(&mut seen[start]).then_some(start));
             let mut at = 0;
             while let Some(&node) = group.get(at) {
-                group.extend(self.incoming(node).map(|edge| edge.from).filter(|from| std::mem::take(&mut seen[*from])));
+                group.extend(
+                    self.incoming(node)
+                        .map(|edge| edge.from)
+                        .filter(|from| std::mem::take(&mut seen[*from])),
+                );
                 at += 1;
             }
-            if group.len() > 1 || (group.len() == 1 && self.outgoing(start).any(|edge| edge.to == start)) {
+            if group.len() > 1
+                || (group.len() == 1 && self.outgoing(start).any(|edge| edge.to == start))
+            {
                 group.order();
                 cycles.push(group.clone());
             }
@@ -168,7 +182,11 @@ impl Graph {
         let mut came_from = HashMap::new();
         let mut queue = VecDeque::from([start]);
         while let Some(node) = queue.pop_front().filter(|_| !came_from.contains_key(&start)) {
-            for next in self.outgoing(node).map(|edge| edge.to).filter(|next| cycle.binary_search(next).is_ok()) {
+            for next in self
+                .outgoing(node)
+                .map(|edge| edge.to)
+                .filter(|next| cycle.binary_search(next).is_ok())
+            {
                 came_from.entry(next).or_insert_with(|| {
                     queue.push_back(next);
                     node

@@ -57,12 +57,15 @@ impl Harness<'_, '_> {
                 is_deleting = property.should.is_absent();
             }
             effects.absorbs_refresh |= outcome.is_some() && self.resource.absorbs_refresh(property);
-            if self.ledger.enforced.is_some() && !property.sensitive && !property.should.is_undef() {
+            if self.ledger.enforced.is_some() && !property.sensitive && !property.should.is_undef()
+            {
                 enforced.push((property.name, self.enforced_value(property, outcome)));
             }
         }
         let audited = self.cx.declaration.get("audit").items();
-        audits.order_by_key(|(property, ..)| audited.iter().position(|name| name.as_str() == Some(property.name)));
+        audits.order_by_key(|(property, ..)| {
+            audited.iter().position(|name| name.as_str() == Some(property.name))
+        });
         for (property, historical, has_event) in audits {
             self.audit(&property, historical, has_event);
         }
@@ -99,7 +102,9 @@ impl Harness<'_, '_> {
         };
         let (is, should) = self.shown(property);
         let (outcome, mut message) = match result {
-            Ok(Outcome::Noop) => (Outcome::Noop, format!("current_value {is}, should be {should} (noop)")),
+            Ok(Outcome::Noop) => {
+                (Outcome::Noop, format!("current_value {is}, should be {should} (noop)"))
+            }
             Ok(outcome) if property.sensitive => (outcome, format!("changed {is} to {should}")),
             Ok(outcome) => (
                 outcome,
@@ -108,14 +113,18 @@ impl Harness<'_, '_> {
                     .unwrap_or_else(|| usual_message(property, &is, &should)),
             ),
             Err(cause) if cause.kind() == ErrorKind::ServerLost => return Err(cause),
-            Err(cause) => {
-                (Outcome::Failure, format!("change from {is} to {should} failed: {}", explain(self.cx, &cause)))
-            }
+            Err(cause) => (
+                Outcome::Failure,
+                format!("change from {is} to {should} failed: {}", explain(self.cx, &cause)),
+            ),
         };
         if let Some(historical) =
             historical.filter(|value| outcome != Outcome::Failure && !value.resembles(&property.is))
         {
-            message += &format!(" (previously recorded value was {})", self.show_recorded(property, historical));
+            message += &format!(
+                " (previously recorded value was {})",
+                self.show_recorded(property, historical)
+            );
         }
         let corrective = self.has_drifted(property);
         if corrective {
@@ -140,8 +149,14 @@ impl Harness<'_, '_> {
             ),
             Some(historical) if !has_event && !is_unchanged(&historical, &property.is) => {
                 let (was, is) = (self.show_recorded(property, &historical), self.shown(property).0);
-                let message = format!("audit change: previously recorded value {was} has been changed to {is}");
-                self.publish(Event { audited: true, historical, ..self.event(property, Outcome::Audit, message) });
+                let message = format!(
+                    "audit change: previously recorded value {was} has been changed to {is}"
+                );
+                self.publish(Event {
+                    audited: true,
+                    historical,
+                    ..self.event(property, Outcome::Audit, message)
+                });
             }
             Some(_) => {}
         }
@@ -159,22 +174,26 @@ impl Harness<'_, '_> {
     }
 
     fn former(&self, property: &Property) -> &Value {
-        self.ledger
-            .enforced
-            .as_ref()
-            .map_or(&Value::Undef, |store| store.former(&self.cx.declaration.reference, property.name))
+        self.ledger.enforced.as_ref().map_or(&Value::Undef, |store| {
+            store.former(&self.cx.declaration.reference, property.name)
+        })
     }
 
     fn has_drifted(&self, property: &Property) -> bool {
         match self.former(property) {
             Value::Undef => false,
             _ if property.sensitive => false,
-            former if matches!(property.should, Value::Array(_)) => !self.resource.satisfies(property, former),
-            former => !former.items().iter().any(|wanted| self.resource.satisfies(property, wanted)),
+            former if matches!(property.should, Value::Array(_)) => {
+                !self.resource.satisfies(property, former)
+            }
+            former => {
+                !former.items().iter().any(|wanted| self.resource.satisfies(property, wanted))
+            }
         }
     }
 
-    /// What the host is now expected to keep. A change that was not made leaves the old expectation.
+    /// What the host is now expected to keep. A change that was not made leaves the old
+    /// expectation.
     fn enforced_value(&self, property: &Property, outcome: Option<Outcome>) -> Value {
         match outcome {
             None | Some(Outcome::Success) => Value::Array(property.should.items().to_vec()),
@@ -187,14 +206,16 @@ impl Harness<'_, '_> {
 
     fn event(&self, property: &Property, outcome: Outcome, message: String) -> Event {
         let type_name = self.cx.declaration.type_name;
-        let name = match (self.resource.event_name(property), property.name, property.should.as_str()) {
-            (Some(name), ..) => name.to_owned(),
-            (_, "ensure", Some("present")) => format!("{type_name}_created"),
-            (_, "ensure", Some("absent")) => format!("{type_name}_removed"),
-            (_, "ensure", _) => format!("{type_name}_changed"),
-            (_, name, _) => format!("{name}_changed"),
-        };
-        let guarded = |value: &Value| if property.sensitive { REDACTED.into() } else { value.clone() };
+        let name =
+            match (self.resource.event_name(property), property.name, property.should.as_str()) {
+                (Some(name), ..) => name.to_owned(),
+                (_, "ensure", Some("present")) => format!("{type_name}_created"),
+                (_, "ensure", Some("absent")) => format!("{type_name}_removed"),
+                (_, "ensure", _) => format!("{type_name}_changed"),
+                (_, name, _) => format!("{name}_changed"),
+            };
+        let guarded =
+            |value: &Value| if property.sensitive { REDACTED.into() } else { value.clone() };
         Event {
             property: Some(property.name),
             previous: guarded(&property.is),
@@ -232,5 +253,6 @@ fn usual_message(property: &Property, is: &str, should: &str) -> String {
 /// A resource's error as it may be logged.
 pub fn explain(cx: &Context, cause: &Error) -> String {
     let is_located = cx.host.settings.trace || cause.kind() == ErrorKind::Unsupported;
-    cx.declaration.redact(cause.to_string()) + &if is_located { cx.declaration.location() } else { String::new() }
+    cx.declaration.redact(cause.to_string())
+        + &if is_located { cx.declaration.location() } else { String::new() }
 }

@@ -8,7 +8,8 @@ use crate::resource::{Declaration, Inventory, METAPARAMETERS, Path, Resource, Ty
 pub enum Body {
     Container,
     Ready(Box<dyn Resource>),
-    /// It has a Deferred value to resolve at its turn. Meanwhile the other parameters may tell its relationships.
+    /// It has a Deferred value to resolve at its turn. Meanwhile the other parameters may tell its
+    /// relationships.
     Waiting(Option<Box<dyn Resource>>),
     /// It fails at its turn with this error.
     Doomed(Error),
@@ -42,10 +43,13 @@ pub fn lacks(inventory: &Inventory, declaration: &Declaration) -> Vec<Error> {
             || matches!(name, "name" | "provider")
     };
     let unknown = declaration.parameters.iter().filter(|(name, _)| !is_known(name));
-    let mut lacks: Vec<_> =
-        unknown.map(|(name, _)| Error::unsupported(format_args!("the attribute '{name}' of {type_name}"))).collect();
+    let mut lacks: Vec<_> = unknown
+        .map(|(name, _)| Error::unsupported(format_args!("the attribute '{name}' of {type_name}")))
+        .collect();
     let provider = declaration.get("provider").items().first().and_then(|name| name.as_str());
-    if let Some(provider) = provider.filter(|provider| kind.providers.iter().all(|(name, _)| name != provider)) {
+    if let Some(provider) =
+        provider.filter(|provider| kind.providers.iter().all(|(name, _)| name != provider))
+    {
         lacks.push(Error::unsupported(format_args!("the provider '{provider}' of {type_name}")));
     }
     lacks
@@ -57,7 +61,9 @@ impl Body {
         if let Some(lack) = lacks(inventory, declaration).into_iter().next() {
             return Ok(Self::Doomed(lack));
         }
-        let Some(kind) = inventory.type_named(declaration.type_name).filter(|_| !declaration.is_container) else {
+        let Some(kind) =
+            inventory.type_named(declaration.type_name).filter(|_| !declaration.is_container)
+        else {
             return Ok(Self::Container);
         };
         if declaration.parameters.iter().any(|(_, value)| value.has_deferred()) {
@@ -82,9 +88,15 @@ fn invalid(declaration: &Declaration, cause: &Error) -> Error {
 }
 
 impl Item {
-    pub fn new(inventory: &Inventory, declaration: &Declaration, body: Body, path: Path) -> Result<Self> {
+    pub fn new(
+        inventory: &Inventory,
+        declaration: &Declaration,
+        body: Body,
+        path: Path,
+    ) -> Result<Self> {
         // The compiler has already handed a container's noop and loglevel down to its members.
-        let own = || Ok((declaration.flag("noop")?, declaration.choice("loglevel", &Level::NAMES)?));
+        let own =
+            || Ok((declaration.flag("noop")?, declaration.choice("loglevel", &Level::NAMES)?));
         let (noop, level) = if declaration.is_container {
             (None, None)
         } else {
@@ -106,7 +118,8 @@ impl Item {
     }
 }
 
-/// Gives a generated resource what it inherits. Without `noop`, a purge that was only to be shown would delete.
+/// Gives a generated resource what it inherits. Without `noop`, a purge that was only to be shown
+/// would delete.
 pub fn inherit(maker: &Declaration, made: &mut Declaration) {
     for name in ["noop", "loglevel", "schedule"] {
         if maker.has(name) && !made.has(name) {
@@ -115,6 +128,9 @@ pub fn inherit(maker: &Declaration, made: &mut Declaration) {
     }
     let own = std::iter::once(made.type_name).chain(made.origin.tags.iter().copied());
     let extra: Vec<_> = own.filter(|tag| !maker.origin.tags.contains(tag)).collect();
-    made.origin.tags =
-        if extra.is_empty() { maker.origin.tags.clone() } else { [&extra[..], &maker.origin.tags].concat().into() };
+    made.origin.tags = if extra.is_empty() {
+        maker.origin.tags.clone()
+    } else {
+        [&extra[..], &maker.origin.tags].concat().into()
+    };
 }

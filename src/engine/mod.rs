@@ -1,4 +1,5 @@
-//! The engine: it orders a catalog's resources and applies them, knowing types only through [`crate::resource`].
+//! The engine: it orders a catalog's resources and applies them, knowing types only through
+//! [`crate::resource`].
 
 mod dot;
 mod expand;

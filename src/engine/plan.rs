@@ -73,7 +73,12 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    pub(super) fn add(&mut self, declaration: Declaration, body: Body, path: Path) -> Result<usize> {
+    pub(super) fn add(
+        &mut self,
+        declaration: Declaration,
+        body: Body,
+        path: Path,
+    ) -> Result<usize> {
         let item = Item::new(&self.inventory, &declaration, body, path)?;
         let id = self.inventory.add(declaration)?;
         self.items.push(item);
@@ -103,26 +108,36 @@ impl<'a> Plan<'a> {
                 .resolve(reference)
                 .ok_or_else(|| error!("An edge names {reference}, which is not in the catalog"))
         };
-        self.containment =
-            containment.iter().map(|(outer, inner)| Ok((find(outer)?, find(inner)?))).collect::<Result<_>>()?;
+        self.containment = containment
+            .iter()
+            .map(|(outer, inner)| Ok((find(outer)?, find(inner)?)))
+            .collect::<Result<_>>()?;
         self.containment.retain(|(outer, _)| self.inventory[*outer].is_container);
         let mut parents = vec![None; self.items.len()];
         for &(outer, inner) in &self.containment {
             parents[inner].get_or_insert(outer);
         }
         let mut paths_within: HashMap<usize, Path> = HashMap::new();
-        for (id, parent) in parents.iter().enumerate().filter_map(|(id, parent)| Some((id, (*parent)?))) {
+        for (id, parent) in
+            parents.iter().enumerate().filter_map(|(id, parent)| Some((id, (*parent)?)))
+        {
             let path = paths_within.entry(parent).or_insert_with(|| {
-                let chain: Vec<_> =
-                    std::iter::successors(Some(parent), |id| parents[*id]).take(NESTING_LIMIT + 1).collect();
+                let chain: Vec<_> = std::iter::successors(Some(parent), |id| parents[*id])
+                    .take(NESTING_LIMIT + 1)
+                    .collect();
                 let name = |outer: &Declaration| {
-                    if outer.type_name == "class" { Rc::from(outer.title()) } else { outer.reference.clone() }
+                    if outer.type_name == "class" {
+                        Rc::from(outer.title())
+                    } else {
+                        outer.reference.clone()
+                    }
                 };
                 chain.iter().rev().map(|id| name(&self.inventory[*id])).collect()
             });
             if path.len() > NESTING_LIMIT {
                 fail!(
-                    "The containers of {} contain each other, or nest deeper than the limit of {NESTING_LIMIT}",
+                    "The containers of {} contain each other, or nest deeper than the limit of \
+                     {NESTING_LIMIT}",
                     self.inventory[id].reference
                 );
             }
@@ -156,7 +171,8 @@ impl<'a> Plan<'a> {
                     Some(twin) => twin,
                     None => {
                         inherit(&self.inventory[maker], &mut declaration);
-                        let body = Body::parse(&self.inventory, &declaration).unwrap_or_else(Body::Doomed);
+                        let body =
+                            Body::parse(&self.inventory, &declaration).unwrap_or_else(Body::Doomed);
                         let made = self.add(declaration, body, self.items[maker].path.clone())?;
                         if let Some(&outer) = containers.get(&maker) {
                             containers.insert(made, outer);
@@ -189,7 +205,9 @@ impl<'a> Plan<'a> {
                     let cause = cx.declaration.redact(cause.to_string());
                     cx.log(
                         Level::Err,
-                        format_args!("Failed to generate additional resources using 'generate': {cause}"),
+                        format_args!(
+                            "Failed to generate additional resources using 'generate': {cause}"
+                        ),
                     );
                     self.failed_to_generate = true;
                 }

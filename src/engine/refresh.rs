@@ -20,7 +20,10 @@ pub struct Notices {
 
 impl Notices {
     pub fn of(events: &[Event]) -> Self {
-        Self { count: events.len(), is_real: events.iter().any(|event| event.outcome != Outcome::Noop) }
+        Self {
+            count: events.len(),
+            is_real: events.iter().any(|event| event.outcome != Outcome::Noop),
+        }
     }
 
     pub fn add(&mut self, more: Self) {
@@ -39,7 +42,8 @@ impl Plan<'_> {
         role != Role::Resource || self.items[id].is_refreshable()
     }
 
-    /// Puts on record every refresh that a change to `node` leads to. Each container is walked once in a run.
+    /// Puts on record every refresh that a change to `node` leads to. Each container is walked once
+    /// in a run.
     pub(super) fn promise_refreshes(
         &self,
         node: NodeId,
@@ -48,9 +52,12 @@ impl Plan<'_> {
         ledger: &mut Ledger,
     ) {
         let Some(owed) = &mut ledger.owed else { return };
-        let subscribers = |node: NodeId| self.graph.outgoing(node).filter(|edge| edge.refreshes).map(|edge| edge.to);
+        let subscribers = |node: NodeId| {
+            self.graph.outgoing(node).filter(|edge| edge.refreshes).map(|edge| edge.to)
+        };
         let mut debts = Vec::new();
-        let mut reached: Vec<NodeId> = subscribers(node).chain(includes_itself.then_some(node)).collect();
+        let mut reached: Vec<NodeId> =
+            subscribers(node).chain(includes_itself.then_some(node)).collect();
         while let Some(next) = reached.pop() {
             if !self.takes_notices(next) || std::mem::replace(&mut visits[next].is_promised, true) {
                 continue;
@@ -74,7 +81,8 @@ impl Transaction<'_, '_> {
                 Some(node) => self.visits[node].has_old_debt = true,
                 None if self.rules.is_whole_catalog && !self.plan.host.settings.noop => {
                     log::notice(format_args!(
-                        "Dropping the refresh owed to {reference}, which is no longer in the catalog"
+                        "Dropping the refresh owed to {reference}, which is no longer in the \
+                         catalog"
                     ));
                     owed.settle(&reference);
                 }
@@ -87,7 +95,12 @@ impl Transaction<'_, '_> {
         if notices.count == 0 {
             return;
         }
-        for edge in self.plan.graph.outgoing(node).filter(|edge| edge.refreshes && self.plan.takes_notices(edge.to)) {
+        for edge in self
+            .plan
+            .graph
+            .outgoing(node)
+            .filter(|edge| edge.refreshes && self.plan.takes_notices(edge.to))
+        {
             let (target, role) = self.plan.nodes[edge.to];
             if matches!(role, Role::Resource | Role::Entry) {
                 self.log(
@@ -106,14 +119,23 @@ impl Transaction<'_, '_> {
         if notices.count > 0 {
             let is_real = notices.is_real && !self.rules.noop;
             if !is_real {
-                self.log(node, Level::Notice, format_args!("Would have triggered {}", notices.counted()));
+                self.log(
+                    node,
+                    Level::Notice,
+                    format_args!("Would have triggered {}", notices.counted()),
+                );
             }
             self.notify_subscribers(node, Notices { count: 1, is_real });
         }
     }
 
     /// Returns whether any debt to this resource is now settled.
-    pub(super) fn deliver_refresh(&mut self, node: NodeId, resource: &mut dyn Resource, status: &mut Status) -> bool {
+    pub(super) fn deliver_refresh(
+        &mut self,
+        node: NodeId,
+        resource: &mut dyn Resource,
+        status: &mut Status,
+    ) -> bool {
         let (id, _) = self.plan.nodes[node];
         let mut notices = self.visits[node].notices;
         if self.visits[node].has_old_debt && !notices.is_real {
@@ -124,7 +146,11 @@ impl Transaction<'_, '_> {
             return true;
         }
         if !notices.is_real || self.is_noop(id) {
-            self.log(node, Level::Notice, format_args!("Would have triggered {}", notices.counted()));
+            self.log(
+                node,
+                Level::Notice,
+                format_args!("Would have triggered {}", notices.counted()),
+            );
             self.notify_subscribers(node, Notices { count: 1, is_real: false });
             return !self.visits[node].has_old_debt;
         }
@@ -146,9 +172,10 @@ impl Transaction<'_, '_> {
                 cx.log(Level::Err, &message);
                 status.fail_with(message);
                 status.failed_to_restart = true;
-                // The signal that stopped us may have reached the command too. It gets one more try, and no more,
-                // because the command may be what sends that signal.
-                cause.kind() != ErrorKind::Stopped && (signals::stop() == Stop::No || self.visits[node].has_old_debt)
+                // The signal that stopped us may have reached the command too. It gets one more
+                // try, and no more, because the command may be what sends that signal.
+                cause.kind() != ErrorKind::Stopped
+                    && (signals::stop() == Stop::No || self.visits[node].has_old_debt)
             }
         }
     }

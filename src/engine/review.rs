@@ -7,11 +7,16 @@ use crate::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::resource::{Context, Declaration, Host, Inventory, Property, Type};
 
-fn bare_context<'a>(host: &'a Host<'a>, catalog: &'a Inventory, declaration: &'a Declaration) -> Context<'a> {
+fn bare_context<'a>(
+    host: &'a Host<'a>,
+    catalog: &'a Inventory,
+    declaration: &'a Declaration,
+) -> Context<'a> {
     Context { host, catalog, declaration, path: &[], level: Level::Notice }
 }
 
-/// Each resource, with all that would keep poppet from applying it. `is_for_this_host` lets providers be chosen too.
+/// Each resource, with all that would keep poppet from applying it. `is_for_this_host` lets
+/// providers be chosen too.
 pub fn review(
     host: &Host,
     types: &'static [&'static Type],
@@ -25,22 +30,33 @@ pub fn review(
         .collect();
     let problems = |declaration: &Declaration| {
         let mut problems = lacks(&inventory, declaration);
-        problems.extend(declaration.parameters.iter().flat_map(|(_, value)| deferred::lacks(value)));
+        problems
+            .extend(declaration.parameters.iter().flat_map(|(_, value)| deferred::lacks(value)));
         if problems.is_empty() {
             problems.extend(match Body::parse(&inventory, declaration) {
                 Ok(Body::Doomed(cause)) | Err(cause) => Some(cause),
                 // A provider that is merely missing may be installed by the run.
                 Ok(Body::Ready(mut resource)) if is_for_this_host => {
                     let cx = bare_context(host, &inventory, declaration);
-                    let causes = [resource.choose_provider(&cx).err(), resource.generate(&cx).err()];
-                    causes.into_iter().flatten().find(|cause| cause.kind() == ErrorKind::Unsupported)
+                    let causes =
+                        [resource.choose_provider(&cx).err(), resource.generate(&cx).err()];
+                    causes
+                        .into_iter()
+                        .flatten()
+                        .find(|cause| cause.kind() == ErrorKind::Unsupported)
                 }
                 Ok(_) => None,
             });
         }
         (declaration.clone(), problems)
     };
-    inventory.all().iter().filter(|declaration| !declaration.is_container).map(problems).chain(duplicates).collect()
+    inventory
+        .all()
+        .iter()
+        .filter(|declaration| !declaration.is_container)
+        .map(problems)
+        .chain(duplicates)
+        .collect()
 }
 
 /// Why a run would refuse the whole catalog, such as for a cycle.
@@ -57,8 +73,14 @@ pub fn vet(
 }
 
 /// What of a type is on the host.
-pub fn instances(host: &Host, types: &'static [&'static Type], kind: &Type) -> Result<Vec<Declaration>> {
-    let Some(list) = kind.instances else { fail!("Resources of type {} cannot be listed; name one", kind.name) };
+pub fn instances(
+    host: &Host,
+    types: &'static [&'static Type],
+    kind: &Type,
+) -> Result<Vec<Declaration>> {
+    let Some(list) = kind.instances else {
+        fail!("Resources of type {} cannot be listed; name one", kind.name)
+    };
     list(&bare_context(host, &Inventory::new(types), &Declaration::new(kind.name, "")))
 }
 
@@ -68,7 +90,8 @@ pub fn observe(
     types: &'static [&'static Type],
     declaration: &Declaration,
 ) -> Result<Vec<(Property, String)>> {
-    let (inventory, declaration) = (Inventory::new(types), declaration.clone().with("audit", "all"));
+    let (inventory, declaration) =
+        (Inventory::new(types), declaration.clone().with("audit", "all"));
     let cx = bare_context(host, &inventory, &declaration);
     match Body::parse(&inventory, &declaration)? {
         Body::Ready(mut resource) => {

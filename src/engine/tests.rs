@@ -52,7 +52,8 @@ fn model(behaviours: &[&str], pairs: &[(usize, usize, bool)]) -> Option<Vec<Stri
             let is_refreshed = into(id).any(|pair| pair.2 && changed[pair.0]);
             calls.push(format!("apply {id}"));
             calls.extend(is_refreshed.then(|| format!("refresh {id}")));
-            (broken[id], changed[id]) = (behaviours[id] == "fail", is_refreshed || behaviours[id] == "change");
+            (broken[id], changed[id]) =
+                (behaviours[id] == "fail", is_refreshed || behaviours[id] == "change");
         }
     }
     Some(calls)
@@ -61,7 +62,9 @@ fn model(behaviours: &[&str], pairs: &[(usize, usize, bool)]) -> Option<Vec<Stri
 #[test]
 fn order_refresh_and_skipping_follow_the_model() {
     crate::log::configure(crate::log::Level::Crit, Vec::new());
-    let settings = Settings::load(&[Flag::new("certname", "a"), Flag::new("confdir", "/nonexistent")], "main").unwrap();
+    let settings =
+        Settings::load(&[Flag::new("certname", "a"), Flag::new("confdir", "/nonexistent")], "main")
+            .unwrap();
     let client = Client::new(&settings);
     let files = Server::new(&client, Err(error!("none")), "");
     let host = Host {
@@ -80,9 +83,10 @@ fn order_refresh_and_skipping_follow_the_model() {
             .map(|_| *chance.pick(&["nothing", "nothing", "change", "change", "change", "fail"]))
             .collect();
         // No class is empty, and some resources are in none.
-        let homes: Vec<_> = (0..behaviours.len()).map(|id| if id < 3 { id } else { chance.below(6) }).collect();
-        let containers =
-            ["a", "b", "c"].map(|name| Declaration { is_container: true, ..Declaration::new("class", name) });
+        let homes: Vec<_> =
+            (0..behaviours.len()).map(|id| if id < 3 { id } else { chance.below(6) }).collect();
+        let containers = ["a", "b", "c"]
+            .map(|name| Declaration { is_container: true, ..Declaration::new("class", name) });
         let probes = behaviours
             .iter()
             .enumerate()
@@ -95,20 +99,26 @@ fn order_refresh_and_skipping_follow_the_model() {
             .collect();
 
         let members = |at: usize| {
-            (0..homes.len()).filter(|id| if at < 3 { homes[*id] == at } else { *id == at - 3 }).collect::<Vec<_>>()
+            (0..homes.len())
+                .filter(|id| if at < 3 { homes[*id] == at } else { *id == at - 3 })
+                .collect::<Vec<_>>()
         };
         let mut pairs = Vec::new();
         for _ in 0..chance.below(7) {
-            let (first, then) = (chance.below(declarations.len()), chance.below(declarations.len()));
+            let (first, then) =
+                (chance.below(declarations.len()), chance.below(declarations.len()));
             let name = *chance.pick(&["before", "notify", "require", "subscribe"]);
-            let (own, other) = if matches!(name, "before" | "notify") { (first, then) } else { (then, first) };
-            let listed = [declarations[own].get(name).items(), &[(*declarations[other].reference).into()]].concat();
+            let (own, other) =
+                if matches!(name, "before" | "notify") { (first, then) } else { (then, first) };
+            let listed =
+                [declarations[own].get(name).items(), &[(*declarations[other].reference).into()]]
+                    .concat();
             declarations[own].set(name, Value::Array(listed));
-            pairs.extend(
-                members(first).into_iter().flat_map(|a| {
-                    members(then).into_iter().map(move |b| (a, b, matches!(name, "notify" | "subscribe")))
-                }),
-            );
+            pairs.extend(members(first).into_iter().flat_map(|a| {
+                members(then)
+                    .into_iter()
+                    .map(move |b| (a, b, matches!(name, "notify" | "subscribe")))
+            }));
         }
 
         let mut ledger = Ledger::default();
@@ -126,5 +136,8 @@ fn order_refresh_and_skipping_follow_the_model() {
             "seed {seed}"
         );
     }
-    assert!((100..1500).contains(&cycles), "the catalogs must be of both kinds, but {cycles} had cycles");
+    assert!(
+        (100..1500).contains(&cycles),
+        "the catalogs must be of both kinds, but {cycles} had cycles"
+    );
 }

@@ -20,7 +20,8 @@ use crate::sys::signals::{self, Stop};
 use crate::sys::wait::{self, Patience};
 use crate::time::Timestamp;
 
-/// How to apply a catalog. The default is for the agent's own housekeeping, to which no setting applies.
+/// How to apply a catalog. The default is for the agent's own housekeeping, to which no setting
+/// applies.
 #[derive(Default)]
 pub struct Rules {
     pub noop: bool,
@@ -86,7 +87,8 @@ pub struct Transaction<'a, 'l> {
 
 impl<'a, 'l> Transaction<'a, 'l> {
     pub fn new(plan: Plan<'a>, rules: Rules, ledger: &'a mut Ledger<'l>) -> Self {
-        let (visits, statuses) = (vec![Visit::default(); plan.graph.len()], Vec::with_capacity(plan.items.len()));
+        let (visits, statuses) =
+            (vec![Visit::default(); plan.graph.len()], Vec::with_capacity(plan.items.len()));
         Self { plan, rules, ledger, visits, statuses, lost: None }
     }
 
@@ -103,7 +105,11 @@ impl<'a, 'l> Transaction<'a, 'l> {
         let mut has_progressed = false;
         while self.lost.is_none() && signals::stop() == Stop::No {
             if let Some(node) = self.plan.graph.take_ready() {
-                let patience = if self.rules.is_housekeeping { Patience::None } else { Patience::FinishResource };
+                let patience = if self.rules.is_housekeeping {
+                    Patience::None
+                } else {
+                    Patience::FinishResource
+                };
                 match wait::with_patience(patience, || self.visit(node)) {
                     Ok(()) => {
                         has_progressed = true;
@@ -116,7 +122,9 @@ impl<'a, 'l> Transaction<'a, 'l> {
             } else if std::mem::take(&mut has_progressed) {
                 unprovided.drain(..).for_each(|(node, _)| self.plan.graph.put_back(node));
             } else {
-                unprovided.drain(..).for_each(|(node, reason)| self.give_up_on_provider(node, &reason));
+                unprovided
+                    .drain(..)
+                    .for_each(|(node, reason)| self.give_up_on_provider(node, &reason));
             }
         }
         log::progress(None);
@@ -126,7 +134,9 @@ impl<'a, 'l> Transaction<'a, 'l> {
 
     /// Accounts for the resources whose turn never came.
     fn end(&mut self) -> Ending {
-        let is_left = |node: &NodeId| self.plan.nodes[*node].1 == Role::Resource && !self.plan.graph.is_taken(*node);
+        let is_left = |node: &NodeId| {
+            self.plan.nodes[*node].1 == Role::Resource && !self.plan.graph.is_taken(*node)
+        };
         let left: Vec<NodeId> = (0..self.plan.graph.len()).filter(is_left).collect();
         if self.lost.is_none() && signals::stop() == Stop::No {
             // Only generated resources can have closed a cycle since the start.
@@ -149,13 +159,20 @@ impl<'a, 'l> Transaction<'a, 'l> {
     /// Why [`Self::run`] would refuse the whole catalog.
     pub fn vet(&mut self) -> Result<()> {
         let cycles = self.plan.graph.cycles();
-        if cycles.is_empty() { self.refuse_unknown_schedules() } else { Err(Error::new(self.describe(&cycles))) }
+        if cycles.is_empty() {
+            self.refuse_unknown_schedules()
+        } else {
+            Err(Error::new(self.describe(&cycles)))
+        }
     }
 
     fn describe(&self, cycles: &[Vec<NodeId>]) -> String {
         const LONGEST_SHOWN: usize = 100;
-        let mut message =
-            format!("Found {} dependency cycle{}:\n", cycles.len(), if cycles.len() == 1 { "" } else { "s" });
+        let mut message = format!(
+            "Found {} dependency cycle{}:\n",
+            cycles.len(),
+            if cycles.len() == 1 { "" } else { "s" }
+        );
         for cycle in cycles {
             let way = self.plan.graph.way_round(cycle);
             let names: Vec<&str> = way
@@ -163,9 +180,14 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 .take(LONGEST_SHOWN)
                 .map(|node| &*self.plan.inventory[self.plan.nodes[*node].0].reference)
                 .collect();
-            message += &format!("({}{})\n", names.join(" => "), if way.len() > LONGEST_SHOWN { " => …" } else { "" });
+            message += &format!(
+                "({}{})\n",
+                names.join(" => "),
+                if way.len() > LONGEST_SHOWN { " => …" } else { "" }
+            );
         }
-        message + "Remove one of the relationships on each path; --graph writes them all as dot files"
+        message
+            + "Remove one of the relationships on each path; --graph writes them all as dot files"
     }
 
     fn refuse_cycles(&mut self) -> Result<()> {
@@ -174,7 +196,9 @@ impl<'a, 'l> Transaction<'a, 'l> {
             return Ok(());
         }
         log::err(self.describe(&cycles));
-        for node in cycles.into_iter().flatten().filter(|node| self.plan.nodes[*node].1 == Role::Resource) {
+        for node in
+            cycles.into_iter().flatten().filter(|node| self.plan.nodes[*node].1 == Role::Resource)
+        {
             let mut status = self.new_status(node);
             status.fail_with("resource is part of a dependency cycle".into());
             self.statuses.push(status);
@@ -189,10 +213,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
             .iter()
             .filter(|it| !it.is_container)
             .filter_map(|it| Some((it, it.get("schedule").as_str()?)));
-        match scheduled
-            .find(|(_, name)| !self.plan.host.settings.ignoreschedules && inventory.find("schedule", name).is_none())
-        {
-            Some((it, name)) => fail!("Could not find schedule {name} for {}{}", it.reference, it.location()),
+        match scheduled.find(|(_, name)| {
+            !self.plan.host.settings.ignoreschedules && inventory.find("schedule", name).is_none()
+        }) {
+            Some((it, name)) => {
+                fail!("Could not find schedule {name} for {}{}", it.reference, it.location())
+            }
             None => Ok(()),
         }
     }
@@ -212,7 +238,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 self.announce_failures(node);
             }
             self.pass_over(node);
-            // As in Puppet, a skipped resource loses this run's events, but not when an outage is to blame.
+            // As in Puppet, a skipped resource loses this run's events, but not when an outage is
+            // to blame.
             if !self.visits[node].has_old_debt && !self.plan.host.files.was_lost() {
                 self.settle(id);
             }
@@ -223,15 +250,23 @@ impl<'a, 'l> Transaction<'a, 'l> {
     fn is_tagged_in(&self, id: usize) -> bool {
         let declaration = &self.plan.inventory[id];
         let has_any = |tags: &[String]| {
-            tags.iter().any(|tag| tag == declaration.type_name || declaration.origin.tags.contains(&tag.as_str()))
+            tags.iter().any(|tag| {
+                tag == declaration.type_name || declaration.origin.tags.contains(&tag.as_str())
+            })
         };
         !has_any(&self.rules.skip_tags) && (self.rules.tags.is_empty() || has_any(&self.rules.tags))
     }
 
     fn is_due(&self, id: usize) -> bool {
         let declaration = &self.plan.inventory[id];
-        let schedule = declaration.get("schedule").as_str().filter(|_| !self.plan.host.settings.ignoreschedules);
-        let Some(schedule) = schedule.and_then(|name| self.plan.inventory.find("schedule", name)) else { return true };
+        let schedule = declaration
+            .get("schedule")
+            .as_str()
+            .filter(|_| !self.plan.host.settings.ignoreschedules);
+        let Some(schedule) = schedule.and_then(|name| self.plan.inventory.find("schedule", name))
+        else {
+            return true;
+        };
         let checked = self.ledger.checked.last_checked(&declaration.reference).unwrap_or_default();
         matches!(Body::parse(&self.plan.inventory, schedule), Ok(Body::Ready(schedule)) if schedule.permits(checked, Timestamp::now()))
     }
@@ -241,12 +276,16 @@ impl<'a, 'l> Transaction<'a, 'l> {
         for edge in self.plan.graph.incoming(node) {
             let source = &self.visits[edge.from];
             if source.has_failed || source.has_failed_dependency {
-                unannounced.extend(source.unannounced.iter().chain(source.has_failed.then_some(&edge.from)));
+                unannounced.extend(
+                    source.unannounced.iter().chain(source.has_failed.then_some(&edge.from)),
+                );
                 self.visits[node].has_failed_dependency = true;
             }
         }
         let mut seen = std::collections::HashSet::new();
-        unannounced.retain(|failed: &NodeId| !self.visits[*failed].is_failure_announced && seen.insert(*failed));
+        unannounced.retain(|failed: &NodeId| {
+            !self.visits[*failed].is_failure_announced && seen.insert(*failed)
+        });
         self.visits[node].unannounced = unannounced;
     }
 
@@ -254,7 +293,11 @@ impl<'a, 'l> Transaction<'a, 'l> {
         for failed in std::mem::take(&mut self.visits[node].unannounced) {
             self.visits[failed].is_failure_announced = true;
             let reference = &self.plan.inventory[self.plan.nodes[failed].0].reference;
-            self.log(node, Level::Notice, format_args!("Dependency {reference} has failures: true"));
+            self.log(
+                node,
+                Level::Notice,
+                format_args!("Dependency {reference} has failures: true"),
+            );
         }
         self.log(node, Level::Warning, "Skipping because of failed dependencies");
     }
@@ -316,14 +359,20 @@ impl<'a, 'l> Transaction<'a, 'l> {
         let (place, total) = (self.statuses.len() + 1, self.plan.items.len());
         log::progress(Some(&format_args!("[{place}/{total}] {}", status.reference)));
         if self.rules.evaltrace {
-            self.log(node, Level::Info, format_args!("Starting to evaluate the resource ({place} of {total})"));
+            self.log(
+                node,
+                Level::Info,
+                format_args!("Starting to evaluate the resource ({place} of {total})"),
+            );
         }
 
         debug_assert!(
             std::env::var("POPPET_TEST_PANIC").as_deref() != Ok(&status.reference),
             "a test asked for this panic"
         );
-        if let Err(cause) = resource.and_then(|mut resource| self.apply(node, &mut *resource, &mut status)) {
+        if let Err(cause) =
+            resource.and_then(|mut resource| self.apply(node, &mut *resource, &mut status))
+        {
             // A resource that failed in its flush is on record already.
             if !status.changed() {
                 self.carry_over(&status);
@@ -350,13 +399,22 @@ impl<'a, 'l> Transaction<'a, 'l> {
         Ok(())
     }
 
-    fn apply(&mut self, node: NodeId, resource: &mut dyn Resource, status: &mut Status) -> Result<()> {
+    fn apply(
+        &mut self,
+        node: NodeId,
+        resource: &mut dyn Resource,
+        status: &mut Status,
+    ) -> Result<()> {
         let (id, _) = self.plan.nodes[node];
         self.expand(node, resource)?;
         let (noop, refreshes_itself) = (self.is_noop(id), resource.refreshes_itself());
         let Self { plan, visits, ledger, .. } = self;
-        let before_change = &mut |ledger: &mut Ledger| plan.promise_refreshes(node, refreshes_itself, visits, ledger);
-        let effects = Harness { cx: &plan.context(id), resource, status, ledger, noop, before_change }.apply();
+        let before_change = &mut |ledger: &mut Ledger| {
+            plan.promise_refreshes(node, refreshes_itself, visits, ledger)
+        };
+        let effects =
+            Harness { cx: &plan.context(id), resource, status, ledger, noop, before_change }
+                .apply();
 
         let mut is_absorbed = false;
         if let (Ok(effects), false) = (&effects, status.failed()) {
@@ -367,9 +425,11 @@ impl<'a, 'l> Transaction<'a, 'l> {
             }
             is_absorbed = effects.absorbs_refresh;
         }
-        let is_cut_short =
-            signals::stop() == Stop::Now || effects.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::ServerLost);
-        if !is_cut_short && if is_absorbed { !noop } else { self.deliver_refresh(node, resource, status) } {
+        let is_cut_short = signals::stop() == Stop::Now
+            || effects.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::ServerLost);
+        if !is_cut_short
+            && if is_absorbed { !noop } else { self.deliver_refresh(node, resource, status) }
+        {
             self.settle(id);
         }
         effects.map(drop)
@@ -378,8 +438,9 @@ impl<'a, 'l> Transaction<'a, 'l> {
     fn expand(&mut self, node: NodeId, resource: &mut dyn Resource) -> Result<()> {
         let (id, _) = self.plan.nodes[node];
         let generated = resource.expand(&self.plan.context(id));
-        let grafted = generated
-            .and_then(|generated| if generated.is_empty() { Ok(()) } else { self.plan.graft(node, generated) });
+        let grafted = generated.and_then(|generated| {
+            if generated.is_empty() { Ok(()) } else { self.plan.graft(node, generated) }
+        });
         self.visits.resize_with(self.plan.graph.len(), Visit::default);
         grafted
     }
@@ -402,7 +463,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
     pub(super) fn log(&self, node: NodeId, level: Level, message: impl Display) {
         let (id, role) = self.plan.nodes[node];
         let declaration = &self.plan.inventory[id];
-        let name = if role == Role::Sentinel { declaration.title() } else { &declaration.reference };
+        let name =
+            if role == Role::Sentinel { declaration.title() } else { &declaration.reference };
         match role {
             Role::Resource => self.plan.context(id).log(level, message),
             _ => log::write(level, || Some((name.to_owned(), declaration.origin.clone())), message),

@@ -23,22 +23,38 @@ struct Service<'a> {
 pub fn facts(settings: &Settings) -> Facts {
     let ask = || {
         let http = Http::new(settings, pki::web(None, &[])?, Proxies::default(), pki::Peer::Web);
-        Service { http, url: settings.cloud_metadata_url.trim_end_matches('/'), started: Instant::now() }.facts()
+        Service {
+            http,
+            url: settings.cloud_metadata_url.trim_end_matches('/'),
+            started: Instant::now(),
+        }
+        .facts()
     };
-    ask().inspect_err(|cause| log::warning(format_args!("The cloud facts are left out: {cause}"))).unwrap_or_default()
+    ask()
+        .inspect_err(|cause| log::warning(format_args!("The cloud facts are left out: {cause}")))
+        .unwrap_or_default()
 }
 
 impl Service<'_> {
     /// `None` for any status but 200, which is how the other clouds answer.
-    fn ask(&self, method: &'static str, path: &str, (header, value): (&str, &str)) -> Result<Option<String>> {
+    fn ask(
+        &self,
+        method: &'static str,
+        path: &str,
+        (header, value): (&str, &str),
+    ) -> Result<Option<String>> {
         if self.started.elapsed() > ALL_REQUESTS {
             fail!("the metadata service took more than {} seconds", ALL_REQUESTS.as_secs());
         }
         let request =
-            Request::new(method, format!("{}{path}", self.url), "get cloud metadata from").within(Some(EACH_REQUEST));
+            Request::new(method, format!("{}{path}", self.url), "get cloud metadata from")
+                .within(Some(EACH_REQUEST));
         let request = if value.is_empty() { request } else { request.header(header, value) };
-        let reply =
-            self.http.send(if method == "PUT" { request.body("text/plain", Body::Bytes(b"")) } else { request })?;
+        let reply = self.http.send(if method == "PUT" {
+            request.body("text/plain", Body::Bytes(b""))
+        } else {
+            request
+        })?;
         let is_found = reply.status() == 200;
         Ok(Some(String::from_utf8_lossy(&reply.bytes(MIB)?).trim().to_owned()).filter(|_| is_found))
     }
@@ -46,15 +62,26 @@ impl Service<'_> {
     fn facts(&self) -> Result<Facts> {
         let named = |provider: &str| ("cloud", Value::hash([("provider", provider.into())]));
         for (provider, fact, path, header) in [
-            ("gce", "gce", "/computeMetadata/v1/?recursive=true&alt=json", ("Metadata-Flavor", "Google")),
-            ("azure", "az_metadata", "/metadata/instance?api-version=2020-09-01", ("Metadata", "true")),
+            (
+                "gce",
+                "gce",
+                "/computeMetadata/v1/?recursive=true&alt=json",
+                ("Metadata-Flavor", "Google"),
+            ),
+            (
+                "azure",
+                "az_metadata",
+                "/metadata/instance?api-version=2020-09-01",
+                ("Metadata", "true"),
+            ),
         ] {
             if let Some(json) = self.ask("GET", path, header)? {
                 return Ok(vec![named(provider), (fact, value::from_json(&json)?)]);
             }
         }
-        let token =
-            self.ask("PUT", "/latest/api/token", ("X-aws-ec2-metadata-token-ttl-seconds", "100"))?.unwrap_or_default();
+        let token = self
+            .ask("PUT", "/latest/api/token", ("X-aws-ec2-metadata-token-ttl-seconds", "100"))?
+            .unwrap_or_default();
         let header = ("X-aws-ec2-metadata-token", token.as_str());
         match self.ec2_tree("/latest/meta-data/", header, 0)? {
             Value::Undef => fail!("{} answers as none of EC2, Azure and GCE", self.url),
@@ -75,10 +102,15 @@ impl Service<'_> {
         }
         let child = |line: &str| {
             // Public keys are listed as `0=name`.
-            let entry = line.split_once('=').map_or(line.to_owned(), |(index, _)| format!("{index}/"));
+            let entry =
+                line.split_once('=').map_or(line.to_owned(), |(index, _)| format!("{index}/"));
             Ok((
                 entry.trim_end_matches('/').to_owned(),
-                self.ec2_tree(&format!("{path}{}", percent_encode(&entry, "/:")), header, depth + 1)?,
+                self.ec2_tree(
+                    &format!("{path}{}", percent_encode(&entry, "/:")),
+                    header,
+                    depth + 1,
+                )?,
             ))
         };
         // Facts are stored on the server, where credentials must not go.

@@ -1,4 +1,5 @@
-//! External facts: data files, executables and `FACTER_*` variables. One that fails is named and left out.
+//! External facts: data files, executables and `FACTER_*` variables. One that fails is named and
+//! left out.
 
 use std::path::{Path, PathBuf};
 
@@ -21,30 +22,43 @@ fn local_folders() -> Vec<PathBuf> {
     if sys::IS_WINDOWS && sys::accounts::is_root() {
         return vec![Path::new(&settings::program_data()).join("facter").join("facts.d")];
     } else if sys::accounts::is_root() {
-        return ["/opt/puppetlabs/facter/facts.d", "/etc/facter/facts.d", "/etc/puppetlabs/facter/facts.d"]
-            .map(PathBuf::from)
-            .into();
+        return [
+            "/opt/puppetlabs/facter/facts.d",
+            "/etc/facter/facts.d",
+            "/etc/puppetlabs/facter/facts.d",
+        ]
+        .map(PathBuf::from)
+        .into();
     }
     std::env::home_dir()
         .into_iter()
-        .flat_map(|home| [home.join(".puppetlabs/opt/facter/facts.d"), home.join(".facter/facts.d")])
+        .flat_map(|home| {
+            [home.join(".puppetlabs/opt/facter/facts.d"), home.join(".facter/facts.d")]
+        })
         .collect()
 }
 
 /// A later one overrides an earlier one.
 pub fn facts(settings: &Settings, synced_folder: &Path) -> Named {
     let mut facts = Vec::new();
-    for path in [synced_folder.to_owned()].into_iter().chain(local_folders()).flat_map(|folder| files_in(&folder)) {
+    for path in [synced_folder.to_owned()]
+        .into_iter()
+        .chain(local_folders())
+        .flat_map(|folder| files_in(&folder))
+    {
         match read(settings, &path) {
             Ok(found) => facts.extend(found),
             Err(cause) if cause.kind() == ErrorKind::Stopped => break,
-            Err(cause) => log::warning(format_args!("The facts in {} are left out: {cause}", path.display())),
+            Err(cause) => {
+                log::warning(format_args!("The facts in {} are left out: {cause}", path.display()))
+            }
         }
     }
     for (name, value) in std::env::vars_os() {
         let name = name.to_string_lossy().to_lowercase();
         facts.extend(
-            name.strip_prefix("facter_").map(|name| (name.to_owned(), value.to_string_lossy().as_ref().into())),
+            name.strip_prefix("facter_")
+                .map(|name| (name.to_owned(), value.to_string_lossy().as_ref().into())),
         );
     }
     facts
@@ -60,23 +74,31 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
             log::warning(format_args!("The facts in {} are left out: {cause}", folder.display()));
         }
     });
-    let is_litter =
-        |name: &str| name.starts_with('.') || [".bak", ".orig", "~"].iter().any(|ending| name.ends_with(ending));
-    let wanted =
-        entries.into_iter().flatten().flatten().filter(|entry| !is_litter(&entry.file_name().to_string_lossy()));
-    let mut paths: Vec<_> = wanted.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    let is_litter = |name: &str| {
+        name.starts_with('.') || [".bak", ".orig", "~"].iter().any(|ending| name.ends_with(ending))
+    };
+    let wanted = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| !is_litter(&entry.file_name().to_string_lossy()));
+    let mut paths: Vec<_> =
+        wanted.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
     paths.order();
     paths
 }
 
 fn read(settings: &Settings, path: &Path) -> Result<Named> {
     sys::refuse_planted(path)?;
-    let content = || text::decode(&text::read_optional(path, FILE_LIMIT)?.unwrap_or_default()).map(str::to_owned);
+    let content = || {
+        text::decode(&text::read_optional(path, FILE_LIMIT)?.unwrap_or_default()).map(str::to_owned)
+    };
     let mut warnings = 0;
     let warn = |problem: String| {
         warnings += 1;
         if warnings <= MOST_WARNINGS {
-            let rest = if warnings == MOST_WARNINGS { "; any more such lines go unmentioned" } else { "" };
+            let rest =
+                if warnings == MOST_WARNINGS { "; any more such lines go unmentioned" } else { "" };
             log::warning(format_args!("In {}, {problem}{rest}", path.display()));
         }
     };
@@ -84,7 +106,9 @@ fn read(settings: &Settings, path: &Path) -> Result<Named> {
         "txt" => key_values(&content()?, warn),
         "yaml" => entries(&parse_yaml(&content()?)?),
         "json" => entries(&value::from_json(&content()?)?),
-        "ps1" if sys::IS_WINDOWS => run(settings, Command::powershell().arg("-File").arg(path), path),
+        "ps1" if sys::IS_WINDOWS => {
+            run(settings, Command::powershell().arg("-File").arg(path), path)
+        }
         // Modules ship these for Windows beside the others.
         "bat" | "cmd" | "com" | "exe" | "ps1" if !sys::IS_WINDOWS => Ok(Vec::new()),
         _ if sys::is_executable(path) => run(settings, Command::new(path), path),
@@ -112,16 +136,25 @@ fn run(settings: &Settings, command: Command, path: &Path) -> Result<Named> {
     }
     let facts = parse_output(text::decode(&output.stdout)?)?;
     if facts.is_empty() && !output.stdout.trim_ascii().is_empty() {
-        log::info(format_args!("The fact {} printed no name=value lines, JSON or YAML", path.display()));
+        log::info(format_args!(
+            "The fact {} printed no name=value lines, JSON or YAML",
+            path.display()
+        ));
     } else if facts.is_empty() && !output.succeeded() && complaint.trim().is_empty() {
-        log::info(format_args!("The fact {} {} and printed nothing", path.display(), output.outcome()));
+        log::info(format_args!(
+            "The fact {} {} and printed nothing",
+            path.display(),
+            output.outcome()
+        ));
     }
     Ok(facts)
 }
 
 fn parse_yaml(text: &str) -> Result<Value> {
     if text.matches([',', '[', '{', '\n']).count() > YAML_VALUE_LIMIT {
-        fail!("it has more than the limit of {YAML_VALUE_LIMIT} lines, commas and brackets for YAML");
+        fail!(
+            "it has more than the limit of {YAML_VALUE_LIMIT} lines, commas and brackets for YAML"
+        );
     }
     yaml::parse(text)
 }
@@ -145,19 +178,24 @@ fn entries(document: &Value) -> Result<Named> {
 
 fn key_values(text: &str, mut warn: impl FnMut(String)) -> Result<Named> {
     let mut facts = Vec::new();
-    for (number, line) in
-        (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+    for (number, line) in (1..)
+        .zip(text.lines().map(str::trim))
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
     {
         match line.split_once('=').map(|(name, value)| (name.trim_end(), value.trim_start())) {
             _ if line.contains('\r') => {
-                fail!("line {number} holds a bare carriage return; save the file with LF or CRLF line ends")
+                fail!(
+                    "line {number} holds a bare carriage return; save the file with LF or CRLF \
+                     line ends"
+                )
             }
             None => warn(format!("line {number} is not name=value, and is left out")),
             Some((_, "")) => {}
             Some((name, value)) => {
                 if value.contains(" # ") || value.contains("\t# ") {
                     warn(format!(
-                        "the # on line {number} is taken as part of the value of {name}; a comment needs a line of its own"
+                        "the # on line {number} is taken as part of the value of {name}; a \
+                         comment needs a line of its own"
                     ));
                 }
                 facts.push((name.to_owned(), value.into()));
@@ -173,14 +211,26 @@ mod tests {
 
     #[test]
     fn output_may_be_lines_json_or_yaml() {
-        for output in ["a=b: c\n", "# note\r\n\r\n a = b: c \r\nempty=", r#"{"a": "b: c"}"#, "---\na: 'b: c'\n"] {
-            assert_eq!(parse_output(output).unwrap(), [("a".to_owned(), "b: c".into())], "{output:?}");
+        for output in [
+            "a=b: c\n",
+            "# note\r\n\r\n a = b: c \r\nempty=",
+            r#"{"a": "b: c"}"#,
+            "---\na: 'b: c'\n",
+        ] {
+            assert_eq!(
+                parse_output(output).unwrap(),
+                [("a".to_owned(), "b: c".into())],
+                "{output:?}"
+            );
         }
     }
 
     #[test]
     fn yaml_is_bounded_and_read_as_in_ruby() {
-        assert_eq!(parse_yaml("a: {k: 1, j: 0, k: 2}").unwrap().to_string(), "{'a' => {'k' => 2, 'j' => 0}}");
+        assert_eq!(
+            parse_yaml("a: {k: 1, j: 0, k: 2}").unwrap().to_string(),
+            "{'a' => {'k' => 2, 'j' => 0}}"
+        );
         let refusal = |text: &str| parse_yaml(text).unwrap_err().to_string();
         assert!(refusal("role:\tweb\n").ends_with("in place of its tabs"));
         assert!(refusal(&format!("{{x: [{}]}}", "1,".repeat(YAML_VALUE_LIMIT))).contains("limit"));

@@ -7,10 +7,11 @@ use super::{known, units};
 use crate::value::Value;
 
 /// SMBIOS's chassis types, from 1.
-const CHASSIS: &str = "Other,,Desktop,Low Profile Desktop,Pizza Box,Mini Tower,Tower,Portable,Laptop,Notebook,Hand Held,\
-    Docking Station,All in One,Sub Notebook,Space-Saving,Lunch Box,Main System Chassis,Expansion Chassis,SubChassis,\
-    Bus Expansion Chassis,Peripheral Chassis,Storage Chassis,Rack Mount Chassis,Sealed-Case PC,Multi-system,CompactPCI,\
-    AdvancedTCA,Blade,Blade Enclosure,Tablet,Convertible,Detachable";
+const CHASSIS: &str = "Other,,Desktop,Low Profile Desktop,Pizza Box,Mini Tower,Tower,Portable,Laptop,Notebook,Hand \
+     Held,Docking Station,All in One,Sub Notebook,Space-Saving,Lunch Box,Main System \
+     Chassis,Expansion Chassis,SubChassis,Bus Expansion Chassis,Peripheral Chassis,Storage \
+     Chassis,Rack Mount Chassis,Sealed-Case PC,Multi-system,CompactPCI,AdvancedTCA,Blade,Blade \
+     Enclosure,Tablet,Convertible,Detachable";
 const CPUS: &str = "/sys/devices/system/cpu";
 
 pub fn processors(root: &Root, os: &Value) -> Value {
@@ -33,13 +34,23 @@ pub fn processors(root: &Root, os: &Value) -> Value {
         .last()
         .and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok());
     let speed = megahertz.filter(|speed| *speed > 0).map(|speed| {
-        if speed < 1000 { format!("{speed}.00 MHz") } else { format!("{:.2} GHz", f64::from(speed) / 1000.0) }
+        if speed < 1000 {
+            format!("{speed}.00 MHz")
+        } else {
+            format!("{:.2} GHz", f64::from(speed) / 1000.0)
+        }
     });
     // This is `uname -p`, which only some distributions patch to say anything.
-    let has_isa =
-        matches!(os.get("family").as_str(), Some("RedHat" | "Suse")) || os.get("name").as_str() == Some("Ubuntu");
+    let has_isa = matches!(os.get("family").as_str(), Some("RedHat" | "Suse"))
+        || os.get("name").as_str() == Some("Ubuntu");
     known([
-        ("cores", siblings("core").zip(threads).and_then(|(all, threads)| all.checked_div(threads)).into()),
+        (
+            "cores",
+            siblings("core")
+                .zip(threads)
+                .and_then(|(all, threads)| all.checked_div(threads))
+                .into(),
+        ),
         ("count", fields(&info, "processor").count().into()),
         ("isa", if has_isa { os.get("hardware").clone() } else { "unknown".into() }),
         ("models", Value::array(fields(&info, "model name").chain(fields(&info, "cpu")))),
@@ -60,8 +71,11 @@ pub fn pool(total: Option<u64>, available: Option<u64>) -> Option<Value> {
 
 pub fn memory(root: &Root) -> Value {
     let info = root.read("/proc/meminfo").unwrap_or_default();
-    let bytes = |key: &str| field(&info, key)?.trim_end_matches(" kB").parse::<u64>().ok()?.checked_mul(1024);
-    let available = bytes("MemAvailable").or_else(|| ["MemFree", "Buffers", "Cached"].into_iter().map(bytes).sum());
+    let bytes = |key: &str| {
+        field(&info, key)?.trim_end_matches(" kB").parse::<u64>().ok()?.checked_mul(1024)
+    };
+    let available = bytes("MemAvailable")
+        .or_else(|| ["MemFree", "Buffers", "Cached"].into_iter().map(bytes).sum());
     known([
         ("swap", pool(bytes("SwapTotal"), bytes("SwapFree")).into()),
         ("system", pool(bytes("MemTotal"), available).into()),
@@ -70,12 +84,20 @@ pub fn memory(root: &Root) -> Value {
 
 pub fn dmi(root: &Root) -> Value {
     let read = |name: &str| Value::from(root.read(&format!("/sys/class/dmi/id/{name}")));
-    let group = |files: &[(&str, &str)]| known(files.iter().map(|(name, file)| (*name, read(file))));
+    let group =
+        |files: &[(&str, &str)]| known(files.iter().map(|(name, file)| (*name, read(file))));
     let chassis = read("chassis_type")
         .as_int()
         .and_then(|number| CHASSIS.split(',').nth(usize::try_from(number).ok()?.checked_sub(1)?));
     known([
-        ("bios", group(&[("release_date", "bios_date"), ("vendor", "bios_vendor"), ("version", "bios_version")])),
+        (
+            "bios",
+            group(&[
+                ("release_date", "bios_date"),
+                ("vendor", "bios_vendor"),
+                ("version", "bios_version"),
+            ]),
+        ),
         (
             "board",
             group(&[
@@ -87,7 +109,10 @@ pub fn dmi(root: &Root) -> Value {
         ),
         (
             "chassis",
-            known([("asset_tag", read("chassis_asset_tag")), ("type", chassis.filter(|name| !name.is_empty()).into())]),
+            known([
+                ("asset_tag", read("chassis_asset_tag")),
+                ("type", chassis.filter(|name| !name.is_empty()).into()),
+            ]),
         ),
         ("manufacturer", read("sys_vendor")),
         (
@@ -111,11 +136,13 @@ mod tests {
         let root = Root::fixture("server");
         assert_eq!(
             processors(&root, &Value::Undef).to_string(),
-            "{'cores' => 1, 'count' => 2, 'isa' => 'unknown', 'models' => ['Test CPU', 'Test CPU'], 'physicalcount' => 1, 'speed' => '2.40 GHz', 'threads' => 2}"
+            "{'cores' => 1, 'count' => 2, 'isa' => 'unknown', 'models' => ['Test CPU', 'Test \
+             CPU'], 'physicalcount' => 1, 'speed' => '2.40 GHz', 'threads' => 2}"
         );
         let memory = memory(&root);
         assert_eq!(
-            ["system.total", "system.capacity", "swap.used_bytes"].map(|path| memory.dig(path).to_string()),
+            ["system.total", "system.capacity", "swap.used_bytes"]
+                .map(|path| memory.dig(path).to_string()),
             ["2.00 GiB", "75.00%", "1024"]
         );
         assert_eq!(dmi(&root).dig("chassis.type").to_string(), "Rack Mount Chassis");

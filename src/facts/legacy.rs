@@ -4,27 +4,35 @@ use super::system::SSH_KEYS;
 use crate::value::Value;
 
 /// `name=path`.
-const ALIASES: &str = "architecture=os.architecture hardwaremodel=os.hardware operatingsystem=os.name osfamily=os.family \
-    operatingsystemrelease=os.release.full operatingsystemmajrelease=os.release.major lsbdistid=os.distro.id \
-    lsbdistcodename=os.distro.codename lsbdistdescription=os.distro.description lsbdistrelease=os.distro.release.full \
-    lsbmajdistrelease=os.distro.release.major lsbminordistrelease=os.distro.release.minor selinux=os.selinux.enabled \
-    selinux_config_mode=os.selinux.config_mode selinux_config_policy=os.selinux.config_policy \
-    selinux_current_mode=os.selinux.current_mode selinux_enforced=os.selinux.enforced \
-    selinux_policyversion=os.selinux.policy_version id=identity.user gid=identity.group hardwareisa=processors.isa \
-    processorcount=processors.count physicalprocessorcount=processors.physicalcount memorysize=memory.system.total \
-    memoryfree=memory.system.available swapsize=memory.swap.total swapfree=memory.swap.available \
-    uptime=system_uptime.uptime uptime_days=system_uptime.days uptime_hours=system_uptime.hours \
-    uptime_seconds=system_uptime.seconds fqdn=networking.fqdn hostname=networking.hostname domain=networking.domain \
-    bios_release_date=dmi.bios.release_date bios_vendor=dmi.bios.vendor bios_version=dmi.bios.version \
-    boardassettag=dmi.board.asset_tag boardmanufacturer=dmi.board.manufacturer boardproductname=dmi.board.product \
-    boardserialnumber=dmi.board.serial_number chassisassettag=dmi.chassis.asset_tag chassistype=dmi.chassis.type \
-    manufacturer=dmi.manufacturer productname=dmi.product.name serialnumber=dmi.product.serial_number uuid=dmi.product.uuid";
+const ALIASES: &str = "architecture=os.architecture hardwaremodel=os.hardware operatingsystem=os.name \
+     osfamily=os.family operatingsystemrelease=os.release.full \
+     operatingsystemmajrelease=os.release.major lsbdistid=os.distro.id \
+     lsbdistcodename=os.distro.codename lsbdistdescription=os.distro.description \
+     lsbdistrelease=os.distro.release.full lsbmajdistrelease=os.distro.release.major \
+     lsbminordistrelease=os.distro.release.minor selinux=os.selinux.enabled \
+     selinux_config_mode=os.selinux.config_mode selinux_config_policy=os.selinux.config_policy \
+     selinux_current_mode=os.selinux.current_mode selinux_enforced=os.selinux.enforced \
+     selinux_policyversion=os.selinux.policy_version id=identity.user gid=identity.group \
+     hardwareisa=processors.isa processorcount=processors.count \
+     physicalprocessorcount=processors.physicalcount memorysize=memory.system.total \
+     memoryfree=memory.system.available swapsize=memory.swap.total swapfree=memory.swap.available \
+     uptime=system_uptime.uptime uptime_days=system_uptime.days uptime_hours=system_uptime.hours \
+     uptime_seconds=system_uptime.seconds fqdn=networking.fqdn hostname=networking.hostname \
+     domain=networking.domain bios_release_date=dmi.bios.release_date bios_vendor=dmi.bios.vendor \
+     bios_version=dmi.bios.version boardassettag=dmi.board.asset_tag \
+     boardmanufacturer=dmi.board.manufacturer boardproductname=dmi.board.product \
+     boardserialnumber=dmi.board.serial_number chassisassettag=dmi.chassis.asset_tag \
+     chassistype=dmi.chassis.type manufacturer=dmi.manufacturer productname=dmi.product.name \
+     serialnumber=dmi.product.serial_number uuid=dmi.product.uuid";
 const ON_WINDOWS: &str = "system32=os.windows.system32 windows_display_version=os.windows.display_version \
-    windows_edition_id=os.windows.edition_id windows_installation_type=os.windows.installation_type \
-    windows_product_name=os.windows.product_name windows_release_id=os.windows.release_id";
+     windows_edition_id=os.windows.edition_id \
+     windows_installation_type=os.windows.installation_type \
+     windows_product_name=os.windows.product_name windows_release_id=os.windows.release_id";
 /// Each stands for the primary interface, and with `_NAME` for any.
-const NETWORK: &str = "ipaddress=ip ipaddress6=ip6 macaddress=mac netmask=netmask netmask6=netmask6 network=network network6=network6 scope6=scope6";
-const MEBIBYTES: &str = "memorysize_mb=system.total_bytes memoryfree_mb=system.available_bytes swapsize_mb=swap.total_bytes swapfree_mb=swap.available_bytes";
+const NETWORK: &str = "ipaddress=ip ipaddress6=ip6 macaddress=mac netmask=netmask \
+                       netmask6=netmask6 network=network network6=network6 scope6=scope6";
+const MEBIBYTES: &str = "memorysize_mb=system.total_bytes memoryfree_mb=system.available_bytes \
+                         swapsize_mb=swap.total_bytes swapfree_mb=swap.available_bytes";
 
 fn pairs(table: &str) -> impl Iterator<Item = (&str, &str)> {
     table.split_whitespace().filter_map(|pair| pair.split_once('='))
@@ -45,7 +53,10 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
         .for_each(|(name, path)| add(name.into(), core.dig(path)));
     pairs(NETWORK).for_each(|(name, key)| add(name.into(), networking.get(key)));
     pairs(MEBIBYTES).for_each(|(name, path)| {
-        add(name.into(), &core.get("memory").dig(path).as_float().map(|bytes| bytes / 1_048_576.0).into())
+        add(
+            name.into(),
+            &core.get("memory").dig(path).as_float().map(|bytes| bytes / 1_048_576.0).into(),
+        )
     });
 
     add("interfaces".into(), &names(interfaces));
@@ -54,10 +65,15 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
             .chain([("mtu", "mtu")])
             .for_each(|(name, key)| add(format!("{name}_{interface}"), details.get(key)));
     }
-    let servers = interfaces.entries().iter().map(|(name, details)| (name.clone(), details.get("dhcp").clone()));
+    let servers = interfaces
+        .entries()
+        .iter()
+        .map(|(name, details)| (name.clone(), details.get("dhcp").clone()));
     add(
         "dhcp_servers".into(),
-        &Value::compact(servers.chain([("system".into(), networking.get("dhcp").to_string().into())])),
+        &Value::compact(
+            servers.chain([("system".into(), networking.get("dhcp").to_string().into())]),
+        ),
     );
 
     add("blockdevices".into(), &names(core.get("disks")));
@@ -70,8 +86,10 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
         .iter()
         .enumerate()
         .for_each(|(number, model)| add(format!("processor{number}"), model));
-    for (kind, key) in
-        SSH_KEYS.map(|kind| (kind, core.get("ssh").get(kind))).into_iter().filter(|(_, key)| !key.is_undef())
+    for (kind, key) in SSH_KEYS
+        .map(|kind| (kind, core.get("ssh").get(kind)))
+        .into_iter()
+        .filter(|(_, key)| !key.is_undef())
     {
         add(format!("ssh{kind}key"), key.get("key"));
         add(

@@ -34,7 +34,8 @@ type Facts = Vec<(&'static str, Value)>;
 pub struct Scope<'a> {
     /// Where the server's external facts are.
     pub synced_folder: &'a Path,
-    /// The environment's Ruby facts, by file name. A costly fact is gathered only if its file is here.
+    /// The environment's Ruby facts, by file name. A costly fact is gathered only if its file is
+    /// here.
     pub ruby_files: Vec<String>,
 }
 
@@ -55,7 +56,8 @@ pub fn core() -> Value {
     let mounts = storage::mounts(&root);
     let os = os::os(&root, &uname, &mounts);
     let dmi = hardware::dmi(&root);
-    let mut facts = vec![("processors", hardware::processors(&root, &os)), ("memory", hardware::memory(&root))];
+    let mut facts =
+        vec![("processors", hardware::processors(&root, &os)), ("memory", hardware::memory(&root))];
     facts.extend(virtualization::facts(&root, &dmi));
     facts.extend([
         ("os", os),
@@ -70,9 +72,13 @@ pub fn core() -> Value {
 /// All that the node sends. Later sources override earlier ones.
 pub fn gather(settings: &Settings, scope: &Scope) -> Value {
     let core = core();
-    let mut all: BTreeMap<String, Value> =
-        if settings.include_legacy_facts { legacy::derive(&core).into_iter().collect() } else { BTreeMap::new() };
-    let mut facts = vec![("facterversion", FACTER_VERSION.into()), ("puppetversion", PUPPET_VERSION.into())];
+    let mut all: BTreeMap<String, Value> = if settings.include_legacy_facts {
+        legacy::derive(&core).into_iter().collect()
+    } else {
+        BTreeMap::new()
+    };
+    let mut facts =
+        vec![("facterversion", FACTER_VERSION.into()), ("puppetversion", PUPPET_VERSION.into())];
     facts.extend(modules::facts(settings, &core, &scope.ruby_files));
     facts.extend(if settings.cloud_facts { cloud::facts(settings) } else { Vec::new() });
     all.extend(core.entries().iter().map(|(name, value)| (name.to_string(), value.clone())));
@@ -84,7 +90,10 @@ pub fn gather(settings: &Settings, scope: &Scope) -> Value {
         ("clientnoop", settings.noop.into()),
         ("implementation", "poppet".into()),
         ("poppet_version", env!("CARGO_PKG_VERSION").into()),
-        ("agent_specified_environment", settings.is_given("environment").then_some(&settings.environment.0).into()),
+        (
+            "agent_specified_environment",
+            settings.is_given("environment").then_some(&settings.environment.0).into(),
+        ),
     ];
     all.extend(own.map(|(name, value)| (name.to_owned(), value)));
     Value::compact(all)

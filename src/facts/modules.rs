@@ -13,8 +13,9 @@ use crate::value::Value;
 const DEADLINE: Duration = Duration::from_secs(60);
 
 /// Files whose facts cost nothing and are always there, or that give none on Linux.
-const CHEAP: &str = "service_provider package_provider root_home puppet_settings pe_version apt_reboot_required apt_sources \
-    apt_update_last_success facter_dot_d archive_windir";
+const CHEAP: &str = "service_provider package_provider root_home puppet_settings pe_version \
+                     apt_reboot_required apt_sources apt_update_last_success facter_dot_d \
+                     archive_windir";
 
 /// It is given the core facts.
 type Gather = fn(&Value) -> Facts;
@@ -32,10 +33,16 @@ const COSTLY: [(&str, Gather); 10] = [
     ("ip6tables_version", |_| version("ip6tables_version", &["ip6tables"], "--version", " v")),
     ("vcsrepo_svn_ver", |_| version("vcsrepo_svn_ver", &["svn"], "--version", "version ")),
     ("ssh_client_version", |_| {
-        openssh("ssh", ["ssh_client_version_full", "ssh_client_version_major", "ssh_client_version_release"])
+        openssh(
+            "ssh",
+            ["ssh_client_version_full", "ssh_client_version_major", "ssh_client_version_release"],
+        )
     }),
     ("ssh_server_version", |_| {
-        openssh("sshd", ["ssh_server_version_full", "ssh_server_version_major", "ssh_server_version_release"])
+        openssh(
+            "sshd",
+            ["ssh_server_version_full", "ssh_server_version_major", "ssh_server_version_release"],
+        )
     }),
 ];
 
@@ -49,7 +56,8 @@ pub fn provides(file: &str) -> bool {
 }
 
 fn is_systemd() -> bool {
-    Root::at("/").read("/proc/1/comm").is_some_and(|name| name == "systemd") || Root::at("/").has("/run/systemd/system")
+    Root::at("/").read("/proc/1/comm").is_some_and(|name| name == "systemd")
+        || Root::at("/").has("/run/systemd/system")
 }
 
 pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts {
@@ -85,7 +93,9 @@ pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts 
         ("package_provider", package_provider.into()),
         (
             "root_home",
-            (!crate::sys::IS_WINDOWS).then(|| super::system::account(&root, "/etc/passwd", 0).get(5).cloned()).into(),
+            (!crate::sys::IS_WINDOWS)
+                .then(|| super::system::account(&root, "/etc/passwd", 0).get(5).cloned())
+                .into(),
         ),
         ("puppet_vardir", settings.vardir.display().to_string().into()),
         ("puppet_environmentpath", settings.print("environmentpath").ok().into()),
@@ -94,13 +104,19 @@ pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts 
         ("systemd", (service_provider == "systemd").into()),
     ];
     if family == "Debian" {
-        let lists = root.list("/etc/apt/sources.list.d").into_iter().filter(|name| name.ends_with(".list"));
-        let updated =
-            root.path("/var/lib/apt/periodic/update-success-stamp").metadata().and_then(|stamp| stamp.modified());
+        let lists =
+            root.list("/etc/apt/sources.list.d").into_iter().filter(|name| name.ends_with(".list"));
+        let updated = root
+            .path("/var/lib/apt/periodic/update-success-stamp")
+            .metadata()
+            .and_then(|stamp| stamp.modified());
         facts.extend([
             ("apt_reboot_required", root.has("/var/run/reboot-required").into()),
             ("apt_sources", Value::array(["sources.list".to_owned()].into_iter().chain(lists))),
-            ("apt_update_last_success", updated.map_or(-1, |time| Timestamp::from(time).seconds).into()),
+            (
+                "apt_update_last_success",
+                updated.map_or(-1, |time| Timestamp::from(time).seconds).into(),
+            ),
         ]);
     }
     facts.extend(
@@ -114,7 +130,8 @@ pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts 
 
 /// What a program prints, whatever its exit code. `None` if it is not installed.
 fn ask(program: &str, words: &[&str]) -> Option<String> {
-    let output = Command::new(process::which(program)?).args(words).combined().timeout(DEADLINE).run();
+    let output =
+        Command::new(process::which(program)?).args(words).combined().timeout(DEADLINE).run();
     output
         .inspect_err(|cause| log::warning(format_args!("A fact is left out: {cause}")))
         .ok()
@@ -133,13 +150,19 @@ fn version(fact: &'static str, programs: &[&str], flag: &str, marker: &str) -> F
 
 fn openssh(program: &str, names: [&'static str; 3]) -> Facts {
     let said = ask(program, &["-V"]).unwrap_or_default();
-    let Some(full) = said.split_once("OpenSSH_").and_then(|(_, rest)| rest.split([' ', ',', '\n']).next()) else {
+    let Some(full) =
+        said.split_once("OpenSSH_").and_then(|(_, rest)| rest.split([' ', ',', '\n']).next())
+    else {
         return Vec::new();
     };
     let release = full.split('p').next().unwrap_or(full);
     names
         .into_iter()
-        .zip([full.into(), release.split('.').take(2).collect::<Vec<_>>().join(".").into(), release.into()])
+        .zip([
+            full.into(),
+            release.split('.').take(2).collect::<Vec<_>>().join(".").into(),
+            release.into(),
+        ])
         .collect()
 }
 
@@ -148,27 +171,37 @@ fn systemd(_: &Value) -> Facts {
         return Vec::new();
     }
     let states = "--state=enabled,disabled,enabled-runtime,indirect";
-    let units =
-        ask("systemctl", &["list-unit-files", "--no-legend", "--no-pager", "systemd-*", "-t", "service", states]);
+    let units = ask(
+        "systemctl",
+        &["list-unit-files", "--no-legend", "--no-pager", "systemd-*", "-t", "service", states],
+    );
     let row = |line: &str| {
         let mut words = line.split_whitespace();
         Some((words.next()?.to_owned(), words.next()?.into()))
     };
     let mut facts = version("systemd_version", &["systemctl"], "--version", "systemd ");
-    facts.push(("systemd_internal_services", units.map(|units| Value::hash(units.lines().filter_map(row))).into()));
+    facts.push((
+        "systemd_internal_services",
+        units.map(|units| Value::hash(units.lines().filter_map(row))).into(),
+    ));
     facts
 }
 
 fn apt_updates(core: &Value) -> Facts {
     let simulate = |action: &str, names: [&'static str; 5]| {
         let plan = ask("apt-get", &["-s", "-o", "Debug::NoLocking=true", action])?;
-        let installs: Vec<_> = plan.lines().filter_map(|line| line.strip_prefix("Inst ")?.split_once(' ')).collect();
+        let installs: Vec<_> =
+            plan.lines().filter_map(|line| line.strip_prefix("Inst ")?.split_once(' ')).collect();
         let is_security = |origin: &str| {
-            origin.contains(" Debian-Security:") || (origin.contains(" Ubuntu") && origin.contains("-security"))
+            origin.contains(" Debian-Security:")
+                || (origin.contains(" Ubuntu") && origin.contains("-security"))
         };
         let all: Vec<_> = installs.iter().map(|(package, _)| *package).collect();
-        let security: Vec<_> =
-            installs.iter().filter(|(_, origin)| is_security(origin)).map(|(package, _)| *package).collect();
+        let security: Vec<_> = installs
+            .iter()
+            .filter(|(_, origin)| is_security(origin))
+            .map(|(package, _)| *package)
+            .collect();
         let values = [
             (!all.is_empty()).into(),
             all.len().into(),
@@ -195,5 +228,9 @@ fn apt_updates(core: &Value) -> Facts {
         "apt_package_dist_updates",
         "apt_package_security_dist_updates",
     ];
-    [simulate("upgrade", plain), simulate("dist-upgrade", dist)].into_iter().flatten().flatten().collect()
+    [simulate("upgrade", plain), simulate("dist-upgrade", dist)]
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect()
 }

@@ -9,8 +9,16 @@ use crate::sys::interfaces::Binding;
 use crate::value::Value;
 
 /// From the lowest bit up. "noad" is Facter's spelling.
-const FLAGS: [&str; 8] =
-    ["temporary", "noad", "optimistic", "dadfailed", "homeaddress", "deprecated", "tentative", "permanent"];
+const FLAGS: [&str; 8] = [
+    "temporary",
+    "noad",
+    "optimistic",
+    "dadfailed",
+    "homeaddress",
+    "deprecated",
+    "tentative",
+    "permanent",
+];
 const LEASE_FOLDERS: [&str; 5] =
     ["/var/lib/dhclient", "/var/lib/dhcp", "/var/lib/dhcp3", "/var/lib/NetworkManager", "/var/db"];
 /// What `networking` repeats from the primary interface.
@@ -20,7 +28,9 @@ pub const PRIMARY_KEYS: [&str; 10] =
 pub fn is_routable(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => !address.is_loopback() && !address.is_link_local(),
-        IpAddr::V6(address) => !address.is_loopback() && !address.is_unicast_link_local() && !address.is_unique_local(),
+        IpAddr::V6(address) => {
+            !address.is_loopback() && !address.is_unicast_link_local() && !address.is_unique_local()
+        }
     }
 }
 
@@ -37,19 +47,32 @@ fn binding(name: &str, (address, netmask): (IpAddr, IpAddr), inet6_table: &str) 
     let (network, scope6, flags): (IpAddr, Value, Value) = match (address, netmask) {
         (IpAddr::V6(address), IpAddr::V6(netmask)) => {
             let row = inet6_table.lines().find(|row| {
-                row.starts_with(&crate::text::hex(&address.octets())) && row.ends_with(&format!(" {name}"))
+                row.starts_with(&crate::text::hex(&address.octets()))
+                    && row.ends_with(&format!(" {name}"))
             });
-            let bits = row.and_then(|row| u32::from_str_radix(row.split_whitespace().nth(4)?, 16).ok());
+            let bits =
+                row.and_then(|row| u32::from_str_radix(row.split_whitespace().nth(4)?, 16).ok());
             let flags = bits.map(|bits| {
-                Value::array((0..).zip(FLAGS).filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, flag)| flag))
+                Value::array(
+                    (0..).zip(FLAGS).filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, flag)| flag),
+                )
             });
             ((address & netmask).into(), scope(address).into(), flags.into())
         }
-        (IpAddr::V4(address), IpAddr::V4(netmask)) => ((address & netmask).into(), Value::Undef, Value::Undef),
+        (IpAddr::V4(address), IpAddr::V4(netmask)) => {
+            ((address & netmask).into(), Value::Undef, Value::Undef)
+        }
         _ => (address, Value::Undef, Value::Undef),
     };
-    let [address, netmask, network] = [address, netmask, network].map(|address| Value::from(address.to_string()));
-    known([("address", address), ("netmask", netmask), ("network", network), ("scope6", scope6), ("flags", flags)])
+    let [address, netmask, network] =
+        [address, netmask, network].map(|address| Value::from(address.to_string()));
+    known([
+        ("address", address),
+        ("netmask", netmask),
+        ("network", network),
+        ("scope6", scope6),
+        ("flags", flags),
+    ])
 }
 
 fn dhcp_server(root: &Root, name: &str, leases: &[(String, String)]) -> Option<String> {
@@ -57,7 +80,9 @@ fn dhcp_server(root: &Root, name: &str, leases: &[(String, String)]) -> Option<S
         .read(&format!("/sys/class/net/{name}/ifindex"))
         .and_then(|index| root.read(&format!("/run/systemd/netif/leases/{index}")));
     let in_lease = |(file, text): &(String, String)| match file.starts_with("internal") {
-        true => field(text, "SERVER_ADDRESS").filter(|_| file.ends_with(&format!("-{name}.lease"))).map(str::to_owned),
+        true => field(text, "SERVER_ADDRESS")
+            .filter(|_| file.ends_with(&format!("-{name}.lease")))
+            .map(str::to_owned),
         // The newest lease comes last.
         false => Some(
             text.rsplit_once(&format!("interface \"{name}\";"))?
@@ -75,27 +100,44 @@ fn dhcp_server(root: &Root, name: &str, leases: &[(String, String)]) -> Option<S
 }
 
 /// An interface's details, with what follows from its addresses.
-pub fn interface(name: &str, details: &[(&str, Value)], addresses: &[(IpAddr, IpAddr)], inet6_table: &str) -> Value {
-    let mut details: Vec<_> = details.iter().map(|(key, value)| (key.to_string(), value.clone())).collect();
+pub fn interface(
+    name: &str,
+    details: &[(&str, Value)],
+    addresses: &[(IpAddr, IpAddr)],
+    inet6_table: &str,
+) -> Value {
+    let mut details: Vec<_> =
+        details.iter().map(|(key, value)| (key.to_string(), value.clone())).collect();
     for (suffix, is_v6) in [("", false), ("6", true)] {
-        let own: Vec<_> = addresses.iter().filter(|(address, _)| address.is_ipv6() == is_v6).collect();
-        let Some(main) = own.iter().find(|(address, _)| is_routable(*address)).or(own.first()) else { continue };
+        let own: Vec<_> =
+            addresses.iter().filter(|(address, _)| address.is_ipv6() == is_v6).collect();
+        let Some(main) = own.iter().find(|(address, _)| is_routable(*address)).or(own.first())
+        else {
+            continue;
+        };
         let main = binding(name, **main, inet6_table);
         details.push((
             format!("bindings{suffix}"),
             Value::array(own.iter().map(|pair| binding(name, **pair, inet6_table))),
         ));
-        let summary = [("ip", "address"), ("netmask", "netmask"), ("network", "network"), ("scope", "scope6")];
-        details.extend(summary.map(|(key, source)| (format!("{key}{suffix}"), main.get(source).clone())));
+        let summary = [
+            ("ip", "address"),
+            ("netmask", "netmask"),
+            ("network", "network"),
+            ("scope", "scope6"),
+        ];
+        details.extend(
+            summary.map(|(key, source)| (format!("{key}{suffix}"), main.get(source).clone())),
+        );
     }
     Value::compact(details)
 }
 
 pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
     let inet6_table = root.read("/proc/net/if_inet6").unwrap_or_default();
-    let lease_files = LEASE_FOLDERS
-        .iter()
-        .flat_map(|folder| root.list(folder).into_iter().map(move |file| (format!("{folder}/{file}"), file)));
+    let lease_files = LEASE_FOLDERS.iter().flat_map(|folder| {
+        root.list(folder).into_iter().map(move |file| (format!("{folder}/{file}"), file))
+    });
     let leases: Vec<_> = lease_files
         .filter(|(_, file)| file.contains(".lease"))
         .filter_map(|(path, file)| Some((file, root.read(&path)?)))
@@ -110,7 +152,12 @@ pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
         let is_physical = root.has(&file("device"));
         let details = [
             ("dhcp", dhcp_server(root, name, &leases).into()),
-            ("mac", root.read(&file("address")).filter(|mac| mac.contains(|c| c != '0' && c != ':')).into()),
+            (
+                "mac",
+                root.read(&file("address"))
+                    .filter(|mac| mac.contains(|c| c != '0' && c != ':'))
+                    .into(),
+            ),
             ("mtu", root.number(&file("mtu")).into()),
             ("operational_state", root.read(&file("operstate")).into()),
             ("physical", is_physical.into()),
@@ -119,20 +166,25 @@ pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
         ];
         interface(name, &details, addresses, &inet6_table)
     };
-    let interfaces = known(addresses.iter().map(|(name, addresses)| (*name, describe(name, addresses))));
+    let interfaces =
+        known(addresses.iter().map(|(name, addresses)| (*name, describe(name, addresses))));
 
     let routes = root.read("/proc/net/route").unwrap_or_default();
-    let by_route = routes.lines().find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
-        [name, "00000000", _, _, _, _, _, "00000000", ..] if name != "*" => Some(name),
-        _ => None,
-    });
-    let is_up = |binding: &&Binding| binding.address.is_some_and(|(address, _)| is_routable(address));
-    let primary = by_route.or_else(|| bindings.iter().find(is_up).map(|binding| binding.interface.as_str()));
+    let by_route =
+        routes.lines().find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
+            [name, "00000000", _, _, _, _, _, "00000000", ..] if name != "*" => Some(name),
+            _ => None,
+        });
+    let is_up =
+        |binding: &&Binding| binding.address.is_some_and(|(address, _)| is_routable(address));
+    let primary =
+        by_route.or_else(|| bindings.iter().find(is_up).map(|binding| binding.interface.as_str()));
     summary(names, primary, interfaces)
 }
 
 pub fn summary(names: &Names, primary: Option<&str>, interfaces: Value) -> Value {
-    let repeated = PRIMARY_KEYS.map(|key| (key, interfaces.get(primary.unwrap_or_default()).get(key).clone()));
+    let repeated =
+        PRIMARY_KEYS.map(|key| (key, interfaces.get(primary.unwrap_or_default()).get(key).clone()));
     let own = [
         ("domain", names.domain.as_ref().into()),
         ("fqdn", names.fqdn().into()),
@@ -164,11 +216,13 @@ mod tests {
             &Names { hostname: "a".into(), domain: Some("test".into()) },
             &bindings,
         );
-        let found = ["fqdn", "primary", "ip", "network", "ip6", "network6", "scope6", "mac", "dhcp"]
-            .map(|key| facts.get(key).to_string());
+        let found =
+            ["fqdn", "primary", "ip", "network", "ip6", "network6", "scope6", "mac", "dhcp"]
+                .map(|key| facts.get(key).to_string());
         assert_eq!(
             found.join(" "),
-            "a.test eth0 192.0.2.9 192.0.2.8 2001:db8::9 2001:db8:: global 02:00:00:00:00:01 192.0.2.14"
+            "a.test eth0 192.0.2.9 192.0.2.8 2001:db8::9 2001:db8:: global 02:00:00:00:00:01 \
+             192.0.2.14"
         );
     }
 }

@@ -10,7 +10,8 @@ use crate::value::Value;
 const FAMILIES: [(&str, &str); 6] = [
     (
         "RedHat",
-        "rhel redhat fedora centos rocky almalinux scientific cloudlinux ol amzn virtuozzo xenenterprise photon mariner azurelinux",
+        "rhel redhat fedora centos rocky almalinux scientific cloudlinux ol amzn virtuozzo \
+         xenenterprise photon mariner azurelinux",
     ),
     ("Debian", "debian ubuntu raspbian linuxmint devuan"),
     ("Suse", "suse sles sled opensuse"),
@@ -45,19 +46,31 @@ fn in_brackets(text: &str) -> Option<&str> {
 }
 
 pub fn os(root: &Root, uname: &Uname, mounts: &[Mount]) -> Value {
-    let os_release = root.read("/etc/os-release").or_else(|| root.read("/usr/lib/os-release")).unwrap_or_default();
+    let os_release = root
+        .read("/etc/os-release")
+        .or_else(|| root.read("/usr/lib/os-release"))
+        .unwrap_or_default();
     let get = |key: &str| field(&os_release, key);
     // Such as "Rocky Linux release 9.4 (Blue Onyx)".
-    let banner = ["oracle", "redhat", "system"].iter().find_map(|name| root.read(&format!("/etc/{name}-release")));
-    let (vendor, banner_version) = banner.as_deref().and_then(|banner| banner.split_once(" release ")).unzip();
-    let vendor =
-        vendor.map(|words| words.split(' ').filter(|word| !word.eq_ignore_ascii_case("linux")).collect::<String>());
+    let banner = ["oracle", "redhat", "system"]
+        .iter()
+        .find_map(|name| root.read(&format!("/etc/{name}-release")));
+    let (vendor, banner_version) =
+        banner.as_deref().and_then(|banner| banner.split_once(" release ")).unzip();
+    let vendor = vendor.map(|words| {
+        words.split(' ').filter(|word| !word.eq_ignore_ascii_case("linux")).collect::<String>()
+    });
 
     let id = get("ID")
-        .or(vendor.as_deref().map(|vendor| if vendor.starts_with("RedHat") { "rhel" } else { "redhat" }))
+        .or(vendor
+            .as_deref()
+            .map(|vendor| if vendor.starts_with("RedHat") { "rhel" } else { "redhat" }))
         .unwrap_or_default();
     let renamed = NAMES.iter().find(|(known, _)| *known == id).map(|(_, name)| *name);
-    let name = renamed.or_else(|| get("NAME")?.split(' ').next()).or(vendor.as_deref()).unwrap_or(&uname.system);
+    let name = renamed
+        .or_else(|| get("NAME")?.split(' ').next())
+        .or(vendor.as_deref())
+        .unwrap_or(&uname.system);
     let kin = || [id].into_iter().chain(get("ID_LIKE").unwrap_or_default().split(' '));
     let family = kin()
         .find_map(|id| FAMILIES.iter().find(|(_, ids)| ids.split(' ').any(|known| known == id)))
@@ -68,17 +81,24 @@ pub fn os(root: &Root, uname: &Uname, mounts: &[Mount]) -> Value {
         "debian" | "raspbian" => root.read("/etc/debian_version"),
         "devuan" => root.read("/etc/devuan_version"),
         "alpine" => root.read("/etc/alpine-release"),
-        _ if family == "RedHat" => banner_version.and_then(|rest| rest.split(' ').next()).map(str::to_owned),
+        _ if family == "RedHat" => {
+            banner_version.and_then(|rest| rest.split(' ').next()).map(str::to_owned)
+        }
         _ => None,
     };
     // A rolling release has only its kernel's.
-    let version = own_file.as_deref().or(get("VERSION_ID")).or((family == "Archlinux").then_some(&uname.release));
+    let version = own_file
+        .as_deref()
+        .or(get("VERSION_ID"))
+        .or((family == "Archlinux").then_some(&uname.release));
     let release = release(version, id != "ubuntu" && !(kin().any(|id| id == "ubuntu")));
 
     let distro = match (family, &banner) {
-        ("RedHat", Some(banner)) => {
-            [vendor.clone(), in_brackets(banner).or(Some("n/a")).map(Into::into), Some(banner.clone())]
-        }
+        ("RedHat", Some(banner)) => [
+            vendor.clone(),
+            in_brackets(banner).or(Some("n/a")).map(Into::into),
+            Some(banner.clone()),
+        ],
         _ => {
             let codename = get("VERSION_CODENAME")
                 .or_else(|| in_brackets(get("VERSION")?))
@@ -123,8 +143,10 @@ pub fn os(root: &Root, uname: &Uname, mounts: &[Mount]) -> Value {
 }
 
 fn selinux(root: &Root, mounts: &[Mount]) -> Value {
-    let Some((mount, config)) =
-        mounts.iter().find(|mount| mount.filesystem == "selinuxfs").zip(root.read("/etc/selinux/config"))
+    let Some((mount, config)) = mounts
+        .iter()
+        .find(|mount| mount.filesystem == "selinuxfs")
+        .zip(root.read("/etc/selinux/config"))
     else {
         return known([("enabled", false.into())]);
     };
@@ -144,8 +166,12 @@ mod tests {
     use super::*;
 
     fn os_of(fixture: &str) -> Value {
-        let uname =
-            Uname { system: "Linux".into(), node: "n".into(), release: "6.9.1-arch1".into(), machine: "x86_64".into() };
+        let uname = Uname {
+            system: "Linux".into(),
+            node: "n".into(),
+            release: "6.9.1-arch1".into(),
+            machine: "x86_64".into(),
+        };
         let root = Root::fixture(fixture);
         os(&root, &uname, &super::super::storage::mounts(&root))
     }
@@ -176,7 +202,11 @@ mod tests {
             ("missing", "Linux|Linux||||||x86_64"),
         ] {
             let os = os_of(fixture);
-            assert_eq!(fields.map(|field| os.dig(field).to_string()).join("|"), expected, "{fixture}");
+            assert_eq!(
+                fields.map(|field| os.dig(field).to_string()).join("|"),
+                expected,
+                "{fixture}"
+            );
         }
     }
 
@@ -184,7 +214,8 @@ mod tests {
     fn selinux_is_read_from_its_file_system() {
         let selinux = os_of("server").get("selinux").clone();
         assert_eq!(
-            ["current_mode", "config_policy", "policy_version"].map(|key| selinux.get(key).to_string()),
+            ["current_mode", "config_policy", "policy_version"]
+                .map(|key| selinux.get(key).to_string()),
             ["enforcing", "targeted", "33"]
         );
     }

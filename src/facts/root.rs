@@ -33,7 +33,8 @@ impl Root {
     /// The names in a folder, sorted.
     pub fn list(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut names: Vec<_> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.order();
         names
     }
@@ -46,7 +47,13 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 
 pub fn fields<'a>(text: &'a str, key: &str) -> impl Iterator<Item = &'a str> {
     text.lines().filter_map(move |line| {
-        Some(line.strip_prefix(key)?.trim_start().strip_prefix(['=', ':'])?.trim().trim_matches(['"', '\'']))
+        Some(
+            line.strip_prefix(key)?
+                .trim_start()
+                .strip_prefix(['=', ':'])?
+                .trim()
+                .trim_matches(['"', '\'']),
+        )
     })
 }
 

@@ -10,7 +10,8 @@ use crate::sys::{interfaces, wait};
 use crate::value::Value;
 
 /// These answer at once. Any other may be across a dead network.
-const LOCAL: &str = "ext2 ext3 ext4 xfs btrfs zfs f2fs vfat squashfs erofs ubifs jffs2 overlay tmpfs devtmpfs devpts ramfs mqueue hugetlbfs nsfs";
+const LOCAL: &str = "ext2 ext3 ext4 xfs btrfs zfs f2fs vfat squashfs erofs ubifs jffs2 overlay \
+                     tmpfs devtmpfs devpts ramfs mqueue hugetlbfs nsfs";
 const EACH_MOUNT: Duration = Duration::from_secs(2);
 const ALL_MOUNTS: Duration = Duration::from_secs(10);
 const SECTOR: u64 = 512;
@@ -23,19 +24,31 @@ pub struct Mount {
 }
 
 pub fn mounts(root: &Root) -> Vec<Mount> {
-    let unescape =
-        |text: &str| text.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\");
+    let unescape = |text: &str| {
+        text.replace("\\040", " ")
+            .replace("\\011", "\t")
+            .replace("\\012", "\n")
+            .replace("\\134", "\\")
+    };
     let parse = |line: &str| {
         let mut words = line.split(' ').map(unescape);
-        Some(Mount { device: words.next()?, path: words.next()?, filesystem: words.next()?, options: words.next()? })
+        Some(Mount {
+            device: words.next()?,
+            path: words.next()?,
+            filesystem: words.next()?,
+            options: words.next()?,
+        })
     };
     root.read("/proc/self/mounts").unwrap_or_default().lines().filter_map(parse).collect()
 }
 
 pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
     let filesystems = root.read("/proc/filesystems").map(|text| {
-        let mut names: Vec<_> =
-            text.lines().map(str::trim).filter(|line| !line.starts_with("nodev") && *line != "fuseblk").collect();
+        let mut names: Vec<_> = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.starts_with("nodev") && *line != "fuseblk")
+            .collect();
         names.order();
         names.join(",")
     });
@@ -44,10 +57,12 @@ pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
         .iter()
         .filter(|name| root.has(&format!("/sys/block/{name}/device")))
         .map(|name| (name, disk(root, name)));
-    let partitions = blocks.iter().flat_map(|name| partitions_of(root, name)).map(|(device, folder)| {
-        let details = partition(root, &folder, mounts.iter().find(|mount| mount.device == device));
-        (device, details)
-    });
+    let partitions =
+        blocks.iter().flat_map(|name| partitions_of(root, name)).map(|(device, folder)| {
+            let details =
+                partition(root, &folder, mounts.iter().find(|mount| mount.device == device));
+            (device, details)
+        });
     vec![
         ("filesystems", filesystems.into()),
         ("disks", known(disks)),
@@ -65,12 +80,18 @@ fn udev(root: &Root, folder: &str) -> impl Fn(&str) -> Option<String> + use<> {
     move |key| field(&record, &format!("E:{key}")).map(|value| value.replace("\\x20", " "))
 }
 
-fn sized(root: &Root, folder: &str, details: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Value {
+fn sized(
+    root: &Root,
+    folder: &str,
+    details: impl IntoIterator<Item = (&'static str, Option<String>)>,
+) -> Value {
     let size = root
         .number(&format!("{folder}/size"))
         .into_iter()
         .flat_map(|sectors| units::both("size", sectors.saturating_mul(SECTOR)));
-    Value::compact(size.chain(details.into_iter().map(|(name, value)| (name.to_owned(), value.into()))))
+    Value::compact(
+        size.chain(details.into_iter().map(|(name, value)| (name.to_owned(), value.into()))),
+    )
 }
 
 fn disk(root: &Root, name: &str) -> Value {
@@ -79,7 +100,10 @@ fn disk(root: &Root, name: &str) -> Value {
     let details = [
         ("model", read("device/model")),
         ("vendor", read("device/vendor")),
-        ("type", read("queue/rotational").map(|spins| if spins == "0" { "ssd" } else { "hdd" }.into())),
+        (
+            "type",
+            read("queue/rotational").map(|spins| if spins == "0" { "ssd" } else { "hdd" }.into()),
+        ),
         ("serial", udev("ID_SERIAL_SHORT").or_else(|| read("device/serial"))),
         ("wwn", udev("ID_WWN_WITH_EXTENSION").or_else(|| udev("ID_WWN"))),
     ];
@@ -122,39 +146,47 @@ fn partition(root: &Root, folder: &str, mount: Option<&Mount>) -> Value {
 
 fn mountpoints(root: &Root, mounts: &[Mount]) -> Value {
     let is_kernels = |mount: &Mount| {
-        (mount.path.starts_with("/proc") || mount.path.starts_with("/sys")) && mount.filesystem != "tmpfs"
+        (mount.path.starts_with("/proc") || mount.path.starts_with("/sys"))
+            && mount.filesystem != "tmpfs"
     };
     // Of two mounts on one path, the later is the one in use.
-    let listed: std::collections::BTreeMap<_, _> =
-        mounts.iter().filter(|it| !is_kernels(it) && it.filesystem != "autofs").map(|it| (&it.path, it)).collect();
+    let listed: std::collections::BTreeMap<_, _> = mounts
+        .iter()
+        .filter(|it| !is_kernels(it) && it.filesystem != "autofs")
+        .map(|it| (&it.path, it))
+        .collect();
     let is_local = |mount: &Mount| LOCAL.split(' ').any(|name| name == mount.filesystem);
-    let remote: Vec<_> = listed.values().filter(|mount| !is_local(mount)).map(|mount| &mount.path).collect();
+    let remote: Vec<_> =
+        listed.values().filter(|mount| !is_local(mount)).map(|mount| &mount.path).collect();
     let last_chance = Instant::now() + ALL_MOUNTS;
     let describe = |mount: &Mount| {
         let path = root.path(&mount.path);
         // The way to a local mount may lead through a remote one.
-        let space = if remote.iter().any(|remote| std::path::Path::new(&mount.path).starts_with(remote)) {
-            let answer = wait::in_background(
-                move || interfaces::space(&path),
-                wait::earliest([wait::after(EACH_MOUNT), Some(last_chance)]),
-            );
-            answer
-                .inspect_err(|_| {
-                    log::warning(format_args!(
-                        "The mount {} does not answer, so its size is left out of the facts",
-                        mount.path
-                    ))
-                })
-                .ok()
-        } else {
-            Some(interfaces::space(&path))
-        };
+        let space =
+            if remote.iter().any(|remote| std::path::Path::new(&mount.path).starts_with(remote)) {
+                let answer = wait::in_background(
+                    move || interfaces::space(&path),
+                    wait::earliest([wait::after(EACH_MOUNT), Some(last_chance)]),
+                );
+                answer
+                    .inspect_err(|_| {
+                        log::warning(format_args!(
+                            "The mount {} does not answer, so its size is left out of the facts",
+                            mount.path
+                        ))
+                    })
+                    .ok()
+            } else {
+                Some(interfaces::space(&path))
+            };
         let mut details = vec![
             ("device".to_owned(), (&mount.device).into()),
             ("filesystem".to_owned(), (&mount.filesystem).into()),
             ("options".to_owned(), Value::array(mount.options.split(','))),
         ];
-        if let Some(interfaces::Space { size, used, available }) = space.map(Option::unwrap_or_default) {
+        if let Some(interfaces::Space { size, used, available }) =
+            space.map(Option::unwrap_or_default)
+        {
             details.extend(
                 [("available", available), ("size", size), ("used", used)]
                     .into_iter()
@@ -184,12 +216,21 @@ mod tests {
         let facts = Value::hash(facts(&root, &mounts(&root)));
         assert_eq!(
             facts.dig("disks.sda").to_string(),
-            "{'size' => '1.00 GiB', 'size_bytes' => 1073741824, 'model' => 'Test Disk', 'type' => 'ssd'}"
+            "{'size' => '1.00 GiB', 'size_bytes' => 1073741824, 'model' => 'Test Disk', 'type' => \
+             'ssd'}"
         );
         let first = facts.get("partitions").get("/dev/sda1");
-        assert_eq!(["size", "filesystem", "mount"].map(|key| first.get(key).to_string()), ["512.00 MiB", "xfs", "/"]);
         assert_eq!(
-            facts.get("mountpoints").entries().iter().map(|(path, _)| path.to_string()).collect::<Vec<_>>(),
+            ["size", "filesystem", "mount"].map(|key| first.get(key).to_string()),
+            ["512.00 MiB", "xfs", "/"]
+        );
+        assert_eq!(
+            facts
+                .get("mountpoints")
+                .entries()
+                .iter()
+                .map(|(path, _)| path.to_string())
+                .collect::<Vec<_>>(),
             ["/", "/mnt/a b"]
         );
     }

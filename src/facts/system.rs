@@ -14,12 +14,19 @@ use crate::value::Value;
 pub const SSH_KEYS: [&str; 4] = ["rsa", "dsa", "ecdsa", "ed25519"];
 
 pub fn facts(root: &Root, uname: &Uname) -> Facts {
-    let numbers = uname.release.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
-    let version =
-        |parts: usize| Value::from(numbers.trim_end_matches('.').split('.').take(parts).collect::<Vec<_>>().join("."));
+    let numbers =
+        uname.release.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+    let version = |parts: usize| {
+        Value::from(
+            numbers.trim_end_matches('.').split('.').take(parts).collect::<Vec<_>>().join("."),
+        )
+    };
     let loads = root.read("/proc/loadavg").unwrap_or_default();
-    let loads = ["1m", "5m", "15m"].into_iter().zip(loads.split(' ').map(|load| load.parse::<f64>().ok().into()));
-    let seconds_up = root.read("/proc/uptime").and_then(|text| text.split('.').next()?.parse().ok());
+    let loads = ["1m", "5m", "15m"]
+        .into_iter()
+        .zip(loads.split(' ').map(|load| load.parse::<f64>().ok().into()));
+    let seconds_up =
+        root.read("/proc/uptime").and_then(|text| text.split('.').next()?.parse().ok());
     let mut facts = vec![
         ("kernel", (&uname.system).into()),
         ("kernelrelease", (&uname.release).into()),
@@ -28,7 +35,14 @@ pub fn facts(root: &Root, uname: &Uname) -> Facts {
         ("fips_enabled", (root.number("/proc/sys/crypto/fips_enabled") == Some(1)).into()),
         ("identity", identity(root)),
         ("load_averages", known(loads)),
-        ("ssh", known((1..).zip(SSH_KEYS).map(|(number, kind)| (kind, host_key(root, kind, number).into())))),
+        (
+            "ssh",
+            known(
+                (1..)
+                    .zip(SSH_KEYS)
+                    .map(|(number, kind)| (kind, host_key(root, kind, number).into())),
+            ),
+        ),
         ("system_uptime", seconds_up.map(uptime).into()),
     ];
     facts.extend(surroundings());
@@ -36,7 +50,10 @@ pub fn facts(root: &Root, uname: &Uname) -> Facts {
 }
 
 pub fn surroundings() -> Facts {
-    vec![("path", std::env::var("PATH").ok().into()), ("timezone", clock::zone(Timestamp::now().seconds).name.into())]
+    vec![
+        ("path", std::env::var("PATH").ok().into()),
+        ("timezone", clock::zone(Timestamp::now().seconds).name.into()),
+    ]
 }
 
 /// The fields of the line with this id in /etc/passwd or /etc/group.
@@ -48,8 +65,9 @@ pub fn account(root: &Root, file: &str, id: u32) -> Vec<String> {
 
 fn identity(root: &Root) -> Value {
     let (uid, gid) = (accounts::effective_uid(), accounts::effective_gid());
-    let name =
-        |file: &str, id: u32| account(root, file, id).into_iter().next().or((id == 0).then(|| "root".into())).into();
+    let name = |file: &str, id: u32| {
+        account(root, file, id).into_iter().next().or((id == 0).then(|| "root".into())).into()
+    };
     known([
         ("gid", gid.into()),
         ("group", name("/etc/group", gid)),
@@ -66,18 +84,25 @@ pub fn uptime(seconds: u64) -> Value {
         1 => "1 day".into(),
         _ => format!("{days} days"),
     };
-    known([("days", days.into()), ("hours", hours.into()), ("seconds", seconds.into()), ("uptime", words.into())])
+    known([
+        ("days", days.into()),
+        ("hours", hours.into()),
+        ("seconds", seconds.into()),
+        ("uptime", words.into()),
+    ])
 }
 
 fn host_key(root: &Root, kind: &str, number: u8) -> Option<Value> {
     let folders = ["/etc/ssh", "/usr/local/etc/ssh", "/etc", "/usr/local/etc", "/etc/opt/ssh"];
-    let line = folders.iter().find_map(|folder| root.read(&format!("{folder}/ssh_host_{kind}_key.pub")))?;
+    let line = folders
+        .iter()
+        .find_map(|folder| root.read(&format!("{folder}/ssh_host_{kind}_key.pub")))?;
     let mut words = line.split_whitespace();
     let (key_type, key) = words.next().zip(words.next())?;
     let bytes = BASE64_STANDARD.decode(key).ok()?;
-    let records = (1..)
-        .zip([Algorithm::Sha1, Algorithm::Sha256])
-        .map(|(digest, it)| (it.name(), format!("SSHFP {number} {digest} {}", it.of(&bytes)).into()));
+    let records = (1..).zip([Algorithm::Sha1, Algorithm::Sha256]).map(|(digest, it)| {
+        (it.name(), format!("SSHFP {number} {digest} {}", it.of(&bytes)).into())
+    });
     Some(known([("fingerprints", known(records)), ("key", key.into()), ("type", key_type.into())]))
 }
 
@@ -88,6 +113,9 @@ mod tests {
     #[test]
     fn a_host_key_has_its_sshfp_records() {
         let key = host_key(&Root::fixture("server"), "ed25519", 4).unwrap();
-        assert_eq!(key.dig("fingerprints.sha1").to_string(), "SSHFP 4 1 a9993e364706816aba3e25717850c26c9cd0d89d");
+        assert_eq!(
+            key.dig("fingerprints.sha1").to_string(),
+            "SSHFP 4 1 a9993e364706816aba3e25717850c26c9cd0d89d"
+        );
     }
 }

@@ -30,14 +30,18 @@ fn container(root: &Root) -> Option<(&'static str, Value)> {
     let after = |marker: &str| groups.split_once(marker).and_then(|(_, rest)| rest.lines().next());
     let declared = field(&environment, "container").unwrap_or_default();
     // /.dockerenv alone proves nothing: it stays in images that are later booted as machines.
-    let has_docker_mounts =
-        || root.has("/.dockerenv") && root.read("/proc/1/mountinfo").is_some_and(|mounts| mounts.contains("/docker/"));
+    let has_docker_mounts = || {
+        root.has("/.dockerenv")
+            && root.read("/proc/1/mountinfo").is_some_and(|mounts| mounts.contains("/docker/"))
+    };
     let (name, key, detail): (_, _, Value) = match declared {
         "systemd-nspawn" => ("systemd_nspawn", "id", root.read("/etc/machine-id").into()),
         _ if declared.starts_with("lxc") || after(":/lxc/").is_some() => {
             ("lxc", "name", after(":/lxc/").and_then(|path| path.split('/').next()).into())
         }
-        _ if declared == "podman" || root.has("/run/.containerenv") => ("podman", "id", Value::Undef),
+        _ if declared == "podman" || root.has("/run/.containerenv") => {
+            ("podman", "id", Value::Undef)
+        }
         _ if declared == "docker" || after("docker/").is_some() || has_docker_mounts() => {
             ("docker", "id", after("docker/").into())
         }
@@ -54,9 +58,16 @@ fn container(root: &Root) -> Option<(&'static str, Value)> {
 }
 
 pub fn facts(root: &Root, dmi: &Value) -> Facts {
-    let is_control_domain = root.read("/proc/xen/capabilities").is_some_and(|text| text.contains("control_d"));
-    let by_dmi = SIGNS.iter().find(|(path, sign, _)| dmi.dig(path).to_string().contains(sign)).map(|(.., name)| *name);
-    let machine = is_control_domain.then_some("xen0").or(by_dmi).or_else(|| root.has("/proc/xen").then_some("xenu"));
+    let is_control_domain =
+        root.read("/proc/xen/capabilities").is_some_and(|text| text.contains("control_d"));
+    let by_dmi = SIGNS
+        .iter()
+        .find(|(path, sign, _)| dmi.dig(path).to_string().contains(sign))
+        .map(|(.., name)| *name);
+    let machine = is_control_domain
+        .then_some("xen0")
+        .or(by_dmi)
+        .or_else(|| root.has("/proc/xen").then_some("xenu"));
     let maker = dmi.get("manufacturer").to_string().to_lowercase();
     let hypervisor = machine.map(|name| match name {
         "xen0" | "xenu" | "xenhvm" => (
@@ -79,8 +90,8 @@ pub fn facts(root: &Root, dmi: &Value) -> Facts {
     });
     let container = container(root);
     let name = container.as_ref().map(|(name, _)| *name).or(machine).unwrap_or("physical");
-    let container =
-        container.map(|(name, details)| (if name.starts_with("openvz") { "openvz" } else { name }, details));
+    let container = container
+        .map(|(name, details)| (if name.starts_with("openvz") { "openvz" } else { name }, details));
     vec![
         ("virtual", name.into()),
         ("is_virtual", (!matches!(name, "physical" | "xen0" | "openvzhn")).into()),
@@ -98,7 +109,8 @@ mod tests {
         let facts = Value::hash(facts(&root, &super::super::hardware::dmi(&root)));
         assert_eq!(
             facts.to_string(),
-            "{'virtual' => 'docker', 'is_virtual' => true, 'hypervisors' => {'docker' => {'id' => 'abc123'}, 'kvm' => {}}}"
+            "{'virtual' => 'docker', 'is_virtual' => true, 'hypervisors' => {'docker' => {'id' => \
+             'abc123'}, 'kvm' => {}}}"
         );
     }
 }

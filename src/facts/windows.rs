@@ -9,7 +9,8 @@ use crate::value::Value;
 
 /// The first build of each, the newest first. Earlier versions cannot run this program.
 const DESKTOPS: [(u32, &str); 2] = [(22_000, "11"), (0, "10")];
-const SERVERS: [(u32, &str); 4] = [(26_100, "2025"), (20_348, "2022"), (17_623, "2019"), (0, "2016")];
+const SERVERS: [(u32, &str); 4] =
+    [(26_100, "2025"), (20_348, "2022"), (17_623, "2019"), (0, "2016")];
 
 pub fn facts(machine: &Machine, uname: &Uname, names: &Names) -> Facts {
     let [major, minor, build] = machine.version;
@@ -20,7 +21,13 @@ pub fn facts(machine: &Machine, uname: &Uname, names: &Names) -> Facts {
         ("kernelrelease", version.clone()),
         ("kernelversion", version),
         ("kernelmajversion", format!("{major}.{minor}").into()),
-        ("identity", known([("privileged", accounts::is_root().into()), ("user", machine.user.as_ref().into())])),
+        (
+            "identity",
+            known([
+                ("privileged", accounts::is_root().into()),
+                ("user", machine.user.as_ref().into()),
+            ]),
+        ),
         ("memory", known([("system", memory.into())])),
         ("networking", networking(names, &machine.adapters)),
         ("os", os(machine, uname)),
@@ -43,7 +50,8 @@ fn os(machine: &Machine, uname: &Uname) -> Value {
     let [major, minor, build] = machine.version;
     let releases = if machine.is_server { &SERVERS[..] } else { &DESKTOPS };
     let release = releases.iter().find(|(first, _)| major == 10 && build >= *first);
-    let release = Value::from(release.map_or_else(|| format!("{major}.{minor}"), |(_, name)| (*name).into()));
+    let release =
+        Value::from(release.map_or_else(|| format!("{major}.{minor}"), |(_, name)| (*name).into()));
     let current = |name: &str| registry_text(r"SOFTWARE\Microsoft\Windows NT\CurrentVersion", name);
     let windows = known([
         ("display_version", current("DisplayVersion").into()),
@@ -64,13 +72,22 @@ fn os(machine: &Machine, uname: &Uname) -> Value {
 }
 
 fn processors(machine: &Machine, uname: &Uname) -> Value {
-    let Machine { processor_packages: packages, processor_cores: cores, processor_threads: threads, .. } = *machine;
-    let model = registry_text(r"HARDWARE\DESCRIPTION\System\CentralProcessor\0", "ProcessorNameString");
+    let Machine {
+        processor_packages: packages,
+        processor_cores: cores,
+        processor_threads: threads,
+        ..
+    } = *machine;
+    let model =
+        registry_text(r"HARDWARE\DESCRIPTION\System\CentralProcessor\0", "ProcessorNameString");
     known([
         ("cores", cores.checked_div(packages).into()),
         ("count", threads.into()),
         ("isa", architecture(uname).into()),
-        ("models", model.map(|model| Value::array(std::iter::repeat_n(model, packages as usize))).into()),
+        (
+            "models",
+            model.map(|model| Value::array(std::iter::repeat_n(model, packages as usize))).into(),
+        ),
         ("physicalcount", packages.into()),
         ("threads", threads.checked_div(cores).into()),
     ])
@@ -86,9 +103,17 @@ fn networking(names: &Names, adapters: &[Adapter]) -> Value {
         ];
         (adapter.name.clone(), network::interface(&adapter.name, &details, &adapter.addresses, ""))
     };
-    let usable = || adapters.iter().filter(|it| it.addresses.iter().any(|(address, _)| network::is_routable(*address)));
+    let usable = || {
+        adapters
+            .iter()
+            .filter(|it| it.addresses.iter().any(|(address, _)| network::is_routable(*address)))
+    };
     let primary = usable().find(|adapter| adapter.has_gateway).or_else(|| usable().next());
-    network::summary(names, primary.map(|adapter| adapter.name.as_str()), known(adapters.iter().map(interface)))
+    network::summary(
+        names,
+        primary.map(|adapter| adapter.name.as_str()),
+        known(adapters.iter().map(interface)),
+    )
 }
 
 #[cfg(test)]
@@ -107,12 +132,22 @@ mod tests {
         let machine = Machine {
             version: [10, 0, 20_348],
             is_server: true,
-            adapters: vec![adapter("vEthernet", "198.51.100.1", false), adapter("Ethernet 2", "192.0.2.9", true)],
+            adapters: vec![
+                adapter("vEthernet", "198.51.100.1", false),
+                adapter("Ethernet 2", "192.0.2.9", true),
+            ],
             ..Machine::default()
         };
         let uname = Uname { machine: "x86_64".into(), ..crate::sys::host::uname() };
-        let facts = Value::compact(facts(&machine, &uname, &Names { hostname: "a".into(), domain: None }));
-        let paths = ["os.release.major", "os.architecture", "kernelversion", "networking.network", "networking.mac"];
+        let facts =
+            Value::compact(facts(&machine, &uname, &Names { hostname: "a".into(), domain: None }));
+        let paths = [
+            "os.release.major",
+            "os.architecture",
+            "kernelversion",
+            "networking.network",
+            "networking.mac",
+        ];
         let found = paths.map(|path| facts.dig(path).to_string());
         assert_eq!(found, ["2022", "x64", "10.0.20348", "192.0.2.0", "02:00:00:00:00:AB"]);
     }

@@ -54,7 +54,14 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(method: &'static str, url: String, purpose: impl Into<String>) -> Self {
-        Self { purpose: purpose.into(), method, url, headers: Vec::new(), body: Body::None, limit: None }
+        Self {
+            purpose: purpose.into(),
+            method,
+            url,
+            headers: Vec::new(),
+            body: Body::None,
+            limit: None,
+        }
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -80,7 +87,12 @@ pub struct Reply {
 }
 
 impl Http {
-    pub fn new(settings: &Settings, tls: Arc<rustls::ClientConfig>, proxies: Proxies, peer: Peer) -> Self {
+    pub fn new(
+        settings: &Settings,
+        tls: Arc<rustls::ClientConfig>,
+        proxies: Proxies,
+        peer: Peer,
+    ) -> Self {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .https_only(peer == Peer::Puppet)
@@ -91,8 +103,14 @@ impl Http {
         let (deadline, filler) = (Deadline::default(), Filler::default());
         let (connect_timeout, read_timeout) =
             (settings.http_connect_timeout.nonzero(), settings.http_read_timeout.nonzero());
-        let dialer =
-            Dialer { tls, proxies, connect_timeout, read_timeout, deadline: deadline.clone(), filler: filler.clone() };
+        let dialer = Dialer {
+            tls,
+            proxies,
+            connect_timeout,
+            read_timeout,
+            deadline: deadline.clone(),
+            filler: filler.clone(),
+        };
         Self {
             agent: Agent::with_parts(config.build(), dialer, NoLookup),
             peer,
@@ -105,22 +123,40 @@ impl Http {
 
     /// Any status is `Ok`. A busy server's `Retry-After` is waited out first.
     pub fn send(&self, mut request: Request) -> Result<Reply> {
-        let uri: Uri =
-            request.url.parse().map_err(|cause| error!("Could not {} that address: {cause}", request.purpose))?;
+        let uri: Uri = request
+            .url
+            .parse()
+            .map_err(|cause| error!("Could not {} that address: {cause}", request.purpose))?;
         let address = transport::address_of(&uri);
         let context = format!("Could not {} {address}", request.purpose);
         self.deadline.set(request.limit.and_then(wait::after));
         let mut retries = 0;
         loop {
-            let response = self.exchange(&uri, &mut request).map_err(|cause| failure(&context, self.peer, cause))?;
-            let reply = Reply { response, context: context.clone(), peer: self.peer, filler: self.filler.clone() };
+            let response = self
+                .exchange(&uri, &mut request)
+                .map_err(|cause| failure(&context, self.peer, cause))?;
+            let reply = Reply {
+                response,
+                context: context.clone(),
+                peer: self.peer,
+                filler: self.filler.clone(),
+            };
             log::at(
                 self.level,
-                format_args!("HTTP {} {address}{} returned {}", request.method, uri.path(), reply.response.status()),
+                format_args!(
+                    "HTTP {} {address}{} returned {}",
+                    request.method,
+                    uri.path(),
+                    reply.response.status()
+                ),
             );
-            let can_repeat =
-                retries < MOST_RETRIES && request.limit.is_none() && !matches!(request.body, Body::Stream(..));
-            let Some(delay) = reply.retry_after().filter(|_| can_repeat).map(|delay| delay.min(self.longest_retry))
+            let can_repeat = retries < MOST_RETRIES
+                && request.limit.is_none()
+                && !matches!(request.body, Body::Stream(..));
+            let Some(delay) = reply
+                .retry_after()
+                .filter(|_| can_repeat)
+                .map(|delay| delay.min(self.longest_retry))
             else {
                 return Ok(reply);
             };
@@ -135,7 +171,11 @@ impl Http {
         }
     }
 
-    fn exchange(&self, uri: &Uri, request: &mut Request) -> Result<http::Response<ureq::Body>, ureq::Error> {
+    fn exchange(
+        &self,
+        uri: &Uri,
+        request: &mut Request,
+    ) -> Result<http::Response<ureq::Body>, ureq::Error> {
         self.filler.reset();
         let mut builder = http::Request::builder().method(request.method).uri(uri);
         for (name, value) in &request.headers {
@@ -144,9 +184,11 @@ impl Http {
         match &mut request.body {
             Body::None => self.agent.run(builder.body(())?),
             Body::Bytes(bytes) => self.agent.run(builder.body(*bytes)?),
-            Body::Stream(length, reader) => {
-                self.agent.run(builder.header("Content-Length", *length).body(SendBody::from_reader(&mut **reader))?)
-            }
+            Body::Stream(length, reader) => self.agent.run(
+                builder
+                    .header("Content-Length", *length)
+                    .body(SendBody::from_reader(&mut **reader))?,
+            ),
         }
     }
 }
@@ -180,15 +222,26 @@ impl Reply {
         self.response
             .headers()
             .iter()
-            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()))
+            .map(|(name, value)| {
+                (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+            })
             .collect()
     }
 
     fn retry_after(&self) -> Option<Duration> {
-        let value =
-            self.response.headers().get("retry-after").filter(|_| matches!(self.status(), 429 | 503))?.to_str().ok()?;
-        let from_date =
-            || Some(u64::try_from(Timestamp::parse_http(value)?.seconds - Timestamp::now().seconds).unwrap_or(0));
+        let value = self
+            .response
+            .headers()
+            .get("retry-after")
+            .filter(|_| matches!(self.status(), 429 | 503))?
+            .to_str()
+            .ok()?;
+        let from_date = || {
+            Some(
+                u64::try_from(Timestamp::parse_http(value)?.seconds - Timestamp::now().seconds)
+                    .unwrap_or(0),
+            )
+        };
         value.trim().parse().ok().or_else(from_date).map(Duration::from_secs)
     }
 
@@ -198,14 +251,23 @@ impl Reply {
 
     /// `None` for a 404. Its body is read, so that the connection can be used again.
     pub fn found(self) -> Result<Option<Self>> {
-        if self.status() == 404 { self.bytes(REPLY_LIMIT).map(|_| None) } else { self.success().map(Some) }
+        if self.status() == 404 {
+            self.bytes(REPLY_LIMIT).map(|_| None)
+        } else {
+            self.success().map(Some)
+        }
     }
 
-    /// The error for a status that the caller did not want, with the server's own words if it has any.
+    /// The error for a status that the caller did not want, with the server's own words if it has
+    /// any.
     pub fn refusal(self) -> Error {
         const LONGEST_QUOTE: usize = 4000;
         let status = self.response.status();
-        let kind = if matches!(status.as_u16(), 502..=504) { ErrorKind::ServerLost } else { ErrorKind::Failed };
+        let kind = if matches!(status.as_u16(), 502..=504) {
+            ErrorKind::ServerLost
+        } else {
+            ErrorKind::Failed
+        };
         let start = format!("{}: Error {} on SERVER", self.context, status.as_u16());
         let body = String::from_utf8_lossy(&self.bytes(MIB).unwrap_or_default()).into_owned();
         let message = crate::value::from_json::<crate::value::Value>(&body)
@@ -223,13 +285,18 @@ impl Reply {
     /// The body, of at most `limit` bytes once unpacked.
     pub fn bytes(self, limit: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let content = Content { reader: self.response.into_body().into_reader(), filler: self.filler };
+        let content =
+            Content { reader: self.response.into_body().into_reader(), filler: self.filler };
         content
             .take(limit + 1)
             .read_to_end(&mut bytes)
             .map_err(|cause| failure(&self.context, self.peer, cause.into()))?;
         if bytes.len() as u64 > limit {
-            return Err(error!("{}: the reply is larger than the limit of {} MiB", self.context, limit / MIB));
+            return Err(error!(
+                "{}: the reply is larger than the limit of {} MiB",
+                self.context,
+                limit / MIB
+            ));
         }
         Ok(bytes)
     }
@@ -237,15 +304,20 @@ impl Reply {
     /// The body, as `decode` understands it.
     pub fn decoded<T>(self, limit: u64, decode: impl FnOnce(Vec<u8>) -> Result<T>) -> Result<T> {
         let context = self.context.clone();
-        decode(self.bytes(limit)?).map_err(|cause| error!("{context}: the reply cannot be used: {cause}"))
+        decode(self.bytes(limit)?)
+            .map_err(|cause| error!("{context}: the reply cannot be used: {cause}"))
     }
 
     /// An error in writing stays our own, and is not taken for the server's.
     pub fn copy_to(self, sink: &mut dyn Write) -> Result<()> {
-        let mut content = Content { reader: self.response.into_body().into_reader(), filler: self.filler };
+        let mut content =
+            Content { reader: self.response.into_body().into_reader(), filler: self.filler };
         let mut buffer = vec![0; 64 << 10];
         loop {
-            match content.read(&mut buffer).map_err(|cause| failure(&self.context, self.peer, cause.into()))? {
+            match content
+                .read(&mut buffer)
+                .map_err(|cause| failure(&self.context, self.peer, cause.into()))?
+            {
                 0 => return Ok(()),
                 count => sink.write_all(&buffer[..count])?,
             }

@@ -35,11 +35,15 @@ impl Proxy {
         let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
         if scheme != "http" {
             fail!(
-                "the proxy is {scheme}://, and only http:// proxies are supported; change https_proxy, http_proxy or no_proxy"
+                "the proxy is {scheme}://, and only http:// proxies are supported; change \
+                 https_proxy, http_proxy or no_proxy"
             );
         }
-        let (userinfo, host) = rest.trim_end_matches('/').rsplit_once('@').unwrap_or(("", rest.trim_end_matches('/')));
-        let address = Endpoint::parse(host).map_err(|_| error!("the proxy's URL is not http://HOST:PORT"))?.or_port(80);
+        let (userinfo, host) =
+            rest.trim_end_matches('/').rsplit_once('@').unwrap_or(("", rest.trim_end_matches('/')));
+        let address = Endpoint::parse(host)
+            .map_err(|_| error!("the proxy's URL is not http://HOST:PORT"))?
+            .or_port(80);
         let authorization = if userinfo.is_empty() {
             String::new()
         } else {
@@ -57,10 +61,18 @@ impl Proxies {
                 .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()))
         };
         let configured = settings.http_proxy_host.as_ref().map(|host| {
-            let part = |text: &Option<String>| crate::text::percent_encode(text.as_deref().unwrap_or_default(), "");
-            let userinfo = format!("{}:{}", part(&settings.http_proxy_user), part(&settings.http_proxy_password));
-            let address =
-                Address { host: host.trim_start_matches("http://").to_owned(), port: settings.http_proxy_port };
+            let part = |text: &Option<String>| {
+                crate::text::percent_encode(text.as_deref().unwrap_or_default(), "")
+            };
+            let userinfo = format!(
+                "{}:{}",
+                part(&settings.http_proxy_user),
+                part(&settings.http_proxy_password)
+            );
+            let address = Address {
+                host: host.trim_start_matches("http://").to_owned(),
+                port: settings.http_proxy_port,
+            };
             format!("http://{}@{address}", userinfo.trim_end_matches(':'))
         });
         // Ruby uses http_proxy for both schemes.
@@ -69,7 +81,8 @@ impl Proxies {
         Ok(Self {
             for_http: for_http.as_deref().map(Proxy::from_url),
             for_https: for_https.as_deref().map(Proxy::from_url),
-            exceptions: variable("no_proxy").map_or_else(|| Ok(settings.no_proxy.clone()), |list| Vec::parse(&list))?,
+            exceptions: variable("no_proxy")
+                .map_or_else(|| Ok(settings.no_proxy.clone()), |list| Vec::parse(&list))?,
         })
     }
 
@@ -84,7 +97,9 @@ impl Proxies {
         let proxy = if is_https { &self.for_https } else { &self.for_http };
         proxy
             .as_ref()
-            .filter(|_| !is_local && !self.exceptions.iter().any(|exception| covers(exception, target)))
+            .filter(|_| {
+                !is_local && !self.exceptions.iter().any(|exception| covers(exception, target))
+            })
             .map(|proxy| proxy.as_ref().map_err(Clone::clone))
     }
 }
@@ -95,12 +110,16 @@ fn covers(exception: &str, target: &Address) -> bool {
             IpAddr::V4(address) => Some((true, u128::from(address.to_bits()) << 96)),
             IpAddr::V6(address) => Some((false, address.to_bits())),
         };
-        let (Some(network), Some(host), Ok(length)) = (bits(network), bits(&target.host), length.parse()) else {
+        let (Some(network), Some(host), Ok(length)) =
+            (bits(network), bits(&target.host), length.parse())
+        else {
             return false;
         };
         return network.0 == host.0 && (network.1 ^ host.1).leading_zeros() >= length;
     }
-    let Ok(Endpoint { host, port }) = Endpoint::parse(&exception.to_lowercase()) else { return false };
+    let Ok(Endpoint { host, port }) = Endpoint::parse(&exception.to_lowercase()) else {
+        return false;
+    };
     let domain = host.trim_start_matches(['*', '.']);
     let is_within = |rest: &str| domain.is_empty() || rest.is_empty() || rest.ends_with('.');
     target.host.to_lowercase().strip_suffix(domain).is_some_and(is_within)
@@ -123,7 +142,11 @@ mod tests {
             ("192.0.2.0/24", "192.0.2.9", true),
             ("192.0.2.0/29", "192.0.2.9", false),
         ] {
-            assert_eq!(covers(exception, &Address { host: host.into(), port: 8140 }), expected, "{exception} {host}");
+            assert_eq!(
+                covers(exception, &Address { host: host.into(), port: 8140 }),
+                expected,
+                "{exception} {host}"
+            );
         }
     }
 
@@ -143,8 +166,14 @@ mod tests {
 
     #[test]
     fn fuzz_proxies() {
-        crate::chance::fuzz_text(&["http://u:p%40@[::1]:3128/", "192.0.2.0/24", "*.a.test:1"], |text| {
-            let _ = (Proxy::from_url(text), covers(text, &Address { host: "192.0.2.1".into(), port: 1 }));
-        });
+        crate::chance::fuzz_text(
+            &["http://u:p%40@[::1]:3128/", "192.0.2.0/24", "*.a.test:1"],
+            |text| {
+                let _ = (
+                    Proxy::from_url(text),
+                    covers(text, &Address { host: "192.0.2.1".into(), port: 1 }),
+                );
+            },
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! The connections under ureq: our own TLS settings, our own proxies, and waits that a signal can end.
+//! The connections under ureq: our own TLS settings, our own proxies, and waits that a signal can
+//! end.
 
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
@@ -9,7 +10,9 @@ use std::time::{Duration, Instant};
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 use ureq::http::Uri;
 use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, LazyBuffers, NextTimeout, Transport};
+use ureq::unversioned::transport::{
+    Buffers, ConnectionDetails, Connector, LazyBuffers, NextTimeout, Transport,
+};
 
 use super::proxy::{Proxies, Proxy};
 use crate::settings::Address;
@@ -34,8 +37,8 @@ impl Deadline {
     }
 }
 
-/// The bytes received since any last came out as content. ureq would skip interim replies, chunk trailers and empty
-/// gzip members for ever. Pooled connections share it.
+/// The bytes received since any last came out as content. ureq would skip interim replies, chunk
+/// trailers and empty gzip members for ever. Pooled connections share it.
 #[derive(Clone, Debug, Default)]
 pub struct Filler(Arc<AtomicUsize>);
 
@@ -46,7 +49,10 @@ impl Filler {
 
     fn add(&self, amount: usize) -> io::Result<()> {
         if self.0.fetch_add(amount, Ordering::Relaxed) as u64 > FILLER_LIMIT {
-            let excess = format!("it sent more than the limit of {} MiB with no content in it", FILLER_LIMIT / MIB);
+            let excess = format!(
+                "it sent more than the limit of {} MiB with no content in it",
+                FILLER_LIMIT / MIB
+            );
             return Err(io::Error::other(excess));
         }
         Ok(())
@@ -58,7 +64,12 @@ impl Filler {
 pub struct NoLookup;
 
 impl Resolver for NoLookup {
-    fn resolve(&self, _: &Uri, _: &ureq::config::Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+    fn resolve(
+        &self,
+        _: &Uri,
+        _: &ureq::config::Config,
+        _: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
         Ok(self.empty())
     }
 }
@@ -84,7 +95,11 @@ pub fn address_of(uri: &Uri) -> Address {
 impl Connector for Dialer {
     type Out = Connection;
 
-    fn connect(&self, details: &ConnectionDetails, _: Option<()>) -> Result<Option<Connection>, ureq::Error> {
+    fn connect(
+        &self,
+        details: &ConnectionDetails,
+        _: Option<()>,
+    ) -> Result<Option<Connection>, ureq::Error> {
         let (target, is_https) = (address_of(details.uri), details.needs_tls());
         let proxy = self.proxies.choose(&target, is_https).transpose().map_err(io::Error::from)?;
         let mut socket = match proxy {
@@ -92,8 +107,13 @@ impl Connector for Dialer {
             None => self.dial(&target)?,
         };
         let stream = if is_https {
-            let name = target.host.clone().try_into().map_err(|_| io::Error::other("that is not a valid host name"))?;
-            let mut tls = ClientConnection::new(self.tls.clone(), name).map_err(io::Error::other)?;
+            let name = target
+                .host
+                .clone()
+                .try_into()
+                .map_err(|_| io::Error::other("that is not a valid host name"))?;
+            let mut tls =
+                ClientConnection::new(self.tls.clone(), name).map_err(io::Error::other)?;
             while tls.is_handshaking() {
                 tls.complete_io(&mut socket)?;
             }
@@ -124,13 +144,22 @@ impl Dialer {
         for (index, candidate) in candidates.iter().enumerate() {
             // A dead first address must leave time for the others.
             let share = deadline.and_then(|end| {
-                wait::after(end.saturating_duration_since(Instant::now()) / (candidates.len() - index) as u32)
+                wait::after(
+                    end.saturating_duration_since(Instant::now())
+                        / (candidates.len() - index) as u32,
+                )
             });
             match net::connect(*candidate, share) {
                 Ok(stream) => {
-                    return Ok(Socket { stream, timeout: self.connect_timeout, deadline: self.deadline.clone() });
+                    return Ok(Socket {
+                        stream,
+                        timeout: self.connect_timeout,
+                        deadline: self.deadline.clone(),
+                    });
                 }
-                Err(error) if index == 0 || error.kind() == io::ErrorKind::ConnectionRefused => failure = error,
+                Err(error) if index == 0 || error.kind() == io::ErrorKind::ConnectionRefused => {
+                    failure = error
+                }
                 Err(_) => {}
             }
             wait::check_stop()?;
@@ -143,7 +172,11 @@ impl Dialer {
             let mut socket = self.dial(&proxy.address)?;
             let Some(target) = tunnel_to else { return Ok(socket) };
             socket.write_all(
-                format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n", proxy.authorization).as_bytes(),
+                format!(
+                    "CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n",
+                    proxy.authorization
+                )
+                .as_bytes(),
             )?;
             let (mut head, mut byte) = (Vec::new(), [0]);
             // Byte by byte, since what follows the head belongs to TLS.
@@ -152,15 +185,24 @@ impl Dialer {
                 head.extend(byte);
             }
             let head = String::from_utf8_lossy(&head);
-            match head.lines().next().and_then(|line| line.split_once(' ')).map_or("", |(_, status)| status) {
+            match head
+                .lines()
+                .next()
+                .and_then(|line| line.split_once(' '))
+                .map_or("", |(_, status)| status)
+            {
                 status if status.starts_with('2') => Ok(socket),
                 status => Err(io::Error::other(format!("it answered {status:.100}"))),
             }
         };
-        open().map_err(|cause| match cause.get_ref().is_some_and(|inner| inner.is::<crate::error::Error>()) {
-            true => cause,
-            false => {
-                io::Error::other(format!("the proxy {} failed: {}", proxy.address, crate::error::Error::from(cause)))
+        open().map_err(|cause| {
+            match cause.get_ref().is_some_and(|inner| inner.is::<crate::error::Error>()) {
+                true => cause,
+                false => io::Error::other(format!(
+                    "the proxy {} failed: {}",
+                    proxy.address,
+                    crate::error::Error::from(cause)
+                )),
             }
         })
     }
@@ -175,7 +217,11 @@ struct Socket {
 }
 
 impl Socket {
-    fn when_ready(&self, watch: Watch, mut attempt: impl FnMut(&TcpStream) -> io::Result<usize>) -> io::Result<usize> {
+    fn when_ready(
+        &self,
+        watch: Watch,
+        mut attempt: impl FnMut(&TcpStream) -> io::Result<usize>,
+    ) -> io::Result<usize> {
         loop {
             // A peer that never pauses must not outlast a stop or a deadline either.
             wait::check_stop()?;
@@ -237,10 +283,14 @@ impl Transport for Connection {
         Ok(match (&mut self.stream, &self.relay) {
             (Stream::Tls(stream), _) => stream.write_all(bytes).and_then(|()| stream.flush()),
             (Stream::Plain(socket), None) => socket.write_all(bytes),
-            // Plain HTTP is only ever a GET or a HEAD, so this is a whole head. A proxy wants the full URL in it.
+            // Plain HTTP is only ever a GET or a HEAD, so this is a whole head. A proxy wants the
+            // full URL in it.
             (Stream::Plain(socket), Some((target, proxy))) => {
-                let head = String::from_utf8_lossy(bytes).replacen(" /", &format!(" http://{target}/"), 1);
-                socket.write_all(head.replacen("\r\n", &format!("\r\n{}", proxy.authorization), 1).as_bytes())
+                let head =
+                    String::from_utf8_lossy(bytes).replacen(" /", &format!(" http://{target}/"), 1);
+                socket.write_all(
+                    head.replacen("\r\n", &format!("\r\n{}", proxy.authorization), 1).as_bytes(),
+                )
             }
         }?)
     }

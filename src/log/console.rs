@@ -1,4 +1,5 @@
-//! Standard output and standard error. A closed pipe is ignored: the run must go on without its audience.
+//! Standard output and standard error. A closed pipe is ignored: the run must go on without its
+//! audience.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -36,10 +37,13 @@ pub fn print(text: impl Display) {
     let _ = write!(out, "{text}").and_then(|()| out.flush());
 }
 
-/// On a terminal, once a run has lasted a moment, keeps one line that says what it is doing. `None` erases it.
+/// On a terminal, once a run has lasted a moment, keeps one line that says what it is doing. `None`
+/// erases it.
 pub fn progress(text: Option<&dyn Display>) {
     let Some(text) = text else { return erase_progress() };
-    if !*STDERR_IS_TERMINAL || std::env::var_os("TERM").map_or(!sys::IS_WINDOWS, |name| name == "dumb") {
+    if !*STDERR_IS_TERMINAL
+        || std::env::var_os("TERM").map_or(!sys::IS_WINDOWS, |name| name == "dumb")
+    {
         return;
     }
     let now = Instant::now();
@@ -47,7 +51,11 @@ pub fn progress(text: Option<&dyn Display>) {
     NEXT_PROGRESS.set(Some(if now < due { due } else { now + PROGRESS_EVERY }));
     if now >= due {
         // Wrapping is off meanwhile, so a long title stays on the one line that will be erased.
-        let _ = write!(io::stderr(), "{ERASE_LINE}\x1b[?7l{}\x1b[?7h", printable(&text.to_string(), &[]));
+        let _ = write!(
+            io::stderr(),
+            "{ERASE_LINE}\x1b[?7l{}\x1b[?7h",
+            printable(&text.to_string(), &[])
+        );
         PROGRESS_SHOWN.set(true);
     }
 }
@@ -73,13 +81,18 @@ pub(super) fn write(entry: &Entry, color: Color, all_to_stderr: bool) {
     let is_terminal = if to_stderr { *STDERR_IS_TERMINAL } else { *STDOUT_IS_TERMINAL };
     let source = entry.source.as_ref().map(|source| format!("{source}: ")).unwrap_or_default();
     let mut text = printable(&format!("{label}: {source}{}", entry.message), &['\n', '\t']);
-    let wants_color = || is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let wants_color =
+        || is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     if color == Color::Always || (color == Color::Auto && wants_color()) {
         text = painted(&text, paint, entry.message.starts_with("\n--- "));
     }
     text.push('\n');
     erase_progress();
-    let _ = if to_stderr { io::stderr().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) };
+    let _ = if to_stderr {
+        io::stderr().write_all(text.as_bytes())
+    } else {
+        io::stdout().write_all(text.as_bytes())
+    };
 }
 
 fn painted(text: &str, paint: &str, is_diff: bool) -> String {

@@ -32,7 +32,8 @@ pub const FACILITIES: [(&str, u8); 20] = [
 ];
 
 pub enum Destination {
-    /// `from` is the lowest level shown. `all_to_stderr` keeps standard output for a command's result.
+    /// `from` is the lowest level shown. `all_to_stderr` keeps standard output for a command's
+    /// result.
     Console {
         color: Color,
         from: Level,
@@ -57,7 +58,9 @@ impl Destination {
         let open = || {
             let path = std::path::absolute(path)?;
             path.parent().map_or(Ok(()), |folder| sys::make_folder(folder, 0o750))?;
-            let json = path.extension().is_some_and(|extension| extension == "jsonl" || extension == "json");
+            let json = path
+                .extension()
+                .is_some_and(|extension| extension == "jsonl" || extension == "json");
             sys::open_to_append(&path, 0o640).map(|file| Self::File { path, file, json })
         };
         open().doing(|| format!("Could not open the log file {}", path.display()))
@@ -78,21 +81,33 @@ impl Destination {
             }
             Self::Console { .. } => {}
             Self::File { file, json: true, .. } => {
-                let _ =
-                    file.write_all((serde_json::to_string(&entry.to_value()).unwrap_or_default() + "\n").as_bytes());
+                let _ = file.write_all(
+                    (serde_json::to_string(&entry.to_value()).unwrap_or_default() + "\n")
+                        .as_bytes(),
+                );
             }
             Self::File { file, .. } => {
                 let source = printable(entry.source.as_deref().unwrap_or("Puppet"), &[]);
                 // Further lines are indented, so that none can pass for an entry of its own.
-                let message = printable(entry.message.trim_end(), &['\n', '\t']).replace('\n', "\n\t");
-                let line = format!("{} {source} ({}): {message}\n", entry.time.local_text(), entry.level.name());
+                let message =
+                    printable(entry.message.trim_end(), &['\n', '\t']).replace('\n', "\n\t");
+                let line = format!(
+                    "{} {source} ({}): {message}\n",
+                    entry.time.local_text(),
+                    entry.level.name()
+                );
                 let _ = file.write_all(line.as_bytes());
             }
             Self::Syslog { facility } => {
                 let severity = [7, 6, 5, 4, 3, 1, 0, 2][entry.level as usize];
-                let source = entry.source.as_ref().map(|source| format!("({source}) ")).unwrap_or_default();
+                let source =
+                    entry.source.as_ref().map(|source| format!("({source}) ")).unwrap_or_default();
                 for line in entry.message.lines().filter(|line| !line.is_empty()) {
-                    syslog::send(*facility, severity, &printable(&format!("{source}{line}"), &['\t']));
+                    syslog::send(
+                        *facility,
+                        severity,
+                        &printable(&format!("{source}{line}"), &['\t']),
+                    );
                 }
             }
         }

@@ -96,8 +96,9 @@ pub fn configure(level: Level, destinations: Vec<Destination>) {
 
 /// For log rotation. A file that cannot be opened again stays open as it was.
 pub fn reopen() {
-    let errors: Vec<_> =
-        LOGGER.with_borrow_mut(|logger| logger.destinations.iter_mut().filter_map(|it| it.reopen().err()).collect());
+    let errors: Vec<_> = LOGGER.with_borrow_mut(|logger| {
+        logger.destinations.iter_mut().filter_map(|it| it.reopen().err()).collect()
+    });
     errors.into_iter().for_each(err);
 }
 
@@ -112,7 +113,8 @@ pub fn end_capture() -> Vec<Entry> {
 
 /// Does some work without its notices, unless more than the usual was asked for.
 pub fn quietly<T>(work: impl FnOnce() -> T) -> T {
-    let swap = |level: Level| LOGGER.with_borrow_mut(|logger| std::mem::replace(&mut logger.level, level));
+    let swap =
+        |level: Level| LOGGER.with_borrow_mut(|logger| std::mem::replace(&mut logger.level, level));
     let before = swap(Level::Warning);
     swap(if before == Level::Notice { Level::Warning } else { before });
     let result = work();
@@ -124,7 +126,11 @@ fn enabled(level: Level) -> bool {
     LOGGER.with_borrow(|logger| level >= logger.level)
 }
 
-pub fn write(level: Level, source: impl FnOnce() -> Option<(String, Origin)>, message: impl Display) {
+pub fn write(
+    level: Level,
+    source: impl FnOnce() -> Option<(String, Origin)>,
+    message: impl Display,
+) {
     if !enabled(level) {
         return;
     }
@@ -175,7 +181,11 @@ pub fn err(message: impl Display) {
 pub fn printable(text: &str, keep: &[char]) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() && !keep.contains(&c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if c.is_control() && !keep.contains(&c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
     }
     shown
 }

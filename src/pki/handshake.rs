@@ -28,7 +28,10 @@ pub fn explain(cause: &rustls::Error, peer: Peer) -> String {
             | Alert::CertificateRequired),
         ) => {
             let remedy = match peer {
-                Peer::Puppet => "if that was revoked or the CA was replaced, run 'poppet ssl clean' and enrol again",
+                Peer::Puppet => {
+                    "if that was revoked or the CA was replaced, run 'poppet ssl clean' and enrol \
+                     again"
+                }
                 Peer::Web => "have it trust the Puppet CA",
             };
             return format!("it refused this node's certificate ({alert:?}); {remedy}");
@@ -38,36 +41,70 @@ pub fn explain(cause: &rustls::Error, peer: Peer) -> String {
     };
     match problem {
         Problem::ExpiredContext { time, not_after } => {
-            format!("its certificate expired on {}; renew it there, unless this host's clock ({}) is wrong", at(not_after), at(time))
+            format!(
+                "its certificate expired on {}; renew it there, unless this host's clock ({}) is \
+                 wrong",
+                at(not_after),
+                at(time)
+            )
         }
         Problem::NotValidYetContext { time, not_before } => {
-            format!("its certificate is not valid until {}, so this host's clock ({}) is probably wrong; set the clock", at(not_before), at(time))
+            format!(
+                "its certificate is not valid until {}, so this host's clock ({}) is probably \
+                 wrong; set the clock",
+                at(not_before),
+                at(time)
+            )
         }
-        Problem::Revoked => "its certificate, or that of its CA, has been revoked; issue it a new one".into(),
+        Problem::Revoked => {
+            "its certificate, or that of its CA, has been revoked; issue it a new one".into()
+        }
         Problem::ExpiredRevocationListContext { time, next_update } => {
-            format!("the CRL expired on {}; have the CA issue a new one, unless this host's clock ({}) is wrong", at(next_update), at(time))
+            format!(
+                "the CRL expired on {}; have the CA issue a new one, unless this host's clock \
+                 ({}) is wrong",
+                at(next_update),
+                at(time)
+            )
         }
-        Problem::UnknownRevocationStatus => {
-            "there is no CRL for one of the CAs in its chain; publish the whole CRL chain, or set certificate_revocation = leaf".into()
-        }
+        Problem::UnknownRevocationStatus => "there is no CRL for one of the CAs in its chain; \
+                                             publish the whole CRL chain, or set \
+                                             certificate_revocation = leaf"
+            .into(),
         Problem::NotValidForNameContext { presented, .. } if presented.is_empty() => {
             let means = match peer {
-                Peer::Puppet => "'puppetserver ca generate --certname NAME --subject-alt-names NAME'",
+                Peer::Puppet => {
+                    "'puppetserver ca generate --certname NAME --subject-alt-names NAME'"
+                }
                 Peer::Web => "one",
             };
             format!("its certificate has no subjectAltName; reissue it with {means}")
         }
         Problem::NotValidForNameContext { expected, presented } => {
-            let bare = |name: &String| name.split_once('(').map_or(name.as_str(), |(_, rest)| rest).trim_matches(['"', ')']).to_owned();
+            let bare = |name: &String| {
+                name.split_once('(')
+                    .map_or(name.as_str(), |(_, rest)| rest)
+                    .trim_matches(['"', ')'])
+                    .to_owned()
+            };
             let names = presented.iter().map(bare).collect::<Vec<_>>().join(", ");
-            format!("its certificate is for the names {names}, and does not match {}; use one of those, or reissue it with that name", expected.to_str())
+            format!(
+                "its certificate is for the names {names}, and does not match {}; use one of \
+                 those, or reissue it with that name",
+                expected.to_str()
+            )
         }
         Problem::UnknownIssuer | Problem::BadSignature => {
             let remedy = match peer {
-                Peer::Puppet => "if the CA was replaced, run 'poppet ssl clean --localca' and enrol again",
+                Peer::Puppet => {
+                    "if the CA was replaced, run 'poppet ssl clean --localca' and enrol again"
+                }
                 Peer::Web => "if its CA is a private one, add that to ssl_trust_store",
             };
-            format!("its certificate was not issued by a CA that this node trusts; check the host's name, and {remedy}")
+            format!(
+                "its certificate was not issued by a CA that this node trusts; check the host's \
+                 name, and {remedy}"
+            )
         }
         other => format!("its certificate is not acceptable: {other}"),
     }

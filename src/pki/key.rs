@@ -23,8 +23,10 @@ impl Key {
     /// A new key, as PEM.
     pub fn generate(settings: &Settings) -> Result<String> {
         if settings.key_type == KeyType::Ec {
-            let document =
-                EcdsaKeyPair::generate_pkcs8(&ECDSA_P256_SHA256_ASN1_SIGNING, &ring::rand::SystemRandom::new());
+            let document = EcdsaKeyPair::generate_pkcs8(
+                &ECDSA_P256_SHA256_ASN1_SIGNING,
+                &ring::rand::SystemRandom::new(),
+            );
             return Ok(super::to_pem(
                 "PRIVATE KEY",
                 document.map_err(|_| error!("the system gave no random numbers"))?.as_ref(),
@@ -33,7 +35,8 @@ impl Key {
         if process::which("openssl").is_none() {
             let path = settings.hostprivkey.display();
             fail!(
-                "key_type = rsa needs the openssl command; install it, set key_type = ec, or put an RSA key made elsewhere at {path}"
+                "key_type = rsa needs the openssl command; install it, set key_type = ec, or put \
+                 an RSA key made elsewhere at {path}"
             );
         }
         Command::new("openssl").args(["genrsa", &settings.keylength.to_string()]).check()
@@ -41,11 +44,17 @@ impl Key {
 
     pub fn from_pem(pem: &[u8]) -> Result<Self> {
         if String::from_utf8_lossy(pem).contains("ENCRYPTED") {
-            fail!("the key is encrypted, which poppet does not support; decrypt it with 'openssl pkey'");
+            fail!(
+                "the key is encrypted, which poppet does not support; decrypt it with 'openssl \
+                 pkey'"
+            );
         }
-        let der = PrivateKeyDer::from_pem_slice(pem).map_err(|_| error!("it holds no private key in PEM form"))?;
-        let unusable = || error!("the key is damaged, or is not RSA of 2048 to 4096 bits, P-256 or P-384");
-        let signer = rustls::crypto::ring::sign::any_supported_type(&der).map_err(|_| unusable())?;
+        let der = PrivateKeyDer::from_pem_slice(pem)
+            .map_err(|_| error!("it holds no private key in PEM form"))?;
+        let unusable =
+            || error!("the key is damaged, or is not RSA of 2048 to 4096 bits, P-256 or P-384");
+        let signer =
+            rustls::crypto::ring::sign::any_supported_type(&der).map_err(|_| unusable())?;
         let public_key = signer.public_key().ok_or_else(unusable)?.to_vec();
         Ok(Self { signer, public_key })
     }
@@ -57,8 +66,11 @@ impl Key {
             (SignatureScheme::ECDSA_NISTP384_SHA384, "1.2.840.10045.4.3.3"),
             (SignatureScheme::RSA_PKCS1_SHA256, "1.2.840.113549.1.1.11"),
         ];
-        let chosen = schemes.iter().find_map(|(scheme, oid)| Some((self.signer.choose_scheme(&[*scheme])?, *oid)));
-        let (signer, oid) = chosen.ok_or_else(|| error!("this kind of key cannot sign a certificate request"))?;
+        let chosen = schemes
+            .iter()
+            .find_map(|(scheme, oid)| Some((self.signer.choose_scheme(&[*scheme])?, *oid)));
+        let (signer, oid) =
+            chosen.ok_or_else(|| error!("this kind of key cannot sign a certificate request"))?;
         Ok((signer.sign(message).map_err(|cause| error!("signing failed: {cause}"))?, oid))
     }
 }

@@ -31,7 +31,8 @@ pub fn from_pem(label: &str, pem: &[u8]) -> Result<Vec<Vec<u8>>> {
         let packed: String = rest.split_once(&end)?.0.split_whitespace().collect();
         BASE64_STANDARD.decode(packed).ok()
     };
-    let blocks: Option<Vec<_>> = text.split(&format!("-----BEGIN {label}-----")).skip(1).map(decode).collect();
+    let blocks: Option<Vec<_>> =
+        text.split(&format!("-----BEGIN {label}-----")).skip(1).map(decode).collect();
     match blocks.ok_or_else(|| error!("its {label} block is cut short or damaged"))? {
         blocks if blocks.is_empty() => fail!("it holds no {label} in PEM form"),
         blocks => Ok(blocks),

@@ -7,13 +7,16 @@ pub const PUPPET: &str = "1.3.6.1.4.1.34380.1.";
 pub const AUTO_RENEW: &str = "1.3.6.1.4.1.34380.1.3.2";
 
 /// In order from 1.
-const REGISTERED: &str = "uuid instance_id image_name preshared_key cost_center product project application service \
-    employee created_by environment role software_version department cluster provisioner region datacenter zone network \
-    securitypolicy cloudplatform apptier hostname owner";
+const REGISTERED: &str = "uuid instance_id image_name preshared_key cost_center product project \
+                          application service employee created_by environment role \
+                          software_version department cluster provisioner region datacenter zone \
+                          network securitypolicy cloudplatform apptier hostname owner";
 
 fn named() -> impl Iterator<Item = (String, String)> {
-    let registered =
-        REGISTERED.split(' ').zip(1..).map(|(name, number)| (format!("pp_{name}"), format!("{PUPPET}1.{number}")));
+    let registered = REGISTERED
+        .split(' ')
+        .zip(1..)
+        .map(|(name, number)| (format!("pp_{name}"), format!("{PUPPET}1.{number}")));
     let others = [
         ("pp_authorization", "1.3.6.1.4.1.34380.1.3.1"),
         ("pp_auth_auto_renew", AUTO_RENEW),

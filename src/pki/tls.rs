@@ -12,8 +12,8 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, RootCertStore, ServerConfig,
-    SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, RootCertStore,
+    ServerConfig, SignatureScheme,
 };
 
 use super::{Certificate, Crl, Key};
@@ -47,7 +47,8 @@ pub enum Strictness {
 
 #[expect(
     deprecated,
-    reason = "ring has no post-quantum key exchange, but the other provider is slow to start and large"
+    reason = "ring has no post-quantum key exchange, but the other provider is slow to start and \
+              large"
 )]
 pub(super) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
@@ -82,9 +83,14 @@ impl Trust {
         Arc::new(CertifiedKey::new(chain, identity.key.signer.clone()).into())
     }
 
-    pub fn client(&self, identity: Option<&Identity>, strictness: Strictness) -> Result<Arc<ClientConfig>> {
-        let mut builder = WebPkiServerVerifier::builder_with_provider(self.roots()?.into(), provider())
-            .with_crls(self.crls.iter().map(Crl::der));
+    pub fn client(
+        &self,
+        identity: Option<&Identity>,
+        strictness: Strictness,
+    ) -> Result<Arc<ClientConfig>> {
+        let mut builder =
+            WebPkiServerVerifier::builder_with_provider(self.roots()?.into(), provider())
+                .with_crls(self.crls.iter().map(Crl::der));
         if self.revocation == Revocation::Leaf {
             builder = builder.only_check_end_entity_revocation();
         }
@@ -102,9 +108,10 @@ impl Trust {
     /// For the listener: every caller must have a certificate from the same CA.
     pub fn server(&self, identity: &Identity) -> Result<Arc<ServerConfig>> {
         let crls = self.crls.iter().map(Crl::der);
-        let mut builder = WebPkiClientVerifier::builder_with_provider(self.roots()?.into(), provider())
-            .with_crls(crls)
-            .enforce_revocation_expiration();
+        let mut builder =
+            WebPkiClientVerifier::builder_with_provider(self.roots()?.into(), provider())
+                .with_crls(crls)
+                .enforce_revocation_expiration();
         if self.revocation == Revocation::Leaf {
             builder = builder.only_check_end_entity_revocation();
         }
@@ -113,12 +120,15 @@ impl Trust {
             client: Some(builder.build().map_err(unusable)?),
             intermediates: self.intermediates(),
         };
-        let builder =
-            ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().map_err(unusable)?;
-        let mut config =
-            builder.with_client_cert_verifier(Arc::new(verifier)).with_cert_resolver(self.certified(identity));
+        let builder = ServerConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()
+            .map_err(unusable)?;
+        let mut config = builder
+            .with_client_cert_verifier(Arc::new(verifier))
+            .with_cert_resolver(self.certified(identity));
         // A resumed session would skip the CRL.
-        (config.session_storage, config.send_tls13_tickets) = (Arc::new(rustls::server::NoServerSessionStorage {}), 0);
+        (config.session_storage, config.send_tls13_tickets) =
+            (Arc::new(rustls::server::NoServerSessionStorage {}), 0);
         Ok(Arc::new(config))
     }
 }
@@ -138,20 +148,27 @@ pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[Vec<u8>]) -> Result<Arc
         .map(Path::new)
         .chain(SYSTEM_BUNDLES.iter().map(Path::new).filter(|path| path.is_absolute()))
         .find_map(|path| std::fs::read(path).ok());
-    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(&system.unwrap_or_default()).flatten());
+    roots.add_parsable_certificates(
+        CertificateDer::pem_slice_iter(&system.unwrap_or_default()).flatten(),
+    );
     roots.add_parsable_certificates(extra.iter().map(|der| CertificateDer::from_slice(der)));
     let crls = puppet.iter().flat_map(|(trust, _)| &trust.crls).map(Crl::der);
     let builder = WebPkiServerVerifier::builder_with_provider(roots.into(), provider())
         .with_crls(crls)
         .allow_unknown_revocation_status();
     let intermediates = puppet.map(|(trust, _)| trust.intermediates()).unwrap_or_default();
-    let verifier = Verifier { server: Some(builder.build().map_err(unusable)?), client: None, intermediates };
+    let verifier =
+        Verifier { server: Some(builder.build().map_err(unusable)?), client: None, intermediates };
     client_config(verifier, puppet.map(|(trust, identity)| trust.certified(identity)))
 }
 
-fn client_config(verifier: Verifier, identity: Option<Arc<SingleCertAndKey>>) -> Result<Arc<ClientConfig>> {
-    let builder =
-        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().map_err(unusable)?;
+fn client_config(
+    verifier: Verifier,
+    identity: Option<Arc<SingleCertAndKey>>,
+) -> Result<Arc<ClientConfig>> {
+    let builder = ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(unusable)?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     Ok(Arc::new(match identity {
         Some(identity) => builder.with_client_cert_resolver(identity),
@@ -179,7 +196,12 @@ macro_rules! handshake_signatures {
             leaf: &CertificateDer<'_>,
             signed: &DigitallySignedStruct,
         ) -> Verdict<HandshakeSignatureValid> {
-            verify_tls12_signature(message, leaf, signed, &provider().signature_verification_algorithms)
+            verify_tls12_signature(
+                message,
+                leaf,
+                signed,
+                &provider().signature_verification_algorithms,
+            )
         }
 
         fn verify_tls13_signature(
@@ -188,7 +210,12 @@ macro_rules! handshake_signatures {
             leaf: &CertificateDer<'_>,
             signed: &DigitallySignedStruct,
         ) -> Verdict<HandshakeSignatureValid> {
-            verify_tls13_signature(message, leaf, signed, &provider().signature_verification_algorithms)
+            verify_tls13_signature(
+                message,
+                leaf,
+                signed,
+                &provider().signature_verification_algorithms,
+            )
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
@@ -207,17 +234,20 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Verdict<ServerCertVerified> {
         let Some(verifier) = &self.server else { return Ok(ServerCertVerified::assertion()) };
-        verifier.verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now).map_err(|cause| {
-            match cause {
-                // webpki objects to a self-signed certificate's flags before it notices that it is a stranger's.
-                rustls::Error::InvalidCertificate(CertificateError::Other(_))
-                    if Certificate::parse(leaf.to_vec()).is_some_and(|it| it.is_root()) =>
-                {
-                    CertificateError::UnknownIssuer.into()
+        verifier
+            .verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now)
+            .map_err(|cause| {
+                match cause {
+                    // webpki objects to a self-signed certificate's flags before it notices that it
+                    // is a stranger's.
+                    rustls::Error::InvalidCertificate(CertificateError::Other(_))
+                        if Certificate::parse(leaf.to_vec()).is_some_and(|it| it.is_root()) =>
+                    {
+                        CertificateError::UnknownIssuer.into()
+                    }
+                    other => other,
                 }
-                other => other,
-            }
-        })
+            })
     }
 
     handshake_signatures!();

@@ -1,4 +1,5 @@
-//! The fields of certificates and CRLs that the agent itself needs. Peers are verified by rustls, not here.
+//! The fields of certificates and CRLs that the agent itself needs. Peers are verified by rustls,
+//! not here.
 
 use std::net::IpAddr;
 
@@ -15,7 +16,8 @@ type Der = Vec<u8>;
 /// The members of a SEQUENCE or a SET, or what an explicit tag wraps.
 pub(super) fn members(der: &[u8]) -> Option<Vec<Der>> {
     let as_sequence = [&[0x30], der.get(1..)?].concat();
-    yasna::parse_ber(&as_sequence, |reader| reader.collect_sequence_of(|member| member.read_der())).ok()
+    yasna::parse_ber(&as_sequence, |reader| reader.collect_sequence_of(|member| member.read_der()))
+        .ok()
 }
 
 fn tagged(der: &[u8]) -> Option<TaggedDerValue> {
@@ -42,14 +44,26 @@ fn time(der: &[u8]) -> Option<Timestamp> {
         (0x18, _) => digits,
         _ => return None,
     };
-    let field = |range| digits.get(range).and_then(|part: &str| part.parse::<u16>().ok()).map(i64::from);
-    Some(Timestamp::from_utc([field(0..4)?, field(4..6)?, field(6..8)?, field(8..10)?, field(10..12)?, field(12..14)?]))
+    let field =
+        |range| digits.get(range).and_then(|part: &str| part.parse::<u16>().ok()).map(i64::from);
+    Some(Timestamp::from_utc([
+        field(0..4)?,
+        field(4..6)?,
+        field(6..8)?,
+        field(8..10)?,
+        field(10..12)?,
+        field(12..14)?,
+    ]))
 }
 
 fn common_name(name: &[u8]) -> Option<String> {
-    let mut attributes =
-        members(name)?.into_iter().filter_map(|set| members(&set)).flatten().filter_map(|pair| members(&pair));
-    attributes.find_map(|pair| (oid(pair.first()?)? == oids::COMMON_NAME).then(|| text(pair.get(1)?))?)
+    let mut attributes = members(name)?
+        .into_iter()
+        .filter_map(|set| members(&set))
+        .flatten()
+        .filter_map(|pair| members(&pair));
+    attributes
+        .find_map(|pair| (oid(pair.first()?)? == oids::COMMON_NAME).then(|| text(pair.get(1)?))?)
 }
 
 /// The wrapping that certificates and CRLs share.
@@ -66,7 +80,8 @@ impl Signed {
     fn parse(der: Der, issuer: impl FnOnce(&[Der]) -> Option<&Der>) -> Option<(Self, Vec<Der>)> {
         let [body, algorithm, signature] = <[Der; 3]>::try_from(members(&der)?).ok()?;
         let fields = members(&body)?;
-        let (algorithm, signature) = (content(&algorithm)?, content(&signature)?.get(1..)?.to_vec());
+        let (algorithm, signature) =
+            (content(&algorithm)?, content(&signature)?.get(1..)?.to_vec());
         Some((Self { der, body, algorithm, signature, issuer: issuer(&fields)?.clone() }, fields))
     }
 
@@ -75,9 +90,9 @@ impl Signed {
             let [key_algorithm, key] = <[Der; 2]>::try_from(members(&signer.public_key)?).ok()?;
             let (key_algorithm, key) = (content(&key_algorithm)?, content(&key)?);
             let known = super::tls::provider().signature_verification_algorithms.all;
-            let it = known
-                .iter()
-                .find(|it| *it.signature_alg_id() == self.algorithm && *it.public_key_alg_id() == key_algorithm)?;
+            let it = known.iter().find(|it| {
+                *it.signature_alg_id() == self.algorithm && *it.public_key_alg_id() == key_algorithm
+            })?;
             it.verify_signature(key.get(1..)?, &self.body, &self.signature).ok()
         };
         self.issuer == signer.subject && verify().is_some()
@@ -112,9 +127,13 @@ impl Certificate {
     pub fn parse(der: Der) -> Option<Self> {
         const VERSION: u8 = 0xa0;
         const EXTENSIONS: u8 = 0xa3;
-        let start = |fields: &[Der]| usize::from(fields.first().is_some_and(|field| field.starts_with(&[VERSION])));
+        let start = |fields: &[Der]| {
+            usize::from(fields.first().is_some_and(|field| field.starts_with(&[VERSION])))
+        };
         let (signed, fields) = Signed::parse(der, |fields| fields.get(start(fields) + 2))?;
-        let [serial, _, issuer, validity, subject, public_key, rest @ ..] = &fields[start(&fields)..] else {
+        let [serial, _, issuer, validity, subject, public_key, rest @ ..] =
+            &fields[start(&fields)..]
+        else {
             return None;
         };
         let validity = members(validity)?;
@@ -138,9 +157,12 @@ impl Certificate {
             let parts = members(&extension)?;
             let (oid, value) = (oid(parts.first()?)?, content(parts.last()?)?);
             if oid == oids::ALT_NAMES {
-                certificate.alt_names = members(&value)?.iter().filter_map(|name| alt_name(name)).collect();
+                certificate.alt_names =
+                    members(&value)?.iter().filter_map(|name| alt_name(name)).collect();
             } else if oid.starts_with(oids::PUPPET) {
-                certificate.extensions.push((oids::short_name(&oid), text(&value).unwrap_or_default()));
+                certificate
+                    .extensions
+                    .push((oids::short_name(&oid), text(&value).unwrap_or_default()));
             }
         }
         Some(certificate)
@@ -159,7 +181,8 @@ impl Certificate {
     }
 
     pub fn goes_by(&self, name: &str) -> bool {
-        let mut alt_names = self.alt_names.iter().filter_map(|alt| alt.split_once(':')).map(|(_, alt)| alt);
+        let mut alt_names =
+            self.alt_names.iter().filter_map(|alt| alt.split_once(':')).map(|(_, alt)| alt);
         self.name.eq_ignore_ascii_case(name) || alt_names.any(|alt| alt.eq_ignore_ascii_case(name))
     }
 }
@@ -194,10 +217,13 @@ impl Crl {
     pub fn parse(der: Der) -> Option<Self> {
         const INTEGER: u8 = 0x02;
         const SEQUENCE: u8 = 0x30;
-        let start = |fields: &[Der]| usize::from(fields.first().is_some_and(|field| field.starts_with(&[INTEGER])));
+        let start = |fields: &[Der]| {
+            usize::from(fields.first().is_some_and(|field| field.starts_with(&[INTEGER])))
+        };
         let (signed, fields) = Signed::parse(der, |fields| fields.get(start(fields) + 1))?;
         let [_, _, this_update, rest @ ..] = &fields[start(&fields)..] else { return None };
-        let revoked = rest.iter().find(|field| field.starts_with(&[SEQUENCE])).cloned().unwrap_or_default();
+        let revoked =
+            rest.iter().find(|field| field.starts_with(&[SEQUENCE])).cloned().unwrap_or_default();
         Some(Self {
             signed,
             this_update: time(this_update)?,
@@ -220,7 +246,9 @@ impl Crl {
 
     pub fn revokes(&self, certificate: &Certificate) -> bool {
         let is_listed = |entry: &Der| {
-            members(entry).and_then(|parts| content(parts.first()?)).is_some_and(|serial| serial == certificate.serial)
+            members(entry)
+                .and_then(|parts| content(parts.first()?))
+                .is_some_and(|serial| serial == certificate.serial)
         };
         self.signed.issuer == certificate.signed.issuer
             && members(&self.revoked).unwrap_or_default().iter().any(is_listed)
@@ -233,11 +261,19 @@ mod tests {
 
     #[test]
     fn fuzz_certificates() {
-        let made = rcgen::generate_simple_self_signed(["a.test".to_owned(), "192.0.2.1".to_owned()]).unwrap();
+        let made =
+            rcgen::generate_simple_self_signed(["a.test".to_owned(), "192.0.2.1".to_owned()])
+                .unwrap();
         let sample = made.cert.der().to_vec();
-        assert_eq!(Certificate::parse(sample.clone()).unwrap().alt_names, ["DNS:a.test", "IP:192.0.2.1"]);
+        assert_eq!(
+            Certificate::parse(sample.clone()).unwrap().alt_names,
+            ["DNS:a.test", "IP:192.0.2.1"]
+        );
         crate::chance::fuzz(&[sample], |der| {
-            let _ = (Certificate::parse(der.to_vec()).map(|it| it.is_issued_by(&it)), Crl::parse(der.to_vec()));
+            let _ = (
+                Certificate::parse(der.to_vec()).map(|it| it.is_issued_by(&it)),
+                Crl::parse(der.to_vec()),
+            );
         });
     }
 }

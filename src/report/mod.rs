@@ -45,7 +45,8 @@ pub struct Report {
     pub code_id: Option<String>,
     pub cache_use: CacheUse,
     pub progress: Progress,
-    /// Something failed that is no resource's status, such as listing a folder or `postrun_command`.
+    /// Something failed that is no resource's status, such as listing a folder or
+    /// `postrun_command`.
     pub failed_otherwise: bool,
     pub statuses: Vec<Status>,
     pub logs: Vec<Entry>,
@@ -83,17 +84,22 @@ impl Report {
         self.phases.push((phase, started.elapsed().as_secs_f64()));
     }
 
-    /// Takes in the statuses of one attempt. What an earlier attempt changed or failed at stays reported.
+    /// Takes in the statuses of one attempt. What an earlier attempt changed or failed at stays
+    /// reported.
     pub fn absorb(&mut self, mut statuses: Vec<Status>) {
         let eventful = self.statuses.drain(..).filter(|status| !status.events.is_empty());
-        let mut earlier: HashMap<_, _> = eventful.map(|status| (status.reference.clone(), status)).collect();
+        let mut earlier: HashMap<_, _> =
+            eventful.map(|status| (status.reference.clone(), status)).collect();
         if !earlier.is_empty() {
             for status in &mut statuses {
                 let Some(before) = earlier.remove(&status.reference) else { continue };
                 status.restarted |= before.restarted;
                 status.failed_to_restart |= before.failed_to_restart;
                 // A change that was only foreseen is foreseen again.
-                status.events.splice(0..0, before.events.into_iter().filter(|event| event.outcome != Outcome::Noop));
+                status.events.splice(
+                    0..0,
+                    before.events.into_iter().filter(|event| event.outcome != Outcome::Noop),
+                );
             }
         }
         statuses.extend(earlier.into_values());
@@ -128,10 +134,11 @@ impl Report {
 }
 
 fn new_uuid() -> String {
-    // An id only has to differ from other runs' ids, so the time will do if there is nothing better.
+    // An id only has to differ from other runs' ids, so the time will do if there is nothing
+    // better.
     let now = Timestamp::now();
-    let mut bytes =
-        crate::sys::random().unwrap_or_else(|_| (i128::from(now.seconds) << 32 | i128::from(now.nanos)).to_le_bytes());
+    let mut bytes = crate::sys::random()
+        .unwrap_or_else(|_| (i128::from(now.seconds) << 32 | i128::from(now.nanos)).to_le_bytes());
     (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
     [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| crate::text::hex(&bytes[part])).join("-")
 }

@@ -21,7 +21,8 @@ fn label(name: &Value) -> String {
 impl Report {
     fn metrics(&self) -> [(&'static str, Value); 4] {
         let mut times: BTreeMap<&str, f64> = BTreeMap::new();
-        let by_type = self.statuses.iter().filter_map(|status| Some((status.type_name(), status.seconds?)));
+        let by_type =
+            self.statuses.iter().filter_map(|status| Some((status.type_name(), status.seconds?)));
         for (name, seconds) in by_type.chain(self.phases.iter().copied()) {
             *times.entry(name).or_default() += seconds;
         }
@@ -37,13 +38,21 @@ impl Report {
             ("total", self.statuses.len()),
         ];
         let outcomes = [Outcome::Audit, Outcome::Failure, Outcome::Noop, Outcome::Success];
-        let mut events: Vec<_> = outcomes.iter().map(|outcome| (outcome.name(), self.events(*outcome))).collect();
+        let mut events: Vec<_> =
+            outcomes.iter().map(|outcome| (outcome.name(), self.events(*outcome))).collect();
         events.push(("total", events.iter().map(|(_, count)| count).sum()));
         events.retain(|(name, count)| *count > 0 || !matches!(*name, "audit" | "noop"));
-        let counts = |counts: &[(&str, usize)]| Value::hash(counts.iter().map(|&(name, count)| (name, count.into())));
+        let counts = |counts: &[(&str, usize)]| {
+            Value::hash(counts.iter().map(|&(name, count)| (name, count.into())))
+        };
         [
             ("resources", counts(&resources)),
-            ("time", Value::hash(times.into_iter().map(|(name, seconds)| (name.to_lowercase(), seconds.into())))),
+            (
+                "time",
+                Value::hash(
+                    times.into_iter().map(|(name, seconds)| (name.to_lowercase(), seconds.into())),
+                ),
+            ),
             ("changes", counts(&[("total", self.events(Outcome::Success))])),
             ("events", counts(&events)),
         ]
@@ -52,10 +61,9 @@ impl Report {
     /// All but the logs and the resources, which are large and so are written one by one.
     fn head(&self) -> Vec<(&'static str, Value)> {
         let metrics = self.metrics().map(|(name, values)| {
-            let rows = values
-                .entries()
-                .iter()
-                .map(|(name, value)| Value::array([name.clone(), label(name).into(), value.clone()]));
+            let rows = values.entries().iter().map(|(name, value)| {
+                Value::array([name.clone(), label(name).into(), value.clone()])
+            });
             (
                 name,
                 Value::hash([
@@ -91,14 +99,19 @@ impl Report {
             ("code_id", &self.code_id),
             ("job_id", &self.job_id),
         ];
-        head.extend(optional.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?.into()))));
+        head.extend(
+            optional.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?.into()))),
+        );
         head.push(("metrics", Value::hash(metrics)));
         head
     }
 
     fn listed(&self) -> impl Iterator<Item = &Status> {
         self.statuses.iter().filter(|status| {
-            !self.exclude_unchanged || status.skipped || status.failed() || status.out_of_sync_count() > 0
+            !self.exclude_unchanged
+                || status.skipped
+                || status.failed()
+                || status.out_of_sync_count() > 0
         })
     }
 
@@ -107,8 +120,17 @@ impl Report {
         for (name, value) in self.head() {
             yaml::write_entry(&mut text, 0, name, &value);
         }
-        yaml::write_entry(&mut text, 0, "logs", &Value::array(self.logs.iter().map(Entry::to_value)));
-        text += if self.listed().next().is_some() { "resource_statuses:\n" } else { "resource_statuses: {}\n" };
+        yaml::write_entry(
+            &mut text,
+            0,
+            "logs",
+            &Value::array(self.logs.iter().map(Entry::to_value)),
+        );
+        text += if self.listed().next().is_some() {
+            "resource_statuses:\n"
+        } else {
+            "resource_statuses: {}\n"
+        };
         for status in self.listed() {
             yaml::write_entry(&mut text, 2, &status.reference, &status.to_value());
             if text.len() > 1 << 16 {
@@ -121,15 +143,18 @@ impl Report {
 
     /// The content of `last_run_summary.yaml`.
     pub fn summary(&self) -> Value {
-        let version = [("config", self.configuration_version.clone()), ("puppet", PUPPET_VERSION.into())];
+        let version =
+            [("config", self.configuration_version.clone()), ("puppet", PUPPET_VERSION.into())];
         let application = [
             ("run_mode", self.run_mode.into()),
             ("initial_environment", (&self.initial_environment).into()),
             ("converged_environment", (&self.environment).into()),
         ];
-        let mut sections = vec![("version", Value::hash(version)), ("application", Value::hash(application))];
+        let mut sections =
+            vec![("version", Value::hash(version)), ("application", Value::hash(application))];
         sections.extend(self.metrics());
-        if let Some((_, Value::Hash(times))) = sections.iter_mut().find(|(name, _)| *name == "time") {
+        if let Some((_, Value::Hash(times))) = sections.iter_mut().find(|(name, _)| *name == "time")
+        {
             times.push(("last_run".into(), Timestamp::now().seconds.into()));
         }
         Value::hash(sections)
@@ -142,10 +167,18 @@ impl Report {
         let mut text = String::new();
         for (section, values) in sections {
             let _ = writeln!(text, "{}:", label(&section));
-            let mut rows: Vec<_> = values.entries().iter().filter(|(_, value)| value.as_float() != Some(0.0)).collect();
+            let mut rows: Vec<_> = values
+                .entries()
+                .iter()
+                .filter(|(_, value)| value.as_float() != Some(0.0))
+                .collect();
             rows.order_by_key(|(name, _)| name.as_str() == Some("total"));
             for (name, value) in rows {
-                let shown = if let Value::Float(seconds) = value { format!("{seconds:.2}") } else { value.to_string() };
+                let shown = if let Value::Float(seconds) = value {
+                    format!("{seconds:.2}")
+                } else {
+                    value.to_string()
+                };
                 let _ = writeln!(text, "   {:>15} {shown}", label(name) + ":");
             }
         }
@@ -158,7 +191,9 @@ impl Serialize for Report {
         struct Statuses<'a>(&'a Report);
         impl Serialize for Statuses<'_> {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                out.collect_map(self.0.listed().map(|status| (&*status.reference, status.to_value())))
+                out.collect_map(
+                    self.0.listed().map(|status| (&*status.reference, status.to_value())),
+                )
             }
         }
         let mut map = out.serialize_map(None)?;

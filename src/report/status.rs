@@ -151,7 +151,10 @@ impl Status {
             ("resource", (*self.reference).into()),
             ("resource_type", self.type_name().into()),
             ("provider_used", self.provider.into()),
-            ("containment_path", Value::array(self.path.iter().chain([&self.reference]).map(|part| &**part))),
+            (
+                "containment_path",
+                Value::array(self.path.iter().chain([&self.reference]).map(|part| &**part)),
+            ),
             ("evaluation_time", self.seconds.into()),
             ("tags", Value::array(self.origin.tags.iter().copied())),
             ("time", self.time.iso().into()),

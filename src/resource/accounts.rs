@@ -1,4 +1,5 @@
-//! Looking up users and groups. A static binary has no NSS, so names that the files lack are put to `getent`.
+//! Looking up users and groups. A static binary has no NSS, so names that the files lack are put to
+//! `getent`.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -40,7 +41,8 @@ impl Record for User {
     const DATABASE: &str = "passwd";
 
     fn parse(line: &str) -> Option<Self> {
-        let [name, _, uid, gid, comment, home, shell] = line.splitn(7, ':').collect::<Vec<_>>()[..] else {
+        let [name, _, uid, gid, comment, home, shell] = line.splitn(7, ':').collect::<Vec<_>>()[..]
+        else {
             return None;
         };
         Some(Self {
@@ -64,8 +66,13 @@ impl Record for Group {
     fn parse(line: &str) -> Option<Self> {
         let mut fields = line.split(':');
         let (name, gid) = (fields.next()?.into(), fields.nth(1)?.parse().ok()?);
-        let members =
-            fields.next().unwrap_or_default().split(',').filter(|member| !member.is_empty()).map(Into::into).collect();
+        let members = fields
+            .next()
+            .unwrap_or_default()
+            .split(',')
+            .filter(|member| !member.is_empty())
+            .map(Into::into)
+            .collect();
         Some(Self { name, gid, members })
     }
 
@@ -82,15 +89,20 @@ struct Table<R> {
 
 impl<R: Record> Table<R> {
     fn load() -> Result<Self> {
-        let bytes = text::read_optional(&Path::new("/etc").join(R::DATABASE), 256 * MIB)?.unwrap_or_default();
+        let bytes = text::read_optional(&Path::new("/etc").join(R::DATABASE), 256 * MIB)?
+            .unwrap_or_default();
         let records: Vec<R> = String::from_utf8_lossy(&bytes)
             .lines()
             .filter(|line| !line.starts_with('#'))
             .filter_map(R::parse)
             .collect();
         // In reverse, so that the first of two lines with one id wins.
-        let by_key =
-            records.iter().enumerate().rev().flat_map(|(at, record)| record.keys().map(|key| (key, at))).collect();
+        let by_key = records
+            .iter()
+            .enumerate()
+            .rev()
+            .flat_map(|(at, record)| record.keys().map(|key| (key, at)))
+            .collect();
         Ok(Self { records: Rc::new(records), by_key })
     }
 }
@@ -114,7 +126,8 @@ impl Context<'_> {
         if let Some(&at) = table.by_key.get(key) {
             return Ok(Some(table.records[at].clone()));
         }
-        let ask = || Ok(getent(R::DATABASE, key)?.and_then(|answer| R::parse(answer.lines().next()?)));
+        let ask =
+            || Ok(getent(R::DATABASE, key)?.and_then(|answer| R::parse(answer.lines().next()?)));
         self.host.views.get::<Option<R>>(key, ask).map(Rc::unwrap_or_clone)
     }
 
@@ -138,11 +151,16 @@ impl Context<'_> {
         Ok(self.host.views.get("", Table::load)?.records.clone())
     }
 
-    /// A number stands for itself, whether or not it has a name, and root is 0 even with no passwd file.
+    /// A number stands for itself, whether or not it has a name, and root is 0 even with no passwd
+    /// file.
     pub fn uid(&self, user: &str) -> Result<u32> {
         let known = user.parse().ok().or((user == "root").then_some(0));
         known.map_or_else(
-            || self.user(user)?.map(|found| found.uid).ok_or_else(|| error!("Could not find user {user}")),
+            || {
+                self.user(user)?
+                    .map(|found| found.uid)
+                    .ok_or_else(|| error!("Could not find user {user}"))
+            },
             Ok,
         )
     }
@@ -151,7 +169,11 @@ impl Context<'_> {
     pub fn gid(&self, group: &str) -> Result<u32> {
         let known = group.parse().ok().or((group == "root").then_some(0));
         known.map_or_else(
-            || self.group(group)?.map(|found| found.gid).ok_or_else(|| error!("Could not find group {group}")),
+            || {
+                self.group(group)?
+                    .map(|found| found.gid)
+                    .ok_or_else(|| error!("Could not find group {group}"))
+            },
             Ok,
         )
     }
@@ -162,8 +184,11 @@ impl Context<'_> {
         let local = self.local_groups()?;
         // Only glibc's getent knows this database, and only glibc has NSS.
         let remote = getent("initgroups", &user.name).ok().flatten().unwrap_or_default();
-        let memberships = local.iter().filter(|group| group.members.contains(&user.name)).map(|group| group.gid);
-        for gid in memberships.chain(remote.split_whitespace().skip(1).filter_map(|gid| gid.parse().ok())) {
+        let memberships =
+            local.iter().filter(|group| group.members.contains(&user.name)).map(|group| group.gid);
+        for gid in
+            memberships.chain(remote.split_whitespace().skip(1).filter_map(|gid| gid.parse().ok()))
+        {
             if !gids.contains(&gid) {
                 gids.push(gid);
             }
@@ -171,7 +196,8 @@ impl Context<'_> {
         Ok(gids)
     }
 
-    /// For running a command as a user, a group or both. A user brings their own groups, and none of root's.
+    /// For running a command as a user, a group or both. A user brings their own groups, and none
+    /// of root's.
     pub fn credentials(&self, user: Option<&str>, group: Option<&str>) -> Result<Credentials> {
         let gid = group.map(|group| self.gid(group)).transpose()?;
         let Some(name) = user else { return Ok(Credentials { gid, ..Credentials::default() }) };
@@ -180,8 +206,14 @@ impl Context<'_> {
             (Some(user), _) => (gid.unwrap_or(user.gid), self.groups_of(&user)?),
             (None, _) if uid == 0 => (gid.unwrap_or(0), Vec::new()),
             (None, Some(gid)) => (gid, Vec::new()),
-            (None, None) => return Err(error!("Could not find user {name}, so a group must be given too")),
+            (None, None) => {
+                return Err(error!("Could not find user {name}, so a group must be given too"));
+            }
         };
-        Ok(Credentials { uid: Some(uid), gid: Some(gid), groups: crate::sys::accounts::is_root().then_some(groups) })
+        Ok(Credentials {
+            uid: Some(uid),
+            gid: Some(gid),
+            groups: crate::sys::accounts::is_root().then_some(groups),
+        })
     }
 }

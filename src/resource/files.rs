@@ -28,7 +28,8 @@ pub struct Recursion<'a> {
 
 #[derive(Clone, Copy, Default)]
 pub struct WebRequest<'a> {
-    /// An `http:` or `https:` URL. A user and password in it become basic authentication. Redirects are followed.
+    /// An `http:` or `https:` URL. A user and password in it become basic authentication. Redirects
+    /// are followed.
     pub url: &'a str,
     pub headers: &'a [(&'a str, &'a str)],
     /// A proxy's URL, in place of the settings.
@@ -57,17 +58,29 @@ pub trait FileServer {
     fn metadata(&self, query: SourceQuery) -> Result<Option<FileMetadata>>;
 
     /// The source and all below it, or `None` if the server has no such file.
-    fn listing(&self, query: SourceQuery, recursion: Recursion) -> Result<Option<Vec<FileMetadata>>>;
+    fn listing(
+        &self,
+        query: SourceQuery,
+        recursion: Recursion,
+    ) -> Result<Option<Vec<FileMetadata>>>;
 
     /// Streams a `puppet:` source. Give the metadata's `content_uri` if it has one.
-    fn download(&self, source: &str, content_uri: Option<&str>, into: &mut dyn Write) -> Result<()>;
+    fn download(&self, source: &str, content_uri: Option<&str>, into: &mut dyn Write)
+    -> Result<()>;
 
-    /// With `into`, a GET whose body is streamed there if the status is 2xx; without, a HEAD. Any status is `Ok`.
+    /// With `into`, a GET whose body is streamed there if the status is 2xx; without, a HEAD. Any
+    /// status is `Ok`.
     fn web(&self, request: WebRequest, into: Option<&mut dyn Write>) -> Result<WebReply>;
 
-    /// Stores content in the filebucket of `server`, or of the run's server, unless it is there already.
-    /// `key` is `ALGORITHM/DIGEST/ABSOLUTE/PATH`.
-    fn back_up(&self, server: Option<&Endpoint>, key: &str, length: u64, content: &mut dyn Read) -> Result<()>;
+    /// Stores content in the filebucket of `server`, or of the run's server, unless it is there
+    /// already. `key` is `ALGORITHM/DIGEST/ABSOLUTE/PATH`.
+    fn back_up(
+        &self,
+        server: Option<&Endpoint>,
+        key: &str,
+        length: u64,
+        content: &mut dyn Read,
+    ) -> Result<()>;
 
     /// Streams content from a remote filebucket. `key` is `ALGORITHM/DIGEST`.
     fn restore(&self, server: Option<&Endpoint>, key: &str, into: &mut dyn Write) -> Result<()>;

@@ -20,7 +20,12 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn new(types: &'static [&'static Type]) -> Self {
-        Self { types, declarations: Vec::new(), index: HashMap::default(), by_type: HashMap::default() }
+        Self {
+            types,
+            declarations: Vec::new(),
+            index: HashMap::default(),
+            by_type: HashMap::default(),
+        }
     }
 
     pub fn type_named(&self, name: &str) -> Option<&'static Type> {
@@ -28,13 +33,16 @@ impl Inventory {
     }
 
     fn identity(&self, declaration: &Declaration) -> Option<String> {
-        (self.type_named(declaration.type_name).filter(|_| !declaration.is_container)?.identity)(declaration)
+        (self.type_named(declaration.type_name).filter(|_| !declaration.is_container)?.identity)(
+            declaration,
+        )
     }
 
     pub fn add(&mut self, mut declaration: Declaration) -> Result<usize> {
         let id = self.declarations.len();
         let aliases = declaration.get("alias").flattened().into_iter().map(ToString::to_string);
-        let others = aliases.chain(self.identity(&declaration).filter(|name| name != declaration.title()));
+        let others =
+            aliases.chain(self.identity(&declaration).filter(|name| name != declaration.title()));
         let mut names = vec![declaration.reference.clone()];
         names.extend(others.map(|name| reference(declaration.type_name, &name).into()));
         if let Some((name, other)) =
@@ -61,11 +69,13 @@ impl Inventory {
     /// The resource that this declaration would duplicate.
     pub fn twin(&self, declaration: &Declaration) -> Option<usize> {
         let other_name = || self.identity(declaration).filter(|name| name != declaration.title());
-        let by_identity = || self.index.get(reference(declaration.type_name, &other_name()?).as_str());
+        let by_identity =
+            || self.index.get(reference(declaration.type_name, &other_name()?).as_str());
         self.index.get(&declaration.reference).or_else(by_identity).copied()
     }
 
-    /// [`Self::id_of`], for a name that is already spelled as an identity would be. It is much cheaper on a miss.
+    /// [`Self::id_of`], for a name that is already spelled as an identity would be. It is much
+    /// cheaper on a miss.
     pub fn id_of_exactly(&self, type_name: &str, name: &str) -> Option<usize> {
         self.index.get(reference(type_name, name).as_str()).copied()
     }

@@ -1,7 +1,8 @@
 //! The contract between the engine and the resource types.
 //!
-//! A type says what is, what should be, and how to change one property. The engine alone owns noop, events,
-//! redaction, corrective change, refresh and the report. For one resource it calls, in order:
+//! A type says what is, what should be, and how to change one property. The engine alone owns noop,
+//! events, redaction, corrective change, refresh and the report. For one resource it calls, in
+//! order:
 //!
 //! 1. before the run: [`Type::parse`], [`Resource::generate`], [`Resource::relations`];
 //! 2. at its turn: [`Resource::choose_provider`], [`Resource::expand`], [`Resource::observe`];
@@ -41,12 +42,14 @@ pub struct Type {
     /// Where it departs from the Ruby agent on purpose, for `man/poppet-differences.7`.
     pub differences: &'static [&'static str],
     pub refreshable: bool,
-    /// The name of the thing managed. Two resources cannot share it, and references may use it for the title.
+    /// The name of the thing managed. Two resources cannot share it, and references may use it for
+    /// the title.
     pub identity: fn(&Declaration) -> Option<String>,
     /// Logs and reports show the identity in place of the title.
     pub titled_by_identity: bool,
-    /// Checks the parameters without looking at the host. An error stops the whole run before any change, as in
-    /// Puppet, unless it is [`crate::error::Error::unsupported`], which fails this resource alone.
+    /// Checks the parameters without looking at the host. An error stops the whole run before any
+    /// change, as in Puppet, unless it is [`crate::error::Error::unsupported`], which fails this
+    /// resource alone.
     pub parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
     /// What is on the host, for `resources { purge => true }` and `poppet resource TYPE`.
     pub instances: Option<Instances>,
@@ -54,10 +57,14 @@ pub struct Type {
 
 impl Type {
     /// The usual [`Type::identity`].
-    pub const BY_NAME: fn(&Declaration) -> Option<String> = |declaration| Some(declaration.namevar("name"));
+    pub const BY_NAME: fn(&Declaration) -> Option<String> =
+        |declaration| Some(declaration.namevar("name"));
 
     /// The start of a table: `Type { doc: "…", ..Type::new("name", parse) }`.
-    pub const fn new(name: &'static str, parse: fn(&Declaration) -> Result<Box<dyn Resource>>) -> Self {
+    pub const fn new(
+        name: &'static str,
+        parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
+    ) -> Self {
         Self {
             name,
             doc: "",
@@ -92,10 +99,22 @@ impl Attribute {
 }
 
 /// The parameters that every type has.
-pub const METAPARAMETERS: [&str; 11] =
-    ["alias", "audit", "before", "loglevel", "noop", "notify", "require", "schedule", "stage", "subscribe", "tag"];
+pub const METAPARAMETERS: [&str; 11] = [
+    "alias",
+    "audit",
+    "before",
+    "loglevel",
+    "noop",
+    "notify",
+    "require",
+    "schedule",
+    "stage",
+    "subscribe",
+    "tag",
+];
 
-/// One property as observed. Use the Ruby agent's values, symbols included: both agents read what is stored of them.
+/// One property as observed. Use the Ruby agent's values, symbols included: both agents read what
+/// is stored of them.
 #[derive(Clone, Debug)]
 pub struct Property {
     pub name: &'static str,
@@ -116,7 +135,8 @@ impl Property {
     }
 }
 
-/// An automatic relationship. It is dropped if the other resource is not in the catalog, or the two are related already.
+/// An automatic relationship. It is dropped if the other resource is not in the catalog, or the two
+/// are related already.
 pub struct Relation {
     pub kind: RelationKind,
     pub type_name: &'static str,
@@ -138,13 +158,15 @@ impl Relation {
     }
 }
 
-/// A resource added during the run. It inherits the tags, container, `noop`, `loglevel` and `schedule` of its maker.
+/// A resource added during the run. It inherits the tags, container, `noop`, `loglevel` and
+/// `schedule` of its maker.
 pub struct Generated {
     /// If the catalog has this resource already, these parameters are set on that one.
     pub declaration: Declaration,
     /// Already parsed, when the maker knows more than parameters can say.
     pub resource: Option<Box<dyn Resource>>,
-    /// The index of an earlier one in the same list that it must follow. Otherwise it follows only its maker.
+    /// The index of an earlier one in the same list that it must follow. Otherwise it follows only
+    /// its maker.
     pub after: Option<usize>,
 }
 
@@ -163,8 +185,8 @@ pub trait Resource {
         Vec::new()
     }
 
-    /// The provider's name, for the report. On an error the resource waits while others make progress, since one of
-    /// them may install the tool, and fails with that error at the end.
+    /// The provider's name, for the report. On an error the resource waits while others make
+    /// progress, since one of them may install the tool, and fails with that error at the end.
     fn choose_provider(&mut self, _cx: &Context) -> Result<Option<&'static str>> {
         Ok(None)
     }
@@ -174,8 +196,9 @@ pub trait Resource {
         Ok(Vec::new())
     }
 
-    /// The managed and audited properties, in sync order. `ensure` comes first, managed or not; if it is out of sync,
-    /// or is [`Value::ABSENT`], the rest are left alone, so syncing `ensure` must create the thing whole.
+    /// The managed and audited properties, in sync order. `ensure` comes first, managed or not; if
+    /// it is out of sync, or is [`Value::ABSENT`], the rest are left alone, so syncing `ensure`
+    /// must create the thing whole.
     fn observe(&mut self, _cx: &Context) -> Result<Vec<Property>> {
         Ok(Vec::new())
     }
@@ -185,8 +208,8 @@ pub trait Resource {
         Ok(self.satisfies(property, &property.should))
     }
 
-    /// Whether what is there satisfies `wanted`, which may be an earlier run's `should`. If that run's wish is no
-    /// longer met, the change is corrective.
+    /// Whether what is there satisfies `wanted`, which may be an earlier run's `should`. If that
+    /// run's wish is no longer met, the change is corrective.
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
         property.is.resembles(wanted)
     }
@@ -225,12 +248,14 @@ pub trait Resource {
         property.should.inspect_indented()
     }
 
-    /// The message after a sync, if not Puppet's usual "created", "removed" or "x changed 'a' to 'b'".
+    /// The message after a sync, if not Puppet's usual "created", "removed" or "x changed 'a' to
+    /// 'b'".
     fn describe_change(&self, _cx: &Context, _property: &Property) -> Option<String> {
         None
     }
 
-    /// The event's name, if not `TYPE_created`, `TYPE_removed`, `TYPE_changed` or `PROPERTY_changed`.
+    /// The event's name, if not `TYPE_created`, `TYPE_removed`, `TYPE_changed` or
+    /// `PROPERTY_changed`.
     fn event_name(&self, _property: &Property) -> Option<&'static str> {
         None
     }

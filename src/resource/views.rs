@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use crate::error::Result;
 
-/// Views are told apart by their type and a key. The engine drops them all after anything that may change the host.
+/// Views are told apart by their type and a key. The engine drops them all after anything that may
+/// change the host.
 #[derive(Default)]
 pub struct Views {
     all: RefCell<HashMap<TypeId, HashMap<String, View>>>,
@@ -21,12 +22,16 @@ struct View {
 impl Views {
     /// The view, loaded if it is not there. `load` may use other views.
     pub fn get<T: 'static>(&self, key: &str, load: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
-        let known =
-            self.all.borrow().get(&TypeId::of::<T>()).and_then(|views| views.get(key)?.content.clone().downcast().ok());
+        let known = self
+            .all
+            .borrow()
+            .get(&TypeId::of::<T>())
+            .and_then(|views| views.get(key)?.content.clone().downcast().ok());
         known.map_or_else(|| Ok(self.store(key, Rc::new(load()?), false)), Ok)
     }
 
-    /// Stores a view that already shows this resource's own change, so that change does not drop it.
+    /// Stores a view that already shows this resource's own change, so that change does not drop
+    /// it.
     pub fn keep<T: 'static>(&self, key: &str, view: Rc<T>) {
         self.store(key, view, true);
     }
@@ -40,8 +45,8 @@ impl Views {
         view
     }
 
-    /// Call this after running a command that may have changed the host, if it was not in a sync, flush or refresh
-    /// or if that same call goes on to use a view.
+    /// Call this after running a command that may have changed the host, if it was not in a sync,
+    /// flush or refresh or if that same call goes on to use a view.
     pub fn forget(&self) {
         self.all.borrow_mut().clear();
     }
@@ -53,6 +58,10 @@ impl Views {
 
     /// For the engine, once a resource that made changes is done.
     pub fn release_kept(&self) {
-        self.all.borrow_mut().values_mut().flat_map(HashMap::values_mut).for_each(|view| view.kept = false);
+        self.all
+            .borrow_mut()
+            .values_mut()
+            .flat_map(HashMap::values_mut)
+            .for_each(|view| view.kept = false);
     }
 }

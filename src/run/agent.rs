@@ -18,7 +18,8 @@ use crate::sys::signals::{self, Stop};
 use crate::sys::wait::{self, Patience};
 use crate::{facts, log};
 
-/// How long the report may take when the stop came while resources were being applied, and when it came otherwise.
+/// How long the report may take when the stop came while resources were being applied, and when it
+/// came otherwise.
 const REPORT_AFTER_WORK: Duration = Duration::from_secs(10);
 const REPORT_OTHERWISE: Duration = Duration::from_millis(600);
 
@@ -30,7 +31,10 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     )?;
     // It may have been disabled while we waited for the lock.
     if let Some(reason) = state::disabled_reason(settings)? {
-        fail!("Skipping run of Puppet configuration client; administratively disabled (Reason: '{reason}')");
+        fail!(
+            "Skipping run of Puppet configuration client; administratively disabled (Reason: \
+             '{reason}')"
+        );
     }
     super::crash::report_panics(settings, "agent");
     let mut report = Report::new(settings, "agent");
@@ -49,8 +53,11 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     });
     let mut verdict = Verdict::of(&report);
     if let Some(run) = run.as_mut().filter(|_| settings.report) {
-        let grace =
-            if run.has_begun.get() && signals::stop() != Stop::No { REPORT_AFTER_WORK } else { REPORT_OTHERWISE };
+        let grace = if run.has_begun.get() && signals::stop() != Stop::No {
+            REPORT_AFTER_WORK
+        } else {
+            REPORT_OTHERWISE
+        };
         if let Err(cause) = wait::with_patience(Patience::For(grace), || run.send(&report)) {
             log::err(cause);
             verdict = verdict.troubled();
@@ -100,9 +107,9 @@ impl<'a> Run<'a> {
                 report.server_used = Some(address.to_string());
             }
             match self.attempt(address, report) {
-                Err(cause) if self.can_fail_over(&cause) => {
-                    log::warning(format_args!("{cause}; starting the run afresh on the next server"))
-                }
+                Err(cause) if self.can_fail_over(&cause) => log::warning(format_args!(
+                    "{cause}; starting the run afresh on the next server"
+                )),
                 result => return result,
             }
         }
@@ -112,7 +119,8 @@ impl<'a> Run<'a> {
         cause.kind() == ErrorKind::ServerLost && self.has_standby()
     }
 
-    /// Whether a server that has not had its turn answers now. Until one does, the run stays where it is.
+    /// Whether a server that has not had its turn answers now. Until one does, the run stays where
+    /// it is.
     fn has_standby(&self) -> bool {
         let mut untried = self.untried.borrow_mut();
         let standby = (!untried.is_empty())
@@ -128,7 +136,9 @@ impl<'a> Run<'a> {
         server.has_standby = &has_standby;
         if settings.use_cached_catalog {
             match fetch::cached(settings, &report.host) {
-                Ok(Some(catalog)) => return self.apply_cached(server, catalog, CacheUse::Requested, report),
+                Ok(Some(catalog)) => {
+                    return self.apply_cached(server, catalog, CacheUse::Requested, report);
+                }
                 Ok(None) => log::info("There is no cached catalog yet"),
                 Err(cause) => log::warning(cause),
             }
@@ -146,11 +156,14 @@ impl<'a> Run<'a> {
                 report.cache_use = CacheUse::NotUsed;
                 return self.apply(server, catalog, Some(bytes), &facts, report);
             }
-            Err(cause) if self.can_fail_over(&cause) || cause.kind() == ErrorKind::Stopped => return Err(cause),
+            Err(cause) if self.can_fail_over(&cause) || cause.kind() == ErrorKind::Stopped => {
+                return Err(cause);
+            }
             Err(cause) => cause,
         };
         log::err(cause);
-        // After a failover the cache holds the lost server's catalog, which must not meet this server's files.
+        // After a failover the cache holds the lost server's catalog, which must not meet this
+        // server's files.
         if !settings.usecacheonfailure || settings.use_cached_catalog || self.has_begun.get() {
             log::warning("Not using cache on failed catalog");
         } else if let Some(catalog) = fetch::cached(settings, &report.host)? {
@@ -159,12 +172,23 @@ impl<'a> Run<'a> {
         fail!("Could not retrieve catalog; skipping run")
     }
 
-    fn apply_cached(&self, mut server: Server, catalog: Catalog, why: CacheUse, report: &mut Report) -> Result<()> {
+    fn apply_cached(
+        &self,
+        mut server: Server,
+        catalog: Catalog,
+        why: CacheUse,
+        report: &mut Report,
+    ) -> Result<()> {
         let settings = self.settings;
-        let (theirs, ours) =
-            (catalog.environment.clone().unwrap_or_else(|| server.environment.clone()), &server.environment);
+        let (theirs, ours) = (
+            catalog.environment.clone().unwrap_or_else(|| server.environment.clone()),
+            &server.environment,
+        );
         if theirs != *ours && (why == CacheUse::OnFailure || settings.strict_environment_mode) {
-            fail!("Not using cached catalog because its environment '{theirs}' does not match '{ours}'");
+            fail!(
+                "Not using cached catalog because its environment '{theirs}' does not match \
+                 '{ours}'"
+            );
         }
         log::info(format_args!("Using cached catalog from environment '{theirs}'"));
         (server.environment, report.environment, report.cache_use) = (theirs.clone(), theirs, why);
@@ -207,8 +231,10 @@ impl<'a> Run<'a> {
         })?;
         if settings.resubmit_facts && signals::stop() == Stop::No {
             let started = Instant::now();
-            let scope =
-                facts::Scope { ruby_files: super::ruby_facts::remembered(settings), ..facts::Scope::local(settings) };
+            let scope = facts::Scope {
+                ruby_files: super::ruby_facts::remembered(settings),
+                ..facts::Scope::local(settings)
+            };
             server.put_facts(&node, &facts::gather(settings, &scope)).unwrap_or_else(log::err);
             report.add_time("resubmit_facts", started);
         }
@@ -217,11 +243,17 @@ impl<'a> Run<'a> {
 
     fn send(&mut self, report: &Report) -> Result<()> {
         let settings = self.settings;
-        let configured = Address { host: settings.report_server.0.clone(), port: settings.report_port };
+        let configured =
+            Address { host: settings.report_server.0.clone(), port: settings.report_port };
         let is_fixed = settings.is_given("report_server");
         // Any other server will do for the report, even one that was down a moment ago.
-        self.untried
-            .replace(settings.servers().into_iter().filter(|other| Some(other) != self.server.as_ref()).collect());
+        self.untried.replace(
+            settings
+                .servers()
+                .into_iter()
+                .filter(|other| Some(other) != self.server.as_ref())
+                .collect(),
+        );
         loop {
             let Some(server) = self.server.as_ref().or(is_fixed.then_some(&configured)) else {
                 fail!("Could not send report: there is no server to send it to");

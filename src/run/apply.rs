@@ -21,7 +21,12 @@ pub struct Application<'a> {
 
 impl Application<'_> {
     /// `before` runs once the catalog has proved valid, and may still call the run off.
-    pub fn apply(&self, mut catalog: Catalog, report: &mut Report, before: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn apply(
+        &self,
+        mut catalog: Catalog,
+        report: &mut Report,
+        before: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let settings = self.settings;
         let started = Instant::now();
         let is_new = |extra: &crate::catalog::Declaration| {
@@ -39,7 +44,12 @@ impl Application<'_> {
             inlined: &catalog.inlined,
             views: Views::default(),
         };
-        let plan = Plan::new(&host, types::ALL, catalog.declarations, &std::mem::take(&mut catalog.containment))?;
+        let plan = Plan::new(
+            &host,
+            types::ALL,
+            catalog.declarations,
+            &std::mem::take(&mut catalog.containment),
+        )?;
         report.add_time("convert_catalog", started);
         self.write_summaries(&plan, &catalog.classes).unwrap_or_else(log::warning);
         before()?;
@@ -47,7 +57,10 @@ impl Application<'_> {
         (report.configuration_version, report.catalog_uuid, report.code_id) =
             (catalog.version, catalog.catalog_uuid, catalog.code_id);
         if !report.configuration_version.is_undef() {
-            log::info(format_args!("Applying configuration version '{}'", report.configuration_version));
+            log::info(format_args!(
+                "Applying configuration version '{}'",
+                report.configuration_version
+            ));
         }
         let started = Instant::now();
         let mut ledger = Ledger {
@@ -76,14 +89,20 @@ impl Application<'_> {
                 Progress::Aborted
             }
             Ending::Stopped => {
-                log::warning(format_args!("The remaining resources were skipped because {}", signals::stop_reason()));
+                log::warning(format_args!(
+                    "The remaining resources were skipped because {}",
+                    signals::stop_reason()
+                ));
                 Progress::Stopped
             }
         };
         save(settings, ledger);
         report.add_time("catalog_application", started);
         if report.progress == Progress::Completed {
-            log::notice(format_args!("Applied catalog in {:.2} seconds", started.elapsed().as_secs_f64()));
+            log::notice(format_args!(
+                "Applied catalog in {:.2} seconds",
+                started.elapsed().as_secs_f64()
+            ));
         }
         Ok(())
     }
@@ -92,14 +111,27 @@ impl Application<'_> {
         let settings = self.settings;
         if settings.graph {
             for (name, content) in plan.dot_files() {
-                state::save(settings, &settings.graphdir.join(name), state::PRIVATE, content.as_bytes())?;
+                state::save(
+                    settings,
+                    &settings.graphdir.join(name),
+                    state::PRIVATE,
+                    content.as_bytes(),
+                )?;
             }
         }
-        if settings.write_catalog_summary && (self.is_agent || settings.is_given("write_catalog_summary")) {
+        if settings.write_catalog_summary
+            && (self.is_agent || settings.is_given("write_catalog_summary"))
+        {
             let is_managed = |type_name: &str| {
-                plan.inventory.type_named(type_name).is_none_or(|kind| kind.attributes.iter().any(|it| it.is_property))
+                plan.inventory
+                    .type_named(type_name)
+                    .is_none_or(|kind| kind.attributes.iter().any(|it| it.is_property))
             };
-            let managed = plan.inventory.all().iter().filter(|it| !it.is_container && is_managed(it.type_name));
+            let managed = plan
+                .inventory
+                .all()
+                .iter()
+                .filter(|it| !it.is_container && is_managed(it.type_name));
             let resources: String = managed.map(|it| it.reference.to_lowercase() + "\n").collect();
             state::save_if_changed(
                 settings,
@@ -107,7 +139,12 @@ impl Application<'_> {
                 state::PRIVATE,
                 (classes.join("\n") + "\n").as_bytes(),
             )?;
-            state::save_if_changed(settings, &settings.resourcefile, state::PRIVATE, resources.as_bytes())?;
+            state::save_if_changed(
+                settings,
+                &settings.resourcefile,
+                state::PRIVATE,
+                resources.as_bytes(),
+            )?;
         }
         Ok(())
     }

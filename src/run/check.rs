@@ -20,11 +20,12 @@ use crate::settings::Settings;
 use crate::value::{self, Value};
 use crate::{facts, log, sys, types};
 
-const RUBY_AGENTS: [&str; 3] = ["/opt/puppetlabs/bin/puppet", "/usr/bin/puppet", "/usr/local/bin/puppet"];
+const RUBY_AGENTS: [&str; 3] =
+    ["/opt/puppetlabs/bin/puppet", "/usr/bin/puppet", "/usr/local/bin/puppet"];
 const RUBY_DEADLINE: Duration = Duration::from_secs(300);
 /// Facts that differ from one moment or one agent to the next, by a part of their name.
-const UNSTEADY_FACTS: &str = "uptime load_averages free available used capacity processors.speed facterversion puppetversion \
-    clientversion aio_agent ruby augeas";
+const UNSTEADY_FACTS: &str = "uptime load_averages free available used capacity processors.speed \
+                              facterversion puppetversion clientversion aio_agent ruby augeas";
 
 #[derive(Serialize)]
 pub struct Obstacle {
@@ -82,7 +83,8 @@ pub fn online(settings: &Settings) -> Result<Findings> {
     let address = fetch::choose_server(settings, &client, &mut settings.servers().into())?;
     let mut server = Server::new(&client, Ok(address), &fetch::starting_environment(settings));
     // The synced facts must be able to run, which /tmp often forbids.
-    let parent = if settings.vardir.is_dir() { settings.vardir.clone() } else { std::env::temp_dir() };
+    let parent =
+        if settings.vardir.is_dir() { settings.vardir.clone() } else { std::env::temp_dir() };
     let (scratch, mut report) = (Scratch::within(&parent)?, Report::new(settings, "agent"));
     let fetcher = &mut Fetcher {
         settings,
@@ -94,24 +96,32 @@ pub fn online(settings: &Settings) -> Result<Findings> {
     let fetched = log::quietly(|| fetcher.fetch())?;
 
     let mut findings = Findings { node: report.host.clone(), ..Findings::default() };
-    let missing = fetched.missing_facts.iter().map(|file| facts_in(settings, &server, file, &fetched.facts));
+    let missing =
+        fetched.missing_facts.iter().map(|file| facts_in(settings, &server, file, &fetched.facts));
     findings.missing_facts = Some(missing.filter_map(Result::transpose).collect::<Result<_>>()?);
     if let Some(ruby) = ruby_agent() {
-        findings.differing_facts =
-            compare_facts(settings, &ruby, &scratch.path, &fetched.facts).inspect_err(|cause| log::warning(cause)).ok();
+        findings.differing_facts = compare_facts(settings, &ruby, &scratch.path, &fetched.facts)
+            .inspect_err(|cause| log::warning(cause))
+            .ok();
         let cached = fetch::cached_by_ruby(settings, &report.host).unwrap_or_else(|cause| {
             log::warning(cause);
             None
         });
-        findings.differing_resources =
-            cached.map(|cached| compare_catalogs(&cached.declarations, &fetched.catalog.declarations));
+        findings.differing_resources = cached
+            .map(|cached| compare_catalogs(&cached.declarations, &fetched.catalog.declarations));
     }
     findings.review(settings, &server, Some(&fetched.facts), fetched.catalog);
     Ok(findings)
 }
 
 impl Findings {
-    fn review(&mut self, settings: &Settings, server: &Server, facts: Option<&Value>, catalog: Catalog) {
+    fn review(
+        &mut self,
+        settings: &Settings,
+        server: &Server,
+        facts: Option<&Value>,
+        catalog: Catalog,
+    ) {
         let known: &dyn FactSource = facts.unwrap_or(&Value::Undef);
         // What a Deferred needs may be there only at the run.
         let mut settings = settings.clone();
@@ -124,8 +134,12 @@ impl Findings {
             inlined: &catalog.inlined,
             views: Views::default(),
         };
-        let refusal = engine::vet(&host, types::ALL, catalog.declarations.clone(), &catalog.containment).err();
-        for (declaration, problems) in engine::review(&host, types::ALL, catalog.declarations, facts.is_some()) {
+        let refusal =
+            engine::vet(&host, types::ALL, catalog.declarations.clone(), &catalog.containment)
+                .err();
+        for (declaration, problems) in
+            engine::review(&host, types::ALL, catalog.declarations, facts.is_some())
+        {
             if problems.is_empty() {
                 *self.supported.entry(declaration.type_name).or_default() += 1;
             }
@@ -143,14 +157,19 @@ impl Findings {
         self.environment = catalog.environment;
         // A missing fact does no harm if the catalog is shown to be the same without it.
         let is_same_catalog = self.differing_resources.as_ref().map(Vec::is_empty);
-        let has_same_facts =
-            self.missing_facts.iter().all(Vec::is_empty) && self.differing_facts.iter().all(Vec::is_empty);
+        let has_same_facts = self.missing_facts.iter().all(Vec::is_empty)
+            && self.differing_facts.iter().all(Vec::is_empty);
         self.safe = self.unsupported.is_empty() && is_same_catalog.unwrap_or(has_same_facts);
     }
 }
 
 /// `None` if external facts stand in for all that the file adds.
-fn facts_in(settings: &Settings, server: &Server, file: &str, sent: &Value) -> Result<Option<MissingFacts>> {
+fn facts_in(
+    settings: &Settings,
+    server: &Server,
+    file: &str,
+    sent: &Value,
+) -> Result<Option<MissingFacts>> {
     let mut source = Vec::new();
     server.download(&format!("{}/facter/{file}.rb", settings.pluginsource), None, &mut source)?;
     let mut facts = added_facts(&String::from_utf8_lossy(&source));
@@ -161,7 +180,10 @@ fn facts_in(settings: &Settings, server: &Server, file: &str, sent: &Value) -> R
 
 fn added_facts(ruby: &str) -> Vec<String> {
     let name = |call: &str| {
-        let name = call.trim_start_matches(['(', ' ']).strip_prefix([':', '"', '\''])?.trim_start_matches(['"', '\'']);
+        let name = call
+            .trim_start_matches(['(', ' '])
+            .strip_prefix([':', '"', '\''])?
+            .trim_start_matches(['"', '\'']);
         name.split(['"', '\'', ')', ',', ' ', '\n']).next().map(str::to_lowercase)
     };
     let mut names: Vec<_> = ruby.split("Facter.add").skip(1).filter_map(name).collect();
@@ -174,13 +196,20 @@ fn added_facts(ruby: &str) -> Vec<String> {
 fn ruby_agent() -> Option<PathBuf> {
     let is_script = |path: &PathBuf| {
         let mut start = [0; 2];
-        std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
+        std::fs::File::open(path)
+            .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start))
+            .is_ok()
             && start == *b"#!"
     };
     RUBY_AGENTS.map(PathBuf::from).into_iter().find(|path| !sys::IS_WINDOWS && is_script(path))
 }
 
-fn compare_facts(settings: &Settings, ruby: &Path, scratch: &Path, ours: &Value) -> Result<Vec<FactDifference>> {
+fn compare_facts(
+    settings: &Settings,
+    ruby: &Path,
+    scratch: &Path,
+    ours: &Value,
+) -> Result<Vec<FactDifference>> {
     // Any Puppet command makes its folders and resets their modes, so it gets scratch ones.
     let mut command = Command::new(ruby)
         .args(["facts", "show", "--show-legacy", "--render-as", "json", "--no-settings_catalog"])
@@ -195,16 +224,24 @@ fn compare_facts(settings: &Settings, ruby: &Path, scratch: &Path, ours: &Value)
     for folder in ["--statedir", "--logdir", "--rundir", "--publicdir"] {
         command = command.arg(folder).arg(scratch);
     }
-    let theirs: Value =
-        command.check().and_then(|json| value::from_json(&json)).doing(|| "Could not get the Ruby agent's facts")?;
+    let theirs: Value = command
+        .check()
+        .and_then(|json| value::from_json(&json))
+        .doing(|| "Could not get the Ruby agent's facts")?;
     let mut differences = Vec::new();
     // A costly fact that this environment does not ship is absent on purpose.
     let all_built_in = facts::gather(
         settings,
-        &facts::Scope { ruby_files: facts::provided_files().map(str::to_owned).collect(), synced_folder: scratch },
+        &facts::Scope {
+            ruby_files: facts::provided_files().map(str::to_owned).collect(),
+            synced_folder: scratch,
+        },
     );
     for (name, value) in theirs.entries().iter().map(|(name, value)| (name.to_string(), value)) {
-        let own = [ours, &all_built_in].into_iter().map(|facts| facts.get(&name)).find(|own| !own.is_undef());
+        let own = [ours, &all_built_in]
+            .into_iter()
+            .map(|facts| facts.get(&name))
+            .find(|own| !own.is_undef());
         compare_fact(name, value, own.unwrap_or(&Value::Undef), &mut differences);
     }
     Ok(differences)
@@ -215,11 +252,20 @@ fn compare_fact(name: String, theirs: &Value, ours: &Value, differences: &mut Ve
         _ if name == "path" || UNSTEADY_FACTS.split(' ').any(|part| name.contains(part)) => {}
         Value::Hash(entries) if matches!(ours, Value::Hash(_)) => {
             entries.iter().for_each(|(key, value)| {
-                compare_fact(format!("{name}.{key}"), value, ours.get(&key.to_string()), differences)
+                compare_fact(
+                    format!("{name}.{key}"),
+                    value,
+                    ours.get(&key.to_string()),
+                    differences,
+                )
             });
         }
         _ if theirs == ours => {}
-        _ => differences.push(FactDifference { fact: name, ruby: theirs.clone(), poppet: ours.clone() }),
+        _ => differences.push(FactDifference {
+            fact: name,
+            ruby: theirs.clone(),
+            poppet: ours.clone(),
+        }),
     }
 }
 
@@ -227,19 +273,24 @@ fn compare_fact(name: String, theirs: &Value, ours: &Value, differences: &mut Ve
 fn compare_catalogs(theirs: &[Declaration], ours: &[Declaration]) -> Vec<ResourceDifference> {
     let mut pairs: BTreeMap<&str, [Option<&Declaration>; 2]> = BTreeMap::new();
     for (side, declarations) in [theirs, ours].into_iter().enumerate() {
-        declarations
-            .iter()
-            .for_each(|declaration| pairs.entry(&declaration.reference).or_default()[side] = Some(declaration));
+        declarations.iter().for_each(|declaration| {
+            pairs.entry(&declaration.reference).or_default()[side] = Some(declaration)
+        });
     }
     let differ = |(resource, pair): (&str, [Option<&Declaration>; 2])| {
         let difference = match pair {
             [Some(theirs), Some(ours)] => {
                 let names = theirs.parameters.iter().chain(&ours.parameters).map(|(name, _)| *name);
                 // Of a container, only the relationships do anything themselves.
-                let matters = |name: &&str| !ours.is_container || crate::resource::METAPARAMETERS.contains(name);
-                let names: std::collections::BTreeSet<_> =
-                    names.filter(matters).filter(|name| theirs.get(name) != ours.get(name)).collect();
-                (!names.is_empty()).then(|| format!("differs in {}", Vec::from_iter(names).join(", ")))?
+                let matters = |name: &&str| {
+                    !ours.is_container || crate::resource::METAPARAMETERS.contains(name)
+                };
+                let names: std::collections::BTreeSet<_> = names
+                    .filter(matters)
+                    .filter(|name| theirs.get(name) != ours.get(name))
+                    .collect();
+                (!names.is_empty())
+                    .then(|| format!("differs in {}", Vec::from_iter(names).join(", ")))?
             }
             [Some(_), None] => "only in the Ruby agent's catalog".into(),
             _ => "only in poppet's catalog".into(),
@@ -253,7 +304,8 @@ fn compare_catalogs(theirs: &[Declaration], ours: &[Declaration]) -> Vec<Resourc
 mod tests {
     #[test]
     fn fact_names_are_found_in_ruby() {
-        let ruby = "Facter.add(:b) do\nFacter.add('A', type: :aggregate)\nFacter.add \"c_#{x}\" do\nFacter.add(name)\nFacter.add(:b)";
+        let ruby = "Facter.add(:b) do\nFacter.add('A', type: :aggregate)\nFacter.add \"c_#{x}\" \
+                    do\nFacter.add(name)\nFacter.add(:b)";
         assert_eq!(super::added_facts(ruby), ["a", "b", "c_#{x}"]);
     }
 }

@@ -6,7 +6,8 @@ use crate::report::Report;
 use crate::settings::Settings;
 use crate::sys::lock::PidLock;
 
-/// From now on a panic ends this process with a failed report, whose log tells what was changed before it.
+/// From now on a panic ends this process with a failed report, whose log tells what was changed
+/// before it.
 pub fn report_panics(settings: &Settings, run_mode: &'static str) {
     let settings = settings.clone();
     std::panic::set_hook(Box::new(move |panic| {
@@ -15,7 +16,8 @@ pub fn report_panics(settings: &Settings, run_mode: &'static str) {
         log::err(format_args!("poppet panicked at {place}; please report this as a bug"));
 
         report(&settings, run_mode);
-        if PidLock::holder(&settings.agent_catalog_run_lockfile) == Some(std::process::id() as i32) {
+        if PidLock::holder(&settings.agent_catalog_run_lockfile) == Some(std::process::id() as i32)
+        {
             let _ = std::fs::remove_file(&settings.agent_catalog_run_lockfile);
         }
         std::process::exit(Verdict::UNDONE.0.into());
@@ -24,8 +26,14 @@ pub fn report_panics(settings: &Settings, run_mode: &'static str) {
 
 pub fn report_death(settings: &Settings, run_mode: &'static str, signal: i32) -> Verdict {
     log::start_capture();
-    let cause = if crate::sys::IS_WINDOWS { format!("status {signal:#X}") } else { format!("signal {signal}") };
-    log::err(format_args!("The run was ended by {cause}; what it changed is only in this host's log"));
+    let cause = if crate::sys::IS_WINDOWS {
+        format!("status {signal:#X}")
+    } else {
+        format!("signal {signal}")
+    };
+    log::err(format_args!(
+        "The run was ended by {cause}; what it changed is only in this host's log"
+    ));
     report(settings, run_mode);
     Verdict::UNDONE
 }

@@ -19,7 +19,11 @@ use crate::{facts, log, state};
 const MOST_FETCHES: usize = 5;
 
 /// The first of `untried` that answers its probe. A lone `server` is not probed.
-pub fn choose_server(settings: &Settings, client: &Client, untried: &mut VecDeque<Address>) -> Result<Address> {
+pub fn choose_server(
+    settings: &Settings,
+    client: &Client,
+    untried: &mut VecDeque<Address>,
+) -> Result<Address> {
     if let Some(only) = untried.pop_front_if(|_| settings.server_list.is_empty()) {
         return Ok(only);
     }
@@ -34,11 +38,15 @@ pub fn choose_server(settings: &Settings, client: &Client, untried: &mut VecDequ
     let list: Vec<_> = settings.servers().iter().map(Address::to_string).collect();
     Err(Error::of(
         ErrorKind::ServerLost,
-        format!("Could not select a functional puppet server from server_list: '{}'", list.join(",")),
+        format!(
+            "Could not select a functional puppet server from server_list: '{}'",
+            list.join(",")
+        ),
     ))
 }
 
-/// The environment that the server chose last time, as long as the one configured here is still the same.
+/// The environment that the server chose last time, as long as the one configured here is still the
+/// same.
 pub fn starting_environment(settings: &Settings) -> String {
     let configured = &settings.environment.0;
     let remembered = || {
@@ -48,23 +56,33 @@ pub fn starting_environment(settings: &Settings) -> String {
         (field("run_mode") == "agent" && field("initial_environment") == *configured)
             .then(|| field("converged_environment"))
     };
-    let may_remember =
-        settings.use_last_environment && !settings.strict_environment_mode && !settings.is_given_as_flag("environment");
-    may_remember.then(remembered).flatten().filter(|name| !name.is_empty()).unwrap_or_else(|| configured.clone())
+    let may_remember = settings.use_last_environment
+        && !settings.strict_environment_mode
+        && !settings.is_given_as_flag("environment");
+    may_remember
+        .then(remembered)
+        .flatten()
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| configured.clone())
 }
 
 pub fn cached(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
     cached_if(settings, node, |_| true)
 }
 
-fn cached_if(settings: &Settings, node: &str, is_wanted: fn(&[u8]) -> bool) -> Result<Option<Catalog>> {
+fn cached_if(
+    settings: &Settings,
+    node: &str,
+    is_wanted: fn(&[u8]) -> bool,
+) -> Result<Option<Catalog>> {
     let path = settings.cached_catalog(node);
     let bytes = text::read_optional(&path, catalog::SIZE_LIMIT)?.filter(|bytes| is_wanted(bytes));
     let decoded = bytes.map(|bytes| Catalog::decode(&bytes)).transpose();
     decoded.doing(|| format!("Could not use the catalog in {}", path.display()))
 }
 
-/// The Ruby agent ends its cached catalog with no newline, so ours has one, by which `check` tells the two apart.
+/// The Ruby agent ends its cached catalog with no newline, so ours has one, by which `check` tells
+/// the two apart.
 pub fn cache(settings: &Settings, node: &str, bytes: &[u8]) -> Result<()> {
     state::save_with(settings, &settings.cached_catalog(node), 0o600, |file| {
         file.write_all(bytes).and_then(|()| file.write_all(b"\n"))
@@ -79,9 +97,11 @@ pub fn cached_by_ruby(settings: &Settings, node: &str) -> Result<Option<Catalog>
 pub fn name_from_facts(settings: &Settings, facts: &Value) -> Result<Option<String>> {
     let Some(fact) = &settings.node_name_fact else { return Ok(None) };
     let name = facts.dig(fact).to_string();
-    Endpoint::parse(&name)
-        .map(|_| Some(name.clone()))
-        .map_err(|_| error!("The fact {fact}, which node_name_fact names, is '{name}' and cannot be a node's name"))
+    Endpoint::parse(&name).map(|_| Some(name.clone())).map_err(|_| {
+        error!(
+            "The fact {fact}, which node_name_fact names, is '{name}' and cannot be a node's name"
+        )
+    })
 }
 
 pub struct Fetched {
@@ -147,18 +167,32 @@ impl Fetcher<'_, '_> {
             };
 
             let ours = &self.server.environment;
-            match catalog.environment.as_ref().filter(|theirs| !theirs.is_empty() && *theirs != ours) {
+            match catalog
+                .environment
+                .as_ref()
+                .filter(|theirs| !theirs.is_empty() && *theirs != ours)
+            {
                 Some(theirs) if settings.strict_environment_mode => fail!(
-                    "Not using catalog because its environment '{theirs}' does not match agent specified environment '{ours}' and strict_environment_mode is set"
+                    "Not using catalog because its environment '{theirs}' does not match agent \
+                     specified environment '{ours}' and strict_environment_mode is set"
                 ),
                 Some(theirs) => {
                     log::notice(format_args!(
-                        "Local environment: '{ours}' doesn't match server specified environment '{theirs}', restarting agent run with environment '{theirs}'"
+                        "Local environment: '{ours}' doesn't match server specified environment \
+                         '{theirs}', restarting agent run with environment '{theirs}'"
                     ));
                     self.server.environment.clone_from(theirs);
                 }
-                None if environment_exists && ruby_facts.learn_again(self.server, Some(&catalog.classes))? => {}
-                None => return Ok(Fetched { missing_facts: ruby_facts.conclude(&facts), catalog, bytes, facts }),
+                None if environment_exists
+                    && ruby_facts.learn_again(self.server, Some(&catalog.classes))? => {}
+                None => {
+                    return Ok(Fetched {
+                        missing_facts: ruby_facts.conclude(&facts),
+                        catalog,
+                        bytes,
+                        facts,
+                    });
+                }
             }
         }
         fail!("Catalog environment didn't stabilize after {MOST_FETCHES} fetches, aborting run")
@@ -168,10 +202,21 @@ impl Fetcher<'_, '_> {
     fn sync_plugins(&mut self) -> Result<bool> {
         let settings = self.settings;
         let started = Instant::now();
-        let mut synced =
-            plugins::sync(settings, self.server, "pluginfacts", &settings.pluginfactsource, self.facts_folder);
+        let mut synced = plugins::sync(
+            settings,
+            self.server,
+            "pluginfacts",
+            &settings.pluginfactsource,
+            self.facts_folder,
+        );
         if settings.pluginsync && self.keeps_state && matches!(synced, Ok(true)) {
-            synced = plugins::sync(settings, self.server, "plugin", &settings.pluginsource, &settings.plugindest);
+            synced = plugins::sync(
+                settings,
+                self.server,
+                "plugin",
+                &settings.pluginsource,
+                &settings.plugindest,
+            );
         }
         self.report.add_time("plugin_sync", started);
         let environment = &self.server.environment;
@@ -195,7 +240,10 @@ impl Fetcher<'_, '_> {
         let started = Instant::now();
         let facts = facts::gather(
             self.settings,
-            &facts::Scope { synced_folder: self.facts_folder, ruby_files: ruby_facts.files().to_vec() },
+            &facts::Scope {
+                synced_folder: self.facts_folder,
+                ruby_files: ruby_facts.files().to_vec(),
+            },
         );
         crate::sys::wait::check_stop().doing(|| "Could not gather facts")?;
         if let Some(name) = name_from_facts(self.settings, &facts)? {

@@ -93,16 +93,21 @@ fn last_run(settings: &Settings) -> Result<Option<LastRun>> {
             .any(|row| row.items().last() == Some(summary.dig("time.total")))
     };
     let report = read_yaml(&settings.lastrunreport)?.filter(is_same_run).unwrap_or_default();
-    let by_summary = match (number("resources.total"), number("resources.failed"), number("changes.total")) {
-        (0, ..) | (_, 1.., _) => "failed",
-        (_, _, 1..) => "changed",
-        _ => "unchanged",
-    };
-    let errors = report.get("logs").items().iter().filter(|entry| entry.get("level").to_string() == "err");
+    let by_summary =
+        match (number("resources.total"), number("resources.failed"), number("changes.total")) {
+            (0, ..) | (_, 1.., _) => "failed",
+            (_, _, 1..) => "changed",
+            _ => "unchanged",
+        };
+    let errors =
+        report.get("logs").items().iter().filter(|entry| entry.get("level").to_string() == "err");
     let statuses = report.get("resource_statuses").entries().iter();
     let mut slowest: Vec<_> = statuses
         .filter_map(|(name, it)| {
-            Some(Timing { resource: name.to_string(), seconds: it.get("evaluation_time").as_float()? })
+            Some(Timing {
+                resource: name.to_string(),
+                seconds: it.get("evaluation_time").as_float()?,
+            })
         })
         .collect();
     slowest.order_by(|a, b| b.seconds.total_cmp(&a.seconds));
@@ -123,7 +128,10 @@ fn last_run(settings: &Settings) -> Result<Option<LastRun>> {
         resources_changed: number("resources.changed"),
         resources_failed: number("resources.failed"),
         failures: errors
-            .map(|entry| Failure { source: entry.get("source").to_string(), message: entry.get("message").to_string() })
+            .map(|entry| Failure {
+                source: entry.get("source").to_string(),
+                message: entry.get("message").to_string(),
+            })
             .collect(),
         slowest,
     }))
@@ -133,15 +141,20 @@ impl Health {
     pub fn assess(settings: &Settings) -> Self {
         let mut health = Self { daemon_pid: PidLock::holder(&settings.pidfile), ..Self::default() };
         health.disabled_reason = health.learn(state::disabled_reason(settings));
-        health.state = match (PidLock::holder(&settings.agent_catalog_run_lockfile), &health.disabled_reason) {
+        health.state = match (
+            PidLock::holder(&settings.agent_catalog_run_lockfile),
+            &health.disabled_reason,
+        ) {
             (Some(_), _) => "running",
             (_, Some(_)) => "disabled",
             _ => "idle",
         };
         health.last_run = health.learn(last_run(settings));
-        health.owed_refreshes = Owed::load(settings, "agent").debts().map(ToString::to_string).collect();
+        health.owed_refreshes =
+            Owed::load(settings, "agent").debts().map(ToString::to_string).collect();
         let days_until = |end: Timestamp| (end.seconds - Timestamp::now().seconds).div_euclid(DAY);
-        health.certificate_days_left = health.learn(ssldir::certificate(settings)).map(|it| days_until(it.not_after));
+        health.certificate_days_left =
+            health.learn(ssldir::certificate(settings)).map(|it| days_until(it.not_after));
         health.ca_days_left = health
             .learn(ssldir::authorities(settings))
             .and_then(|all| all.iter().map(|it| days_until(it.not_after)).min());
@@ -164,7 +177,11 @@ impl Health {
     }
 
     pub fn lifetimes(&self) -> impl Iterator<Item = (&'static str, i64)> {
-        let all = [("certificate", self.certificate_days_left), ("CA", self.ca_days_left), ("CRL", self.crl_days_left)];
+        let all = [
+            ("certificate", self.certificate_days_left),
+            ("CA", self.ca_days_left),
+            ("CRL", self.crl_days_left),
+        ];
         all.into_iter().filter_map(|(name, days)| Some((name, days?)))
     }
 
@@ -172,17 +189,39 @@ impl Health {
         let interval = settings.runinterval.as_secs().max(60) as i64
             + if settings.splay { settings.splaylimit.as_secs() as i64 } else { 0 };
         let mut troubles = Vec::new();
-        let mut check =
-            |is_so: bool, severity: Severity, words: &str| troubles.extend(is_so.then(|| (severity, words.to_owned())));
+        let mut check = |is_so: bool, severity: Severity, words: &str| {
+            troubles.extend(is_so.then(|| (severity, words.to_owned())))
+        };
         check(self.disabled_reason.is_some(), Severity::Warning, "the agent is disabled");
-        check(self.last_run.is_none() && self.problems.is_empty(), Severity::Unknown, "no run has been recorded");
-        check(!self.owed_refreshes.is_empty() && self.state != "running", Severity::Warning, "a refresh is owed");
+        check(
+            self.last_run.is_none() && self.problems.is_empty(),
+            Severity::Unknown,
+            "no run has been recorded",
+        );
+        check(
+            !self.owed_refreshes.is_empty() && self.state != "running",
+            Severity::Warning,
+            "a refresh is owed",
+        );
         if let Some(run) = &self.last_run {
             check(run.result == "failed", Severity::Critical, "the last run failed");
-            check(run.was_cut_short && run.result != "failed", Severity::Warning, "the last run was cut short");
-            check(run.used_cache_on_failure, Severity::Warning, "the last run fell back on the cached catalog");
-            let severity = if run.age_seconds > 4 * interval { Severity::Critical } else { Severity::Warning };
-            check(run.age_seconds > 2 * interval && self.disabled_reason.is_none(), severity, "a run is overdue");
+            check(
+                run.was_cut_short && run.result != "failed",
+                Severity::Warning,
+                "the last run was cut short",
+            );
+            check(
+                run.used_cache_on_failure,
+                Severity::Warning,
+                "the last run fell back on the cached catalog",
+            );
+            let severity =
+                if run.age_seconds > 4 * interval { Severity::Critical } else { Severity::Warning };
+            check(
+                run.age_seconds > 2 * interval && self.disabled_reason.is_none(),
+                severity,
+                "a run is overdue",
+            );
         }
         for (name, days) in self.lifetimes() {
             check(days < 0, Severity::Critical, &format!("the {name} has expired"));

@@ -32,7 +32,8 @@ impl Verdict {
     pub const UNDONE: Self = Self(1);
     const CHANGES: u8 = 2;
     const FAILURES: u8 = 4;
-    /// An error that Puppet's detailed codes have no place for: the cache stood in, or the report was lost.
+    /// An error that Puppet's detailed codes have no place for: the cache stood in, or the report
+    /// was lost.
     const TROUBLE: u8 = 8;
 
     /// From a run's process, which exits with nothing else unless it has crashed.
@@ -49,9 +50,10 @@ impl Verdict {
 
     pub fn of(report: &Report) -> Self {
         let verdict = match report.progress {
-            Progress::Completed => {
-                Self(u8::from(report.has_changes()) * Self::CHANGES + u8::from(report.has_failures()) * Self::FAILURES)
-            }
+            Progress::Completed => Self(
+                u8::from(report.has_changes()) * Self::CHANGES
+                    + u8::from(report.has_failures()) * Self::FAILURES,
+            ),
             _ => Self::UNDONE,
         };
         if report.cache_use == CacheUse::OnFailure { verdict.troubled() } else { verdict }
@@ -73,14 +75,21 @@ pub fn hook(name: &str, line: Option<&str>) -> Result<()> {
 }
 
 /// Does the work of a run, then writes the local records of it, whatever became of the work.
-pub fn recorded(settings: &Settings, mut report: Report, work: impl FnOnce(&mut Report) -> Result<()>) -> Report {
+pub fn recorded(
+    settings: &Settings,
+    mut report: Report,
+    work: impl FnOnce(&mut Report) -> Result<()>,
+) -> Report {
     let started = Instant::now();
     log::start_capture();
     let result = work(&mut report);
     // It may undo what prerun_command did, so a stop spares it once the catalog has been begun.
+    let postrun = settings
+        .postrun_command
+        .as_deref()
+        .filter(|_| signals::stop() == Stop::No || !report.statuses.is_empty());
     let postrun =
-        settings.postrun_command.as_deref().filter(|_| signals::stop() == Stop::No || !report.statuses.is_empty());
-    let postrun = wait::with_patience(Patience::FinishResource, || hook("postrun_command", postrun));
+        wait::with_patience(Patience::FinishResource, || hook("postrun_command", postrun));
     for cause in [result, postrun].into_iter().filter_map(Result::err) {
         log::err(cause);
         report.progress = Progress::Aborted;
@@ -95,13 +104,19 @@ fn keep_records(settings: &Settings, report: &Report) {
     if settings.summarize {
         log::print(report.summary_text());
     }
-    state::save(settings, &settings.lastrunfile, state::PRIVATE, yaml::document(&report.summary()).as_bytes())
-        .unwrap_or_else(log::warning);
+    state::save(
+        settings,
+        &settings.lastrunfile,
+        state::PRIVATE,
+        yaml::document(&report.summary()).as_bytes(),
+    )
+    .unwrap_or_else(log::warning);
     if settings.report {
         let write = |file: &mut std::fs::File| {
             let mut out = BufWriter::new(file);
             report.write_yaml(&mut out).and_then(|()| out.flush())
         };
-        state::save_with(settings, &settings.lastrunreport, state::PRIVATE, write).unwrap_or_else(log::warning);
+        state::save_with(settings, &settings.lastrunreport, state::PRIVATE, write)
+            .unwrap_or_else(log::warning);
     }
 }

@@ -14,17 +14,32 @@ use crate::value::Value;
 use crate::{log, state, types};
 
 /// False if the server has no such mount in this environment, as when it has no such environment.
-pub fn sync(settings: &Settings, server: &Server, name: &str, source: &str, folder: &Path) -> Result<bool> {
+pub fn sync(
+    settings: &Settings,
+    server: &Server,
+    name: &str,
+    source: &str,
+    folder: &Path,
+) -> Result<bool> {
     log::info(format_args!("Retrieving {name}"));
-    let ignore: Vec<String> = settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
+    let ignore: Vec<String> =
+        settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
     // Executable facts must stay executable.
     let source_permissions = if name == "pluginfacts" && !IS_WINDOWS { "use" } else { "ignore" };
-    let query =
-        SourceQuery { source, follow_links: true, checksum_type: settings.digest_algorithm.name(), source_permissions };
-    let Some(mut listing) = server.listing(query, Recursion { limit: None, ignore: &ignore, max_files: -1 })? else {
+    let query = SourceQuery {
+        source,
+        follow_links: true,
+        checksum_type: settings.digest_algorithm.name(),
+        source_permissions,
+    };
+    let Some(mut listing) =
+        server.listing(query, Recursion { limit: None, ignore: &ignore, max_files: -1 })?
+    else {
         return Ok(false);
     };
-    if listing.len() <= 1 && std::fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none()) {
+    if listing.len() <= 1
+        && std::fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none())
+    {
         return Ok(true);
     }
     // What root will run must be writable by nobody else, whatever its mode on the server.
@@ -44,7 +59,8 @@ pub fn sync(settings: &Settings, server: &Server, name: &str, source: &str, fold
         .with("max_files", -1i64)
         .with("owner", (!IS_WINDOWS).then(accounts::effective_uid))
         .with("group", (!IS_WINDOWS).then(accounts::effective_gid));
-    let listings = HashMap::from([(path.to_string(), HashMap::from([(source.to_owned(), listing)]))]);
+    let listings =
+        HashMap::from([(path.to_string(), HashMap::from([(source.to_owned(), listing)]))]);
     let inlined = Inlined { listings, ..Inlined::default() };
     let host = Host {
         settings,
@@ -58,10 +74,13 @@ pub fn sync(settings: &Settings, server: &Server, name: &str, source: &str, fold
         state::make_folder_for(settings, folder)?;
         let mut ledger = Ledger::default();
         let rules = Rules { is_housekeeping: true, ..Rules::default() };
-        let mut transaction = Transaction::new(Plan::new(&host, types::ALL, vec![mirror], &[])?, rules, &mut ledger);
+        let mut transaction =
+            Transaction::new(Plan::new(&host, types::ALL, vec![mirror], &[])?, rules, &mut ledger);
         match transaction.run() {
             Ending::ServerLost(cause) | Ending::Refused(cause) => Err(cause),
-            _ if transaction.statuses.iter().any(|status| status.failed()) => fail!("see the errors above"),
+            _ if transaction.statuses.iter().any(|status| status.failed()) => {
+                fail!("see the errors above")
+            }
             _ => crate::sys::wait::check_stop().map(|_| true),
         }
     };

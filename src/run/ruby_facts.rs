@@ -1,6 +1,8 @@
-//! Which Ruby facts the environment ships. A missing fact silently changes a catalog, so those are worth a warning.
+//! Which Ruby facts the environment ships. A missing fact silently changes a catalog, so those are
+//! worth a warning.
 //!
-//! The list is asked for again after a day, when the catalog's classes change, and when a catalog fails to compile.
+//! The list is asked for again after a day, when the catalog's classes change, and when a catalog
+//! fails to compile.
 
 use std::path::PathBuf;
 
@@ -48,9 +50,14 @@ pub fn remembered(settings: &Settings) -> Vec<String> {
 impl<'a> RubyFacts<'a> {
     /// It is only a cache, so one that cannot be read is as good as none.
     pub fn recall(settings: &'a Settings, keeps_state: bool) -> Self {
-        let bytes = if keeps_state { text::read_optional(&path(settings), MIB).ok().flatten() } else { None };
-        let stored: Record =
-            bytes.and_then(|bytes| value::from_json(&String::from_utf8_lossy(&bytes)).ok()).unwrap_or_default();
+        let bytes = if keeps_state {
+            text::read_optional(&path(settings), MIB).ok().flatten()
+        } else {
+            None
+        };
+        let stored: Record = bytes
+            .and_then(|bytes| value::from_json(&String::from_utf8_lossy(&bytes)).ok())
+            .unwrap_or_default();
         Self { settings, keeps_state, record: stored.clone(), stored, is_fresh: false }
     }
 
@@ -67,7 +74,8 @@ impl<'a> RubyFacts<'a> {
         }
     }
 
-    /// After a catalog with these classes, or none. True if the facts that were sent turn out to lack some.
+    /// After a catalog with these classes, or none. True if the facts that were sent turn out to
+    /// lack some.
     pub fn learn_again(&mut self, server: &Server, classes: Option<&[String]>) -> Result<bool> {
         let digest = classes.map(|classes| Algorithm::Sha256.of(classes.join("\n").as_bytes()));
         let is_same_catalog = digest.as_ref() == Some(&self.record.classes_digest);
@@ -89,10 +97,14 @@ impl<'a> RubyFacts<'a> {
             source_permissions: "ignore",
         };
         let ignore = ["puppet", "puppet_x", "hiera", "augeas"].map(str::to_owned);
-        let listing = match server.listing(query, Recursion { limit: Some(2), ignore: &ignore, max_files: -1 }) {
+        let listing = match server
+            .listing(query, Recursion { limit: Some(2), ignore: &ignore, max_files: -1 })
+        {
             // A run can do without the list, and `check` cannot.
             Err(cause) if cause.kind() == ErrorKind::Failed && self.keeps_state => {
-                log::warning(format_args!("{cause}; so it is not known which Ruby facts are missing"));
+                log::warning(format_args!(
+                    "{cause}; so it is not known which Ruby facts are missing"
+                ));
                 return Ok(());
             }
             listing => listing?.unwrap_or_default(),
@@ -101,10 +113,12 @@ impl<'a> RubyFacts<'a> {
             .iter()
             .filter(|entry| entry.kind == RemoteKind::File)
             .filter_map(|entry| entry.relative_path.as_deref());
-        self.record.files =
-            paths.filter_map(|path| Some(path.strip_prefix("facter/")?.strip_suffix(".rb")?.to_owned())).collect();
+        self.record.files = paths
+            .filter_map(|path| Some(path.strip_prefix("facter/")?.strip_suffix(".rb")?.to_owned()))
+            .collect();
         self.record.files.order();
-        (self.record.environment, self.record.listed_at) = (server.environment.clone(), Timestamp::now().seconds);
+        (self.record.environment, self.record.listed_at) =
+            (server.environment.clone(), Timestamp::now().seconds);
         self.save();
         Ok(())
     }
@@ -125,8 +139,9 @@ impl<'a> RubyFacts<'a> {
             .collect();
         if self.keeps_state && !new.is_empty() {
             log::warning(format_args!(
-                "Environment '{}' has Ruby facts that poppet cannot run, so the catalog is compiled without them: {}. \
-                 See 'poppet check' and poppet-migrating(7). This is said only once",
+                "Environment '{}' has Ruby facts that poppet cannot run, so the catalog is \
+                 compiled without them: {}. See 'poppet check' and poppet-migrating(7). This is \
+                 said only once",
                 self.record.environment,
                 new.join(", ")
             ));
@@ -139,7 +154,8 @@ impl<'a> RubyFacts<'a> {
     fn save(&mut self) {
         if self.keeps_state && self.record != self.stored {
             let json = serde_json::to_vec(&self.record).unwrap_or_default();
-            state::save(self.settings, &path(self.settings), state::PRIVATE, &json).unwrap_or_else(log::debug);
+            state::save(self.settings, &path(self.settings), state::PRIVATE, &json)
+                .unwrap_or_else(log::debug);
             self.stored = self.record.clone();
         }
     }

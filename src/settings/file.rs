@@ -6,8 +6,13 @@ use crate::error::{Doing, Result, fail};
 use crate::text::{self, MIB};
 
 /// In these a `#` may be part of the value.
-const FREE_TEXT: [&str; 5] =
-    ["prerun_command", "postrun_command", "http_proxy_password", "http_extra_headers", "http_user_agent"];
+const FREE_TEXT: [&str; 5] = [
+    "prerun_command",
+    "postrun_command",
+    "http_proxy_password",
+    "http_extra_headers",
+    "http_user_agent",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assignment {
@@ -43,13 +48,18 @@ pub fn parse(text: &str) -> Result<Vec<Assignment>> {
     let mut assignments = Vec::new();
     for (line, content) in (1..).zip(text.lines()).filter(|(_, content)| !is_blank(content)) {
         if content.trim_end().contains('\r') {
-            fail!("line {line} holds a bare carriage return; save the file with LF or CRLF line ends");
+            fail!(
+                "line {line} holds a bare carriage return; save the file with LF or CRLF line ends"
+            );
         } else if let Some(name) = section_heading(content) {
             section = name;
-        } else if let Some((name, value)) = content.split_once('=').filter(|(name, _)| is_word(name.trim())) {
+        } else if let Some((name, value)) =
+            content.split_once('=').filter(|(name, _)| is_word(name.trim()))
+        {
             let name = name.trim();
             let value = if FREE_TEXT.contains(&name) { value } else { without_comment(value) };
-            let (value, mode) = split_file_options(value.trim()).doing(|| format!("line {line}"))?;
+            let (value, mode) =
+                split_file_options(value.trim()).doing(|| format!("line {line}"))?;
             assignments.push(Assignment {
                 section: section.into(),
                 name: name.into(),
@@ -69,24 +79,36 @@ fn without_comment(value: &str) -> &str {
         .trim_start()
         .strip_prefix(['"', '\''])
         .and_then(|rest| Some(value.len() - rest.len() + rest.find(['"', '\''])?));
-    let starts_comment = |at: &usize| *at > quoted_end.unwrap_or(0) && value[..*at].ends_with(char::is_whitespace);
-    value.match_indices(['#', ';']).map(|(at, _)| at).find(starts_comment).map_or(value, |at| &value[..at])
+    let starts_comment =
+        |at: &usize| *at > quoted_end.unwrap_or(0) && value[..*at].ends_with(char::is_whitespace);
+    value
+        .match_indices(['#', ';'])
+        .map(|(at, _)| at)
+        .find(starts_comment)
+        .map_or(value, |at| &value[..at])
 }
 
 fn unquoted(value: &str) -> &str {
-    let inside = |quote: char| value.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote));
+    let inside = |quote: char| {
+        value.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote))
+    };
     inside('"').or_else(|| inside('\'')).unwrap_or(value)
 }
 
 /// Splits off `{owner = service, mode = 644}`.
 fn split_file_options(value: &str) -> Result<(&str, Option<u32>)> {
     let suffix = value.strip_suffix('}').and_then(|rest| rest.rsplit_once('{'));
-    let Some((path, options)) = suffix.filter(|(path, options)| !path.ends_with('$') && options.contains('=')) else {
+    let Some((path, options)) =
+        suffix.filter(|(path, options)| !path.ends_with('$') && options.contains('='))
+    else {
         return Ok((value, None));
     };
     let mut mode = None;
     for option in options.split(',') {
-        match option.split_once('=').map(|(name, value)| (name.trim(), u32::from_str_radix(value.trim(), 8))) {
+        match option
+            .split_once('=')
+            .map(|(name, value)| (name.trim(), u32::from_str_radix(value.trim(), 8)))
+        {
             Some(("owner" | "group", _)) => {}
             Some(("mode", Ok(bits @ 0..=0o7777))) => mode = Some(bits),
             _ => fail!("'{}' is not owner = NAME, group = NAME or mode = OCTAL", option.trim()),
@@ -100,15 +122,20 @@ pub fn edit(text: &str, section: &str, name: &str, value: Option<&str>) -> Resul
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
     let in_section: Vec<_> = parse(text)?.into_iter().filter(|it| it.section == section).collect();
-    let existing: Vec<_> = in_section.iter().filter(|it| it.name == name).map(|it| it.line - 1).collect();
+    let existing: Vec<_> =
+        in_section.iter().filter(|it| it.name == name).map(|it| it.line - 1).collect();
     let heading = lines.iter().position(|line| section_heading(line) == Some(section));
-    let indent =
-        existing.first().map_or("", |&at| &lines[at][..lines[at].len() - lines[at].trim_start().len()]).to_owned();
+    let indent = existing
+        .first()
+        .map_or("", |&at| &lines[at][..lines[at].len() - lines[at].trim_start().len()])
+        .to_owned();
     for &at in existing.iter().rev() {
         lines.remove(at);
     }
     if let Some(value) = value {
-        let quote = if FREE_TEXT.contains(&name) || without_comment(&format!(" {value}")).len() > value.len() {
+        let quote = if FREE_TEXT.contains(&name)
+            || without_comment(&format!(" {value}")).len() > value.len()
+        {
             ""
         } else {
             "\""
@@ -117,7 +144,12 @@ pub fn edit(text: &str, section: &str, name: &str, value: Option<&str>) -> Resul
         if line.contains(['\n', '\r']) {
             fail!("a value cannot hold a line break");
         }
-        match existing.first().copied().or(in_section.last().map(|it| it.line)).or(heading.map(|at| at + 1)) {
+        match existing
+            .first()
+            .copied()
+            .or(in_section.last().map(|it| it.line))
+            .or(heading.map(|at| at + 1))
+        {
             Some(at) => lines.insert(at, line),
             None => lines.extend([format!("[{section}]"), line]),
         }
@@ -154,8 +186,14 @@ mod tests {
     #[test]
     fn editing_touches_one_line() {
         let text = "# top\n[main]\n  a = 1\n\n[agent]\n";
-        assert_eq!(edit(text, "main", "a", Some("2")).unwrap(), "# top\n[main]\n  a = 2\n\n[agent]\n");
-        assert_eq!(edit(text, "main", "b", Some("2")).unwrap(), "# top\n[main]\n  a = 1\nb = 2\n\n[agent]\n");
+        assert_eq!(
+            edit(text, "main", "a", Some("2")).unwrap(),
+            "# top\n[main]\n  a = 2\n\n[agent]\n"
+        );
+        assert_eq!(
+            edit(text, "main", "b", Some("2")).unwrap(),
+            "# top\n[main]\n  a = 1\nb = 2\n\n[agent]\n"
+        );
         assert_eq!(edit(text, "agent", "a", Some("2")).unwrap(), format!("{text}a = 2\n"));
         assert_eq!(edit(text, "user", "a", Some("2")).unwrap(), format!("{text}[user]\na = 2\n"));
         assert_eq!(edit(text, "main", "a", None).unwrap(), "# top\n[main]\n\n[agent]\n");
@@ -163,7 +201,8 @@ mod tests {
 
     #[test]
     fn fuzz_parse_and_edit() {
-        let sample = "[main]\n a = \"b #c\" # d\nlastrunfile = ${x}/y {owner = a, mode = 644}\n[agent] ; e\nprerun_command = 'f'\n";
+        let sample = "[main]\n a = \"b #c\" # d\nlastrunfile = ${x}/y {owner = a, mode = \
+                      644}\n[agent] ; e\nprerun_command = 'f'\n";
         crate::chance::fuzz_text(&[sample], |text| {
             drop(edit(text, "agent", "a", Some("1")).map(|edited| parse(&edited)))
         });

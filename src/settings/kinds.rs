@@ -64,10 +64,13 @@ impl Kind for u16 {
 impl Kind for Duration {
     fn parse(text: &str) -> Result<Self> {
         let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('y', 365 * 86_400)];
-        let (digits, scale) =
-            units.iter().find_map(|(unit, scale)| Some((text.strip_suffix(*unit)?, *scale))).unwrap_or((text, 1));
-        let count: u32 =
-            digits.parse().map_err(|_| error!("expected a duration such as 90, 30s, 15m, 2h, 1d or 1y"))?;
+        let (digits, scale) = units
+            .iter()
+            .find_map(|(unit, scale)| Some((text.strip_suffix(*unit)?, *scale)))
+            .unwrap_or((text, 1));
+        let count: u32 = digits
+            .parse()
+            .map_err(|_| error!("expected a duration such as 90, 30s, 15m, 2h, 1d or 1y"))?;
         Ok(Self::from_secs(u64::from(count) * scale))
     }
 
@@ -89,11 +92,16 @@ impl Limit {
 
 impl Kind for Limit {
     fn parse(text: &str) -> Result<Self> {
-        if matches!(text, "unlimited" | "") { Ok(Self(None)) } else { Duration::parse(text).map(Some).map(Self) }
+        if matches!(text, "unlimited" | "") {
+            Ok(Self(None))
+        } else {
+            Duration::parse(text).map(Some).map(Self)
+        }
     }
 
     fn normalize(text: &str) -> Result<String> {
-        Self::parse(text).map(|limit| limit.0.map_or(text.to_owned(), |duration| duration.as_secs().to_string()))
+        Self::parse(text)
+            .map(|limit| limit.0.map_or(text.to_owned(), |duration| duration.as_secs().to_string()))
     }
 }
 
@@ -116,7 +124,8 @@ pub struct Name(pub String);
 impl Kind for Name {
     fn parse(text: &str) -> Result<Self> {
         if matches!(text, "" | "." | "..")
-            || text.contains(|c: char| c.is_whitespace() || c.is_control() || "/\\?#\"'".contains(c))
+            || text
+                .contains(|c: char| c.is_whitespace() || c.is_control() || "/\\?#\"'".contains(c))
         {
             fail!("expected a name without spaces, quotes or slashes");
         }
@@ -137,8 +146,10 @@ impl Kind for Endpoint {
             Some((host, port)) if host.ends_with(']') || !host.contains(':') => (host, Some(port)),
             _ => (text, None),
         };
-        let port =
-            port.map(str::parse).transpose().map_err(|_| error!("expected HOST or HOST:PORT, with commas between"))?;
+        let port = port
+            .map(str::parse)
+            .transpose()
+            .map_err(|_| error!("expected HOST or HOST:PORT, with commas between"))?;
         Ok(Self { host: Name::parse(host.trim_matches(['[', ']']))?.0, port })
     }
 }
@@ -171,7 +182,15 @@ pub enum Revocation {
 
 impl Kind for Revocation {
     fn parse(text: &str) -> Result<Self> {
-        one_of(text, &[("chain", Self::Chain), ("true", Self::Chain), ("leaf", Self::Leaf), ("false", Self::Off)])
+        one_of(
+            text,
+            &[
+                ("chain", Self::Chain),
+                ("true", Self::Chain),
+                ("leaf", Self::Leaf),
+                ("false", Self::Off),
+            ],
+        )
     }
 }
 
@@ -201,7 +220,9 @@ pub struct Niceness(pub i32);
 
 impl Kind for Niceness {
     fn parse(text: &str) -> Result<Self> {
-        text.parse().or_else(|_| one_of(text, &[("high", -10), ("normal", 0), ("low", 10), ("idle", 19)])).map(Self)
+        text.parse()
+            .or_else(|_| one_of(text, &[("high", -10), ("normal", 0), ("low", 10), ("idle", 19)]))
+            .map(Self)
     }
 }
 
@@ -216,7 +237,13 @@ impl Kind for Color {
         let auto = Self::Auto;
         one_of(
             text,
-            &[("ansi", auto), ("true", auto), ("always", Self::Always), ("false", Self::None), ("html", Self::None)],
+            &[
+                ("ansi", auto),
+                ("true", auto),
+                ("always", Self::Always),
+                ("false", Self::None),
+                ("html", Self::None),
+            ],
         )
     }
 }

@@ -20,7 +20,8 @@ impl Layout {
             Self::Personal
         } else if IS_WINDOWS {
             Self::Windows
-        } else if Path::new("/etc/puppet").is_dir() && !Path::new("/etc/puppetlabs/puppet").is_dir() {
+        } else if Path::new("/etc/puppet").is_dir() && !Path::new("/etc/puppetlabs/puppet").is_dir()
+        {
             Self::Debian
         } else {
             Self::Official
@@ -35,10 +36,16 @@ impl Layout {
             "confdir" => ["/etc/puppetlabs/puppet", "/etc/puppet", "~/.puppetlabs/etc/puppet"],
             "codedir" => ["/etc/puppetlabs/code", "/etc/puppet/code", "~/.puppetlabs/etc/code"],
             "ssldir" => ["$confdir/ssl", "/var/lib/puppet/ssl", "$confdir/ssl"],
-            "vardir" => ["/opt/puppetlabs/puppet/cache", "/var/cache/puppet", "~/.puppetlabs/opt/puppet/cache"],
-            "publicdir" => {
-                ["/opt/puppetlabs/puppet/public", "/var/cache/puppet/public", "~/.puppetlabs/opt/puppet/public"]
-            }
+            "vardir" => [
+                "/opt/puppetlabs/puppet/cache",
+                "/var/cache/puppet",
+                "~/.puppetlabs/opt/puppet/cache",
+            ],
+            "publicdir" => [
+                "/opt/puppetlabs/puppet/public",
+                "/var/cache/puppet/public",
+                "~/.puppetlabs/opt/puppet/public",
+            ],
             "rundir" => ["/var/run/puppetlabs", "/run/puppet", "~/.puppetlabs/var/run"],
             "logdir" => ["/var/log/puppetlabs/puppet", "/var/log/puppet", "~/.puppetlabs/var/log"],
             _ => return None,

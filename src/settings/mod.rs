@@ -55,7 +55,8 @@ fn default_of(name: &str) -> Option<&'static str> {
 
 /// Whether a setting is given as `--name` and `--no-name`.
 pub fn is_flag(name: &str) -> bool {
-    definition(name).map_or_else(|| matches!(default_of(name), Some("true" | "false")), |it| it.is_flag)
+    definition(name)
+        .map_or_else(|| matches!(default_of(name), Some("true" | "false")), |it| it.is_flag)
 }
 
 /// Where puppet.conf is, whatever is in it.
@@ -81,9 +82,11 @@ impl Settings {
 
     fn refuse_planted(&self) -> Result<()> {
         let cached = self.cached_catalog(&self.node_name_value.0);
-        let named = DEFINITIONS.iter().filter(|it| it.is_path).filter_map(|it| self.path(it.name).ok());
+        let named =
+            DEFINITIONS.iter().filter(|it| it.is_path).filter_map(|it| self.path(it.name).ok());
         named.chain([self.file().into(), cached]).try_for_each(|path| {
-            crate::sys::refuse_planted(&path).doing(|| format!("Could not trust {}", path.display()))
+            crate::sys::refuse_planted(&path)
+                .doing(|| format!("Could not trust {}", path.display()))
         })
     }
 
@@ -109,7 +112,9 @@ impl Settings {
         if default_of(name).is_none() {
             fail!("'{name}' is not a setting{}", suggestion(name, known_names()));
         }
-        let text = self.sources.read(name, definition(name).map_or(String::normalize, |it| it.normalize))?;
+        let text = self
+            .sources
+            .read(name, definition(name).map_or(String::normalize, |it| it.normalize))?;
         Ok(if text.starts_with("~/") { PathBuf::parse(&text)?.display().to_string() } else { text })
     }
 
@@ -132,7 +137,9 @@ impl Settings {
 
     /// The servers to choose from, in order.
     pub fn servers(&self) -> Vec<Address> {
-        if self.server_list.is_empty() || (self.is_given_as_flag("server") && !self.is_given_as_flag("server_list")) {
+        if self.server_list.is_empty()
+            || (self.is_given_as_flag("server") && !self.is_given_as_flag("server_list"))
+        {
             return vec![Address { host: self.server.0.clone(), port: self.serverport }];
         }
         self.server_list.iter().map(|server| server.or_port(self.serverport)).collect()

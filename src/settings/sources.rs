@@ -1,4 +1,5 @@
-//! Which of the command line, the file and the defaults gives a setting its value, and `$name` within it.
+//! Which of the command line, the file and the defaults gives a setting its value, and `$name`
+//! within it.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -27,18 +28,28 @@ pub struct Sources {
 
 impl Sources {
     pub fn without_file(flags: &[Flag], layout: Layout) -> Self {
-        Self { flags: flags.to_vec(), path: PathBuf::new(), assignments: Vec::new(), layout, fqdn: OnceLock::new() }
+        Self {
+            flags: flags.to_vec(),
+            path: PathBuf::new(),
+            assignments: Vec::new(),
+            layout,
+            fqdn: OnceLock::new(),
+        }
     }
 
     pub fn load(flags: &[Flag], section: &str, layout: Layout) -> Result<Self> {
         let mut sources = Self::without_file(flags, layout);
         sources.path = sources.typed("config")?;
         if sources.flag("config").is_some() && !sources.path.exists() {
-            fail!("Could not read {}, which --config names: there is no such file", sources.path.display());
+            fail!(
+                "Could not read {}, which --config names: there is no such file",
+                sources.path.display()
+            );
         }
-        let all =
-            file::parse(&file::read(&sources.path)?).doing(|| format!("Could not read {}", sources.path.display()))?;
-        // The sections of old releases and of environments are ignored, but a slip must not lose a whole section.
+        let all = file::parse(&file::read(&sources.path)?)
+            .doing(|| format!("Could not read {}", sources.path.display()))?;
+        // The sections of old releases and of environments are ignored, but a slip must not lose a
+        // whole section.
         for it in all.iter().filter(|it| !["main", "agent"].contains(&it.section.as_str())) {
             let nearest = suggestion(&it.section.to_lowercase(), ["main", "agent"]);
             if !nearest.is_empty() {
@@ -52,7 +63,8 @@ impl Sources {
         }
         // As in Ruby, `runinterval =` leaves the default, while `prerun_command =` is a value.
         let is_unset = |it: &Assignment| {
-            it.value.is_empty() && super::definition(&it.name).is_some_and(|known| (known.normalize)("").is_err())
+            it.value.is_empty()
+                && super::definition(&it.name).is_some_and(|known| (known.normalize)("").is_err())
         };
         let older_name = match section {
             "agent" => "puppetd",
@@ -60,7 +72,9 @@ impl Sources {
             _ => "",
         };
         for wanted in [section, older_name, if section == "main" { "" } else { "main" }] {
-            sources.assignments.extend(all.iter().filter(|it| it.section == wanted && !is_unset(it)).cloned());
+            sources
+                .assignments
+                .extend(all.iter().filter(|it| it.section == wanted && !is_unset(it)).cloned());
         }
         Ok(sources)
     }
@@ -84,8 +98,12 @@ impl Sources {
     fn written(&self, name: &str) -> Option<&str> {
         let given = |name: &str| self.flag(name).or_else(|| Some(&self.assignment(name)?.value));
         given(name).or_else(|| match name {
-            "certname" => Some(self.fqdn.get_or_init(|| crate::sys::host::Names::find().fqdn().to_lowercase())),
-            "http_connect_timeout" | "http_read_timeout" => given("configtimeout").or_else(|| default_of(name)),
+            "certname" => Some(
+                self.fqdn.get_or_init(|| crate::sys::host::Names::find().fqdn().to_lowercase()),
+            ),
+            "http_connect_timeout" | "http_read_timeout" => {
+                given("configtimeout").or_else(|| default_of(name))
+            }
             _ => self.layout.folder(name).or_else(|| default_of(name)),
         })
     }
@@ -102,12 +120,17 @@ impl Sources {
                 .strip_prefix('{')
                 .and_then(|inner| inner.split_once('}'))
                 .filter(|(name, _)| !name.contains(is_end));
-            let (variable, tail) = braced.unwrap_or_else(|| after.split_at(after.find(is_end).unwrap_or(after.len())));
+            let (variable, tail) =
+                braced.unwrap_or_else(|| after.split_at(after.find(is_end).unwrap_or(after.len())));
             *references += 1;
             if *references > MOST_REFERENCES || value.len() > LONGEST_VALUE {
                 fail!("${variable} leads back to itself, or expands without end");
             }
-            value += &if variable.is_empty() { "$".to_owned() } else { self.expand(variable, references)? };
+            value += &if variable.is_empty() {
+                "$".to_owned()
+            } else {
+                self.expand(variable, references)?
+            };
             rest = tail;
         }
         Ok(value + rest)
@@ -119,7 +142,11 @@ impl Sources {
             match (self.flag(name), self.assignment(name)) {
                 (Some(_), _) => format!("Invalid value '{value}' for --{name}"),
                 (_, Some(it)) => {
-                    format!("Invalid value '{value}' for {name} in {}, line {}", self.path.display(), it.line)
+                    format!(
+                        "Invalid value '{value}' for {name} in {}, line {}",
+                        self.path.display(),
+                        it.line
+                    )
                 }
                 _ => format!("Invalid default '{value}' for {name}"),
             }
@@ -130,11 +157,17 @@ impl Sources {
         self.read(name, T::parse)
     }
 
-    /// Checks what was written before any default that only repeats it, so that the error names the right line.
+    /// Checks what was written before any default that only repeats it, so that the error names the
+    /// right line.
     pub fn check_all(&self) -> Result<()> {
-        let given = self.flags.iter().map(|flag| flag.name).chain(self.assignments.iter().map(|it| it.name.as_str()));
+        let given = self
+            .flags
+            .iter()
+            .map(|flag| flag.name)
+            .chain(self.assignments.iter().map(|it| it.name.as_str()));
         let mut definitions = given.filter_map(super::definition).chain(super::DEFINITIONS);
-        definitions.try_for_each(|definition| self.read(definition.name, definition.normalize).map(drop))
+        definitions
+            .try_for_each(|definition| self.read(definition.name, definition.normalize).map(drop))
     }
 
     /// Only after [`Self::check_all`], which has read this same text in this same way.
@@ -148,12 +181,21 @@ impl Sources {
         let mut warnings = Vec::new();
         for it in &self.assignments {
             let place = || format!("{} in {}, line {},", it.name, self.path.display(), it.line);
-            let first = self.assignments.iter().find(|other| other.section == it.section && other.name == it.name);
+            let first = self
+                .assignments
+                .iter()
+                .find(|other| other.section == it.section && other.name == it.name);
             if let Some(first) = first.filter(|first| first.value != it.value) {
-                warnings.push(format!("{} is ignored: line {} already sets it", place(), first.line));
+                warnings.push(format!(
+                    "{} is ignored: line {} already sets it",
+                    place(),
+                    first.line
+                ));
             } else if default_of(&it.name).is_none() {
                 let nearest = suggestion(&it.name, known_names());
-                warnings.extend((!nearest.is_empty()).then(|| format!("{} is not a setting{nearest}", place())));
+                warnings.extend(
+                    (!nearest.is_empty()).then(|| format!("{} is not a setting{nearest}", place())),
+                );
             }
         }
         for (name, instead) in IGNORED_WITH_WARNING {

@@ -43,7 +43,8 @@ macro_rules! settings {
 
         impl Settings {
             pub(super) fn resolve(sources: Sources) -> Result<Self> {
-                // Checked first, because an early return for each setting would add a tenth of a megabyte of clean-up.
+                // Checked first, because an early return for each setting would add a tenth of a
+                // megabyte of clean-up.
                 sources.check_all()?;
                 Ok(Self { $($name: sources.checked(stringify!($name)),)* sources })
             }
@@ -176,30 +177,36 @@ settings! {
     write_catalog_summary: bool = "true", "Whether to write classfile and resourcefile.";
 }
 
-/// Puppet's other settings, past and present, which mean nothing here: `name=default`, or a bare name.
+/// Puppet's other settings, past and present, which mean nothing here: `name=default`, or a bare
+/// name.
 pub const IGNORED: &str = "allow_duplicate_certs=false allow_pson_serialization=true always_retry_plugins=true \
-    archive_files=false async_storeconfigs=false autoflush=true autosign basemodulepath binder_config bucketdir=$vardir/bucket \
-    ca_name ca_ttl cacert cacrl cadir cakey capub catalog_cache_terminus catalog_terminus cert_inventory ciphers \
-    clientyamldir=$vardir/client_yaml code codedir config_version csrdir data_binding_terminus default_file_terminus \
-    default_manifest deviceconfdir deviceconfig devicedir diff=diff diff_args=-u disable_i18n=true \
-    disable_per_environment_manifest=false disable_warnings document_all=false environment_data_provider \
-    environment_timeout environmentpath=$codedir/environments external_nodes fact_name_length_soft_limit \
-    fact_value_length_soft_limit factdest factpath=$vardir/lib/facter:$vardir/facts facts_terminus factsource \
-    factsync=false fileserverconfig filetimeout forge_authorization freeze_main=false group=puppet \
-    hiera_config=$confdir/hiera.yaml http_keepalive_timeout ignorecache=false ignoremissingtypes=false ldapattrs ldapbase \
-    ldapclassattrs ldapparentattr ldappassword ldapport ldapserver ldapssl=false ldapstackedattrs ldapstring ldaptls=false \
-    ldapuser localconfig localedest=$vardir/locales localesource location_trusted=false \
-    manage_internal_file_permissions=true manifest max_deprecations max_errors max_warnings maximum_uid \
-    merge_dependency_warnings=false mkusers=false module_groups module_repository module_working_dir modulepath name \
-    named_curve=prime256v1 node_cache_terminus node_terminus number_of_facts_soft_limit ordering parser \
-    passfile=$privatedir/password path payload_soft_limit preferred_serialization_format=json preview_outputdir \
-    privatedir=$ssldir/private profile=false puppet_trace=false puppetdlog=$logdir/puppetd.log \
-    report_configured_environmentpath=true report_include_system_store=false reportdir reports reporturl rich_data=true \
-    route_file run_mode=agent serial server_datadir settings_catalog=true signeddir sourceaddress srv_domain \
-    ssl_client_header ssl_client_verify_header static_catalogs=true storeconfigs=false storeconfigs_backend strict \
-    strict_variables=false stringify_facts=false supported_checksum_types tasks=false templatedir \
-    top_level_facts_soft_limit trusted_external_command use_srv_records=false user=puppet vendormoduledir \
-    versioned_environment_dirs=false yamldir";
+     archive_files=false async_storeconfigs=false autoflush=true autosign basemodulepath \
+     binder_config bucketdir=$vardir/bucket ca_name ca_ttl cacert cacrl cadir cakey capub \
+     catalog_cache_terminus catalog_terminus cert_inventory ciphers \
+     clientyamldir=$vardir/client_yaml code codedir config_version csrdir data_binding_terminus \
+     default_file_terminus default_manifest deviceconfdir deviceconfig devicedir diff=diff \
+     diff_args=-u disable_i18n=true disable_per_environment_manifest=false disable_warnings \
+     document_all=false environment_data_provider environment_timeout \
+     environmentpath=$codedir/environments external_nodes fact_name_length_soft_limit \
+     fact_value_length_soft_limit factdest factpath=$vardir/lib/facter:$vardir/facts \
+     facts_terminus factsource factsync=false fileserverconfig filetimeout forge_authorization \
+     freeze_main=false group=puppet hiera_config=$confdir/hiera.yaml http_keepalive_timeout \
+     ignorecache=false ignoremissingtypes=false ldapattrs ldapbase ldapclassattrs ldapparentattr \
+     ldappassword ldapport ldapserver ldapssl=false ldapstackedattrs ldapstring ldaptls=false \
+     ldapuser localconfig localedest=$vardir/locales localesource location_trusted=false \
+     manage_internal_file_permissions=true manifest max_deprecations max_errors max_warnings \
+     maximum_uid merge_dependency_warnings=false mkusers=false module_groups module_repository \
+     module_working_dir modulepath name named_curve=prime256v1 node_cache_terminus node_terminus \
+     number_of_facts_soft_limit ordering parser passfile=$privatedir/password path \
+     payload_soft_limit preferred_serialization_format=json preview_outputdir \
+     privatedir=$ssldir/private profile=false puppet_trace=false puppetdlog=$logdir/puppetd.log \
+     report_configured_environmentpath=true report_include_system_store=false reportdir reports \
+     reporturl rich_data=true route_file run_mode=agent serial server_datadir \
+     settings_catalog=true signeddir sourceaddress srv_domain ssl_client_header \
+     ssl_client_verify_header static_catalogs=true storeconfigs=false storeconfigs_backend strict \
+     strict_variables=false stringify_facts=false supported_checksum_types tasks=false \
+     templatedir top_level_facts_soft_limit trusted_external_command use_srv_records=false \
+     user=puppet vendormoduledir versioned_environment_dirs=false yamldir";
 
 /// Ignored settings that would change what the agent does, and what happens instead.
 pub const IGNORED_WITH_WARNING: [(&str, &str); 4] = [

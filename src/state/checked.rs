@@ -41,7 +41,8 @@ impl Checked {
         checked
     }
 
-    /// Nearly every entry has one simple shape. Reading those directly takes a quarter off a converged run.
+    /// Nearly every entry has one simple shape. Reading those directly takes a quarter off a
+    /// converged run.
     fn read(&mut self, text: &str) -> Result<()> {
         let (mut others, mut rest) = (String::new(), text);
         while !rest.is_empty() {
@@ -83,16 +84,22 @@ impl Checked {
     }
 
     pub fn save(&self, settings: &Settings) -> Result<()> {
-        let oldest =
-            settings.statettl.nonzero().map(|ttl| Timestamp::at(Timestamp::now().seconds - ttl.as_secs() as i64));
+        let oldest = settings
+            .statettl
+            .nonzero()
+            .map(|ttl| Timestamp::at(Timestamp::now().seconds - ttl.as_secs() as i64));
         let mut text = String::from("---\n");
         let mut last_spelled: [(Option<i64>, String); 2] = Default::default();
-        for (reference, record) in
-            self.records.iter().filter(|(_, record)| record.checked.is_some() && record.checked >= oldest)
+        for (reference, record) in self
+            .records
+            .iter()
+            .filter(|(_, record)| record.checked.is_some() && record.checked >= oldest)
         {
             yaml::write_entry(&mut text, 0, reference, &Value::Undef);
             for ((label, time), spelled) in
-                [("  :checked: ", record.checked), ("  :synced: ", record.synced)].into_iter().zip(&mut last_spelled)
+                [("  :checked: ", record.checked), ("  :synced: ", record.synced)]
+                    .into_iter()
+                    .zip(&mut last_spelled)
             {
                 let Some(time) = time else { continue };
                 // Neighbours mostly share their second, and the calendar is slow.
@@ -124,7 +131,8 @@ fn simple_entry(text: &str) -> Option<(&str, Record, &str)> {
     let (line, rest) = text.split_once('\n')?;
     let reference = line.strip_suffix(':').filter(|key| yaml::is_plain(key))?;
     let (checked, rest) = time(rest, "  :checked: ")?;
-    let (synced, rest) = time(rest, "  :synced: ").map_or((None, rest), |(synced, rest)| (Some(synced), rest));
+    let (synced, rest) =
+        time(rest, "  :synced: ").map_or((None, rest), |(synced, rest)| (Some(synced), rest));
     (!rest.starts_with([' ', '\n', '#'])).then_some((
         reference,
         Record { checked: Some(checked), synced, audited: Vec::new() },
@@ -158,7 +166,9 @@ Notify[d]:
         let mut rows: Vec<_> = checked
             .records
             .iter()
-            .map(|(name, it)| format!("{name} {:?} {:?} {:?}", it.checked.unwrap(), it.synced, it.audited))
+            .map(|(name, it)| {
+                format!("{name} {:?} {:?} {:?}", it.checked.unwrap(), it.synced, it.audited)
+            })
             .collect();
         rows.sort();
         rows
@@ -166,7 +176,10 @@ Notify[d]:
 
     #[test]
     fn the_short_cut_reads_what_the_yaml_parser_does() {
-        assert_eq!((summary(Checked::read), 5), (summary(Checked::read_as_yaml), summary(Checked::read).len()));
+        assert_eq!(
+            (summary(Checked::read), 5),
+            (summary(Checked::read_as_yaml), summary(Checked::read).len())
+        );
     }
 
     #[test]

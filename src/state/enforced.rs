@@ -1,4 +1,5 @@
-//! `transactionstore.yaml`: the values that the last run enforced. A property that has left them has drifted.
+//! `transactionstore.yaml`: the values that the last run enforced. A property that has left them
+//! has drifted.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -27,8 +28,11 @@ impl<'a> Enforced<'a> {
             super::load(&self.settings.transactionstorefile, |text| {
                 yaml::parse_entries(text, |key, value| {
                     if let (Some("resources"), Value::Hash(entries)) = (key.as_str(), value) {
-                        resources
-                            .extend(entries.into_iter().map(|(reference, record)| (reference.to_string(), record)));
+                        resources.extend(
+                            entries
+                                .into_iter()
+                                .map(|(reference, record)| (reference.to_string(), record)),
+                        );
                     }
                 })
             });
@@ -38,9 +42,9 @@ impl<'a> Enforced<'a> {
 
     /// An array of values, or undef.
     pub fn former(&self, reference: &str, property: &str) -> &Value {
-        self.before()
-            .get(reference)
-            .map_or(&Value::Undef, |record| record.get("parameters").get(property).get("system_value"))
+        self.before().get(reference).map_or(&Value::Undef, |record| {
+            record.get("parameters").get(property).get("system_value")
+        })
     }
 
     pub fn record(&mut self, reference: &str, values: &[(&str, Value)]) {
@@ -64,6 +68,11 @@ impl<'a> Enforced<'a> {
 
     pub fn save(&self) -> Result<()> {
         let text = if self.after == HEADER { "---\nresources: {}\n" } else { &self.after };
-        super::save_if_changed(self.settings, &self.settings.transactionstorefile, super::PRIVATE, text.as_bytes())
+        super::save_if_changed(
+            self.settings,
+            &self.settings.transactionstorefile,
+            super::PRIVATE,
+            text.as_bytes(),
+        )
     }
 }

@@ -15,21 +15,30 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// Waits as `waitforlock` and `maxwaitforlock` say. `busy` starts the message when another process has it.
+    /// Waits as `waitforlock` and `maxwaitforlock` say. `busy` starts the message when another
+    /// process has it.
     pub fn wait_for(settings: &Settings, path: &Path, busy: &str) -> Result<Self> {
         let deadline = settings.maxwaitforlock.0.and_then(wait::after);
         loop {
-            let holder = match super::make_folder_for(settings, path).and_then(|()| Ok(PidLock::take(path)?)) {
+            let holder = match super::make_folder_for(settings, path)
+                .and_then(|()| Ok(PidLock::take(path)?))
+            {
                 Ok(Attempt::Taken(lock)) => return Ok(Self { _held: lock }),
-                Ok(Attempt::HeldBy(pid)) => pid.map(|pid| format!(" by process {pid}")).unwrap_or_default(),
-                // Where no file can be made, a lock on the nearest folder still keeps two of us apart.
+                Ok(Attempt::HeldBy(pid)) => {
+                    pid.map(|pid| format!(" by process {pid}")).unwrap_or_default()
+                }
+                // Where no file can be made, a lock on the nearest folder still keeps two of us
+                // apart.
                 Err(cause) => match PidLock::take_read_only(path) {
                     Some(Attempt::Taken(lock)) => {
                         log::debug(format_args!("Could not write {}: {cause}", path.display()));
                         return Ok(Self { _held: lock });
                     }
                     Some(Attempt::HeldBy(_)) => String::new(),
-                    None => return Err(cause).doing(|| format!("Could not take the lock {}", path.display())),
+                    None => {
+                        return Err(cause)
+                            .doing(|| format!("Could not take the lock {}", path.display()));
+                    }
                 },
             };
             let state = format!("{busy} ({} is held{holder})", path.display());
@@ -38,8 +47,12 @@ impl Lock {
             } else if wait::has_passed(deadline) {
                 fail!("{state}. Exiting now because the maxwaitforlock timeout has been exceeded.");
             }
-            log::info(format_args!("{state}. Will try again in {} seconds.", settings.waitforlock.as_secs()));
-            wait::sleep(settings.waitforlock).doing(|| format!("Could not take the lock {}", path.display()))?;
+            log::info(format_args!(
+                "{state}. Will try again in {} seconds.",
+                settings.waitforlock.as_secs()
+            ));
+            wait::sleep(settings.waitforlock)
+                .doing(|| format!("Could not take the lock {}", path.display()))?;
         }
     }
 }

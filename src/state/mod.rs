@@ -1,4 +1,5 @@
-//! What one run leaves for the next, and for the Ruby agent. Damage to any of it costs a warning, never the run.
+//! What one run leaves for the next, and for the Ruby agent. Damage to any of it costs a warning,
+//! never the run.
 
 mod checked;
 mod enforced;
@@ -23,7 +24,8 @@ use crate::text::{self, MIB};
 pub const SIZE_LIMIT: u64 = 512 * MIB;
 pub const PRIVATE: u32 = 0o640;
 
-/// Replaces one of the agent's own files. `mode` is for a new one; a `{mode = …}` in puppet.conf overrides it.
+/// Replaces one of the agent's own files. `mode` is for a new one; a `{mode = …}` in puppet.conf
+/// overrides it.
 pub fn save(settings: &Settings, path: &Path, mode: u32, content: &[u8]) -> Result<()> {
     save_with(settings, path, mode, |file| file.write_all(content))
 }
@@ -76,9 +78,15 @@ pub fn make_folder_for(settings: &Settings, path: &Path) -> Result<()> {
     let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) else { return Ok(()) };
     make_folder_for(settings, folder)?;
     let mode = match folder {
-        _ if folder == settings.privatekeydir || folder.starts_with(&settings.client_datadir) => 0o750,
+        _ if folder == settings.privatekeydir || folder.starts_with(&settings.client_datadir) => {
+            0o750
+        }
         _ if sys::IS_WINDOWS && folder == settings.rundir => 0o750,
-        _ if sys::IS_WINDOWS && [&settings.vardir, &settings.ssldir].iter().any(|top| folder.starts_with(top)) => 0o750,
+        _ if sys::IS_WINDOWS
+            && [&settings.vardir, &settings.ssldir].iter().any(|top| folder.starts_with(top)) =>
+        {
+            0o750
+        }
         _ if folder == settings.ssldir => 0o771,
         _ => 0o755,
     };
@@ -115,6 +123,8 @@ mod tests {
             super::holds(&path, &content).unwrap_or(false)
         };
         assert!(holds(&[&content]));
-        assert!(!holds(&[&content[1..]]) && !holds(&[&content, b"x"]) && !holds(&[&content[1..], b"y"]));
+        assert!(
+            !holds(&[&content[1..]]) && !holds(&[&content, b"x"]) && !holds(&[&content[1..], b"y"])
+        );
     }
 }

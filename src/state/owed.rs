@@ -1,7 +1,8 @@
-//! Refreshes that are owed. A debt reaches the disk before the change that causes it, so no crash can lose it.
+//! Refreshes that are owed. A debt reaches the disk before the change that causes it, so no crash
+//! can lose it.
 //!
-//! The file is a header, then one line for each step: `+` for a debt or `-` for its settlement, and a reference as a
-//! JSON string. It is removed when nothing is owed.
+//! The file is a header, then one line for each step: `+` for a debt or `-` for its settlement, and
+//! a reference as a JSON string. It is removed when nothing is owed.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -29,7 +30,9 @@ impl<'a> Owed<'a> {
         let path = settings.statedir.join(format!("{command}_owed_refreshes"));
         let mut debts = BTreeSet::new();
         super::load(&path, |text| {
-            let Some(steps) = text.strip_prefix(HEADER) else { fail!("its first line is not '{}'", HEADER.trim()) };
+            let Some(steps) = text.strip_prefix(HEADER) else {
+                fail!("its first line is not '{}'", HEADER.trim())
+            };
             // A line cut short by a crash is no JSON string, and its change was never begun.
             for (sign, reference) in steps.lines().filter_map(|line| line.split_at_checked(1)) {
                 match (sign, serde_json::from_str::<String>(reference)) {
@@ -97,5 +100,8 @@ impl<'a> Owed<'a> {
 }
 
 fn steps<'a>(sign: char, references: impl IntoIterator<Item = &'a Rc<str>>) -> String {
-    references.into_iter().map(|reference| format!("{sign}{}\n", serde_json::Value::from(&**reference))).collect()
+    references
+        .into_iter()
+        .map(|reference| format!("{sign}{}\n", serde_json::Value::from(&**reference)))
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! Small blocks from free lists. musl's own allocator takes a lock, and maps and unmaps pages, for each few of them.
+//! Small blocks from free lists. musl's own allocator takes a lock, and maps and unmaps pages, for
+//! each few of them.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -8,10 +9,12 @@ const GRAIN: usize = 16;
 const LARGEST: usize = 1024;
 const CHUNK: usize = 256 << 10;
 const HUGE_PAGE: usize = 2 << 20;
-/// It spans several huge pages wherever it starts. Asking for an aligned one would take twice the address space.
+/// It spans several huge pages wherever it starts. Asking for an aligned one would take twice the
+/// address space.
 const LARGE_CHUNK: usize = 4 * HUGE_PAGE;
 
-/// Each thread has its own, so there is no lock. A block joins the pool of whichever thread frees it.
+/// Each thread has its own, so there is no lock. A block joins the pool of whichever thread frees
+/// it.
 struct Pool {
     /// By size class; a free block starts with a pointer to the next.
     free: [Cell<*mut u8>; LARGEST / GRAIN],
@@ -24,7 +27,8 @@ impl Pool {
     /// False if there is no more memory.
     #[cold]
     fn refill(&self) -> bool {
-        // Only a large catalog gets this far, and there page faults count for more than a part-used page.
+        // Only a large catalog gets this far, and there page faults count for more than a part-used
+        // page.
         let is_huge = cfg!(unix) && self.taken.get() >= HUGE_PAGE;
         let size = if is_huge { LARGE_CHUNK } else { CHUNK };
         // SAFETY: the size is not zero, and the alignment is a power of two.
@@ -36,7 +40,9 @@ impl Pool {
         if is_huge {
             let skipped = chunk.align_offset(HUGE_PAGE);
             // SAFETY: the range is ours, and advice changes no content. A kernel may refuse it.
-            unsafe { libc::madvise(chunk.add(skipped).cast(), size - HUGE_PAGE, libc::MADV_HUGEPAGE) };
+            unsafe {
+                libc::madvise(chunk.add(skipped).cast(), size - HUGE_PAGE, libc::MADV_HUGEPAGE)
+            };
         }
         self.fresh.set(chunk);
         self.left.set(size);
@@ -59,14 +65,18 @@ fn class_of(size: usize, align: usize) -> Option<usize> {
     (size <= LARGEST && align <= GRAIN).then_some(size.saturating_sub(1) / GRAIN)
 }
 
-// SAFETY: a small block is GRAIN-aligned, as large as its class, and on a free list only while nobody owns it. Chunks
-// are never given back. All other blocks are the system allocator's, and the layout always tells which is which.
+// SAFETY: a small block is GRAIN-aligned, as large as its class, and on a free list only while
+// nobody owns it. Chunks are never given back. All other blocks are the system allocator's, and the
+// layout always tells which is which.
 unsafe impl GlobalAlloc for Allocator {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's layout is passed on.
-        let Some(class) = class_of(layout.size(), layout.align()) else { return unsafe { System.alloc(layout) } };
-        // SAFETY: a listed block holds the next one's address, and `left` bytes at `fresh` are unused.
+        let Some(class) = class_of(layout.size(), layout.align()) else {
+            return unsafe { System.alloc(layout) };
+        };
+        // SAFETY: a listed block holds the next one's address, and `left` bytes at `fresh` are
+        // unused.
         POOL.with(|pool| unsafe {
             let (listed, size) = (pool.free[class].get(), (class + 1) * GRAIN);
             if !listed.is_null() {
@@ -85,7 +95,9 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         match class_of(layout.size(), layout.align()) {
             // SAFETY: the block is ours again, and has room and alignment for a pointer.
-            Some(class) => POOL.with(|pool| unsafe { block.cast::<*mut u8>().write(pool.free[class].replace(block)) }),
+            Some(class) => POOL.with(|pool| unsafe {
+                block.cast::<*mut u8>().write(pool.free[class].replace(block))
+            }),
             // SAFETY: with this layout it came from the system.
             None => unsafe { System.dealloc(block, layout) },
         }
@@ -99,7 +111,8 @@ unsafe impl GlobalAlloc for Allocator {
                 (None, None) => System.realloc(block, layout, new_size),
                 (old, new) if old == new => block,
                 _ => {
-                    let moved = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+                    let moved =
+                        self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
                     if !moved.is_null() {
                         moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
                         self.dealloc(block, layout);

@@ -1,7 +1,9 @@
-//! `memcpy` for x86_64 musl, whose own starts `rep movs` even for a few bytes. That was a fifteenth of a large run.
+//! `memcpy` for x86_64 musl, whose own starts `rep movs` even for a few bytes. That was a fifteenth
+//! of a large run.
 
-// SAFETY: it keeps to the System V ABI (target in rdi, source in rsi, length in rdx), and touches only those two ranges.
-// Every load comes before the store that could spoil it, so one routine serves as `memmove` too.
+// SAFETY: it keeps to the System V ABI (target in rdi, source in rsi, length in rdx), and touches
+// only those two ranges. Every load comes before the store that could spoil it, so one routine
+// serves as `memmove` too.
 std::arch::global_asm!(
     ".pushsection .text.poppet_move, \"ax\"",
     ".p2align 4",
@@ -90,7 +92,12 @@ mod tests {
                 wanted.copy_within(SOURCE..SOURCE + length, target);
                 let start = got.as_mut_ptr();
                 // SAFETY: both ranges lie inside `got`.
-                unsafe { assert_eq!(poppet_move(start.add(target), start.add(SOURCE), length), start.add(target)) };
+                unsafe {
+                    assert_eq!(
+                        poppet_move(start.add(target), start.add(SOURCE), length),
+                        start.add(target)
+                    )
+                };
                 assert!(got == wanted, "{length} bytes from {SOURCE} to {target}");
             }
         }

@@ -88,7 +88,9 @@ pub struct Names {
 
 impl Names {
     pub fn fqdn(&self) -> String {
-        self.domain.as_ref().map_or_else(|| self.hostname.clone(), |domain| format!("{}.{domain}", self.hostname))
+        self.domain
+            .as_ref()
+            .map_or_else(|| self.hostname.clone(), |domain| format!("{}.{domain}", self.hostname))
     }
 }
 
@@ -204,7 +206,8 @@ pub enum ServiceState {
 
 impl ServiceState {
     pub fn name(self) -> &'static str {
-        ["stopped", "starting", "stopping", "running", "continuing", "pausing", "paused"][self as usize]
+        ["stopped", "starting", "stopping", "running", "continuing", "pausing", "paused"]
+            [self as usize]
     }
 }
 

@@ -1,7 +1,8 @@
 //! The operating system. All `unsafe` and all `cfg(unix)` and `cfg(windows)` live here.
 //!
-//! `unix` and `windows` have the same modules with the same items. What only one of them can do fails by name in the
-//! other's `absent`, so all the code above is compiled for both, and [`IS_WINDOWS`] keeps out what cannot be reached.
+//! `unix` and `windows` have the same modules with the same items. What only one of them can do
+//! fails by name in the other's `absent`, so all the code above is compiled for both, and
+//! [`IS_WINDOWS`] keeps out what cannot be reached.
 
 mod allocator;
 #[cfg(all(target_arch = "x86_64", target_os = "linux", any(test, target_env = "musl")))]
@@ -30,6 +31,8 @@ pub const SERVICE_NAME: &str = "poppet";
 pub fn random<const N: usize>() -> std::io::Result<[u8; N]> {
     use ring::rand::{SecureRandom, SystemRandom};
     let mut bytes = [0; N];
-    SystemRandom::new().fill(&mut bytes).map_err(|_| std::io::Error::other("the system gave no random numbers"))?;
+    SystemRandom::new()
+        .fill(&mut bytes)
+        .map_err(|_| std::io::Error::other("the system gave no random numbers"))?;
     Ok(bytes)
 }

@@ -1,4 +1,5 @@
-//! The one run state. Signals set it on Unix, and service controls on Windows; either then wakes whatever is waiting.
+//! The one run state. Signals set it on Unix, and service controls on Windows; either then wakes
+//! whatever is waiting.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU8};
@@ -56,7 +57,9 @@ pub fn stop_reason() -> &'static str {
 
 pub fn run_state() -> RunState {
     match (stop(), RESTART.load(SeqCst)) {
-        (Stop::No, false) if IS_WINDOWS && (PAUSED.load(SeqCst) || SUSPENDED.load(SeqCst)) => RunState::Paused,
+        (Stop::No, false) if IS_WINDOWS && (PAUSED.load(SeqCst) || SUSPENDED.load(SeqCst)) => {
+            RunState::Paused
+        }
         (Stop::No, false) => RunState::Running,
         (Stop::No, true) => RunState::RestartRequested,
         _ => RunState::StopRequested,

@@ -1,4 +1,5 @@
-//! Replacing a file whole. The platforms differ in how a file is staged, and in what it keeps of the old one.
+//! Replacing a file whole. The platforms differ in how a file is staged, and in what it keeps of
+//! the old one.
 
 use std::io::Write;
 use std::path::Path;

@@ -42,7 +42,10 @@ pub fn check_stop() -> Result<Option<Instant>, Error> {
             check_stop()
         }
         (_, Patience::Until(end)) if Instant::now() < end => Ok(Some(end)),
-        _ => Err(Error::of(ErrorKind::Stopped, format!("gave up because {}", signals::stop_reason()))),
+        _ => Err(Error::of(
+            ErrorKind::Stopped,
+            format!("gave up because {}", signals::stop_reason()),
+        )),
     }
 }
 

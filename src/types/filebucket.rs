@@ -12,12 +12,18 @@ use crate::text::{self, MIB};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "A store for the old content of files, by digest, which a file's backup names. The local one called puppet \
-          always exists. The layout on disk is Puppet's.",
+    doc: "A store for the old content of files, by digest, which a file's backup names. The local \
+          one called puppet always exists. The layout on disk is Puppet's.",
     attributes: &[
         Attribute::parameter("name", "What backup calls it; by default, the title."),
-        Attribute::parameter("path", "Its directory, or false to use a server. Default: the setting clientbucketdir."),
-        Attribute::parameter("server", "The server, when path is false. By default, the one that the run uses."),
+        Attribute::parameter(
+            "path",
+            "Its directory, or false to use a server. Default: the setting clientbucketdir.",
+        ),
+        Attribute::parameter(
+            "server",
+            "The server, when path is false. By default, the one that the run uses.",
+        ),
         Attribute::parameter("port", "The server's port. Default: the setting serverport."),
     ],
     ..Type::new("filebucket", |declaration| Ok(Box::new(Bucket::parse(declaration)?)))
@@ -36,11 +42,16 @@ impl Resource for Bucket {}
 
 impl Bucket {
     fn parse(declaration: &Declaration) -> Result<Self> {
-        let remote = Self::Remote { server: declaration.text("server")?, port: declaration.integer("port")? };
+        let remote = Self::Remote {
+            server: declaration.text("server")?,
+            port: declaration.integer("port")?,
+        };
         match declaration.get("path") {
             Value::Undef => Ok(Self::Local(None)),
             Value::Bool(false) => Ok(remote),
-            Value::Text(path) if Path::new(path).is_absolute() => Ok(Self::Local(Some(path.into()))),
+            Value::Text(path) if Path::new(path).is_absolute() => {
+                Ok(Self::Local(Some(path.into())))
+            }
             _ => Err(declaration.invalid("path", "it must be one absolute path, or false")),
         }
     }
@@ -57,9 +68,10 @@ impl Bucket {
         let settings = cx.host.settings;
         match self {
             Self::Local(_) | Self::Remote { server: None, port: None } => None,
-            Self::Remote { server, port } => {
-                Some(Endpoint { host: server.clone().unwrap_or_else(|| settings.server.0.clone()), port: *port })
-            }
+            Self::Remote { server, port } => Some(Endpoint {
+                host: server.clone().unwrap_or_else(|| settings.server.0.clone()),
+                port: *port,
+            }),
         }
     }
 
@@ -92,14 +104,20 @@ impl Bucket {
         };
 
         let folder = folder_for(top, &digest);
-        let levels: Vec<&Path> = folder.ancestors().take_while(|level| level.starts_with(top)).collect();
+        let levels: Vec<&Path> =
+            folder.ancestors().take_while(|level| level.starts_with(top)).collect();
         for level in levels.into_iter().rev() {
             let mode = if level == cx.host.settings.clientbucketdir { 0o750 } else { 0o770 };
-            sys::make_folder(level, mode).doing(|| format!("Could not make {}", level.display()))?;
+            sys::make_folder(level, mode)
+                .doing(|| format!("Could not make {}", level.display()))?;
         }
         staged::rewrite_with(&folder.join("contents"), 0o440, |copy| {
             io::copy(&mut file.take(length), copy)?;
-            if digest_of(copy)?.0 == digest { Ok(()) } else { Err(io::Error::other("the file changed meanwhile")) }
+            if digest_of(copy)?.0 == digest {
+                Ok(())
+            } else {
+                Err(io::Error::other("the file changed meanwhile"))
+            }
         })?;
         let list = folder.join("paths");
         let known = text::read_optional(&list, 256 * MIB)?.unwrap_or_default();
@@ -109,9 +127,19 @@ impl Bucket {
         Ok(digest)
     }
 
-    pub fn restore(&self, cx: &Context, algorithm: &str, digest: &str, into: &mut dyn Write) -> Result<()> {
+    pub fn restore(
+        &self,
+        cx: &Context,
+        algorithm: &str,
+        digest: &str,
+        into: &mut dyn Write,
+    ) -> Result<()> {
         let Some(top) = self.top(cx) else {
-            return cx.host.files.restore(self.endpoint(cx).as_ref(), &format!("{algorithm}/{digest}"), into);
+            return cx.host.files.restore(
+                self.endpoint(cx).as_ref(),
+                &format!("{algorithm}/{digest}"),
+                into,
+            );
         };
         io::copy(&mut sys::open_without_waiting(&folder_for(top, digest).join("contents"))?, into)?;
         Ok(())

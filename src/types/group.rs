@@ -8,7 +8,8 @@ use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type}
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "A group. Groups are read from /etc/group, and getent is asked only about a name that it lacks.",
+    doc: "A group. Groups are read from /etc/group, and getent is asked only about a name that it \
+          lacks.",
     attributes: &[
         Attribute::parameter("name", "The group's name; by default, the title."),
         Attribute::property("ensure", "present (the default) or absent."),
@@ -17,8 +18,14 @@ pub static TYPE: Type = Type {
             "The group's number. Users whose primary group it is follow a change; files do not.",
         ),
         Attribute::property("members", "Users who are in it. They must exist already."),
-        Attribute::parameter("auth_membership", "Whether users who are not in members are taken out."),
-        Attribute::parameter("system", "Whether a new group gets a number from the system's range."),
+        Attribute::parameter(
+            "auth_membership",
+            "Whether users who are not in members are taken out.",
+        ),
+        Attribute::parameter(
+            "system",
+            "Whether a new group gets a number from the system's range.",
+        ),
         Attribute::parameter("allowdupe", "Whether gid may be one that another group has."),
         FORCELOCAL,
         Attribute::parameter("attribute_membership", ELSEWHERE),
@@ -29,16 +36,19 @@ pub static TYPE: Type = Type {
         ("groupadd", "The default: shadow's groupadd, groupmod, groupdel and gpasswd."),
         (
             "busybox",
-            "BusyBox's addgroup and delgroup, where shadow's tools are missing. BusyBox cannot change a group, so \
-             poppet edits the files, under BusyBox's lock.",
+            "BusyBox's addgroup and delgroup, where shadow's tools are missing. BusyBox cannot \
+             change a group, so poppet edits the files, under BusyBox's lock.",
         ),
     ],
     differences: &[
-        "members and forcelocal work with shadow's tools. Ruby uses libuser's, and ignores both if those are missing.",
-        "Only the groups in /etc/group are listed and purged, and ensure => absent does not look for systemd's \
-         dynamic groups.",
+        "members and forcelocal work with shadow's tools. Ruby uses libuser's, and ignores both \
+         if those are missing.",
+        "Only the groups in /etc/group are listed and purged, and ensure => absent does not look \
+         for systemd's dynamic groups.",
     ],
-    instances: Some(|cx| Ok(database::titled("group", cx.local_groups()?.iter().map(|group| &group.name)))),
+    instances: Some(|cx| {
+        Ok(database::titled("group", cx.local_groups()?.iter().map(|group| &group.name)))
+    }),
     ..Type::new("group", parse)
 };
 
@@ -57,9 +67,15 @@ struct Group {
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let declaration = &*declaration.unless_false(&["gid", "members"]);
     let should_exist = parse_ensure(declaration)?.unwrap_or(true);
-    let gid = |gid: &String| database::id(gid).ok_or_else(|| declaration.invalid("gid", format!("Invalid GID {gid}")));
+    let gid = |gid: &String| {
+        database::id(gid).ok_or_else(|| declaration.invalid("gid", format!("Invalid GID {gid}")))
+    };
     let members = declaration.list("members")?;
-    let members = members.iter().flat_map(|names| names.split(',')).map(str::trim).filter(|name| !name.is_empty());
+    let members = members
+        .iter()
+        .flat_map(|names| names.split(','))
+        .map(str::trim)
+        .filter(|name| !name.is_empty());
     Ok(Box::new(Group {
         name: declaration.namevar("name"),
         should_exist,
@@ -74,7 +90,11 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 
 impl Group {
     fn final_members(&self, current: &Value) -> Vec<String> {
-        database::final_members(&names(current), self.members.as_deref().unwrap_or_default(), self.has_only_members)
+        database::final_members(
+            &names(current),
+            self.members.as_deref().unwrap_or_default(),
+            self.has_only_members,
+        )
     }
 
     fn set_members(&self, cx: &Context, current: &Value) -> Result<()> {
@@ -96,7 +116,11 @@ impl Group {
             hides_remote: self.scope == Scope::Files && cx.group(&self.name)?.is_some(),
         };
         tools(cx)?.add_group(cx, &group)?;
-        if self.final_members(&Value::Undef).is_empty() { Ok(()) } else { self.set_members(cx, &Value::Undef) }
+        if self.final_members(&Value::Undef).is_empty() {
+            Ok(())
+        } else {
+            self.set_members(cx, &Value::Undef)
+        }
     }
 }
 
@@ -125,12 +149,15 @@ impl Resource for Group {
     }
 
     fn in_sync(&mut self, _: &Context, property: &Property) -> Result<bool> {
-        Ok(self.satisfies(property, &property.should) || self.gids.iter().any(|gid| property.is == (*gid).into()))
+        Ok(self.satisfies(property, &property.should)
+            || self.gids.iter().any(|gid| property.is == (*gid).into()))
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
         match property.name {
-            "members" => database::has_members(&names(&property.is), &names(wanted), self.has_only_members),
+            "members" => {
+                database::has_members(&names(&property.is), &names(wanted), self.has_only_members)
+            }
             _ => property.is.resembles(wanted),
         }
     }
@@ -140,9 +167,15 @@ impl Resource for Group {
         let setting = || format!("Could not set {} on group[{name}]", property.name);
         match (property.name, self.gids.first()) {
             ("members", _) => self.set_members(cx, &property.is).doing(setting),
-            ("gid", Some(&gid)) => tools(cx)?.renumber_group(cx, name, gid, self.allows_duplicate).doing(setting),
-            _ if self.should_exist => self.create(cx).doing(|| format!("Could not create group {name}")),
-            _ => tools(cx)?.remove_group(cx, name).doing(|| format!("Could not delete group {name}")),
+            ("gid", Some(&gid)) => {
+                tools(cx)?.renumber_group(cx, name, gid, self.allows_duplicate).doing(setting)
+            }
+            _ if self.should_exist => {
+                self.create(cx).doing(|| format!("Could not create group {name}"))
+            }
+            _ => {
+                tools(cx)?.remove_group(cx, name).doing(|| format!("Could not delete group {name}"))
+            }
         }
     }
 
@@ -151,6 +184,10 @@ impl Resource for Group {
     }
 
     fn show_should(&self, _: &Context, property: &Property) -> String {
-        if property.name == "members" { self.final_members(&property.is).join(",") } else { property.should.inspect() }
+        if property.name == "members" {
+            self.final_members(&property.is).join(",")
+        } else {
+            property.should.inspect()
+        }
     }
 }

@@ -5,24 +5,39 @@ use std::path::Path;
 use super::file_line::{presence, save, wants_present};
 use super::ini::{self, Target};
 use crate::error::{Result, fail};
-use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
+use crate::resource::{
+    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-inifile. Keeps one setting of an INI file. A new setting goes after a commented-out example \
-          of it, or else last in its section. It comes after the file's folder.",
+    doc: "From puppetlabs-inifile. Keeps one setting of an INI file. A new setting goes after a \
+          commented-out example of it, or else last in its section. It comes after the file's \
+          folder.",
     attributes: &[
         ini::ENSURE,
         ini::PATH,
         ini::SECTION,
-        Attribute::parameter("setting", "The setting's name. Without it, only the section's header is managed."),
+        Attribute::parameter(
+            "setting",
+            "The setting's name. Without it, only the section's header is managed.",
+        ),
         Attribute::property("value", "The value. An array gives the setting a line for each item."),
         ini::SEPARATOR,
         Attribute::parameter("section_prefix", "What a header starts with. Default: [."),
         Attribute::parameter("section_suffix", "What a header ends with. Default: ]."),
-        Attribute::parameter("indent_char", "What a new setting is indented with. Default: a space."),
-        Attribute::parameter("indent_width", "How far it is indented. By default, as far as the section's others."),
-        Attribute::parameter("force_new_section_creation", "Whether a missing section is made. Default: true."),
+        Attribute::parameter(
+            "indent_char",
+            "What a new setting is indented with. Default: a space.",
+        ),
+        Attribute::parameter(
+            "indent_width",
+            "How far it is indented. By default, as far as the section's others.",
+        ),
+        Attribute::parameter(
+            "force_new_section_creation",
+            "Whether a missing section is made. Default: true.",
+        ),
         Attribute::parameter("refreshonly", "Whether it changes the file only when refreshed."),
         ini::SHOW_DIFF,
     ],
@@ -30,10 +45,12 @@ pub static TYPE: Type = Type {
     differences: &[
         "The file is replaced atomically, and keeps its line endings and byte-order mark.",
         "Two sections with one name are read as one. Ruby overwrites the first with the second.",
-        "A setting that could not be read back, such as one with a newline in it, fails. Ruby adds it on every run.",
-        "The separator is plain text, and a blank one stands for any spaces and tabs. Ruby reads it as a pattern.",
-        "With no setting, absent removes the header of a section that has no settings, and fails otherwise. Ruby \
-         reports a removal and makes none.",
+        "A setting that could not be read back, such as one with a newline in it, fails. Ruby \
+         adds it on every run.",
+        "The separator is plain text, and a blank one stands for any spaces and tabs. Ruby reads \
+         it as a pattern.",
+        "With no setting, absent removes the header of a section that has no settings, and fails \
+         otherwise. Ruby reports a removal and makes none.",
     ],
     refreshable: true,
     ..Type::new("ini_setting", parse)
@@ -65,14 +82,23 @@ impl IniSetting {
         let document = self.target.document(cx)?;
         let values: Vec<&[u8]> = self.values.iter().map(String::as_bytes).collect();
         match (&self.name, self.is_wanted) {
-            (Some(name), true) => self.target.set(cx, name, if values.is_empty() { &[b""] } else { &values }),
-            (Some(name), false) if document.values(section, name).next().is_some() => self.target.remove(cx, name),
+            (Some(name), true) => {
+                self.target.set(cx, name, if values.is_empty() { &[b""] } else { &values })
+            }
+            (Some(name), false) if document.values(section, name).next().is_some() => {
+                self.target.remove(cx, name)
+            }
             (None, true) if !values.is_empty() => fail!("a value needs a setting"),
             (None, true) if !document.has_section(section) => self.target.set(cx, "", &[]),
             (None, false) if document.has_settings(section) => {
-                fail!("the section '{section}' of {path} still has settings; remove each of them first")
+                fail!(
+                    "the section '{section}' of {path} still has settings; remove each of them \
+                     first"
+                )
             }
-            (None, false) if document.has_section(section) => save(path, &document.without_header(section)),
+            (None, false) if document.has_section(section) => {
+                save(path, &document.without_header(section))
+            }
             _ => Ok(()),
         }
     }
@@ -96,7 +122,8 @@ impl Resource for IniSetting {
             Some(_) => !found.is_empty(),
             None => document.has_section(section) && (self.is_wanted || !section.is_empty()),
         };
-        self.is_wanted &= self.name.is_none() || self.makes_section || document.has_section(section);
+        self.is_wanted &=
+            self.name.is_none() || self.makes_section || document.has_section(section);
         let (is, should) = match self.values.as_slice() {
             [] | [_] => (found.pop().unwrap_or(Value::ABSENT), self.values.first().into()),
             several => (Value::Array(found), Value::array(several)),

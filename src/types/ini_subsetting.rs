@@ -7,7 +7,8 @@ use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type}
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-inifile. Keeps one item of a setting that is a list, such as -Xmx in JAVA_ARGS.",
+    doc: "From puppetlabs-inifile. Keeps one item of a setting that is a list, such as -Xmx in \
+          JAVA_ARGS.",
     attributes: &[
         ini::ENSURE,
         ini::PATH,
@@ -16,16 +17,28 @@ pub static TYPE: Type = Type {
         Attribute::parameter("subsetting", "What the item starts with."),
         Attribute::property("value", "The rest of the item."),
         ini::SEPARATOR,
-        Attribute::parameter("subsetting_separator", "What stands between items. Default: a space."),
+        Attribute::parameter(
+            "subsetting_separator",
+            "What stands between items. Default: a space.",
+        ),
         Attribute::parameter(
             "subsetting_key_val_separator",
             "What stands between subsetting and value. Default: nothing.",
         ),
         Attribute::parameter("quote_char", "The quote to put round a list that has none."),
-        Attribute::parameter("use_exact_match", "Whether subsetting is the whole item. Default: false."),
-        Attribute::parameter("insert_type", "Where a new item goes: start, end (the default), before, after or index."),
+        Attribute::parameter(
+            "use_exact_match",
+            "Whether subsetting is the whole item. Default: false.",
+        ),
+        Attribute::parameter(
+            "insert_type",
+            "Where a new item goes: start, end (the default), before, after or index.",
+        ),
         Attribute::parameter("insert_value", "The item or the index that insert_type refers to."),
-        Attribute::parameter("delete_if_empty", "Whether the setting goes with its last item. Default: true."),
+        Attribute::parameter(
+            "delete_if_empty",
+            "Whether the setting goes with its last item. Default: true.",
+        ),
         ini::SHOW_DIFF,
     ],
     providers: &[("ruby", "Built in.")],
@@ -68,7 +81,8 @@ struct List {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     use Position::{After, Before, End, Index, Start};
-    let positions = [("start", Start), ("end", End), ("before", Before), ("after", After), ("index", Index)];
+    let positions =
+        [("start", Start), ("end", End), ("before", Before), ("after", After), ("index", Index)];
     let subsetting = IniSubsetting {
         target: Target::parse(declaration)?,
         setting: required(declaration, "setting")?,
@@ -77,7 +91,9 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         is_wanted: wants_present(declaration)?,
         item_separator: declaration.text("subsetting_separator")?.unwrap_or_else(|| " ".into()),
         value_separator: declaration.text("subsetting_key_val_separator")?.unwrap_or_default(),
-        quote: declaration.choice("quote_char", &[("", ""), ("\"", "\""), ("'", "'")])?.unwrap_or_default(),
+        quote: declaration
+            .choice("quote_char", &[("", ""), ("\"", "\""), ("'", "'")])?
+            .unwrap_or_default(),
         is_exact: declaration.flag("use_exact_match")?.unwrap_or(false),
         position: declaration.choice("insert_type", &positions)?.unwrap_or(End),
         landmark: declaration.text("insert_value")?,
@@ -92,9 +108,14 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 impl IniSubsetting {
     fn list(&self, cx: &Context) -> Result<List> {
         let document = self.target.document(cx)?;
-        let text = str::from_utf8(document.values(&self.target.section, &self.setting).last().unwrap_or_default());
-        let text = text.map_err(|_| error!("'{}' in {} is not UTF-8 text", self.setting, self.target.path))?.trim_end();
-        let unquoted = |quote: &'static str| Some((quote, text.strip_prefix(quote)?.strip_suffix(quote)?));
+        let text = str::from_utf8(
+            document.values(&self.target.section, &self.setting).last().unwrap_or_default(),
+        );
+        let text = text
+            .map_err(|_| error!("'{}' in {} is not UTF-8 text", self.setting, self.target.path))?
+            .trim_end();
+        let unquoted =
+            |quote: &'static str| Some((quote, text.strip_prefix(quote)?.strip_suffix(quote)?));
         let (quote, text) = unquoted("\"").or_else(|| unquoted("'")).unwrap_or((self.quote, text));
         let items = text.split(|c| self.item_separator.contains(c)).filter(|item| !item.is_empty());
         Ok(List { quote, items: items.map(|item| item.trim_ascii().into()).collect() })
@@ -117,16 +138,22 @@ impl IniSubsetting {
 
     fn place_for_new(&self, items: &[String]) -> usize {
         let landmark = self.landmark.as_deref();
-        let found = || items.iter().position(|item| landmark.is_some_and(|name| self.value_in(item, name).is_some()));
+        let found = || {
+            items
+                .iter()
+                .position(|item| landmark.is_some_and(|name| self.value_in(item, name).is_some()))
+        };
         match self.position {
             Position::Start => 0,
             Position::End => items.len(),
             Position::Before => found().unwrap_or(items.len()),
             Position::After => found().map_or(items.len(), |at| at + 1),
-            Position::Index => match landmark.and_then(|index| index.parse::<isize>().ok()).unwrap_or(0) {
-                from_end @ ..0 => (items.len() + 1).saturating_add_signed(from_end),
-                index => index.unsigned_abs().min(items.len()),
-            },
+            Position::Index => {
+                match landmark.and_then(|index| index.parse::<isize>().ok()).unwrap_or(0) {
+                    from_end @ ..0 => (items.len() + 1).saturating_add_signed(from_end),
+                    index => index.unsigned_abs().min(items.len()),
+                }
+            }
         }
     }
 }

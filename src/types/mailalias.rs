@@ -1,7 +1,8 @@
 //! `mailalias`: an entry in /etc/aliases.
 
 use super::records::{
-    Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space, is_word, split_unquoted,
+    Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space, is_word,
+    split_unquoted,
 };
 use crate::error::{Result, fail};
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
@@ -12,11 +13,15 @@ pub static TYPE: Type = Type {
     attributes: &[
         Attribute::property("ensure", "present or absent."),
         Attribute::parameter("name", "The alias; by default, the title."),
-        Attribute::property("recipient", "Where the mail goes: one address, file or |command, or an array of them."),
+        Attribute::property(
+            "recipient",
+            "Where the mail goes: one address, file or |command, or an array of them.",
+        ),
         Attribute::property("file", "A file that lists the recipients, in place of recipient."),
         Attribute::property(
             "target",
-            "The file. Default: /etc/aliases. An entry that is missing there is moved from /etc/aliases or another target.",
+            "The file. Default: /etc/aliases. An entry that is missing there is moved from \
+             /etc/aliases or another target.",
         ),
     ],
     providers: &[("aliases", "Edits the file. Other lines stay as they are.")],
@@ -48,15 +53,27 @@ fn read(first: &str, rest: &[&str]) -> (usize, Option<Record>) {
         return (1, None);
     };
     // Comments may stand between an entry's lines, but those after its last are not part of it.
-    let within = rest.iter().take_while(|line| is_blank_or_comment(line) || line.starts_with(is_space)).count();
-    let more = rest[..within].iter().rposition(|line| !is_blank_or_comment(line)).map_or(0, |last| last + 1);
-    let lines = [start].into_iter().chain(rest[..more].iter().copied().filter(|line| !is_blank_or_comment(line)));
+    let within = rest
+        .iter()
+        .take_while(|line| is_blank_or_comment(line) || line.starts_with(is_space))
+        .count();
+    let more = rest[..within]
+        .iter()
+        .rposition(|line| !is_blank_or_comment(line))
+        .map_or(0, |last| last + 1);
+    let lines = [start]
+        .into_iter()
+        .chain(rest[..more].iter().copied().filter(|line| !is_blank_or_comment(line)));
     let value = lines.map(str::trim_ascii).collect::<Vec<_>>().join(" ");
-    let recipients: Vec<_> =
-        split_unquoted(&value, |it| it == ',').map(str::trim_ascii).filter(|it| !it.is_empty()).collect();
+    let recipients: Vec<_> = split_unquoted(&value, |it| it == ',')
+        .map(str::trim_ascii)
+        .filter(|it| !it.is_empty())
+        .collect();
     let record = Record::new(name.trim_ascii());
     let record = match recipients[..] {
-        [only] if only.starts_with(INCLUDE) => record.with("file", only[INCLUDE.len()..].trim_ascii()),
+        [only] if only.starts_with(INCLUDE) => {
+            record.with("file", only[INCLUDE.len()..].trim_ascii())
+        }
         _ => record.with("recipient", Value::array(recipients.into_iter().map(unquoted))),
     };
     (1 + more, Some(record))
@@ -78,7 +95,8 @@ fn write(record: &Record, old: &[&str]) -> Result<Vec<String>> {
         None if recipients.is_empty() => fail!("it needs a recipient or a file"),
         None => recipients.join(","),
     };
-    let comments = old.iter().filter(|line| is_blank_or_comment(line)).map(|line| (*line).to_owned());
+    let comments =
+        old.iter().filter(|line| is_blank_or_comment(line)).map(|line| (*line).to_owned());
     Ok(comments.chain([format!("{}: {value}", record.name)]).collect())
 }
 
@@ -90,8 +108,9 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     if !declaration.get("recipient").items().is_empty() {
         wishes.list("recipient", &|text| Ok(unquoted(text).into()))?;
     }
-    wishes
-        .single("file", &|text| if text.starts_with('/') { Ok(text.into()) } else { Err("it must be a full path") })?;
+    wishes.single("file", &|text| {
+        if text.starts_with('/') { Ok(text.into()) } else { Err("it must be a full path") }
+    })?;
     Managed::parse(&TYPE, Box::new(Alias), declaration.namevar("name"), wishes)
 }
 
@@ -119,8 +138,12 @@ mod tests {
     use super::*;
     use crate::types::records::testing;
 
-    const ENTRIES: [&str; 4] =
-        ["root :a@b,  c\n", "list: :include: /etc/list\n", "\"odd: name\": \"|/bin/x a,b\"\n", "long: a,\n\tb,\n c\n"];
+    const ENTRIES: [&str; 4] = [
+        "root :a@b,  c\n",
+        "list: :include: /etc/list\n",
+        "\"odd: name\": \"|/bin/x a,b\"\n",
+        "long: a,\n\tb,\n c\n",
+    ];
 
     #[test]
     fn entries_round_trip() {
@@ -138,7 +161,9 @@ mod tests {
 
     #[test]
     fn a_comment_inside_an_entry_is_kept() {
-        let edited = testing::edited(&ALIASES.format, "a: b,\n# why\n c\n# next\n", |it| it.with("recipient", "d"));
+        let edited = testing::edited(&ALIASES.format, "a: b,\n# why\n c\n# next\n", |it| {
+            it.with("recipient", "d")
+        });
         assert_eq!(edited, "# why\na: d\n# next\n");
     }
 }

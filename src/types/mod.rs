@@ -1,4 +1,5 @@
-//! The resource types. Adding one is a file here, and a line in the list of each platform that it works on.
+//! The resource types. Adding one is a file here, and a line in the list of each platform that it
+//! works on.
 
 mod anchor;
 mod archive;
@@ -89,17 +90,21 @@ pub const ON_WINDOWS: &[&Type] = &[
 /// For the attributes that a type has only on Linux.
 fn refuse_on_windows(declaration: &Declaration, names: &[&str]) -> Result<()> {
     match names.iter().find(|name| IS_WINDOWS && declaration.has(name)) {
-        Some(name) => {
-            Err(Error::unsupported(format_args!("the attribute '{name}' of {} on Windows", declaration.type_name)))
-        }
+        Some(name) => Err(Error::unsupported(format_args!(
+            "the attribute '{name}' of {} on Windows",
+            declaration.type_name
+        ))),
         None => Ok(()),
     }
 }
 
 /// The resources that every catalog has without declaring them.
 pub fn built_in(settings: &Settings) -> Vec<Declaration> {
-    let mut declarations = if settings.default_schedules { schedule::defaults() } else { Vec::new() };
-    declarations
-        .push(Declaration::new("filebucket", "puppet").with("path", settings.clientbucketdir.display().to_string()));
+    let mut declarations =
+        if settings.default_schedules { schedule::defaults() } else { Vec::new() };
+    declarations.push(
+        Declaration::new("filebucket", "puppet")
+            .with("path", settings.clientbucketdir.display().to_string()),
+    );
     declarations
 }

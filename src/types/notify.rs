@@ -10,7 +10,10 @@ pub static TYPE: Type = Type {
     attributes: &[
         Attribute::parameter("name", "A name; by default, the title."),
         Attribute::property("message", "What to log; by default, the name."),
-        Attribute::parameter("withpath", "Whether the resource's path comes before the message. Default: false."),
+        Attribute::parameter(
+            "withpath",
+            "Whether the resource's path comes before the message. Default: false.",
+        ),
     ],
     ..Type::new("notify", parse)
 };
@@ -24,7 +27,12 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     // As in Puppet, of an array only the first item is shown, and false is no message.
     let message = match declaration.get("message") {
         Value::Undef => declaration.namevar("name").into(),
-        given => given.items().first().filter(|first| **first != Value::Bool(false)).cloned().unwrap_or_default(),
+        given => given
+            .items()
+            .first()
+            .filter(|first| **first != Value::Bool(false))
+            .cloned()
+            .unwrap_or_default(),
     };
     Ok(Box::new(Notify { message, with_path: declaration.flag("withpath")?.unwrap_or(false) }))
 }
@@ -44,8 +52,11 @@ impl Resource for Notify {
     }
 
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
-        let message =
-            if property.sensitive { "Sensitive [value redacted]".to_owned() } else { self.message.to_string() };
+        let message = if property.sensitive {
+            "Sensitive [value redacted]".to_owned()
+        } else {
+            self.message.to_string()
+        };
         if self.with_path {
             cx.log_about("message", cx.level, message)
         } else {

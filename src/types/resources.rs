@@ -10,20 +10,22 @@ use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::text::{self, MIB};
 
 pub static TYPE: Type = Type {
-    doc: "Purges a type: whatever of it is on the host at the start of the run, and not in the catalog, is made absent. \
-          The removals have this resource's relationships, tags, noop, loglevel and schedule.",
+    doc: "Purges a type: whatever of it is on the host at the start of the run, and not in the \
+          catalog, is made absent. The removals have this resource's relationships, tags, noop, \
+          loglevel and schedule.",
     attributes: &[
         Attribute::parameter("name", "The type; by default, the title."),
         Attribute::parameter("purge", "Whether to purge. Default: false."),
         Attribute::parameter(
             "unless_system_user",
-            "Spares users up to this uid. true, the default, means those below UID_MIN in /etc/login.defs, or else 500.",
+            "Spares users up to this uid. true, the default, means those below UID_MIN in \
+             /etc/login.defs, or else 500.",
         ),
         Attribute::parameter("unless_uid", "Spares the users with these uids."),
     ],
     differences: &[
-        "With unless_system_user => false, unless_uid still holds, and root, nobody, bin, noaccess, daemon and sys are \
-         still spared. Ruby purges them all.",
+        "With unless_system_user => false, unless_uid still holds, and root, nobody, bin, \
+         noaccess, daemon and sys are still spared. Ruby purges them all.",
         "Purging a type that cannot be listed fails. Ruby does nothing for some, such as file.",
     ],
     ..Type::new("resources", parse)
@@ -31,8 +33,8 @@ pub static TYPE: Type = Type {
 
 const SPARED_USERS: [&str; 6] = ["root", "nobody", "bin", "noaccess", "daemon", "sys"];
 const USUAL_FIRST_UID: u32 = 500;
-/// The properties that say which thing is meant. The others are left out, since a host may have values that no
-/// manifest could give.
+/// The properties that say which thing is meant. The others are left out, since a host may have
+/// values that no manifest could give.
 const LOCATORS: [&str; 3] = ["target", "user", "command"];
 
 #[derive(Clone, Copy)]
@@ -49,7 +51,8 @@ struct Purge {
 }
 
 fn purgeable(name: &str) -> Result<&'static Type> {
-    let refuse = |why: &str| Error::unsupported(format_args!("purging the resource type '{name}', {why}"));
+    let refuse =
+        |why: &str| Error::unsupported(format_args!("purging the resource type '{name}', {why}"));
     match super::ALL.iter().find(|known| known.name == name) {
         None => Err(refuse("which it lacks")),
         Some(kind) if kind.instances.is_none() => Err(refuse("which it cannot list")),
@@ -70,9 +73,14 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         Some("false") => SystemUsers::None,
         Some(limit) => SystemUsers::UpTo(uid("unless_system_user", limit)?),
     };
-    let spared_uids = declaration.list("unless_uid")?.iter().map(|it| uid("unless_uid", it)).collect::<Result<_>>()?;
+    let spared_uids = declaration
+        .list("unless_uid")?
+        .iter()
+        .map(|it| uid("unless_uid", it))
+        .collect::<Result<_>>()?;
     let purges = declaration.flag("purge")?.unwrap_or(false);
-    let kind = purges.then(|| purgeable(&declaration.namevar("name").to_lowercase())).transpose()?;
+    let kind =
+        purges.then(|| purgeable(&declaration.namevar("name").to_lowercase())).transpose()?;
     Ok(Box::new(Purge { kind, system_users, spared_uids }))
 }
 
@@ -88,8 +96,10 @@ impl Purge {
             SystemUsers::None => 0,
             SystemUsers::UpTo(last) => last.saturating_add(1),
             SystemUsers::ByLoginDefs => {
-                let bytes = text::read_optional(Path::new("/etc/login.defs"), MIB)?.unwrap_or_default();
-                uid_min(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).unwrap_or(USUAL_FIRST_UID)
+                let bytes =
+                    text::read_optional(Path::new("/etc/login.defs"), MIB)?.unwrap_or_default();
+                uid_min(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
+                    .unwrap_or(USUAL_FIRST_UID)
             }
         })
     }
@@ -102,17 +112,23 @@ impl Purge {
 
 impl Resource for Purge {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let Some((kind, instances)) = self.kind.and_then(|kind| Some((kind, kind.instances?))) else {
+        let Some((kind, instances)) = self.kind.and_then(|kind| Some((kind, kind.instances?)))
+        else {
             return Ok(Vec::new());
         };
-        // Puppet purges none of these, and a manifest that has always asked for it must not lock everyone out now.
+        // Puppet purges none of these, and a manifest that has always asked for it must not lock
+        // everyone out now.
         if kind.name == "ssh_authorized_key" {
-            cx.log(Level::Warning, "This purges no keys, as in Puppet; use the purge_ssh_keys attribute of user");
+            cx.log(
+                Level::Warning,
+                "This purges no keys, as in Puppet; use the purge_ssh_keys attribute of user",
+            );
             return Ok(Vec::new());
         }
         let first_uid = (kind.name == "user").then(|| self.first_uid()).transpose()?;
         let is_value = |name: &str| {
-            !LOCATORS.contains(&name) && kind.attributes.iter().any(|it| it.is_property && it.name == name)
+            !LOCATORS.contains(&name)
+                && kind.attributes.iter().any(|it| it.is_property && it.name == name)
         };
         let mut removals = Vec::new();
         for mut found in instances(cx)? {
@@ -138,7 +154,10 @@ mod tests {
 
     #[test]
     fn only_the_real_setting_counts() {
-        assert_eq!(uid_min("#UID_MIN 1\nSYS_UID_MIN 100\n UID_MIN\t\t 2000 # ours\r\n"), Some(2000));
+        assert_eq!(
+            uid_min("#UID_MIN 1\nSYS_UID_MIN 100\n UID_MIN\t\t 2000 # ours\r\n"),
+            Some(2000)
+        );
         assert_eq!(uid_min("UID_MIN\n"), None);
     }
 }

@@ -5,26 +5,30 @@ use crate::resource::{Attribute, Declaration, Resource, Type};
 use crate::time::{Civil, DAY, Timestamp};
 
 pub static TYPE: Type = Type {
-    doc: "Limits when, and how often, the resources that name it in their schedule parameter are applied. The schedules \
-          puppet (twice an hour), hourly, daily, weekly, monthly and never exist without being declared.",
+    doc: "Limits when, and how often, the resources that name it in their schedule parameter are \
+          applied. The schedules puppet (twice an hour), hourly, daily, weekly, monthly and never \
+          exist without being declared.",
     attributes: &[
         Attribute::parameter("name", "The schedule's name; by default, the title."),
-        Attribute::parameter("range", "Local times of day, such as '2 - 4' or '22:30 - 01:00', or an array of them."),
+        Attribute::parameter(
+            "range",
+            "Local times of day, such as '2 - 4' or '22:30 - 01:00', or an array of them.",
+        ),
         Attribute::parameter("period", "hourly, daily, weekly, monthly or never."),
         Attribute::parameter(
             "periodmatch",
-            "distance (the default): a whole period has passed. number: the hour, day, week or month is another.",
+            "distance (the default): a whole period has passed. number: the hour, day, week or \
+             month is another.",
         ),
         Attribute::parameter("repeat", "How many times in a period. Default: 1."),
         Attribute::parameter(
             "weekday",
-            "Days by name or number, Sunday being 0. A range over midnight goes by the day that it began.",
+            "Days by name or number, Sunday being 0. A range over midnight goes by the day that \
+             it began.",
         ),
     ],
-    differences: &[
-        "With periodmatch => number, a check made at the same hour of another day, or the same day of another \
-                    month, counts as another period.",
-    ],
+    differences: &["With periodmatch => number, a check made at the same hour of another day, or \
+                    the same day of another month, counts as another period."],
     ..Type::new("schedule", parse)
 };
 
@@ -44,7 +48,8 @@ const PERIODS: [(&str, Period); 5] = [
     ("monthly", Period::Monthly),
     ("never", Period::Never),
 ];
-const WEEKDAYS: [&str; 7] = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
+const WEEKDAYS: [&str; 7] =
+    ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 
 struct Schedule {
     /// In seconds since midnight, both ends included.
@@ -56,7 +61,8 @@ struct Schedule {
 }
 
 pub fn defaults() -> Vec<Declaration> {
-    let schedule = |name: &str, period: &str| Declaration::new("schedule", name).with("period", period);
+    let schedule =
+        |name: &str, period: &str| Declaration::new("schedule", name).with("period", period);
     [schedule("puppet", "hourly").with("repeat", 2u32)]
         .into_iter()
         .chain(PERIODS.map(|(name, _)| schedule(name, name)))
@@ -65,43 +71,57 @@ pub fn defaults() -> Vec<Declaration> {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let range = |text: &String| {
-        let ends = text.split_once('-').and_then(|(start, end)| time_of_day(start).zip(time_of_day(end)));
+        let ends =
+            text.split_once('-').and_then(|(start, end)| time_of_day(start).zip(time_of_day(end)));
         ends.ok_or_else(|| {
-            declaration.invalid("range", format_args!("'{text}' is not a range such as '2 - 4' or '22:30 - 01:00'"))
+            declaration.invalid(
+                "range",
+                format_args!("'{text}' is not a range such as '2 - 4' or '22:30 - 01:00'"),
+            )
         })
     };
     let weekday = |text: &String| {
         let is_it = |(number, name): &(i64, &str)| {
-            *text == number.to_string() || (text.len() >= 3 && name.starts_with(&text.to_lowercase()))
+            *text == number.to_string()
+                || (text.len() >= 3 && name.starts_with(&text.to_lowercase()))
         };
         let found = (0..).zip(WEEKDAYS).find(is_it).map(|(number, _)| number);
-        found.ok_or_else(|| declaration.invalid("weekday", format_args!("{text} is not a valid day of the week")))
+        found.ok_or_else(|| {
+            declaration.invalid("weekday", format_args!("{text} is not a valid day of the week"))
+        })
     };
     let schedule = Schedule {
         ranges: declaration.list("range")?.iter().map(range).collect::<Result<_>>()?,
         weekdays: declaration.list("weekday")?.iter().map(weekday).collect::<Result<_>>()?,
         period: declaration.choice("period", &PERIODS)?,
-        by_number: declaration.choice("periodmatch", &[("number", true), ("distance", false)])?.unwrap_or(false),
+        by_number: declaration
+            .choice("periodmatch", &[("number", true), ("distance", false)])?
+            .unwrap_or(false),
         repeat: declaration.integer("repeat")?.unwrap_or(1),
     };
     if schedule.repeat == 0 || (schedule.by_number && schedule.repeat != 1) {
-        return Err(
-            declaration.invalid("repeat", "it must be at least 1, and exactly 1 unless periodmatch is 'distance'")
-        );
+        return Err(declaration.invalid(
+            "repeat",
+            "it must be at least 1, and exactly 1 unless periodmatch is 'distance'",
+        ));
     }
     Ok(Box::new(schedule))
 }
 
 fn time_of_day(text: &str) -> Option<i64> {
     let mut parts = text.trim().split(':').map(|part| part.parse::<u8>().ok().map(i64::from));
-    let (hour, minute, second) = (parts.next()??, parts.next().unwrap_or(Some(0))?, parts.next().unwrap_or(Some(0))?);
-    (hour < 24 && minute < 60 && second < 60 && parts.next().is_none()).then_some(hour * 3600 + minute * 60 + second)
+    let (hour, minute, second) =
+        (parts.next()??, parts.next().unwrap_or(Some(0))?, parts.next().unwrap_or(Some(0))?);
+    (hour < 24 && minute < 60 && second < 60 && parts.next().is_none())
+        .then_some(hour * 3600 + minute * 60 + second)
 }
 
 impl Schedule {
     fn is_open(&self, now: Civil) -> bool {
-        let is_day =
-            |days_ago: i64| self.weekdays.is_empty() || self.weekdays.contains(&(now.weekday - days_ago).rem_euclid(7));
+        let is_day = |days_ago: i64| {
+            self.weekdays.is_empty()
+                || self.weekdays.contains(&(now.weekday - days_ago).rem_euclid(7))
+        };
         let clock = now.hour * 3600 + now.minute * 60 + now.second;
         let covers = |&(start, end): &(i64, i64)| match (start < end, clock >= start) {
             (true, has_begun) => has_begun && clock <= end && is_day(0),
@@ -148,7 +168,11 @@ mod tests {
         };
         let is_open = |time: &str| schedule.is_open(Timestamp::parse(time).unwrap().utc());
         assert!(is_open("2026-01-03 23:00:00") && is_open("2026-01-04 02:00:00"));
-        assert!(!is_open("2026-01-03 02:00:00") && !is_open("2026-01-04 05:00:00") && !is_open("2026-01-04 23:00:00"));
+        assert!(
+            !is_open("2026-01-03 02:00:00")
+                && !is_open("2026-01-04 05:00:00")
+                && !is_open("2026-01-04 23:00:00")
+        );
     }
 
     #[test]

@@ -1,28 +1,35 @@
 //! `sshkey`: a host's key in ssh_known_hosts.
 
-use super::records::{Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space};
+use super::records::{
+    Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space,
+};
 use super::ssh_authorized_key::key_type;
 use crate::error::Result;
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "A host's public key in ssh_known_hosts, known by the host's name and the key's type. The title may give both, \
-          as NAME@TYPE.",
+    doc: "A host's public key in ssh_known_hosts, known by the host's name and the key's type. \
+          The title may give both, as NAME@TYPE.",
     attributes: &[
         Attribute::property("ensure", "present or absent."),
         Attribute::parameter("name", "The host's name; by default, from the title."),
-        Attribute::parameter("type", "Such as ssh-ed25519, or one of rsa, dsa, ed25519, ecdsa-sk and ed25519-sk."),
+        Attribute::parameter(
+            "type",
+            "Such as ssh-ed25519, or one of rsa, dsa, ed25519, ecdsa-sk and ed25519-sk.",
+        ),
         Attribute::property("key", "The key, in Base64."),
         Attribute::property("host_aliases", "The host's other names and addresses."),
         Attribute::property(
             "target",
-            "The file. Default: /etc/ssh/ssh_known_hosts. A key that is missing there is moved from that file or \
-             another target.",
+            "The file. Default: /etc/ssh/ssh_known_hosts. A key that is missing there is moved \
+             from that file or another target.",
         ),
     ],
     providers: &[("parsed", "Edits the file. Other lines stay as they are.")],
-    differences: &["Lines marked @cert-authority or @revoked are no resources, and a purge leaves them."],
+    differences: &[
+        "Lines marked @cert-authority or @revoked are no resources, and a purge leaves them.",
+    ],
     identity: |declaration| Some(Identity::of(declaration).to_string()),
     titled_by_identity: true,
     instances: Some(|cx| KNOWN_HOSTS.instances(cx)),
@@ -45,7 +52,8 @@ struct Identity {
 impl Identity {
     fn of(declaration: &Declaration) -> Self {
         let title = declaration.title();
-        let (host, titled_type) = title.split_once('@').map_or((title, None), |(host, kind)| (host, Some(kind)));
+        let (host, titled_type) =
+            title.split_once('@').map_or((title, None), |(host, kind)| (host, Some(kind)));
         let given = |name: &str| declaration.get(name).items().first().map(Value::to_string);
         let kind = given("type").or(titled_type.map(Into::into));
         Self {
@@ -63,11 +71,15 @@ impl std::fmt::Display for Identity {
 
 fn read(line: &str) -> Option<Record> {
     let mut words = line.split_ascii_whitespace();
-    let mut names = words.next().filter(|names| !is_blank_or_comment(names) && !names.starts_with('@'))?.split(',');
+    let mut names = words
+        .next()
+        .filter(|names| !is_blank_or_comment(names) && !names.starts_with('@'))?
+        .split(',');
     let (host, key_type) = (names.next()?, words.next()?);
     // As in Puppet, a comment counts as part of the key.
     let key = Some(words.collect::<Vec<_>>().join(" ")).filter(|key| !key.is_empty())?;
-    let record = Record::new(&format!("{host}@{key_type}")).with("name", host).with("type", key_type);
+    let record =
+        Record::new(&format!("{host}@{key_type}")).with("name", host).with("type", key_type);
     Some(record.with("key", key).with("host_aliases", Value::array(names)))
 }
 
@@ -78,7 +90,9 @@ fn write(record: &Record, _: &[&str]) -> Result<Vec<String>> {
 
 fn one_name(text: &str) -> Result<Value, &'static str> {
     if text.contains(|it| is_space(it) || it == ',') {
-        return Err("a name cannot hold spaces or commas; give other names as an array in host_aliases");
+        return Err(
+            "a name cannot hold spaces or commas; give other names as an array in host_aliases",
+        );
     }
     Ok(text.into())
 }
@@ -120,21 +134,35 @@ mod tests {
 
     #[test]
     fn keys_round_trip() {
-        let entries =
-            ["a,b,10.0.0.1 ssh-rsa AAAA\n", " a\tssh-ed25519  BBBB note\n", "|1|c2FsdA==|aGFzaA== ssh-rsa CCCC\n"];
+        let entries = [
+            "a,b,10.0.0.1 ssh-rsa AAAA\n",
+            " a\tssh-ed25519  BBBB note\n",
+            "|1|c2FsdA==|aGFzaA== ssh-rsa CCCC\n",
+        ];
         testing::round_trips(&KNOWN_HOSTS.format, &entries);
         testing::survives_damage(&KNOWN_HOSTS.format, &entries);
     }
 
     #[test]
     fn marked_lines_are_no_keys() {
-        assert_eq!(testing::records(&KNOWN_HOSTS.format, "@revoked * ssh-rsa AAAA\n #a ssh-rsa AAAA\na ssh-rsa\n"), []);
+        assert_eq!(
+            testing::records(
+                &KNOWN_HOSTS.format,
+                "@revoked * ssh-rsa AAAA\n #a ssh-rsa AAAA\na ssh-rsa\n"
+            ),
+            []
+        );
     }
 
     #[test]
     fn the_title_may_give_the_type() {
-        let identity = |title, kind: Option<&str>| Identity::of(&Declaration::new("sshkey", title).with("type", kind));
-        assert_eq!(identity("a@sk-ssh-ed25519@openssh.com", None).to_string(), "a@sk-ssh-ed25519@openssh.com");
+        let identity = |title, kind: Option<&str>| {
+            Identity::of(&Declaration::new("sshkey", title).with("type", kind))
+        };
+        assert_eq!(
+            identity("a@sk-ssh-ed25519@openssh.com", None).to_string(),
+            "a@sk-ssh-ed25519@openssh.com"
+        );
         assert_eq!(identity("a@dsa", Some("rsa")).to_string(), "a@ssh-rsa");
     }
 }

@@ -14,30 +14,53 @@ use crate::time::{DAY, Timestamp};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "Removes files by name, age or size. They are chosen before the run, and each becomes a file resource with \
-          this one's relationships. Files that the catalog manages stay, and links are never followed. With both age \
-          and size, either is enough; with neither, all that match go.",
+    doc: "Removes files by name, age or size. They are chosen before the run, and each becomes a \
+          file resource with this one's relationships. Files that the catalog manages stay, and \
+          links are never followed. With both age and size, either is enough; with neither, all \
+          that match go.",
     attributes: &[
         Attribute::parameter("path", "A file, or a directory to look in; by default, the title."),
-        Attribute::parameter("recurse", "true or inf for all levels below, or a number of levels. Default: false."),
-        Attribute::parameter("matches", "Shell patterns, one of which the name must match. It needs recurse."),
+        Attribute::parameter(
+            "recurse",
+            "true or inf for all levels below, or a number of levels. Default: false.",
+        ),
+        Attribute::parameter(
+            "matches",
+            "Shell patterns, one of which the name must match. It needs recurse.",
+        ),
         Attribute::parameter("age", "The least age, in s, m, h, d (the default) or w, such as 2w."),
         Attribute::parameter("type", "What age goes by: atime (the default), mtime or ctime."),
-        Attribute::parameter("size", "The least size, in b, k (the default), m, g or t, such as 10m."),
-        Attribute::parameter("rmdirs", "Whether directories that qualify are removed too, once they are empty."),
-        Attribute::parameter("max_files", "The most entries that recursion accepts. 0 warns past 1000."),
-        Attribute::parameter("backup", "Accepted. As in Puppet, what is tidied is never backed up."),
+        Attribute::parameter(
+            "size",
+            "The least size, in b, k (the default), m, g or t, such as 10m.",
+        ),
+        Attribute::parameter(
+            "rmdirs",
+            "Whether directories that qualify are removed too, once they are empty.",
+        ),
+        Attribute::parameter(
+            "max_files",
+            "The most entries that recursion accepts. 0 warns past 1000.",
+        ),
+        Attribute::parameter(
+            "backup",
+            "Accepted. As in Puppet, what is tidied is never backed up.",
+        ),
     ],
     differences: &[
-        "rmdirs removes a directory only if all that is in it is tidied too. Ruby removes it with whatever it holds.",
-        "An age or a size may be a bare number of any length. Ruby takes only one digit, as a string.",
+        "rmdirs removes a directory only if all that is in it is tidied too. Ruby removes it with \
+         whatever it holds.",
+        "An age or a size may be a bare number of any length. Ruby takes only one digit, as a \
+         string.",
     ],
     identity: |_| None,
     ..Type::new("tidy", parse)
 };
 
-const AGE_UNITS: [(char, u64); 5] = [('d', DAY as u64), ('s', 1), ('m', 60), ('h', 3600), ('w', 7 * DAY as u64)];
-const SIZE_UNITS: [(char, u64); 5] = [('k', 1 << 10), ('b', 1), ('m', 1 << 20), ('g', 1 << 30), ('t', 1 << 40)];
+const AGE_UNITS: [(char, u64); 5] =
+    [('d', DAY as u64), ('s', 1), ('m', 60), ('h', 3600), ('w', 7 * DAY as u64)];
+const SIZE_UNITS: [(char, u64); 5] =
+    [('k', 1 << 10), ('b', 1), ('m', 1 << 20), ('g', 1 << 30), ('t', 1 << 40)];
 /// The engine hands down the other metaparameters.
 const RELATIONSHIPS: [&str; 4] = ["require", "subscribe", "before", "notify"];
 
@@ -57,19 +80,28 @@ struct Tidy {
 
 /// A number, then a word whose first letter is the unit. The first unit is the default.
 fn quantity(text: &str, units: &[(char, u64); 5]) -> Option<u64> {
-    let (number, word) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, word) =
+        text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()));
     let letter = word.chars().next().map_or(units[0].0, |letter| letter.to_ascii_lowercase());
-    let (_, unit) = units.iter().find(|(known, _)| *known == letter && word.chars().all(char::is_alphanumeric))?;
+    let (_, unit) = units
+        .iter()
+        .find(|(known, _)| *known == letter && word.chars().all(char::is_alphanumeric))?;
     number.parse::<u64>().ok()?.checked_mul(*unit)
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let amount = |name: &str, units| {
-        let invalid = |text: &str| declaration.invalid(name, format_args!("Invalid tidy {name} {text}"));
-        declaration.text(name)?.map(|text| quantity(&text, units).ok_or_else(|| invalid(&text))).transpose()
+        let invalid =
+            |text: &str| declaration.invalid(name, format_args!("Invalid tidy {name} {text}"));
+        declaration
+            .text(name)?
+            .map(|text| quantity(&text, units).ok_or_else(|| invalid(&text)))
+            .transpose()
     };
-    let clocks: [(&str, Clock); 3] = [("atime", |it| it.atime), ("mtime", |it| it.mtime), ("ctime", |it| it.ctime)];
-    let path = std::path::absolute(declaration.namevar("path")).map_err(|cause| declaration.invalid("path", cause))?;
+    let clocks: [(&str, Clock); 3] =
+        [("atime", |it| it.atime), ("mtime", |it| it.mtime), ("ctime", |it| it.ctime)];
+    let path = std::path::absolute(declaration.namevar("path"))
+        .map_err(|cause| declaration.invalid("path", cause))?;
     let tidy = Tidy {
         path: normalized(&path),
         levels: match declaration.text("recurse")?.as_deref() {
@@ -85,7 +117,8 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         rmdirs: declaration.flag("rmdirs")?.unwrap_or(false),
     };
     if tidy.matches.is_some() && tidy.levels == Some(0) {
-        return Err(declaration.invalid("matches", "Tidy can't use matches with recurse 0, false, or undef"));
+        return Err(declaration
+            .invalid("matches", "Tidy can't use matches with recurse 0, false, or undef"));
     }
     Ok(Box::new(tidy))
 }
@@ -93,19 +126,33 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 impl Tidy {
     fn qualifies(&self, path: &Path, stat: &Stat, now: Timestamp) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_named = |patterns: &Vec<String>| patterns.iter().any(|it| glob::matches(it, &name, Hidden::Matched));
+        let is_named = |patterns: &Vec<String>| {
+            patterns.iter().any(|it| glob::matches(it, &name, Hidden::Matched))
+        };
         let age = u64::try_from(now.seconds.saturating_sub((self.clock)(stat).seconds));
-        let tests =
-            [self.age.map(|least| age.is_ok_and(|age| age >= least)), self.size.map(|least| stat.size >= least)];
+        let tests = [
+            self.age.map(|least| age.is_ok_and(|age| age >= least)),
+            self.size.map(|least| stat.size >= least),
+        ];
         (self.rmdirs || stat.kind != FileKind::Directory)
             && self.matches.as_ref().is_none_or(is_named)
             && (tests == [None, None] || tests.contains(&Some(true)))
     }
 
-    /// The resource that removes it. `inner` are those that remove its entries, which must be all that it has.
-    fn removal(&self, cx: &Context, path: &Path, inner: Vec<Value>, now: Timestamp) -> Result<Option<Declaration>> {
-        let stat = files::look(path, false).doing(|| format!("Could not examine {}", path.display()))?;
-        let Some(stat) = stat.filter(|stat| self.qualifies(path, stat, now)) else { return Ok(None) };
+    /// The resource that removes it. `inner` are those that remove its entries, which must be all
+    /// that it has.
+    fn removal(
+        &self,
+        cx: &Context,
+        path: &Path,
+        inner: Vec<Value>,
+        now: Timestamp,
+    ) -> Result<Option<Declaration>> {
+        let stat =
+            files::look(path, false).doing(|| format!("Could not examine {}", path.display()))?;
+        let Some(stat) = stat.filter(|stat| self.qualifies(path, stat, now)) else {
+            return Ok(None);
+        };
         let mut removal = declaration_at(path).with("ensure", "absent");
         if cx.catalog.twin(&removal).is_some() {
             return Ok(None);
@@ -114,10 +161,15 @@ impl Tidy {
             removal.set(name, cx.declaration.get(name).clone());
         }
         if stat.kind == FileKind::Directory {
-            if path.read_dir().doing(|| format!("Could not list {}", path.display()))?.count() > inner.len() {
+            if path.read_dir().doing(|| format!("Could not list {}", path.display()))?.count()
+                > inner.len()
+            {
                 return Ok(None);
             }
-            removal.set("require", Value::Array([cx.declaration.get("require").items(), &inner].concat()));
+            removal.set(
+                "require",
+                Value::Array([cx.declaration.get("require").items(), &inner].concat()),
+            );
             removal.set("force", ONLY_IF_EMPTY);
         }
         Ok(Some(removal))
@@ -136,7 +188,8 @@ impl Resource for Tidy {
             if let Some(removal) =
                 self.removal(cx, &self.path.join(&entry.name), std::mem::take(&mut inner[at]), now)?
             {
-                inner[entry.parent.unwrap_or(top)].extend(self.rmdirs.then(|| Value::from(&*removal.reference)));
+                inner[entry.parent.unwrap_or(top)]
+                    .extend(self.rmdirs.then(|| Value::from(&*removal.reference)));
                 removals.push(removal);
             }
         }
@@ -165,7 +218,10 @@ mod tests {
             assert_eq!(quantity(text, &AGE_UNITS), None, "{text}");
         }
         crate::chance::fuzz_text(&["10m", "2weeks"], |text| {
-            assert!(quantity(text, &SIZE_UNITS).is_none() || text.starts_with(|first: char| first.is_ascii_digit()));
+            assert!(
+                quantity(text, &SIZE_UNITS).is_none()
+                    || text.starts_with(|first: char| first.is_ascii_digit())
+            );
         });
     }
 }

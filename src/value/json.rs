@@ -37,7 +37,9 @@ impl Serialize for Value {
             Self::Float(number) => out.serialize_f64(*number),
             Self::Text(text) => out.serialize_str(text),
             Self::Array(items) => out.collect_seq(items),
-            Self::Hash(entries) => out.collect_map(entries.iter().map(|(key, value)| (Key(key), value))),
+            Self::Hash(entries) => {
+                out.collect_map(entries.iter().map(|(key, value)| (Key(key), value)))
+            }
             other => out.collect_str(other),
         }
     }
@@ -93,10 +95,14 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| input.next_element().transpose()).collect::<Result<_, _>>().map(Value::Array)
+        std::iter::from_fn(|| input.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::Array)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| input.next_entry().transpose()).collect::<Result<_, _>>().map(Value::Hash)
+        std::iter::from_fn(|| input.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::Hash)
     }
 }

@@ -18,7 +18,8 @@ pub enum Value {
     Text(String),
     /// Puppet's Binary, or a PSON string that is not UTF-8.
     Bytes(Vec<u8>),
-    /// A Ruby symbol such as `:absent`. It shows as text, but the Ruby agent's state files tell the two apart.
+    /// A Ruby symbol such as `:absent`. It shows as text, but the Ruby agent's state files tell the
+    /// two apart.
     Symbol(Cow<'static, str>),
     Array(Vec<Value>),
     /// In order, with keys of any type.
@@ -124,7 +125,10 @@ impl Value {
 
     /// The entry of a hash, or undef.
     pub fn get(&self, key: &str) -> &Value {
-        self.entries().iter().find(|(name, _)| name.as_str() == Some(key)).map_or(&Self::Undef, |(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(name, _)| name.as_str() == Some(key))
+            .map_or(&Self::Undef, |(_, value)| value)
     }
 
     /// Follows a dotted path such as `os.release.major` or `list.0`.
@@ -135,12 +139,15 @@ impl Value {
         })
     }
 
-    /// Whether this value, or any inside it, passes the test. The arguments of a call still to be made do not count.
+    /// Whether this value, or any inside it, passes the test. The arguments of a call still to be
+    /// made do not count.
     pub fn contains(&self, test: fn(&Value) -> bool) -> bool {
         test(self)
             || match self {
                 Self::Array(items) => items.iter().any(|item| item.contains(test)),
-                Self::Hash(entries) => entries.iter().any(|(key, value)| key.contains(test) || value.contains(test)),
+                Self::Hash(entries) => {
+                    entries.iter().any(|(key, value)| key.contains(test) || value.contains(test))
+                }
                 Self::Sensitive(inner) => inner.contains(test),
                 _ => false,
             }
@@ -154,7 +161,8 @@ impl Value {
         self.contains(|value| matches!(value, Self::Deferred(_)))
     }
 
-    /// Removes every Sensitive wrapper, at any depth, but not from the arguments of a call still to be made.
+    /// Removes every Sensitive wrapper, at any depth, but not from the arguments of a call still to
+    /// be made.
     pub fn unwrap_sensitive(&mut self) {
         match self {
             Self::Sensitive(inner) => {
@@ -162,7 +170,9 @@ impl Value {
                 self.unwrap_sensitive();
             }
             Self::Array(items) => items.iter_mut().for_each(Self::unwrap_sensitive),
-            Self::Hash(entries) => entries.iter_mut().for_each(|(_, value)| value.unwrap_sensitive()),
+            Self::Hash(entries) => {
+                entries.iter_mut().for_each(|(_, value)| value.unwrap_sensitive())
+            }
             _ => {}
         }
     }

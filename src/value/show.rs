@@ -19,7 +19,11 @@ impl fmt::Display for Value {
             Self::Bytes(bytes) => f.write_str(&BASE64_STANDARD.encode(bytes)),
             Self::Array(items) => write!(f, "[{}]", joined(items.iter().map(Self::inspect))),
             Self::Hash(entries) => {
-                write!(f, "{{{}}}", joined(entries.iter().map(|(key, value)| format!("{key:?} => {value:?}"))))
+                write!(
+                    f,
+                    "{{{}}}",
+                    joined(entries.iter().map(|(key, value)| format!("{key:?} => {value:?}")))
+                )
             }
             Self::Regexp(source) => write!(f, "/{source}/"),
             Self::Sensitive(_) => f.write_str("Sensitive [value redacted]"),
@@ -56,7 +60,9 @@ impl Value {
         let pad = "  ".repeat(depth);
         match self {
             Self::Hash(entries) => {
-                let line = |(key, value): &(Value, Value)| format!("{pad}  {key:?} => {}", value.indented(depth + 1));
+                let line = |(key, value): &(Value, Value)| {
+                    format!("{pad}  {key:?} => {}", value.indented(depth + 1))
+                };
                 format!("{{\n{}\n{pad}}}", entries.iter().map(line).collect::<Vec<_>>().join(",\n"))
             }
             other => other.inspect(),
@@ -102,12 +108,18 @@ mod tests {
     fn values_show_as_in_puppet() {
         assert_eq!(Value::from("it's").inspect(), r"'it\'s'");
         assert_eq!(Value::from("two\nlines é").inspect(), r#""two\nlines é""#);
-        assert_eq!(Value::array([Value::Int(1), Value::ABSENT, Value::Undef]).inspect(), "[1, 'absent', undef]");
+        assert_eq!(
+            Value::array([Value::Int(1), Value::ABSENT, Value::Undef]).inspect(),
+            "[1, 'absent', undef]"
+        );
     }
 
     #[test]
     fn a_secret_never_shows() {
         let secret = Value::array([Value::Sensitive(Box::new("hunter2".into()))]);
-        assert!(!format!("{secret} {secret:?} {}", serde_json::to_string(&secret).unwrap()).contains("hunter2"));
+        assert!(
+            !format!("{secret} {secret:?} {}", serde_json::to_string(&secret).unwrap())
+                .contains("hunter2")
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! `user` and `group`. The host's accounts are only read: every tool that could change them is a stand-in.
+//! `user` and `group`. The host's accounts are only read: every tool that could change them is a
+//! stand-in.
 
 use crate::support::{Scratch, Value, json, resource};
 
@@ -6,7 +7,9 @@ const NEW: &str = "poppet-test-nobody";
 
 fn host() -> Scratch {
     let scratch = Scratch::new();
-    for tool in ["useradd", "usermod", "userdel", "chage", "groupadd", "groupmod", "groupdel", "gpasswd"] {
+    for tool in
+        ["useradd", "usermod", "userdel", "chage", "groupadd", "groupmod", "groupdel", "gpasswd"]
+    {
         scratch.stand_in(tool, "");
     }
     scratch.stand_in("chpasswd", "cat >input");
@@ -38,9 +41,15 @@ fn converged_accounts_start_no_process() {
 #[test]
 fn a_new_user_gets_its_password_on_standard_input() {
     let scratch = host();
-    let parameters = json!({"gid": "root", "comment": "-o", "password": "$6$pepper$x", "password_max_age": "9"});
-    scratch.apply_with_stand_ins(&user(parameters), &["--debug"]).exits(2).says("created").never_says("pepper");
-    let expected = [format!("useradd -g 0 -c -o -M {NEW}"), format!("chage -M 9 {NEW}"), "chpasswd -e".into()];
+    let parameters =
+        json!({"gid": "root", "comment": "-o", "password": "$6$pepper$x", "password_max_age": "9"});
+    scratch
+        .apply_with_stand_ins(&user(parameters), &["--debug"])
+        .exits(2)
+        .says("created")
+        .never_says("pepper");
+    let expected =
+        [format!("useradd -g 0 -c -o -M {NEW}"), format!("chage -M 9 {NEW}"), "chpasswd -e".into()];
     assert_eq!(changes(&scratch), expected);
     assert_eq!(scratch.read("input"), format!("{NEW}:$6$pepper$x\n"));
 }
@@ -49,8 +58,13 @@ fn a_new_user_gets_its_password_on_standard_input() {
 fn no_failure_shows_a_password() {
     let scratch = host();
     scratch.stand_in("chpasswd", "cat; exit 1");
-    for (password, code) in [(json!("$6$pepper$x"), 4), (json!("pepper:x"), 1), (json!({"pepper": 1}), 1)] {
-        scratch.apply_with_stand_ins(&user(json!({"password": password})), &[]).exits(code).never_says("pepper");
+    for (password, code) in
+        [(json!("$6$pepper$x"), 4), (json!("pepper:x"), 1), (json!({"pepper": 1}), 1)]
+    {
+        scratch
+            .apply_with_stand_ins(&user(json!({"password": password})), &[])
+            .exits(code)
+            .never_says("pepper");
     }
 }
 
@@ -74,7 +88,10 @@ fn a_value_that_would_break_a_record_changes_nothing() {
 #[test]
 fn a_name_that_only_nss_knows_exists_unless_it_must_be_local() {
     let scratch = host();
-    scratch.stand_in("getent", &format!("test $1 = passwd || exit 2; echo {NEW}:x:4400:4400::/:/bin/sh"));
+    scratch.stand_in(
+        "getent",
+        &format!("test $1 = passwd || exit 2; echo {NEW}:x:4400:4400::/:/bin/sh"),
+    );
     scratch.apply_with_stand_ins(&user(json!({"uid": 4400})), &[]).exits(0);
     scratch.apply_with_stand_ins(&user(json!({"uid": 4400, "forcelocal": true})), &[]).exits(2);
     assert_eq!(changes(&scratch), [format!("useradd --prefix=/. -u 4400 -M {NEW}")]);
@@ -91,7 +108,10 @@ fn a_directory_that_cannot_answer_is_not_taken_for_an_empty_one() {
 #[test]
 fn a_user_follows_the_group_that_has_its_gid() {
     let scratch = host();
-    let accounts = [resource("User", NEW, json!({"gid": "4400"})), resource("Group", NEW, json!({"gid": 4400}))];
+    let accounts = [
+        resource("User", NEW, json!({"gid": "4400"})),
+        resource("Group", NEW, json!({"gid": 4400})),
+    ];
     let said = scratch.apply_with_stand_ins(&accounts, &["--noop"]).all();
     assert!(said.find("Group[").unwrap() < said.find("User[").unwrap(), "{said}");
 }

@@ -59,9 +59,16 @@ fn the_cache_is_used_on_failure_and_never_written_under_noop() {
 fn the_server_may_choose_the_environment_unless_strict() {
     let (server, scratch) = Server::with_node(&[count()]);
     server.state().environment = Some("staging");
-    server.test(&scratch, &["--strict_environment_mode"]).exits(1).says("strict_environment_mode is set");
+    server
+        .test(&scratch, &["--strict_environment_mode"])
+        .exits(1)
+        .says("strict_environment_mode is set");
     server.test(&scratch, &[]).exits(2).says("restarting agent run with environment 'staging'");
-    server.test(&scratch, &[]).exits(2).says("Using environment 'staging'").never_says("restarting");
+    server
+        .test(&scratch, &[])
+        .exits(2)
+        .says("Using environment 'staging'")
+        .never_says("restarting");
 }
 
 #[test]
@@ -124,7 +131,8 @@ fn with_served_file() -> (Server, Server, Scratch, String) {
         server.on(
             "/file_metadata/",
             "200 OK",
-            json!({"type": "file", "checksum": {"value": "{md5}900150983cd24fb0d6963f7d28e17f72"}}).to_string(),
+            json!({"type": "file", "checksum": {"value": "{md5}900150983cd24fb0d6963f7d28e17f72"}})
+                .to_string(),
         );
         server.on("/file_content/", "200 OK", "abc");
     }
@@ -139,7 +147,10 @@ fn a_lost_server_is_replaced_and_every_change_is_reported() {
     first.test(&scratch, &["--server_list", &list]).exits(2).never_says("Error:");
     let report = &second.reports()[0];
     assert!(first.reports().is_empty() && !has_error(report));
-    assert_eq!(report["resource_statuses"][format!("File[{}]", scratch.path("conf"))]["changed"], true);
+    assert_eq!(
+        report["resource_statuses"][format!("File[{}]", scratch.path("conf"))]["changed"],
+        true
+    );
     assert_eq!((scratch.read("motd"), scratch.read("restarts")), ("abc".into(), "x\n".into()));
 }
 
@@ -169,13 +180,17 @@ fn an_older_server_is_probed_as_master_and_retry_after_is_honoured() {
         .test(&scratch, &["--server_list", &format!("localhost:{}", server.port)])
         .exits(2)
         .says("asking again in 1 seconds");
-    assert_eq!((server.requests("/simple/master").len(), server.requests("/catalog/").len()), (1, 2));
+    assert_eq!(
+        (server.requests("/simple/master").len(), server.requests("/catalog/").len()),
+        (1, 2)
+    );
 }
 
 #[test]
 fn a_proxy_carries_the_run_and_plain_downloads() {
     let (server, scratch) = Server::with_node(&[]);
-    server.state().resources = vec![resource("File", &scratch.path("web"), json!({"source": "http://files.test/a b"}))];
+    server.state().resources =
+        vec![resource("File", &scratch.path("web"), json!({"source": "http://files.test/a b"}))];
     let port = server.port.clone();
     let proxy = listen(move |mut caller| {
         let mut start = [0; 7];
@@ -184,8 +199,11 @@ fn a_proxy_carries_the_run_and_plain_downloads() {
             converse(caller, |asked| ("200 OK", asked.line.into()));
             return;
         }
-        let head: Vec<String> =
-            BufReader::new(&caller).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<String> = BufReader::new(&caller)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
         if !head.contains(&"Proxy-Authorization: Basic dTpw".to_owned()) {
             return caller.write_all(b"HTTP/1.1 407 Who\r\n\r\n").unwrap();
         }
@@ -195,24 +213,36 @@ fn a_proxy_carries_the_run_and_plain_downloads() {
         std::thread::spawn(move || std::io::copy(&mut from, &mut to));
         let _ = std::io::copy(&mut upstream, &mut caller);
     });
-    let flags = ["--server", "puppet.test", "--http_proxy_host", "127.0.0.1", "--http_proxy_port", &proxy];
-    server.test(&scratch, &flags).exits(1).says(&format!("the proxy 127.0.0.1:{proxy} failed: it answered 407"));
-    server.test(&scratch, &[&flags[..], &["--http_proxy_user", "u", "--http_proxy_password", "p"]].concat()).exits(2);
+    let flags =
+        ["--server", "puppet.test", "--http_proxy_host", "127.0.0.1", "--http_proxy_port", &proxy];
+    server
+        .test(&scratch, &flags)
+        .exits(1)
+        .says(&format!("the proxy 127.0.0.1:{proxy} failed: it answered 407"));
+    server
+        .test(
+            &scratch,
+            &[&flags[..], &["--http_proxy_user", "u", "--http_proxy_password", "p"]].concat(),
+        )
+        .exits(2);
     assert_eq!(scratch.read("web"), "GET http://files.test:80/a%20b");
 }
 
 #[test]
 fn a_missing_ruby_fact_is_warned_of_once_and_check_needs_the_listing() {
     let (server, scratch) = Server::with_node(&[count()]);
-    let listing = ["facter/role.rb", "facter/root_home.rb"].map(|path| json!({"relative_path": path, "type": "file"}));
+    let listing = ["facter/role.rb", "facter/root_home.rb"]
+        .map(|path| json!({"relative_path": path, "type": "file"}));
     server.on("/file_metadatas/plugins?", "200 OK", json!(listing).to_string());
     server.test(&scratch, &[]).exits(2).says("compiled without them: role.rb.");
     server.test(&scratch, &[]).exits(2).never_says("role.rb");
     assert_eq!(server.requests("/file_metadatas/plugins?").len(), 1);
 
-    // A check that got further would start any Ruby agent on this machine, so the lab has that case.
+    // A check that got further would start any Ruby agent on this machine, so the lab has that
+    // case.
     server.on("/file_metadatas/plugins?", "403 Forbidden", "no");
-    let ran = scratch.run(&["check", "--server", "localhost", "--serverport", &server.port.to_string()]);
+    let ran =
+        scratch.run(&["check", "--server", "localhost", "--serverport", &server.port.to_string()]);
     ran.exits(1).says("403").never_says("Verdict");
 }
 
@@ -221,7 +251,14 @@ fn with_no_server_to_take_over_the_run_carries_on_and_reports() {
     let (first, _, scratch, _) = with_served_file();
     first.state().resources.push(count());
     first
-        .test(&scratch, &["--server_list", &format!("localhost:{},localhost:1", first.port), "--usecacheonfailure"])
+        .test(
+            &scratch,
+            &[
+                "--server_list",
+                &format!("localhost:{},localhost:1", first.port),
+                "--usecacheonfailure",
+            ],
+        )
         .exits(6);
     assert_eq!((scratch.read("count"), first.reports().len()), ("x\n".into(), 1));
 }
@@ -232,7 +269,10 @@ fn the_lost_servers_catalog_never_meets_the_next_servers_files() {
     second.on("/catalog/", "500 Oops", "");
     first.test(&scratch, &["--server_list", &list, "--usecacheonfailure"]).exits(1);
     assert!(second.requests("/file_content/").is_empty());
-    assert_eq!(second.reports()[0]["resource_statuses"][format!("File[{}]", scratch.path("conf"))]["changed"], true);
+    assert_eq!(
+        second.reports()[0]["resource_statuses"][format!("File[{}]", scratch.path("conf"))]["changed"],
+        true
+    );
 }
 
 #[test]

@@ -6,17 +6,33 @@ const CONF: &str = "confdir/puppet.conf";
 #[test]
 fn settings_come_from_flags_then_the_section_then_main() {
     let scratch = Scratch::new();
-    scratch.write(CONF, "\u{feff}server = a.test\r\n[agent]\r\n\truninterval = 2h # slow\r\n\r\nca_server = ca.$server\r\n[puppetd]\r\nmasterport=1\r\nconfigtimeout = 7");
+    scratch.write(
+        CONF,
+        "\u{feff}server = a.test\r\n[agent]\r\n\truninterval = 2h # slow\r\n\r\nca_server = \
+         ca.$server\r\n[puppetd]\r\nmasterport=1\r\nconfigtimeout = 7",
+    );
     let names = ["ca_port", "ca_server", "http_read_timeout", "noop", "splaylimit"];
     let ran = scratch
         .run(
-            &[&["config", "print", "--section", "agent", "--server=b.test", "--noop", "--no-noop"], &names[..]]
-                .concat(),
+            &[
+                &[
+                    "config",
+                    "print",
+                    "--section",
+                    "agent",
+                    "--server=b.test",
+                    "--noop",
+                    "--no-noop",
+                ],
+                &names[..],
+            ]
+            .concat(),
         )
         .exits(0);
     assert_eq!(
         ran.stdout,
-        "ca_port = 1\nca_server = ca.b.test\nhttp_read_timeout = 7\nnoop = false\nsplaylimit = 7200\n"
+        "ca_port = 1\nca_server = ca.b.test\nhttp_read_timeout = 7\nnoop = false\nsplaylimit = \
+         7200\n"
     );
     assert_eq!(scratch.run(&["config", "print", "runinterval"]).stdout, "1800\n");
     scratch.run(&["config", "print"]).exits(0).says("\nserver = a.test\n");
@@ -25,8 +41,17 @@ fn settings_come_from_flags_then_the_section_then_main() {
 #[test]
 fn older_spellings_and_blank_values_work_as_in_ruby() {
     let scratch = Scratch::new();
-    scratch.write(CONF, "[main]\nprerun_command = /bin/false\n[agent]\nruninterval =\nprerun_command =\n");
-    let ran = scratch.run(&["agent", "--no-verbose", "--fqdn=a.test", "--configprint", "runinterval,prerun_command"]);
+    scratch.write(
+        CONF,
+        "[main]\nprerun_command = /bin/false\n[agent]\nruninterval =\nprerun_command =\n",
+    );
+    let ran = scratch.run(&[
+        "agent",
+        "--no-verbose",
+        "--fqdn=a.test",
+        "--configprint",
+        "runinterval,prerun_command",
+    ]);
     assert_eq!(ran.exits(0).stdout, "prerun_command = \nruninterval = 1800\n");
 }
 
@@ -71,9 +96,14 @@ fn config_set_and_delete_edit_the_file() {
 fn each_help_fits_a_screen_and_has_an_example() {
     let scratch = Scratch::new();
     let overview = scratch.run(&["help"]).exits(0).stdout;
-    let names: Vec<_> = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    let names: Vec<_> =
+        overview.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
     assert!(names.len() >= 10);
-    for help in names.iter().map(|name| scratch.run(&[name, "--help"]).exits(0).stdout).chain([overview.clone()]) {
+    for help in names
+        .iter()
+        .map(|name| scratch.run(&[name, "--help"]).exits(0).stdout)
+        .chain([overview.clone()])
+    {
         assert!(
             help.lines().count() <= 24
                 && help.lines().all(|line| line.len() <= 80)
@@ -87,9 +117,12 @@ fn each_help_fits_a_screen_and_has_an_example() {
 #[test]
 fn what_needs_the_compiler_says_so() {
     let scratch = Scratch::new();
-    for words in
-        [&["apply", "site.pp"][..], &["apply", "-e", "notify { 'a': }"], &["parser", "validate"], &["lookup", "key"]]
-    {
+    for words in [
+        &["apply", "site.pp"][..],
+        &["apply", "-e", "notify { 'a': }"],
+        &["parser", "validate"],
+        &["lookup", "key"],
+    ] {
         scratch.run(words).exits(1).says("needs Puppet's compiler");
     }
 }
@@ -100,35 +133,54 @@ fn describe_and_resource_work_from_the_tables() {
     scratch.run(&["describe", "exec"]).exits(0).says("  refreshonly\n").says("  shell\n");
     scratch.run(&["describe", "flie"]).exits(1).says("did you mean 'file'?");
     let path = scratch.path("made");
-    scratch.run(&["resource", "file", &path, "ensure=file", "--noop"]).exits(0).says("ensure => 'absent',");
-    scratch.run(&["resource", "file", &path, "ensure=file", "mode=0600"]).exits(0).says("=> '0600',");
+    scratch
+        .run(&["resource", "file", &path, "ensure=file", "--noop"])
+        .exits(0)
+        .says("ensure => 'absent',");
+    scratch
+        .run(&["resource", "file", &path, "ensure=file", "mode=0600"])
+        .exits(0)
+        .says("=> '0600',");
     scratch.run(&["resource", "user"]).exits(0).says("user { 'root':");
 }
 
 #[test]
 fn graphs_and_summaries_are_written_on_request() {
     let scratch = Scratch::new();
-    let resources = [resource("Notify", "a\"", json!({"before": "Notify[b]"})), resource("Notify", "b", json!({}))];
+    let resources = [
+        resource("Notify", "a\"", json!({"before": "Notify[b]"})),
+        resource("Notify", "b", json!({})),
+    ];
     let flags = ["--graph", "--write-catalog-summary", "--summarize", "--evaltrace", "--verbose"];
     scratch
         .apply(&resources, &flags)
         .exits(2)
         .says("          Changed: 2\n")
         .says("Starting to evaluate the resource (1 of ");
-    assert!(scratch.read("vardir/state/graphs/relationships.dot").contains(r#""Notify[a\"]" -> "Notify[b]";"#));
+    assert!(
+        scratch
+            .read("vardir/state/graphs/relationships.dot")
+            .contains(r#""Notify[a\"]" -> "Notify[b]";"#)
+    );
     assert_eq!(scratch.read("vardir/state/resources.txt"), "notify[a\"]\nnotify[b]\n");
 }
 
 #[test]
 fn output_stays_text_and_a_closed_pipe_is_no_panic() {
     let scratch = Scratch::new();
-    let resources = [resource("Notify", "\u{1b}]0;owned\u{7}", json!({})), shell("after", "touch after", json!({}))];
+    let resources = [
+        resource("Notify", "\u{1b}]0;owned\u{7}", json!({})),
+        shell("after", "touch after", json!({})),
+    ];
     scratch.apply(&resources, &[]).exits(2).never_says("\u{1b}");
     scratch.apply(&resources, &["--color", "always"]).says("\u{1b}[0m");
     std::fs::remove_file(scratch.path("after")).unwrap();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(scratch.apply_command(&resources, &[]).stdout(writer).status().unwrap().code(), Some(2));
+    assert_eq!(
+        scratch.apply_command(&resources, &[]).stdout(writer).status().unwrap().code(),
+        Some(2)
+    );
     assert!(scratch.has("after"));
 }
 
@@ -148,9 +200,13 @@ fn status_follows_the_agent() {
     server.run(&scratch, &["agent", "--enable"]).exits(0);
     server.state().resources = vec![shell("bad", "exit 9", json!({}))];
     server.test(&scratch, &[]).exits(4);
-    let status: Value = serde_json::from_str(&server.run(&scratch, &["status", "--json"]).exits(2).stdout).unwrap();
+    let status: Value =
+        serde_json::from_str(&server.run(&scratch, &["status", "--json"]).exits(2).stdout).unwrap();
     assert!(status["last_run"]["failures"][0]["message"].as_str().unwrap().contains("returned 9"));
-    server.run(&scratch, &["status", "--prometheus"]).exits(0).says("\npoppet_last_run_resources_failed 1\n");
+    server
+        .run(&scratch, &["status", "--prometheus"])
+        .exits(0)
+        .says("\npoppet_last_run_resources_failed 1\n");
 }
 
 #[test]
@@ -171,10 +227,11 @@ fn check_names_what_is_lacking_with_its_place() {
         {"type": "Firewall", "title": "100 ssh", "file": "site.pp", "line": 7, "kind": "compilable_type"},
         resource("Package", "a", json!({"provider": "gem", "colour": {"__ptype": "Deferred", "name": "vault"}})),
     ]);
-    check(lacking.clone(), &[])
-        .exits(2)
-        .says("Firewall[100 ssh]: poppet does not support the resource type 'firewall' (site.pp:7)");
-    let findings: Value = serde_json::from_str(&check(lacking, &["--json"]).exits(2).stdout).unwrap();
+    check(lacking.clone(), &[]).exits(2).says(
+        "Firewall[100 ssh]: poppet does not support the resource type 'firewall' (site.pp:7)",
+    );
+    let findings: Value =
+        serde_json::from_str(&check(lacking, &["--json"]).exits(2).stdout).unwrap();
     assert_eq!(findings["unsupported"].as_array().unwrap().len(), 4);
     assert!(!scratch.has("ran") && !scratch.has("vardir"));
 }

@@ -9,7 +9,8 @@ use crate::support::*;
 const FOREGROUND: [&str; 4] = ["agent", "--no-daemonize", "--logdest", "console"];
 const HOLD: &str = "touch began; while test -e hold; do sleep 0.05; done; touch ended";
 
-/// A change, a command that waits while the file `hold` exists, and then the refresh that the change owes.
+/// A change, a command that waits while the file `hold` exists, and then the refresh that the
+/// change owes.
 fn interruptible(scratch: &Scratch) -> Vec<Value> {
     scratch.write("hold", "");
     vec![
@@ -30,8 +31,15 @@ fn term_lets_the_resource_finish_and_the_refresh_comes_next_time() {
     let mut apply = Background::start(&scratch, scratch.apply_command(&resources, &[]));
     eventually(|| scratch.has("began"));
     // To the run itself, so that it cannot be overtaken by the release.
-    let run = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", apply.0.id())).unwrap();
-    assert!(std::process::Command::new("sh").args(["-c", &format!("kill {run}")]).status().unwrap().success());
+    let run =
+        std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", apply.0.id())).unwrap();
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill {run}")])
+            .status()
+            .unwrap()
+            .success()
+    );
     apply.signal("TERM");
     release(&scratch);
     assert_eq!(apply.exit_code(), Some(1));
@@ -57,8 +65,12 @@ fn a_second_signal_ends_the_command_and_the_report_still_goes() {
 
 #[test]
 fn runtimeout_ends_a_single_run_too() {
-    let (server, scratch) = Server::with_node(&[shell("stuck", "trap '' TERM; sleep 777", json!({"timeout": 0}))]);
-    server.test(&scratch, &["--runtimeout", "2"]).exits(1).says("did not complete within runtimeout");
+    let (server, scratch) =
+        Server::with_node(&[shell("stuck", "trap '' TERM; sleep 777", json!({"timeout": 0}))]);
+    server
+        .test(&scratch, &["--runtimeout", "2"])
+        .exits(1)
+        .says("did not complete within runtimeout");
 }
 
 #[test]
@@ -68,8 +80,8 @@ fn the_first_format_of_owed_refreshes_is_read() {
         "vardir/state/apply_owed_refreshes",
         "poppet owed refreshes 1\n+\"Exec[a]\"\n+\"Exec[b]\"\n-\"Exec[a]\"\n+\"Exec[c",
     );
-    let resources =
-        ["a", "b", "c"].map(|name| shell(name, &format!("echo {name} >>ran"), json!({"refreshonly": true})));
+    let resources = ["a", "b", "c"]
+        .map(|name| shell(name, &format!("echo {name} >>ran"), json!({"refreshonly": true})));
     scratch.apply(&resources, &[]).exits(2);
     assert_eq!(scratch.read("ran"), "b\n");
 }
@@ -91,8 +103,10 @@ fn a_stop_ends_the_wait_for_a_stalled_server_or_a_certificate() {
 
     let fresh = Scratch::new();
     server.state().holds_requests = true;
-    let mut agent =
-        Background::start(&fresh, server.command(&fresh, &[&FOREGROUND[..], &["--waitforcert", "1h"]].concat()));
+    let mut agent = Background::start(
+        &fresh,
+        server.command(&fresh, &[&FOREGROUND[..], &["--waitforcert", "1h"]].concat()),
+    );
     eventually(|| fresh.read("log").contains("Will try again"));
     agent.signal("TERM");
     assert_eq!(agent.exit_code(), Some(0));
@@ -105,18 +119,29 @@ fn the_daemon_tells_systemd_and_follows_its_signals() {
     systemd.set_nonblocking(true).unwrap();
     let hears = |word: &str| {
         let mut message = [0; 200];
-        eventually(|| systemd.recv(&mut message).is_ok_and(|length| message[..length].starts_with(word.as_bytes())));
+        eventually(|| {
+            systemd
+                .recv(&mut message)
+                .is_ok_and(|length| message[..length].starts_with(word.as_bytes()))
+        });
     };
-    let mut command = server.command(&scratch, &["agent", "--no-daemonize", "--logdest", "agent.log"]);
+    let mut command =
+        server.command(&scratch, &["agent", "--no-daemonize", "--logdest", "agent.log"]);
     command.env("NOTIFY_SOCKET", scratch.path("notify")).env("WATCHDOG_USEC", "4000000");
     let mut daemon = Background::start(&scratch, command);
     ["READY=1", "STATUS=Idle", "WATCHDOG=1"].into_iter().for_each(hears);
-    server.run(&scratch, &FOREGROUND).exits(1).says(&format!("another agent is running as process {}", daemon.0.id()));
+    server
+        .run(&scratch, &FOREGROUND)
+        .exits(1)
+        .says(&format!("another agent is running as process {}", daemon.0.id()));
 
     std::fs::rename(scratch.path("agent.log"), scratch.path("old.log")).unwrap();
     daemon.signal("USR2");
     eventually(|| scratch.has("agent.log"));
-    scratch.write("confdir/puppet.conf", scratch.read("confdir/puppet.conf") + "environment = other\n");
+    scratch.write(
+        "confdir/puppet.conf",
+        scratch.read("confdir/puppet.conf") + "environment = other\n",
+    );
     daemon.signal("USR1");
     hears("STATUS=Idle");
     assert_eq!(server.reports()[1]["environment"], "other");
@@ -137,8 +162,14 @@ fn a_second_run_waits_for_the_lock_if_told_to() {
     let _first = Background::start(&scratch, server.command(&scratch, &["agent", "--test"]));
     eventually(|| scratch.has("began"));
     server.run(&scratch, &["status"]).says("running");
-    server.test(&scratch, &["--waitforlock", "1", "--maxwaitforlock", "1"]).exits(1).says("maxwaitforlock");
-    let mut second = Background::start(&scratch, server.command(&scratch, &["agent", "--test", "--waitforlock", "1"]));
+    server
+        .test(&scratch, &["--waitforlock", "1", "--maxwaitforlock", "1"])
+        .exits(1)
+        .says("maxwaitforlock");
+    let mut second = Background::start(
+        &scratch,
+        server.command(&scratch, &["agent", "--test", "--waitforlock", "1"]),
+    );
     eventually(|| scratch.read("log").contains("Will try again"));
     release(&scratch);
     assert_eq!(second.exit_code(), Some(0));
@@ -148,16 +179,32 @@ fn a_second_run_waits_for_the_lock_if_told_to() {
 fn only_an_allowed_and_unrevoked_caller_starts_a_run() {
     let (server, scratch) = Server::with_node(&[]);
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
-    let flags = ["--listen", "--bindaddress", "127.0.0.1", "--puppetport", &port, "--listen_allow", "boss.test"];
-    let _daemon = Background::start(&scratch, server.command(&scratch, &[&FOREGROUND[..], &flags].concat()));
+    let flags = [
+        "--listen",
+        "--bindaddress",
+        "127.0.0.1",
+        "--puppetport",
+        &port,
+        "--listen_allow",
+        "boss.test",
+    ];
+    let _daemon =
+        Background::start(&scratch, server.command(&scratch, &[&FOREGROUND[..], &flags].concat()));
     eventually(|| server.reports().len() == 1);
-    let _silent: Vec<_> = (0..100).map(|_| TcpStream::connect(format!("127.0.0.1:{port}")).unwrap()).collect();
+    let _silent: Vec<_> =
+        (0..100).map(|_| TcpStream::connect(format!("127.0.0.1:{port}")).unwrap()).collect();
 
     let kick = |issuer: &Ca, name: &str| {
         let caller = Scratch::new();
         issuer.enrol(&caller, name, 9, CURRENT);
         caller.write("ssldir/certs/ca.pem", issuer.bundle() + &server.ca.bundle());
-        caller.run(&["kick", &format!("localhost:{port}"), "--no-report", "--certificate_revocation", "false"])
+        caller.run(&[
+            "kick",
+            &format!("localhost:{port}"),
+            "--no-report",
+            "--certificate_revocation",
+            "false",
+        ])
     };
     kick(&server.ca, "other.test").exits(1).says("403 other.test is not in listen_allow");
     kick(&Ca::new(), "boss.test").exits(1).never_says("403");
@@ -192,11 +239,15 @@ fn a_refresh_that_the_stop_killed_gets_one_more_try() {
 fn hup_survives_bad_settings_and_is_heard_while_waiting_for_a_certificate() {
     let (server, scratch) = (Server::start(&Ca::new()), Scratch::new());
     server.state().holds_requests = true;
-    let daemon =
-        Background::start(&scratch, server.command(&scratch, &[&FOREGROUND[..], &["--waitforcert", "1h"]].concat()));
+    let daemon = Background::start(
+        &scratch,
+        server.command(&scratch, &[&FOREGROUND[..], &["--waitforcert", "1h"]].concat()),
+    );
     eventually(|| scratch.read("log").contains("Will try again"));
     let good = scratch.read("confdir/puppet.conf");
-    for (line, words) in [("onetime = true", "would end the daemon"), ("pidfile = /dev/null/pid", "/dev/null")] {
+    for (line, words) in
+        [("onetime = true", "would end the daemon"), ("pidfile = /dev/null/pid", "/dev/null")]
+    {
         scratch.write("confdir/puppet.conf", format!("{good}{line}\n"));
         daemon.signal("HUP");
         eventually(|| scratch.read("log").contains(words));

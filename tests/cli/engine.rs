@@ -8,7 +8,11 @@ fn what_poppet_lacks_fails_by_name_and_the_rest_applies() {
         shell("dependent", "touch dependent", json!({"require": "Augeas[a]"})),
         shell("attribute", "touch attribute", json!({"colour": "red"})),
         resource("Exec", "provider", json!({"provider": "cobol"})),
-        resource("Notify", "function", json!({"message": {"__ptype": "Deferred", "name": "vault::get"}})),
+        resource(
+            "Notify",
+            "function",
+            json!({"message": {"__ptype": "Deferred", "name": "vault::get"}}),
+        ),
         shell("free", "touch free", json!({})),
     ];
     scratch
@@ -25,8 +29,10 @@ fn what_poppet_lacks_fails_by_name_and_the_rest_applies() {
 #[test]
 fn a_cycle_is_shown_as_a_path_and_nothing_is_applied() {
     let scratch = Scratch::new();
-    let step = |title: &str, next: &str| shell(title, "true", json!({"before": format!("Exec[{next}]")}));
-    let resources = [shell("free", "touch free", json!({})), step("a", "b"), step("b", "c"), step("c", "a")];
+    let step =
+        |title: &str, next: &str| shell(title, "true", json!({"before": format!("Exec[{next}]")}));
+    let resources =
+        [shell("free", "touch free", json!({})), step("a", "b"), step("b", "c"), step("c", "a")];
     scratch.apply(&resources, &[]).exits(1).says("(Exec[a] => Exec[b] => Exec[c] => Exec[a])");
     assert!(!scratch.has("free"));
 }
@@ -34,9 +40,12 @@ fn a_cycle_is_shown_as_a_path_and_nothing_is_applied() {
 #[test]
 fn a_late_deferred_value_sees_earlier_changes() {
     let scratch = Scratch::new();
-    let message = json!({"__ptype": "Deferred", "name": "file", "arguments": [scratch.path("made")]});
-    let resources =
-        [shell("make", "printf late >made", json!({})), resource("Notify", "n", json!({"message": message}))];
+    let message =
+        json!({"__ptype": "Deferred", "name": "file", "arguments": [scratch.path("made")]});
+    let resources = [
+        shell("make", "printf late >made", json!({})),
+        resource("Notify", "n", json!({"message": message})),
+    ];
     scratch.apply(&resources, &[]).exits(1).says("Could not find any files");
     scratch.apply(&resources, &["--no-preprocess_deferred"]).exits(2).says("Notice: late");
 }

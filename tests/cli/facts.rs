@@ -15,7 +15,8 @@ fn external_facts_are_read_as_people_save_them() {
     scratch.write("vardir/facts.d/c.json", "\u{feff}{\"owner\": {\"team\": \"ops\"}}");
     scratch.write("vardir/facts.d/d.json", "{\"cut\": ");
     for (name, script) in [("e", "echo tier=gold; echo zone=a"), ("stuck", "sleep 777")] {
-        let path = scratch.write(&format!("vardir/facts.d/{name}"), format!("#!/bin/sh\n{script}\n"));
+        let path =
+            scratch.write(&format!("vardir/facts.d/{name}"), format!("#!/bin/sh\n{script}\n"));
         std::fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
     }
     let mut command = scratch.command(&[
@@ -32,7 +33,10 @@ fn external_facts_are_read_as_people_save_them() {
     let ran = Ran::from(command.env("FACTER_zone", "b").output().unwrap())
         .says("d.json are left out")
         .says("facts.d/stuck are left out");
-    assert_eq!(shown(ran), json!({"role": "web", "rack": [2], "owner.team": "ops", "tier": "gold", "zone": "b"}));
+    assert_eq!(
+        shown(ran),
+        json!({"role": "web", "rack": [2], "owner.team": "ops", "tier": "gold", "zone": "b"})
+    );
 }
 
 #[test]

@@ -17,7 +17,8 @@ fn mode_of(scratch: &Scratch, name: &str) -> u32 {
 
 fn names_in(scratch: &Scratch, name: &str) -> Vec<String> {
     let entries = fs::read_dir(scratch.path(name)).unwrap();
-    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect();
     names.sort();
     names
 }
@@ -38,14 +39,18 @@ fn converge(scratch: &Scratch, resources: &[Value], flags: &[&str]) -> Ran {
 fn mirror(scratch: &Scratch, mut parameters: Value, entries: &[(&str, &str, &str)]) -> Ran {
     let source = "puppet:///modules/m/tree";
     (parameters["source"], parameters["recurse"]) = (source.into(), true.into());
-    let entry =
-        |(name, kind, target): &(&str, &str, &str)| json!({"relative_path": name, "type": kind, "destination": target});
+    let entry = |(name, kind, target): &(&str, &str, &str)| json!({"relative_path": name, "type": kind, "destination": target});
     let listing: Vec<_> = [(".", "directory", "")].iter().chain(entries).map(entry).collect();
     let catalog = json!({
         "resources": [file(scratch, "top", parameters)],
         "recursive_metadata": {scratch.path("top"): {source: listing}},
     });
-    scratch.run(&["apply", "--detailed-exitcodes", "--catalog", &scratch.write("catalog.json", catalog.to_string())])
+    scratch.run(&[
+        "apply",
+        "--detailed-exitcodes",
+        "--catalog",
+        &scratch.write("catalog.json", catalog.to_string()),
+    ])
 }
 
 #[test]
@@ -56,7 +61,9 @@ fn each_kind_is_made_after_its_directory_and_noop_makes_none() {
         file(&scratch, "d//a", json!({"content": "new", "mode": "u+x,go="})),
         file(&scratch, "d/", json!({"ensure": "directory", "mode": "0640"})),
     ];
-    scratch.apply(&resources, &["--noop"]).says("current_value 'absent', should be 'directory' (noop)");
+    scratch
+        .apply(&resources, &["--noop"])
+        .says("current_value 'absent', should be 'directory' (noop)");
     assert!(!scratch.has("d"));
     converge(&scratch, &resources, &[]).says("ensure: defined content as '{sha256}11507a0e");
     assert_eq!(
@@ -69,14 +76,17 @@ fn each_kind_is_made_after_its_directory_and_noop_makes_none() {
 fn drift_that_keeps_the_size_and_the_time_is_repaired_by_a_new_file() {
     let scratch = Scratch::new();
     let (content, source) = ("x".repeat(50_000), scratch.path("source"));
-    for parameters in [json!({"content": content}), json!({"source": source, "checksum": "sha224"})] {
+    for parameters in [json!({"content": content}), json!({"source": source, "checksum": "sha224"})]
+    {
         scratch.write("source", &content);
         let path = scratch.write("a", "x".repeat(49_999) + "y");
         set_mtime(&path, fs::metadata(&source).unwrap().modified().unwrap());
         fs::set_permissions(&path, Permissions::from_mode(0o604)).unwrap();
         let before = fs::File::open(&path).unwrap();
         converge(&scratch, &[file(&scratch, "a", parameters)], &[]).says("content changed");
-        assert!(scratch.read("a") == content && std::io::read_to_string(before).unwrap().ends_with('y'));
+        assert!(
+            scratch.read("a") == content && std::io::read_to_string(before).unwrap().ends_with('y')
+        );
         assert_eq!(mode_of(&scratch, "a"), 0o604);
     }
 }
@@ -89,9 +99,17 @@ fn content_that_fails_its_checks_replaces_nothing_and_leaves_no_litter() {
     let source = scratch.write("source", "tampered");
     let resources = [
         file(&scratch, "d/a", json!({"source": source, "checksum_value": SHA256_OF_OLD})),
-        file(&scratch, "d/tree", json!({"content": "bad", "force": true, "validate_cmd": "grep -q good %"})),
+        file(
+            &scratch,
+            "d/tree",
+            json!({"content": "bad", "force": true, "validate_cmd": "grep -q good %"}),
+        ),
     ];
-    scratch.apply(&resources, &[]).exits(4).says("did not match desired checksum").says("returned 1");
+    scratch
+        .apply(&resources, &[])
+        .exits(4)
+        .says("did not match desired checksum")
+        .says("returned 1");
     assert_eq!(names_in(&scratch, "d"), ["a", "tree"]);
     assert!(scratch.read("d/a") == "before" && scratch.has("d/tree/kept"));
 }
@@ -100,7 +118,8 @@ fn content_that_fails_its_checks_replaces_nothing_and_leaves_no_litter() {
 fn a_validator_can_run_the_file_whatever_its_directory_is_called() {
     let scratch = Scratch::new();
     scratch.write("it's; touch oops #/other", "");
-    let parameters = json!({"content": "#!/bin/sh\n", "mode": "0755", "validate_cmd": "% && test -x '%'"});
+    let parameters =
+        json!({"content": "#!/bin/sh\n", "mode": "0755", "validate_cmd": "% && test -x '%'"});
     converge(&scratch, &[file(&scratch, "it's; touch oops #/script", parameters)], &[]);
     assert!(!scratch.has("oops"));
 }
@@ -127,10 +146,21 @@ fn a_diff_is_shown_but_never_of_a_secret() {
 fn what_a_bucket_keeps_can_be_restored_by_its_checksum() {
     let scratch = Scratch::new();
     let path = scratch.write("a", "old");
-    converge(&scratch, &[file(&scratch, "a", json!({"ensure": "absent", "backup": "puppet"}))], &[]);
-    assert_eq!(scratch.read(&format!("vardir/clientbucket/c/b/a/0/6/b/5/7/{SHA256_OF_OLD}/paths")), path + "\n");
+    converge(
+        &scratch,
+        &[file(&scratch, "a", json!({"ensure": "absent", "backup": "puppet"}))],
+        &[],
+    );
+    assert_eq!(
+        scratch.read(&format!("vardir/clientbucket/c/b/a/0/6/b/5/7/{SHA256_OF_OLD}/paths")),
+        path + "\n"
+    );
     let content = format!("{{sha256}}{SHA256_OF_OLD}");
-    converge(&scratch, &[file(&scratch, "a", json!({"content": content, "backup": "puppet"}))], &[]);
+    converge(
+        &scratch,
+        &[file(&scratch, "a", json!({"content": content, "backup": "puppet"}))],
+        &[],
+    );
     assert_eq!(scratch.read("a"), "old");
 }
 
@@ -144,7 +174,11 @@ fn nothing_is_replaced_without_its_backup() {
     symlink(victim, scratch.path("a.bak")).unwrap();
     let resources = [("a", ".bak"), ("b", ".bak"), ("c", "nowhere")]
         .map(|(name, backup)| file(&scratch, name, json!({"content": "new", "backup": backup})));
-    scratch.apply(&resources, &[]).exits(6).says("use a filebucket").says("Could not find filebucket nowhere");
+    scratch
+        .apply(&resources, &[])
+        .exits(6)
+        .says("use a filebucket")
+        .says("Could not find filebucket nowhere");
     assert_eq!(
         ["a", "a.bak", "victim", "b", "c"].map(|name| scratch.read(name)),
         ["new", "old", "untouched", "old", "old"]
@@ -154,7 +188,16 @@ fn nothing_is_replaced_without_its_backup() {
 #[test]
 fn a_tree_is_mirrored_and_purged_except_for_what_is_ignored_or_declared() {
     let scratch = Scratch::new();
-    for name in ["one/sub/a", "one/both", "two/both", "two/z", "top/stray/x", "top/x.keep", "top/own/x", "outside/x"] {
+    for name in [
+        "one/sub/a",
+        "one/both",
+        "two/both",
+        "two/z",
+        "top/stray/x",
+        "top/x.keep",
+        "top/own/x",
+        "outside/x",
+    ] {
         scratch.write(name, name);
     }
     for name in [b"caf\xe9", b"caf\xe8"] {
@@ -164,7 +207,11 @@ fn a_tree_is_mirrored_and_purged_except_for_what_is_ignored_or_declared() {
     symlink(scratch.path("outside"), scratch.path("top/stray/exit")).unwrap();
     let source = ["missing", "one", "two"].map(|name| scratch.path(name));
     let tree = json!({"source": source, "sourceselect": "all", "recurse": true, "purge": true, "force": true, "ignore": "*.keep"});
-    converge(&scratch, &[file(&scratch, "top", tree), file(&scratch, "top/own", json!({"ensure": "directory"}))], &[]);
+    converge(
+        &scratch,
+        &[file(&scratch, "top", tree), file(&scratch, "top/own", json!({"ensure": "directory"}))],
+        &[],
+    );
     assert_eq!(names_in(&scratch, "top"), ["both", "dangling", "own", "sub", "x.keep", "z"]);
     assert_eq!([scratch.read("top/both"), scratch.read("top/sub/a")], ["one/both", "one/sub/a"]);
     assert!(scratch.has("top/own/x") && scratch.has("outside/x"));
@@ -176,7 +223,10 @@ fn nothing_is_purged_when_the_source_is_missing_or_the_tree_too_large() {
     scratch.write("top/a", "");
     scratch.write("top/b", "");
     let missing = json!({"source": scratch.path("missing"), "recurse": true, "purge": true});
-    scratch.apply(&[file(&scratch, "top", missing)], &[]).exits(4).says("Could not retrieve information");
+    scratch
+        .apply(&[file(&scratch, "top", missing)], &[])
+        .exits(4)
+        .says("Could not retrieve information");
     let large = json!({"recurse": true, "purge": true, "max_files": 1});
     scratch.apply(&[file(&scratch, "top", large)], &[]).exits(4).says("max_files");
     assert_eq!(names_in(&scratch, "top"), ["a", "b"]);
@@ -192,10 +242,16 @@ fn a_listing_cannot_reach_outside_its_directory() {
         mirror(&scratch, json!({}), &entries).exits(4).says("not within the directory");
     }
 
-    // Nor in two steps: a directory that turns into a link, and a link that stays where a directory is listed.
+    // Nor in two steps: a directory that turns into a link, and a link that stays where a directory
+    // is listed.
     scratch.write("top/exit/kept", "");
     mirror(&scratch, json!({"purge": true, "force": true}), &[("exit", "link", &outside)]).exits(2);
-    mirror(&scratch, json!({"replace": false}), &[("exit", "directory", ""), ("exit/made", "directory", "")]).exits(4);
+    mirror(
+        &scratch,
+        json!({"replace": false}),
+        &[("exit", "directory", ""), ("exit/made", "directory", "")],
+    )
+    .exits(4);
     assert_eq!(names_in(&scratch, "outside"), ["kept"]);
 }
 
@@ -206,7 +262,11 @@ fn following_a_loop_of_links_ends() {
     for name in ["top/sub/up", "top/sub/again"] {
         symlink("..", scratch.path(name)).unwrap();
     }
-    converge(&scratch, &[file(&scratch, "top", json!({"recurse": true, "links": "follow", "mode": "0600"}))], &[]);
+    converge(
+        &scratch,
+        &[file(&scratch, "top", json!({"recurse": true, "links": "follow", "mode": "0600"}))],
+        &[],
+    );
     assert_eq!(mode_of(&scratch, "top/sub/a"), 0o600);
 }
 
@@ -232,10 +292,14 @@ fn a_bad_value_stops_the_run_before_any_change() {
         (json!({"path": "relative"}), "must be fully qualified"),
         (json!({"content": "", "source": "/a"}), "more than one of"),
         (json!({"source": "ftp://host/a"}), "URLs of type 'ftp'"),
-        (json!({"source": "/a", "checksum": "md5", "checksum_value": "00"}), "not a valid checksum"),
+        (
+            json!({"source": "/a", "checksum": "md5", "checksum_value": "00"}),
+            "not a valid checksum",
+        ),
         (json!({"mtime": "now"}), "read-only"),
     ] {
-        let resources = [file(&scratch, "first", json!({"ensure": "file"})), file(&scratch, "a", parameters)];
+        let resources =
+            [file(&scratch, "first", json!({"ensure": "file"})), file(&scratch, "a", parameters)];
         scratch.apply(&resources, &[]).exits(1).says(words);
         assert!(!scratch.has("first"));
     }
@@ -253,12 +317,19 @@ fn tidy_removes_a_directory_only_with_all_that_is_in_it() {
         set_mtime(&scratch.path(name), long_ago);
     }
     let resources = [
-        resource("Tidy", &scratch.path("t"), json!({"age": "2w", "type": "mtime", "recurse": true, "rmdirs": true})),
+        resource(
+            "Tidy",
+            &scratch.path("t"),
+            json!({"age": "2w", "type": "mtime", "recurse": true, "rmdirs": true}),
+        ),
         file(&scratch, "t", json!({"ensure": "directory"})),
         file(&scratch, "t/managed", json!({"ensure": "file"})),
     ];
     scratch.apply(&resources, &["--noop"]).says("Tidying 4 files");
     assert!(scratch.has("t/mixed/old"));
     converge(&scratch, &resources, &[]);
-    assert_eq!([names_in(&scratch, "t"), names_in(&scratch, "t/mixed")].concat(), ["managed", "mixed", "new"]);
+    assert_eq!(
+        [names_in(&scratch, "t"), names_in(&scratch, "t/mixed")].concat(),
+        ["managed", "mixed", "new"]
+    );
 }

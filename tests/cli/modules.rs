@@ -52,15 +52,17 @@ fn file_line_leaves_a_file_as_its_owner_saved_it() {
         {"line": "end"},
     ]);
     converge(&scratch, &in_file("File_line", &path, lines));
-    assert_eq!(std::fs::read(path).unwrap(), b"\xef\xbb\xbfPort 2\r\ncaf\xe9\r\none\r\ntwo\r\nlast\r\nend\r\n");
+    assert_eq!(
+        std::fs::read(path).unwrap(),
+        b"\xef\xbb\xbfPort 2\r\ncaf\xe9\r\none\r\ntwo\r\nlast\r\nend\r\n"
+    );
 }
 
 #[test]
 fn file_line_changes_nothing_when_in_doubt() {
     let scratch = Scratch::new();
     let path = scratch.write("conf", "a 1\na 2\n");
-    let lines =
-        json!([{"line": "a 3", "match": "^a"}, {"line": "b", "match": "("}, {"line": "c", "encoding": "UTF-16LE"}]);
+    let lines = json!([{"line": "a 3", "match": "^a"}, {"line": "b", "match": "("}, {"line": "c", "encoding": "UTF-16LE"}]);
     let ran = scratch.apply(&in_file("File_line", &path, lines), &[]).exits(4);
     ran.says("2 lines of").says("is not a valid pattern").says("the encoding 'UTF-16LE'");
     assert_eq!(scratch.read("conf"), "a 1\na 2\n");
@@ -78,18 +80,33 @@ fn an_ini_value_cannot_add_settings() {
         {"section": "s", "setting": "b=c", "value": "2"},
         {"section": "x]\n[y", "setting": "b", "value": "2"},
     ]);
-    scratch.apply(&in_file("Ini_setting", &path, settings), &[]).exits(4).says("would not be read back");
+    scratch
+        .apply(&in_file("Ini_setting", &path, settings), &[])
+        .exits(4)
+        .says("would not be read back");
     assert_eq!(scratch.read("app.ini"), "[s]\na = 1\n");
-    converge(&scratch, &in_file("Ini_setting", &path, json!([{"section": "s", "setting": "a", "value": [2, 3]}])));
+    converge(
+        &scratch,
+        &in_file("Ini_setting", &path, json!([{"section": "s", "setting": "a", "value": [2, 3]}])),
+    );
     assert_eq!(scratch.read("app.ini"), "[s]\na = 2\na = 3\n");
 }
 
 #[test]
 fn a_missing_fragment_leaves_no_file_and_a_secret_one_no_trace() {
     let scratch = Scratch::new();
-    let file = resource("Concat_file", "joined", json!({"path": scratch.path("joined"), "tag": ["a", "b"]}));
-    let lost = resource("Concat_fragment", "lost", json!({"tag": "a", "source": scratch.path("none"), "order": "z"}));
-    let mut secret = resource("Concat_fragment", "secret", json!({"tag": "b", "content": "hunter2\n"}));
+    let file = resource(
+        "Concat_file",
+        "joined",
+        json!({"path": scratch.path("joined"), "tag": ["a", "b"]}),
+    );
+    let lost = resource(
+        "Concat_fragment",
+        "lost",
+        json!({"tag": "a", "source": scratch.path("none"), "order": "z"}),
+    );
+    let mut secret =
+        resource("Concat_fragment", "secret", json!({"tag": "b", "content": "hunter2\n"}));
     secret["sensitive_parameters"] = json!(["content"]);
     let resources = [file, lost, secret];
     scratch.apply(&resources, &[]).exits(4).says("Concat_fragment[lost]: Could not fetch");
@@ -112,8 +129,10 @@ fn an_archive_cannot_write_outside_its_folder() {
     let scratch = Scratch::new();
     sh(
         &scratch,
-        "mkdir -p into outside work/top/café && echo new >outside/f && cd work && ln -s ../outside door && echo new >top/café/f
-         tar -Pcf ../dots.tar ../outside/f; tar -czf ../link.tgz door door/f; tar -cf ../planted.tar top/café/f; echo old >../outside/f",
+        "mkdir -p into outside work/top/café && echo new >outside/f && cd work && ln -s \
+         ../outside door && echo new >top/café/f
+         tar -Pcf ../dots.tar ../outside/f; tar -czf ../link.tgz door door/f; tar -cf \
+         ../planted.tar top/café/f; echo old >../outside/f",
     );
     symlink("../outside", scratch.path("into/café")).unwrap();
     for (name, flags, reason) in [
@@ -121,12 +140,18 @@ fn an_archive_cannot_write_outside_its_folder() {
         ("link.tgz", "xzf", "which the archive makes a link"),
         ("planted.tar", "--strip-components=1 -xf", "would take it outside"),
     ] {
-        scratch.apply(&archive(&scratch, name, json!({"extract_flags": flags})), &[]).exits(4).says(reason);
+        scratch
+            .apply(&archive(&scratch, name, json!({"extract_flags": flags})), &[])
+            .exits(4)
+            .says(reason);
     }
     assert_eq!(sh(&scratch, "cat outside/f; ls -A into kept"), "old\ninto:\ncafé\n\nkept:\n");
 
     sh(&scratch, "mkdir into/real; ln -s real into/top");
-    converge(&scratch, &archive(&scratch, "planted.tar", json!({"creates": scratch.path("into/real/café/f")})));
+    converge(
+        &scratch,
+        &archive(&scratch, "planted.tar", json!({"creates": scratch.path("into/real/café/f")})),
+    );
     assert_eq!(sh(&scratch, "ls -A kept"), "");
 }
 
@@ -137,8 +162,11 @@ fn an_extraction_that_was_killed_is_done_again() {
         sh(&scratch, "mkdir into; echo whole >a");
         let script = "mkdir -p top; if mkdir ../once; then kill -9 $PPID; else cp %s top/a; fi";
         let creates = has_creates.then(|| scratch.path("into/top"));
-        let resources =
-            archive(&scratch, "a", json!({"extract_command": script, "creates": creates, "cleanup": false}));
+        let resources = archive(
+            &scratch,
+            "a",
+            json!({"extract_command": script, "creates": creates, "cleanup": false}),
+        );
         scratch.apply(&resources, &[]).exits(1);
         converge(&scratch, &resources);
         assert_eq!(scratch.read("into/top/a"), "whole\n");
@@ -149,7 +177,11 @@ fn an_extraction_that_was_killed_is_done_again() {
 fn a_download_with_the_wrong_checksum_is_not_kept() {
     let scratch = Scratch::new();
     scratch.write("a.tar", "not what was meant");
-    let resources = archive(&scratch, "a.tar", json!({"checksum": "0123456789abcdef", "checksum_type": "sha256"}));
+    let resources = archive(
+        &scratch,
+        "a.tar",
+        json!({"checksum": "0123456789abcdef", "checksum_type": "sha256"}),
+    );
     scratch.apply(&resources, &[]).exits(4).says("should be 0123456789abcdef");
     assert_eq!(sh(&scratch, "ls -A kept"), "");
 }
@@ -160,7 +192,12 @@ fn download_tools_get_no_password_in_their_arguments() {
     for (tool, source, script, expected) in [
         ("aws", "s3://bucket/a", r#"echo "$1 $2 $3" >"$4""#, "s3 cp s3://bucket/a\n"),
         ("gsutil", "gs://bucket/a", r#"echo "$1 $2" >"$3""#, "cp gs://bucket/a\n"),
-        ("curl", "ftp://node.test/a", r#"cat >"$7""#, "url = \"ftp://node.test/a\"\nuser = \"me:hunter2\\n\"\n"),
+        (
+            "curl",
+            "ftp://node.test/a",
+            r#"cat >"$7""#,
+            "url = \"ftp://node.test/a\"\nuser = \"me:hunter2\\n\"\n",
+        ),
     ] {
         let parameters = json!({"source": source, "username": "me", "password": "hunter2\n", "temp_dir": scratch.root});
         let resources = [resource("Archive", &scratch.path(tool), parameters)];
@@ -173,7 +210,8 @@ fn with_origin() -> Scratch {
     let scratch = Scratch::new();
     sh(
         &scratch,
-        "git init -q origin; cd origin; git checkout -qb main; echo 1 >f; echo 1 >g; git add .; git commit -qm 1; git tag -am 1 v1",
+        "git init -q origin; cd origin; git checkout -qb main; echo 1 >f; echo 1 >g; git add .; \
+         git commit -qm 1; git tag -am 1 v1",
     );
     scratch
 }
@@ -188,16 +226,24 @@ fn repository(scratch: &Scratch, mut parameters: Value) -> [Value; 1] {
 #[test]
 fn a_repository_follows_its_remote_but_not_under_noop() {
     let scratch = with_origin();
-    let latest = repository(&scratch, json!({"ensure": "latest", "keep_local_changes": true, "skip_hooks": true}));
+    let latest = repository(
+        &scratch,
+        json!({"ensure": "latest", "keep_local_changes": true, "skip_hooks": true}),
+    );
     converge(&scratch, &latest);
-    sh(&scratch, "echo mine >copy/g; cd origin; echo 2 >f; git commit -qam 2; cp -a ../copy ../before");
+    sh(
+        &scratch,
+        "echo mine >copy/g; cd origin; echo 2 >f; git commit -qam 2; cp -a ../copy ../before",
+    );
     scratch.apply(&latest, &["--noop"]).says("should be 'latest' (noop)");
     sh(&scratch, "diff -r before copy");
     converge(&scratch, &latest);
     assert_eq!(sh(&scratch, "cat copy/f copy/g"), "2\nmine\n");
 
-    let pinned =
-        repository(&scratch, json!({"ensure": "present", "revision": "v1", "includes": ["f"], "excludes": "*.log"}));
+    let pinned = repository(
+        &scratch,
+        json!({"ensure": "present", "revision": "v1", "includes": ["f"], "excludes": "*.log"}),
+    );
     converge(&scratch, &pinned);
     assert_eq!(sh(&scratch, "ls copy; cat copy/f copy/.git/info/exclude"), "f\n1\n*.log\n");
     sh(&scratch, "git -C origin tag -fam 2 v1");
@@ -208,7 +254,8 @@ fn a_repository_follows_its_remote_but_not_under_noop() {
 #[test]
 fn a_repository_changes_its_form() {
     let scratch = with_origin();
-    for (ensure, marker) in [("present", "f"), ("bare", "HEAD"), ("mirror", "HEAD"), ("bare", "HEAD"), ("latest", "f")]
+    for (ensure, marker) in
+        [("present", "f"), ("bare", "HEAD"), ("mirror", "HEAD"), ("bare", "HEAD"), ("latest", "f")]
     {
         converge(&scratch, &repository(&scratch, json!({"ensure": ensure})));
         assert!(scratch.has(&format!("copy/{marker}")), "{ensure}");
@@ -222,16 +269,25 @@ fn other_files_are_deleted_only_by_force_and_for_a_source_that_works() {
     let scratch = with_origin();
     scratch.write("copy/precious", "");
     scratch.apply(&repository(&scratch, json!({"ensure": "absent"})), &[]).exits(0);
-    scratch.apply(&repository(&scratch, json!({"ensure": "present"})), &[]).exits(4).says("set force => true");
+    scratch
+        .apply(&repository(&scratch, json!({"ensure": "present"})), &[])
+        .exits(4)
+        .says("set force => true");
     let lost = json!({"ensure": "present", "force": true, "source": "file://me:hunter2@/none"});
     scratch.apply(&repository(&scratch, lost), &["--debug"]).exits(4).never_says("hunter2");
-    scratch.apply(&repository(&scratch, json!({"revision": "--orphan"})), &[]).exits(1).says("no name like");
+    scratch
+        .apply(&repository(&scratch, json!({"revision": "--orphan"})), &[])
+        .exits(1)
+        .says("no name like");
     assert!(scratch.has("copy/precious"));
 
     let source = format!("node.test:{}", scratch.path("origin"));
-    let forced =
-        repository(&scratch, json!({"ensure": "present", "force": true, "source": source, "identity": "/a key"}));
-    let ssh = format!(r#"echo "$2" >{}; for last; do :; done; exec sh -c "$last""#, scratch.path("key"));
+    let forced = repository(
+        &scratch,
+        json!({"ensure": "present", "force": true, "source": source, "identity": "/a key"}),
+    );
+    let ssh =
+        format!(r#"echo "$2" >{}; for last; do :; done; exec sh -c "$last""#, scratch.path("key"));
     apply_with_stand_in(&scratch, "ssh", &ssh, &forced).exits(2);
     assert_eq!(sh(&scratch, "ls copy; cat key"), "f\ng\n/a key\n");
 }
@@ -239,7 +295,10 @@ fn other_files_are_deleted_only_by_force_and_for_a_source_that_works() {
 #[test]
 fn head_is_a_revision_and_no_branch() {
     let scratch = with_origin();
-    let latest = repository(&scratch, json!({"ensure": "latest", "revision": "HEAD", "basic_auth_username": "me"}));
+    let latest = repository(
+        &scratch,
+        json!({"ensure": "latest", "revision": "HEAD", "basic_auth_username": "me"}),
+    );
     converge(&scratch, &latest);
     sh(&scratch, "cd origin; echo 2 >f; git commit -qam 2");
     converge(&scratch, &latest);
@@ -251,7 +310,8 @@ fn a_proxys_password_is_not_shown_when_a_tool_quotes_it() {
     let scratch = Scratch::new();
     let (source, proxy) = ("http://node.test/a", "http://me:hunter2@proxy.test:x");
     let complaint = format!("echo \"Unsupported proxy syntax in '{proxy}'\" >&2; exit 5");
-    let download = [resource("Archive", &scratch.path("a"), json!({"source": source, "proxy_server": proxy}))];
+    let download =
+        [resource("Archive", &scratch.path("a"), json!({"source": source, "proxy_server": proxy}))];
     let clone = repository(&scratch, json!({"source": source, "http_proxy": proxy}));
     for (tool, resources) in [("curl", download), ("git", clone)] {
         let ran = apply_with_stand_in(&scratch, tool, &complaint, &resources).exits(4);
@@ -262,7 +322,10 @@ fn a_proxys_password_is_not_shown_when_a_tool_quotes_it() {
 #[test]
 fn an_archive_comes_with_its_headers_with_curl_or_without() {
     let port = listen(|mut socket| {
-        let head = BufReader::new(&socket).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let head = BufReader::new(&socket)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty());
         let body = head.collect::<Vec<_>>().join("\n").to_lowercase();
         write!(socket, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
     });
@@ -299,8 +362,9 @@ fn a_download_cut_off_by_kill_is_cleared_by_the_next() {
 fn underscores_end_a_fragments_order_as_in_puppet() {
     let scratch = Scratch::new();
     let path = scratch.path("joined");
-    let fragment =
-        |(name, order)| resource("Concat_fragment", name, json!({"target": path, "content": name, "order": order}));
+    let fragment = |(name, order)| {
+        resource("Concat_fragment", name, json!({"target": path, "content": name, "order": order}))
+    };
     let mut resources = [("c", "10"), ("b", "10_"), ("a", "10__z")].map(fragment).to_vec();
     resources.push(resource("Concat_file", &path, json!({"order": "alpha"})));
     converge(&scratch, &resources);
@@ -310,8 +374,12 @@ fn underscores_end_a_fragments_order_as_in_puppet() {
 #[test]
 fn a_repositorys_user_is_needed_only_to_run_git() {
     let scratch = with_origin();
-    let with_lost_user = |ensure| repository(&scratch, json!({"ensure": ensure, "user": "poppet-test-nobody"}));
-    scratch.apply(&with_lost_user("latest"), &["--noop"]).exits(0).says("should be 'latest' (noop)");
+    let with_lost_user =
+        |ensure| repository(&scratch, json!({"ensure": ensure, "user": "poppet-test-nobody"}));
+    scratch
+        .apply(&with_lost_user("latest"), &["--noop"])
+        .exits(0)
+        .says("should be 'latest' (noop)");
     converge(&scratch, &repository(&scratch, json!({"ensure": "present"})));
     converge(&scratch, &with_lost_user("absent"));
     assert!(!scratch.has("copy"));

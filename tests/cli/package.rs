@@ -6,17 +6,19 @@ use std::os::unix::fs::PermissionsExt;
 use crate::support::{Ran, Scratch, Value, json, resource, shell};
 
 /// Every tool has a stand-in in every test, so none can reach this machine's own.
-const TOOLS: &str =
-    "apk apt-cache apt-get apt-mark debconf-set-selections dnf dpkg dpkg-deb dpkg-query opkg pip pip2 pip3 rpm yum";
+const TOOLS: &str = "apk apt-cache apt-get apt-mark debconf-set-selections dnf dpkg dpkg-deb \
+                     dpkg-query opkg pip pip2 pip3 rpm yum";
 
 struct Host(Scratch);
 
 impl Host {
-    /// `arms` are those of a shell `case` on the whole command line. What they leave out succeeds and prints nothing.
+    /// `arms` are those of a shell `case` on the whole command line. What they leave out succeeds
+    /// and prints nothing.
     fn new(arms: &str) -> Self {
         let scratch = Scratch::new();
         let script = format!(
-            "#!/bin/sh\nline=\"${{0##*/}} $*\"\nprintf '%s\\n' \"$line\" >>calls\ncase $line in\n{arms}\nesac\n"
+            "#!/bin/sh\nline=\"${{0##*/}} $*\"\nprintf '%s\\n' \"$line\" >>calls\ncase $line \
+             in\n{arms}\nesac\n"
         );
         for tool in TOOLS.split(' ') {
             let path = scratch.write(&format!("bin/{tool}"), &script);
@@ -28,7 +30,9 @@ impl Host {
     /// dpkg's list is the file `db`, and `apt-get` puts `next` in its place.
     fn debian(installed: &[&str], next: &[&str], arms: &str) -> Self {
         let host = Self::new(&format!("{arms}\ndpkg-query*) cat db;;\napt-get*) cp next db;;"));
-        let row = |package: &&str| format!("install ok installed\t{}\t\n", package.replace('=', "\tall\t"));
+        let row = |package: &&str| {
+            format!("install ok installed\t{}\t\n", package.replace('=', "\tall\t"))
+        };
         host.0.write("db", installed.iter().map(row).collect::<String>());
         host.0.write("next", next.iter().map(row).collect::<String>());
         host
@@ -40,7 +44,12 @@ impl Host {
     }
 
     fn calls(&self, start: &str) -> Vec<String> {
-        self.0.read("calls").lines().filter(|call| call.starts_with(start)).map(str::to_owned).collect()
+        self.0
+            .read("calls")
+            .lines()
+            .filter(|call| call.starts_with(start))
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -52,10 +61,12 @@ fn package(provider: &str, name: &str, mut parameters: Value) -> Value {
 #[test]
 fn twenty_converged_packages_cost_one_process_and_latest_one_more() {
     let rows: Vec<String> = (0..20).map(|n| format!("p{n}=1")).collect();
-    let policy = r#"apt-cache*) for n in $(seq 0 19); do printf 'p%s:\n  Candidate: 1\n' $n; done;;"#;
+    let policy =
+        r#"apt-cache*) for n in $(seq 0 19); do printf 'p%s:\n  Candidate: 1\n' $n; done;;"#;
     let host = Host::debian(&rows.iter().map(String::as_str).collect::<Vec<_>>(), &[], policy);
     for (ensure, processes) in [("installed", 1), (">=1 <2", 1), ("latest", 2)] {
-        let packages: Vec<_> = (0..20).map(|n| package("apt", &format!("p{n}"), json!({"ensure": ensure}))).collect();
+        let packages: Vec<_> =
+            (0..20).map(|n| package("apt", &format!("p{n}"), json!({"ensure": ensure}))).collect();
         host.apply(&packages, &[]).exits(0);
         assert_eq!(host.calls("").len(), processes, "{ensure}");
     }
@@ -64,8 +75,11 @@ fn twenty_converged_packages_cost_one_process_and_latest_one_more() {
 #[test]
 fn the_list_is_read_again_after_a_command() {
     let host = Host::debian(&["a=1"], &["a=1", "b=1"], "");
-    let resources =
-        [package("apt", "a", json!({})), shell("x", "cp next db", json!({})), package("apt", "b", json!({}))];
+    let resources = [
+        package("apt", "a", json!({})),
+        shell("x", "cp next db", json!({})),
+        package("apt", "b", json!({})),
+    ];
     host.apply(&resources, &[]).exits(2).never_says("Package[b]");
     assert_eq!(host.calls("").len(), 2);
 }
@@ -74,16 +88,21 @@ fn the_list_is_read_again_after_a_command() {
 fn a_list_that_cannot_be_read_is_not_an_empty_one() {
     let host = Host::new("*) echo damaged >&2; exit 2;;");
     for provider in ["apt", "dnf", "apk", "opkg", "pip"] {
-        host.apply(&[package(provider, "a", json!({"ensure": "absent"}))], &[]).exits(4).says("damaged");
+        host.apply(&[package(provider, "a", json!({"ensure": "absent"}))], &[])
+            .exits(4)
+            .says("damaged");
     }
 }
 
 #[test]
 fn noop_changes_nothing_and_names_the_latest_version() {
     let host = Host::debian(&["a=1"], &[], r"apt-cache*) printf 'a:\n  Candidate: 2\n';;");
-    host.apply(&[package("apt", "a", json!({"ensure": "latest"})), package("apt", "b", json!({}))], &["--noop"])
-        .says("current_value '1', should be '2' (noop)")
-        .says("current_value 'purged', should be 'present' (noop)");
+    host.apply(
+        &[package("apt", "a", json!({"ensure": "latest"})), package("apt", "b", json!({}))],
+        &["--noop"],
+    )
+    .says("current_value '1', should be '2' (noop)")
+    .says("current_value 'purged', should be 'present' (noop)");
     assert_eq!(host.calls("apt-get"), [""; 0]);
 }
 
@@ -100,14 +119,18 @@ fn a_name_is_never_an_option_or_an_order() {
         host.apply(&[package("apt", name, parameters)], &[]).exits(4).says(why);
         assert_eq!(host.calls("apt-get"), [""; 0]);
     }
-    host.apply(&[package("rpm", "a", json!({"source": "/%{name}.rpm", "allow_virtual": false}))], &[])
-        .exits(4)
-        .says("macro");
+    host.apply(
+        &[package("rpm", "a", json!({"source": "/%{name}.rpm", "allow_virtual": false}))],
+        &[],
+    )
+    .exits(4)
+    .says("macro");
 }
 
 #[test]
 fn a_held_lock_is_waited_for() {
-    let locked_once = "apt-get*) mkdir tried && { echo 'E: Could not get lock /x'; exit 100; }; cp next db;;";
+    let locked_once =
+        "apt-get*) mkdir tried && { echo 'E: Could not get lock /x'; exit 100; }; cp next db;;";
     let host = Host::debian(&[], &["a=1"], locked_once);
     host.apply(&[package("apt", "a", json!({}))], &[]).exits(2).says("created");
     assert_eq!(host.calls("apt-get").len(), 2);
@@ -117,7 +140,9 @@ fn a_held_lock_is_waited_for() {
 fn the_wait_for_a_lock_is_bounded_for_the_whole_run() {
     let host = Host::debian(&[], &[], "apt-get*) echo 'E: Could not get lock /x'; exit 100;;");
     let packages = ["a", "b"].map(|name| package("apt", name, json!({})));
-    host.apply(&packages, &["--package_lock_timeout", "1"]).exits(4).says("past package_lock_timeout (1s)");
+    host.apply(&packages, &["--package_lock_timeout", "1"])
+        .exits(4)
+        .says("past package_lock_timeout (1s)");
     assert_eq!(host.calls("apt-get").iter().filter(|call| call.ends_with(" b")).count(), 1);
 }
 
@@ -147,26 +172,42 @@ fn a_refresh_reinstalls_only_when_asked_to() {
         package("apt", "b", json!({})),
     ];
     host.apply(&resources, &[]).exits(2);
-    assert!(matches!(&host.calls("apt-get")[..], [only] if only.ends_with("install a=1 --reinstall")));
+    assert!(
+        matches!(&host.calls("apt-get")[..], [only] if only.ends_with("install a=1 --reinstall"))
+    );
 }
 
 #[test]
 fn what_a_provider_cannot_do_is_said() {
     let host = Host::new("'rpm -qa'*) echo a 0 1 1 noarch;;");
-    host.apply(&[package("dpkg", "a", json!({"ensure": "1"}))], &[]).exits(1).says("cannot choose a version");
-    host.apply(&[package("pip", "a", json!({"ensure": "purged"}))], &[]).exits(1).says("cannot purge");
-    host.apply(&[package("apt", "a", json!({"ensure": "absent", "mark": "hold"}))], &[]).exits(1).says("\"mark\"");
+    host.apply(&[package("dpkg", "a", json!({"ensure": "1"}))], &[])
+        .exits(1)
+        .says("cannot choose a version");
+    host.apply(&[package("pip", "a", json!({"ensure": "purged"}))], &[])
+        .exits(1)
+        .says("cannot purge");
+    host.apply(&[package("apt", "a", json!({"ensure": "absent", "mark": "hold"}))], &[])
+        .exits(1)
+        .says("\"mark\"");
     host.apply(&[package("dpkg", "a", json!({}))], &[]).exits(4).says("needs a source");
-    host.apply(&[package("gem", "a", json!({}))], &[]).exits(4).says("does not support the provider 'gem'");
-    host.apply(&[package("dnf", "a", json!({"mark": "hold"}))], &[]).exits(0).says("dnf has no use for mark");
+    host.apply(&[package("gem", "a", json!({}))], &[])
+        .exits(4)
+        .says("does not support the provider 'gem'");
+    host.apply(&[package("dnf", "a", json!({"mark": "hold"}))], &[])
+        .exits(0)
+        .says("dnf has no use for mark");
 }
 
 #[test]
 fn one_name_may_be_managed_once_for_each_provider() {
-    let host = Host::debian(&["a=1"], &[], "'pip2 list'*) exit 2;;\n'pip2 freeze --all') echo A==1;;");
-    let (python, system) = (package("pip2", "a", json!({})), package("apt", "system a", json!({"name": "a"})));
+    let host =
+        Host::debian(&["a=1"], &[], "'pip2 list'*) exit 2;;\n'pip2 freeze --all') echo A==1;;");
+    let (python, system) =
+        (package("pip2", "a", json!({})), package("apt", "system a", json!({"name": "a"})));
     host.apply(&[python, system.clone()], &[]).exits(0);
-    host.apply(&[package("apt", "a", json!({})), system], &[]).exits(1).says("Duplicate declaration");
+    host.apply(&[package("apt", "a", json!({})), system], &[])
+        .exits(1)
+        .says("Duplicate declaration");
 }
 
 #[test]
@@ -175,23 +216,31 @@ fn a_provider_may_be_installed_by_a_later_resource() {
     fs::rename(host.0.path("bin/opkg"), host.0.path("opkg")).unwrap();
     let wanted = package("opkg", "a", json!({}));
     host.apply(std::slice::from_ref(&wanted), &[]).says("opkg is not installed");
-    host.apply(&[wanted, shell("x", "mv opkg bin", json!({}))], &[]).exits(2).never_says("Package[a]");
+    host.apply(&[wanted, shell("x", "mv opkg bin", json!({}))], &[])
+        .exits(2)
+        .never_says("Package[a]");
     assert_eq!(host.calls(""), ["opkg list-installed"]);
 }
 
 #[test]
 fn yum_picks_its_action_by_the_version() {
-    let host =
-        Host::new("'rpm -qa'*) cat db;;\n'yum list'*) printf 'a.i686 3-1 r\\na.i686 4-1 r\\n';;\nyum*) cp next db;;");
-    for (ensure, version, call) in
-        [("1-1", "1", "downgrade a-1-1.i686"), ("3", "3", "update a-3-*.i686"), (">2-1 <4", "3", "update a-3-1.i686")]
-    {
+    let host = Host::new(
+        "'rpm -qa'*) cat db;;\n'yum list'*) printf 'a.i686 3-1 r\\na.i686 4-1 r\\n';;\nyum*) cp \
+         next db;;",
+    );
+    for (ensure, version, call) in [
+        ("1-1", "1", "downgrade a-1-1.i686"),
+        ("3", "3", "update a-3-*.i686"),
+        (">2-1 <4", "3", "update a-3-1.i686"),
+    ] {
         host.0.write("db", "a 0 2 1 i686\n");
         host.0.write("next", format!("a 0 {version} 1 i686\n"));
         host.apply(&[package("yum", "a.i686", json!({"ensure": ensure}))], &[]).exits(2);
         assert_eq!(host.calls("yum -y"), [format!("yum -y {call}")]);
     }
-    host.apply(&[package("yum", "a", json!({"ensure": "9"}))], &[]).exits(4).says("got version 3-1 instead");
+    host.apply(&[package("yum", "a", json!({"ensure": "9"}))], &[])
+        .exits(4)
+        .says("got version 3-1 instead");
 }
 
 #[test]
@@ -203,8 +252,18 @@ fn apk_installs_upgrades_and_removes() {
         apk*) cp next db;;",
     );
     for (ensure, next, call, message) in [
-        ("latest", "a-2.0-r0", "apk add --update-cache --upgrade a", "changed '1.0-r0' to '2.0-r0'"),
-        (">1.1 <2", "a-1.10-r1", "apk add --update-cache a=1.10-r1", "changed '1.0-r0' to '>1.1 <2'"),
+        (
+            "latest",
+            "a-2.0-r0",
+            "apk add --update-cache --upgrade a",
+            "changed '1.0-r0' to '2.0-r0'",
+        ),
+        (
+            ">1.1 <2",
+            "a-1.10-r1",
+            "apk add --update-cache a=1.10-r1",
+            "changed '1.0-r0' to '>1.1 <2'",
+        ),
         ("purged", "", "apk del --purge a", "purged"),
         ("absent", "a-1.0-r0", "apk del a", "a 1.0-r0 is still installed"),
     ] {
@@ -218,8 +277,8 @@ fn apk_installs_upgrades_and_removes() {
 #[test]
 fn opkg_installs_upgrades_and_removes() {
     let host = Host::new(
-        "'opkg list-installed') cat db;;\n'opkg list-upgradable') echo 'a - 1 - 2';;\n\
-         'opkg update') echo feed down; exit 1;;\nopkg*) cp next db;;",
+        "'opkg list-installed') cat db;;\n'opkg list-upgradable') echo 'a - 1 - 2';;\n'opkg \
+         update') echo feed down; exit 1;;\nopkg*) cp next db;;",
     );
     host.0.write("db", "");
     for (ensure, next, call, message) in [
@@ -235,7 +294,8 @@ fn opkg_installs_upgrades_and_removes() {
 
 #[test]
 fn a_purge_spares_what_is_declared_under_any_name() {
-    let host = Host::debian(&["titled=1", "renamed=1", "stray=1"], &[], "'pip list'*) echo PyYAML==6;;");
+    let host =
+        Host::debian(&["titled=1", "renamed=1", "stray=1"], &[], "'pip list'*) echo PyYAML==6;;");
     host.0.write("db", host.0.read("db") + "install ok installed\tpostfix\tall\t1\tmta\n");
     let resources = [
         package("apt", "titled", json!({})),
@@ -244,6 +304,8 @@ fn a_purge_spares_what_is_declared_under_any_name() {
         package("pip", "pyyaml", json!({})),
         resource("Resources", "package", json!({"purge": true})),
     ];
-    let ran = host.apply(&resources, &["--noop"]).says("Package[stray]/ensure: current_value '1', should be 'absent'");
+    let ran = host
+        .apply(&resources, &["--noop"])
+        .says("Package[stray]/ensure: current_value '1', should be 'absent'");
     assert_eq!(ran.all().matches("(noop)").count(), 1, "{}", ran.all());
 }

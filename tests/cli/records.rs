@@ -1,4 +1,5 @@
-//! The types that keep records in files. Every name ends in `.test`, so that none is moved out of a real file.
+//! The types that keep records in files. Every name ends in `.test`, so that none is moved out of a
+//! real file.
 
 use std::fs;
 use std::process::Command;
@@ -11,7 +12,10 @@ fn host(name: &str, target: &str, mut parameters: Value) -> Value {
 }
 
 fn own_user() -> String {
-    String::from_utf8(Command::new("id").arg("-un").output().unwrap().stdout).unwrap().trim().to_owned()
+    String::from_utf8(Command::new("id").arg("-un").output().unwrap().stdout)
+        .unwrap()
+        .trim()
+        .to_owned()
 }
 
 /// Applies with scripts that stand in for programs.
@@ -34,8 +38,14 @@ esac"#,
 #[test]
 fn other_lines_keep_every_byte() {
     let scratch = Scratch::new();
-    let hosts = scratch.write("hosts", b"\xef\xbb\xbf10.0.0.1   a.test # caf\xe9\r\n\r\n#\xff\r\n 10.0.0.2  b.test  b");
-    let catalog = [host("a.test", &hosts, json!({"ip": "::1"})), host("c.test", &hosts, json!({"ip": "10.0.0.3"}))];
+    let hosts = scratch.write(
+        "hosts",
+        b"\xef\xbb\xbf10.0.0.1   a.test # caf\xe9\r\n\r\n#\xff\r\n 10.0.0.2  b.test  b",
+    );
+    let catalog = [
+        host("a.test", &hosts, json!({"ip": "::1"})),
+        host("c.test", &hosts, json!({"ip": "10.0.0.3"})),
+    ];
     scratch.apply(&catalog, &[]).exits(2).says("ip changed '10.0.0.1' to '::1'");
     let expected = b"\xef\xbb\xbf::1\ta.test\t# caf\xe9\r\n\r\n#\xff\r\n 10.0.0.2  b.test  b\r\n10.0.0.3\tc.test\r\n";
     assert_eq!(fs::read(&hosts).unwrap(), expected);
@@ -59,9 +69,19 @@ fn a_change_by_another_resource_is_seen() {
 fn a_file_is_backed_up_once_in_a_run() {
     let scratch = Scratch::new();
     let hosts = scratch.write("hosts", "# as it was\n");
-    scratch.apply(&["a.test", "b.test"].map(|name| host(name, &hosts, json!({"ip": "::1"}))), &[]).exits(2);
+    scratch
+        .apply(&["a.test", "b.test"].map(|name| host(name, &hosts, json!({"ip": "::1"}))), &[])
+        .exits(2);
     let mut find = Command::new("find");
-    find.args([&scratch.path("vardir/clientbucket"), "-name", "contents", "-exec", "cat", "{}", "+"]);
+    find.args([
+        &scratch.path("vardir/clientbucket"),
+        "-name",
+        "contents",
+        "-exec",
+        "cat",
+        "{}",
+        "+",
+    ]);
     assert_eq!(find.output().unwrap().stdout, b"# as it was\n");
 }
 
@@ -86,10 +106,20 @@ fn a_file_that_cannot_be_read_is_not_an_empty_one() {
 fn a_refused_entry_is_not_written_with_the_next() {
     let scratch = Scratch::new();
     let target = scratch.path("aliases");
-    let alias = |name, recipient| resource("Mailalias", name, json!({"recipient": recipient, "target": target}));
-    let catalog =
-        [alias("a.test", "x\nroot: y"), alias("b.test", "x\",\"y"), alias("c:d.test", "x"), alias("e.test", "x")];
-    scratch.apply(&catalog, &[]).exits(6).says("holds a line break").says("recipient would not read back");
+    let alias = |name, recipient| {
+        resource("Mailalias", name, json!({"recipient": recipient, "target": target}))
+    };
+    let catalog = [
+        alias("a.test", "x\nroot: y"),
+        alias("b.test", "x\",\"y"),
+        alias("c:d.test", "x"),
+        alias("e.test", "x"),
+    ];
+    scratch
+        .apply(&catalog, &[])
+        .exits(6)
+        .says("holds a line break")
+        .says("recipient would not read back");
     assert_eq!(scratch.read("aliases"), "e.test: x\n");
 }
 
@@ -102,7 +132,10 @@ fn a_key_is_written_to_a_new_folder() {
     });
     let catalog = [resource("Ssh_authorized_key", "my key", parameters)];
     scratch.apply(&catalog, &[]).exits(2);
-    assert_eq!(scratch.read(".ssh/keys"), "from=\"a,b\",command=\"c\",no-pty ssh-rsa AAAA my key\n");
+    assert_eq!(
+        scratch.read(".ssh/keys"),
+        "from=\"a,b\",command=\"c\",no-pty ssh-rsa AAAA my key\n"
+    );
     scratch.apply(&catalog, &[]).exits(0);
 }
 
@@ -112,7 +145,11 @@ fn host_keys_of_two_types_are_two_resources() {
     let target = scratch.write("known", "a.test,old ssh-rsa OLD\n");
     let catalog = [
         resource("Sshkey", "a.test@rsa", json!({"key": "NEW\n", "target": target})),
-        resource("Sshkey", "other", json!({"name": "a.test", "type": "ed25519", "key": "ED", "target": target})),
+        resource(
+            "Sshkey",
+            "other",
+            json!({"name": "a.test", "type": "ed25519", "key": "ED", "target": target}),
+        ),
     ];
     scratch.apply(&catalog, &[]).exits(2);
     assert_eq!(scratch.read("known"), "a.test,old ssh-rsa NEW\na.test ssh-ed25519 ED\n");
@@ -122,7 +159,8 @@ fn host_keys_of_two_types_are_two_resources() {
 #[test]
 fn a_crontab_is_listed_once_for_all_its_jobs() {
     let scratch = Scratch::new();
-    let jobs = ["a", "b", "c"].map(|name| resource("Cron", name, json!({"command": name, "minute": 5})));
+    let jobs =
+        ["a", "b", "c"].map(|name| resource("Cron", name, json!({"command": name, "minute": 5})));
     apply_with(&scratch, &[CRONTAB], &jobs).exits(2);
     apply_with(&scratch, &[CRONTAB], &jobs).exits(0);
     assert_eq!(scratch.read("calls"), "-l\n-\n-\n-\n-l\n");
@@ -144,13 +182,19 @@ fn a_crontab_that_cannot_be_listed_or_installed_fails() {
 #[test]
 fn a_purge_spares_an_adopted_job_and_notifies() {
     let scratch = Scratch::new();
-    scratch.write("tab", "A=1\n1 * * * mon-fri same\n2 * * * * same\n3 * * * * same\n# Puppet Name: old\n@daily old\n");
+    scratch.write(
+        "tab",
+        "A=1\n1 * * * mon-fri same\n2 * * * * same\n3 * * * * same\n# Puppet Name: old\n@daily \
+         old\n",
+    );
     let catalog = [
         resource("Resources", "cron", json!({"purge": true, "notify": "Exec[after]"})),
         shell("after", "cp tab seen", json!({"refreshonly": true})),
         resource("Cron", "mine", json!({"command": "same", "minute": 2})),
     ];
-    apply_with(&scratch, &[CRONTAB], &catalog).exits(2).says("Cron[unmanaged:same-2]/ensure: removed");
+    apply_with(&scratch, &[CRONTAB], &catalog)
+        .exits(2)
+        .says("Cron[unmanaged:same-2]/ensure: removed");
     assert_eq!(scratch.read("seen"), "A=1\n2 * * * * same\n");
     apply_with(&scratch, &[CRONTAB], &catalog).exits(0);
 }
@@ -166,7 +210,8 @@ fn a_noop_purge_removes_nothing() {
 
 #[test]
 fn a_purge_that_cannot_be_done_fails_by_name() {
-    let catalog = ["firewall", "exec"].map(|name| resource("Resources", name, json!({"purge": true})));
+    let catalog =
+        ["firewall", "exec"].map(|name| resource("Resources", name, json!({"purge": true})));
     Scratch::new()
         .apply(&catalog, &[])
         .exits(4)
@@ -177,7 +222,8 @@ fn a_purge_that_cannot_be_done_fails_by_name() {
 #[test]
 fn mount_is_told_of_another_target() {
     let scratch = Scratch::new();
-    let parameters = json!({"ensure": "mounted", "device": "a b", "fstype": "tmpfs", "target": "fstab"});
+    let parameters =
+        json!({"ensure": "mounted", "device": "a b", "fstype": "tmpfs", "target": "fstab"});
     let programs = [("mount", "echo \"$*\" >>calls"), ("umount", "exit 1")];
     apply_with(&scratch, &programs, &[resource("Mount", "/a.test/", parameters)]).exits(2);
     assert_eq!(scratch.read("fstab"), "a\\040b\t/a.test\ttmpfs\tdefaults\t0\t0\n");
@@ -189,6 +235,7 @@ fn a_bind_mount_is_remounted_without_its_source() {
     let scratch = Scratch::new();
     scratch.write("fstab", "/source /a.test none ro,bind 0 0\n");
     let mount = resource("Mount", "/a.test", json!({"ensure": "mounted", "target": "fstab"}));
-    apply_with(&scratch, &[("mount", "echo \"$*\" >>calls"), ("umount", "exit 1")], &[mount]).exits(2);
+    apply_with(&scratch, &[("mount", "echo \"$*\" >>calls"), ("umount", "exit 1")], &[mount])
+        .exits(2);
     assert_eq!(scratch.read("calls"), "-T fstab -- /a.test\n-o remount,bind -T fstab -- /a.test\n");
 }

@@ -5,8 +5,8 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose, PublicKeyData,
-    date_time_ymd,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose,
+    PublicKeyData, date_time_ymd,
 };
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateSigningRequestDer, PrivatePkcs8KeyDer};
@@ -28,10 +28,18 @@ pub struct Ca {
     intermediate: CertifiedIssuer<'static, KeyPair>,
 }
 
-fn parameters(name: &str, alt_names: &[&str], serial: u64, (from, until): Years) -> CertificateParams {
-    let mut parameters = CertificateParams::new(alt_names.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap();
+fn parameters(
+    name: &str,
+    alt_names: &[&str],
+    serial: u64,
+    (from, until): Years,
+) -> CertificateParams {
+    let mut parameters =
+        CertificateParams::new(alt_names.iter().map(ToString::to_string).collect::<Vec<_>>())
+            .unwrap();
     parameters.distinguished_name.push(DnType::CommonName, name);
-    (parameters.not_before, parameters.not_after) = (date_time_ymd(from, 1, 1), date_time_ymd(until, 1, 1));
+    (parameters.not_before, parameters.not_after) =
+        (date_time_ymd(from, 1, 1), date_time_ymd(until, 1, 1));
     parameters.serial_number = Some(serial.into());
     parameters
 }
@@ -44,9 +52,14 @@ impl Ca {
             parameters.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
             parameters
         };
-        let root = CertifiedIssuer::self_signed(authority("Root", 1), KeyPair::generate().unwrap()).unwrap();
-        let intermediate =
-            CertifiedIssuer::signed_by(authority("CA", INTERMEDIATE), KeyPair::generate().unwrap(), &root).unwrap();
+        let root = CertifiedIssuer::self_signed(authority("Root", 1), KeyPair::generate().unwrap())
+            .unwrap();
+        let intermediate = CertifiedIssuer::signed_by(
+            authority("CA", INTERMEDIATE),
+            KeyPair::generate().unwrap(),
+            &root,
+        )
+        .unwrap();
         Arc::new(Self { root, intermediate })
     }
 
@@ -69,7 +82,9 @@ impl Ca {
             revoked_certs: revoked.iter().map(entry).collect(),
             key_identifier_method: rcgen::KeyIdMethod::Sha256,
         };
-        [&self.intermediate, &self.root].map(|issuer| list.signed_by(issuer).unwrap().pem().unwrap()).concat()
+        [&self.intermediate, &self.root]
+            .map(|issuer| list.signed_by(issuer).unwrap().pem().unwrap())
+            .concat()
     }
 
     pub fn issue(
@@ -89,7 +104,10 @@ impl Ca {
         scratch.write("ssldir/certs/ca.pem", self.bundle());
         scratch.write("ssldir/crl.pem", self.crls(&[], CURRENT));
         scratch.write("ssldir/private_keys/node.test.pem", key.serialize_pem());
-        scratch.write("ssldir/certs/node.test.pem", self.issue(name, &[name, "localhost"], serial, years, &key).pem());
+        scratch.write(
+            "ssldir/certs/node.test.pem",
+            self.issue(name, &[name, "localhost"], serial, years, &key).pem(),
+        );
         key
     }
 }
@@ -158,15 +176,24 @@ impl Server {
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into());
         let (tls, listener) = (Arc::new(tls.unwrap()), TcpListener::bind("127.0.0.1:0").unwrap());
         let state = Arc::new(Mutex::new(State { crls: ca.crls(&[], CURRENT), ..State::default() }));
-        let server =
-            Self { ca: ca.clone(), port: listener.local_addr().unwrap().port().to_string(), state: state.clone() };
+        let server = Self {
+            ca: ca.clone(),
+            port: listener.local_addr().unwrap().port().to_string(),
+            state: state.clone(),
+        };
         let ca = ca.clone();
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let (tls, state, ca) = (rustls::ServerConnection::new(tls.clone()).unwrap(), state.clone(), ca.clone());
+                let (tls, state, ca) = (
+                    rustls::ServerConnection::new(tls.clone()).unwrap(),
+                    state.clone(),
+                    ca.clone(),
+                );
                 state.lock().unwrap().connections += 1;
                 std::thread::spawn(move || {
-                    converse(rustls::StreamOwned::new(tls, socket), |asked| state.lock().unwrap().answer(&ca, asked))
+                    converse(rustls::StreamOwned::new(tls, socket), |asked| {
+                        state.lock().unwrap().answer(&ca, asked)
+                    })
                 });
             }
         });
@@ -180,9 +207,10 @@ impl Server {
     /// Gives this answer to each request whose line holds `part`.
     pub fn on(&self, part: &'static str, status: &'static str, body: impl Into<Vec<u8>>) {
         let body = body.into();
-        self.state()
-            .overrides
-            .insert(0, Box::new(move |asked| asked.line.contains(part).then(|| (status, body.clone()))));
+        self.state().overrides.insert(
+            0,
+            Box::new(move |asked| asked.line.contains(part).then(|| (status, body.clone()))),
+        );
     }
 
     pub fn requests(&self, part: &str) -> Vec<Asked> {
@@ -190,11 +218,17 @@ impl Server {
     }
 
     pub fn reports(&self) -> Vec<Value> {
-        self.requests("/report/").iter().map(|asked| serde_json::from_slice(&asked.body).unwrap()).collect()
+        self.requests("/report/")
+            .iter()
+            .map(|asked| serde_json::from_slice(&asked.body).unwrap())
+            .collect()
     }
 
     pub fn command(&self, scratch: &Scratch, words: &[&str]) -> std::process::Command {
-        scratch.write("confdir/puppet.conf", format!("server = localhost\nserverport = {}\n", self.port));
+        scratch.write(
+            "confdir/puppet.conf",
+            format!("server = localhost\nserverport = {}\n", self.port),
+        );
         scratch.command(words)
     }
 
@@ -212,17 +246,29 @@ impl Server {
 pub fn converse(stream: impl Read + Write, mut answer: impl FnMut(Asked) -> Answer) -> Option<()> {
     let mut stream = BufReader::new(stream);
     loop {
-        let head: Vec<String> =
-            stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+        let head: Vec<String> = stream
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        let length = head
+            .iter()
+            .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         stream.read_exact(&mut body).ok()?;
-        let (status, body) = answer(Asked { line: head.first()?.trim_end_matches(" HTTP/1.1").to_owned(), body });
+        let (status, body) =
+            answer(Asked { line: head.first()?.trim_end_matches(" HTTP/1.1").to_owned(), body });
         let sent = if head[0].starts_with("HEAD") { &[][..] } else { &body };
         stream
             .get_mut()
             .write_all(
-                &[format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n", body.len()).as_bytes(), sent].concat(),
+                &[
+                    format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n", body.len())
+                        .as_bytes(),
+                    sent,
+                ]
+                .concat(),
             )
             .ok()?;
     }
@@ -258,7 +304,8 @@ impl State {
             self.crls.clone()
         } else if has("PUT /puppet-ca/v1/certificate_request/") {
             let der = CertificateSigningRequestDer::from_pem_slice(&asked.body).unwrap();
-            let point = der.windows(4).position(|bytes| bytes == [0x03, 0x42, 0x00, 0x04]).unwrap() + 3;
+            let point =
+                der.windows(4).position(|bytes| bytes == [0x03, 0x42, 0x00, 0x04]).unwrap() + 3;
             self.requested_key = Some(RequestedKey(der[point..point + 65].to_vec()));
             String::new()
         } else if let (true, Some(key)) = (has("/certificate/node.test"), signed) {

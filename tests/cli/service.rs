@@ -12,16 +12,23 @@ fn by_commands(ensure: &str) -> Value {
 
 fn red_hat() -> Scratch {
     let scratch = Scratch::new();
-    scratch.stand_in("service", "case $2 in start) touch up;; stop) rm up;; status) test -e up;; esac");
-    scratch.stand_in("chkconfig", "case $* in app) test -e on;; *on) touch on;; *off) rm on;; esac");
+    scratch.stand_in(
+        "service",
+        "case $2 in start) touch up;; stop) rm up;; status) test -e up;; esac",
+    );
+    scratch
+        .stand_in("chkconfig", "case $* in app) test -e on;; *on) touch on;; *off) rm on;; esac");
     scratch
 }
 
 #[test]
 fn a_refresh_restarts_only_what_was_running_already() {
     let scratch = Scratch::new();
-    let notified = |ensure| [shell("change", "true", json!({"notify": "Service[app]"})), by_commands(ensure)];
-    scratch.apply(&notified("running"), &["--noop"]).says("current_value 'stopped', should be 'running' (noop)");
+    let notified =
+        |ensure| [shell("change", "true", json!({"notify": "Service[app]"})), by_commands(ensure)];
+    scratch
+        .apply(&notified("running"), &["--noop"])
+        .says("current_value 'stopped', should be 'running' (noop)");
     scratch.apply(&notified("running"), &[]).exits(2).says("ensure changed 'stopped' to 'running'");
     assert_eq!(scratch.read("calls"), "start\n");
     scratch.apply(&notified("running"), &[]).exits(2);
@@ -33,28 +40,41 @@ fn a_refresh_restarts_only_what_was_running_already() {
 #[test]
 fn a_failed_start_shows_its_output_unless_it_is_sensitive() {
     let failing = |start| {
-        let parameters = json!({"ensure": "running", "provider": "base", "status": "false", "start": start});
+        let parameters =
+            json!({"ensure": "running", "provider": "base", "status": "false", "start": start});
         Scratch::new().apply(&[resource("Service", "app", parameters)], &["--debug"]).exits(4)
     };
-    failing(json!("echo port taken; exit 3")).says("Could not start Service[app]").says("returned 3: port taken");
-    failing(json!({"__ptype": "Sensitive", "__pvalue": "echo hunter2; exit 3"})).never_says("hunter2");
+    failing(json!("echo port taken; exit 3"))
+        .says("Could not start Service[app]")
+        .says("returned 3: port taken");
+    failing(json!({"__ptype": "Sensitive", "__pvalue": "echo hunter2; exit 3"}))
+        .never_says("hunter2");
 }
 
 #[test]
 fn red_hat_enables_along_with_a_start_and_disables_at_every_level() {
     let scratch = red_hat();
-    let app = |on: bool| [resource("Service", "app", json!({"ensure": on, "enable": on, "provider": "redhat"}))];
+    let app = |on: bool| {
+        [resource("Service", "app", json!({"ensure": on, "enable": on, "provider": "redhat"}))]
+    };
     scratch.apply_with_stand_ins(&app(true), &[]).exits(2);
-    assert!(scratch.has("up") && scratch.read("calls").ends_with("chkconfig --add app\nchkconfig app on\n"));
+    assert!(
+        scratch.has("up")
+            && scratch.read("calls").ends_with("chkconfig --add app\nchkconfig app on\n")
+    );
     scratch.apply_with_stand_ins(&app(true), &[]).exits(0);
     scratch.apply_with_stand_ins(&app(false), &[]).exits(2);
-    assert!(!scratch.has("up") && scratch.read("calls").ends_with("chkconfig --level 0123456 app off\n"));
+    assert!(
+        !scratch.has("up")
+            && scratch.read("calls").ends_with("chkconfig --level 0123456 app off\n")
+    );
 }
 
 #[test]
 fn a_name_is_never_an_option_and_only_systemd_masks() {
     let scratch = red_hat();
-    let option = resource("Service", "--status-all", json!({"ensure": "running", "provider": "redhat"}));
+    let option =
+        resource("Service", "--status-all", json!({"ensure": "running", "provider": "redhat"}));
     scratch.apply_with_stand_ins(&[option], &[]).exits(4).says("cannot be the name of a service");
     assert!(!scratch.has("calls"));
     let masked = resource("Service", "app", json!({"enable": "mask", "provider": "redhat"}));
@@ -64,5 +84,8 @@ fn a_name_is_never_an_option_and_only_systemd_masks() {
 #[test]
 fn an_empty_pattern_is_refused() {
     let parameters = json!({"ensure": "running", "provider": "base", "pattern": ""});
-    Scratch::new().apply(&[resource("Service", "app", parameters)], &[]).exits(4).says("would match every process");
+    Scratch::new()
+        .apply(&[resource("Service", "app", parameters)], &[])
+        .exits(4)
+        .says("would match every process");
 }

@@ -20,7 +20,8 @@ pub struct Ran {
 impl Scratch {
     pub fn new() -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let name = format!("poppet-test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let name =
+            format!("poppet-test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         let root = std::env::temp_dir().join(name);
         fs::create_dir(&root).unwrap();
         Self { root }
@@ -49,7 +50,11 @@ impl Scratch {
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_poppet"));
         command.args(words).args(["--certname", "node.test"]).current_dir(&self.root);
-        command.env("HOME", &self.root).env_remove("https_proxy").env_remove("http_proxy").env_remove("no_proxy");
+        command
+            .env("HOME", &self.root)
+            .env_remove("https_proxy")
+            .env_remove("http_proxy")
+            .env_remove("no_proxy");
         for folder in ["confdir", "vardir", "ssldir", "publicdir", "rundir", "logdir"] {
             command.arg(format!("--{folder}")).arg(self.root.join(folder));
         }
@@ -107,7 +112,11 @@ pub fn shell(title: &str, script: &str, mut parameters: Value) -> Value {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -145,7 +154,8 @@ pub fn eventually(mut has_happened: impl FnMut() -> bool) {
     }
 }
 
-/// A process in the background, with its output in the scratch folder's `log`. It is killed when dropped.
+/// A process in the background, with its output in the scratch folder's `log`. It is killed when
+/// dropped.
 pub struct Background(pub std::process::Child);
 
 impl Background {
@@ -155,7 +165,13 @@ impl Background {
     }
 
     pub fn signal(&self, name: &str) {
-        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.0.id())]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.0.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     pub fn exit_code(&mut self) -> Option<i32> {

@@ -29,7 +29,11 @@ fn the_puppet_ca_vouches_for_a_web_server_until_it_is_revoked() {
 fn a_private_ca_needs_the_trust_store_and_no_new_enrolment() {
     let (web, scratch) = (Server::start(&Ca::new()), Scratch::new());
     let resources = fetching(&scratch, &serving(&web));
-    scratch.apply(&resources, &[]).exits(4).says("add that to ssl_trust_store").never_says("ssl clean");
+    scratch
+        .apply(&resources, &[])
+        .exits(4)
+        .says("add that to ssl_trust_store")
+        .never_says("ssl clean");
     let trusting = |store: &str| scratch.apply(&resources, &["--ssl_trust_store", store]);
     trusting(&scratch.path("lost.pem")).exits(4).says("lost.pem, which is missing");
     trusting(&scratch.write("junk.pem", "junk")).exits(4).says("junk.pem").says("CERTIFICATE");
@@ -48,7 +52,10 @@ fn the_trust_store_does_not_vouch_for_a_puppet_server() {
     let (impostor, scratch) = (Server::start(&Ca::new()), Scratch::new());
     Ca::new().enrol(&scratch, "node.test", NODE, CURRENT);
     let store = scratch.write("store.pem", impostor.ca.bundle());
-    impostor.test(&scratch, &["--ssl_trust_store", &store]).exits(1).says("not issued by a CA that this node trusts");
+    impostor
+        .test(&scratch, &["--ssl_trust_store", &store])
+        .exits(1)
+        .says("not issued by a CA that this node trusts");
     assert!(impostor.requests("").is_empty());
 }
 
@@ -63,14 +70,19 @@ fn a_reply_that_goes_on_for_ever_without_content_is_refused() {
     ] {
         let port = listen(move |mut socket| {
             let request = BufReader::new(&socket).lines().map_while(Result::ok);
-            if request.take_while(|line| !line.is_empty()).collect::<Vec<_>>()[0].starts_with("HEAD") {
+            if request.take_while(|line| !line.is_empty()).collect::<Vec<_>>()[0]
+                .starts_with("HEAD")
+            {
                 return socket.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n").unwrap();
             }
             socket.write_all(head.as_bytes()).unwrap();
             while socket.write_all(&filler.repeat(1000)).is_ok() {}
         });
         let scratch = Scratch::new();
-        let ran = scratch.apply(&fetching(&scratch, &format!("http://127.0.0.1:{port}/a")), &["--runtimeout", "60"]);
+        let ran = scratch.apply(
+            &fetching(&scratch, &format!("http://127.0.0.1:{port}/a")),
+            &["--runtimeout", "60"],
+        );
         ran.exits(4).says("more than the limit of 1 MiB with no content");
         assert!(!scratch.has("fetched"));
     }

@@ -34,17 +34,23 @@ pub fn detach(pidfile: Option<&mut PidLock>) -> io::Result<()> {
     }
 }
 
-/// Replaces this process. Signals wait until the new program has its handlers, so that none is lost or fatal.
+/// Replaces this process. Signals wait until the new program has its handlers, so that none is lost
+/// or fatal.
 pub fn replace_process(command: &mut Command) -> io::Error {
     // SAFETY: the closure only changes the signal mask and reads atomics.
     let error = unsafe {
         command.pre_exec(|| {
             handlers::set_blocked(true);
-            if signals::stop() == Stop::No { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+            if signals::stop() == Stop::No {
+                Ok(())
+            } else {
+                Err(io::ErrorKind::Interrupted.into())
+            }
         })
     }
     .exec();
-    // SAFETY: takes only numbers. `exec` has reset this signal, which would make a closed log pipe fatal.
+    // SAFETY: takes only numbers. `exec` has reset this signal, which would make a closed log pipe
+    // fatal.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     handlers::set_blocked(false);
     error
@@ -91,10 +97,13 @@ fn monotonic_now() -> Duration {
 pub fn watchdog_interval() -> Option<Duration> {
     let number = |name: &str| std::env::var(name).ok()?.parse::<u64>().ok();
     let is_for_us = number("WATCHDOG_PID").is_none_or(|pid| pid == u64::from(std::process::id()));
-    number("WATCHDOG_USEC").filter(|micros| is_for_us && *micros > 0).map(|micros| Duration::from_micros(micros) / 2)
+    number("WATCHDOG_USEC")
+        .filter(|micros| is_for_us && *micros > 0)
+        .map(|micros| Duration::from_micros(micros) / 2)
 }
 
-/// Unmaps the code that start-up and the last run's end touched, which an idle daemon does not need.
+/// Unmaps the code that start-up and the last run's end touched, which an idle daemon does not
+/// need.
 pub fn release_unused_code() {
     unsafe extern "C" {
         static __executable_start: u8;
@@ -103,6 +112,7 @@ pub fn release_unused_code() {
     const LARGEST_PAGE: usize = 64 << 10;
     let (start, end) = (&raw const __executable_start, &raw const etext);
     let length = (end.addr() & !(LARGEST_PAGE - 1)).saturating_sub(start.addr());
-    // SAFETY: the linker puts only read-only parts of the file between the two, and those come back as they were.
+    // SAFETY: the linker puts only read-only parts of the file between the two, and those come back
+    // as they were.
     unsafe { libc::madvise(start.cast_mut().cast(), length, libc::MADV_DONTNEED) };
 }

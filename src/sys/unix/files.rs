@@ -33,7 +33,9 @@ fn with_c_path<T>(path: &Path, work: impl FnOnce(&CStr) -> io::Result<T>) -> io:
 pub fn look(path: &Path, follow: bool) -> io::Result<Option<Stat>> {
     let flags = if follow { 0 } else { libc::AT_SYMLINK_NOFOLLOW };
     match with_c_path(path, |path| stat_at(libc::AT_FDCWD, path, flags)) {
-        Err(error) if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR)) => Ok(None),
+        Err(error) if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR)) => {
+            Ok(None)
+        }
         found => found.map(Some),
     }
 }
@@ -55,8 +57,8 @@ pub(super) fn unlink_at(folder: &OwnedFd, name: &CStr, flags: c_int) -> io::Resu
 fn names_in(folder: &OwnedFd) -> io::Result<Vec<CString>> {
     let copy = folder.try_clone()?;
     let mut names = Vec::new();
-    // SAFETY: the stream takes over the copy and is closed once. Each entry is read before the next call, and errno
-    // is this thread's own.
+    // SAFETY: the stream takes over the copy and is closed once. Each entry is read before the next
+    // call, and errno is this thread's own.
     unsafe {
         let stream = libc::fdopendir(copy.as_raw_fd());
         if stream.is_null() {
@@ -91,8 +93,11 @@ impl Place {
         let (target, temporary) = (c_string(target)?, self.temporary_name()?);
         let _ = unlink_at(&self.folder, &temporary, 0);
         // SAFETY: both strings are NUL-terminated.
-        check(unsafe { libc::symlinkat(target.as_ptr(), self.folder.as_raw_fd(), temporary.as_ptr()) })?;
-        self.take_from(&self.folder, &temporary).inspect_err(|_| drop(unlink_at(&self.folder, &temporary, 0)))
+        check(unsafe {
+            libc::symlinkat(target.as_ptr(), self.folder.as_raw_fd(), temporary.as_ptr())
+        })?;
+        self.take_from(&self.folder, &temporary)
+            .inspect_err(|_| drop(unlink_at(&self.folder, &temporary, 0)))
     }
 
     pub fn move_to(&self, other: &Place) -> io::Result<()> {
@@ -101,8 +106,15 @@ impl Place {
 
     pub(super) fn take_from(&self, folder: &OwnedFd, name: &CStr) -> io::Result<()> {
         // SAFETY: both names are NUL-terminated.
-        check(unsafe { libc::renameat(folder.as_raw_fd(), name.as_ptr(), self.folder.as_raw_fd(), self.name.as_ptr()) })
-            .map(drop)
+        check(unsafe {
+            libc::renameat(
+                folder.as_raw_fd(),
+                name.as_ptr(),
+                self.folder.as_raw_fd(),
+                self.name.as_ptr(),
+            )
+        })
+        .map(drop)
     }
 
     /// Removes anything but a folder.
@@ -114,7 +126,8 @@ impl Place {
         unlink_at(&self.folder, &self.name, libc::AT_REMOVEDIR)
     }
 
-    /// Removes a folder and all in it, following no link. However deep it is, one folder is open at a time.
+    /// Removes a folder and all in it, following no link. However deep it is, one folder is open at
+    /// a time.
     pub fn remove_tree(&self) -> io::Result<()> {
         let mut folder = open_at(self.folder.as_raw_fd(), &self.name, FOLDER, 0)?;
         let mut left = names_in(&folder)?;
@@ -125,10 +138,16 @@ impl Place {
                 let Err(refusal) = unlink_at(&folder, &name, 0) else { continue };
                 let inner = match open_at(folder.as_raw_fd(), &name, FOLDER, 0) {
                     Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                    Err(error) if refusal.kind() == io::ErrorKind::IsADirectory => return Err(error),
+                    Err(error) if refusal.kind() == io::ErrorKind::IsADirectory => {
+                        return Err(error);
+                    }
                     opened => opened.map_err(|_| refusal)?,
                 };
-                above.push((Stat::of(&folder)?.identity, name, std::mem::replace(&mut left, names_in(&inner)?)));
+                above.push((
+                    Stat::of(&folder)?.identity,
+                    name,
+                    std::mem::replace(&mut left, names_in(&inner)?),
+                ));
                 folder = inner;
             } else if let Some((identity, name, rest)) = above.pop() {
                 folder = open_at(folder.as_raw_fd(), c"..", FOLDER, 0)?;
@@ -146,7 +165,8 @@ impl Place {
     /// Takes hold of what is there, a link included, to change its owner, mode or label.
     pub fn hold(&self) -> io::Result<Held<'_>> {
         let handle = open_at(self.folder.as_raw_fd(), &self.name, libc::O_PATH, 0)?;
-        // The links are counted by name: a count on the handle drops when a planted name is removed.
+        // The links are counted by name: a count on the handle drops when a planted name is
+        // removed.
         let stat = stat_at(self.folder.as_raw_fd(), &self.name, libc::AT_SYMLINK_NOFOLLOW)?;
         if stat.identity != Stat::of(&handle)?.identity {
             return Err(io::Error::other("it was replaced meanwhile"));
@@ -171,7 +191,8 @@ impl Held<'_> {
         let folder = Stat::of(&self.place.folder)?;
         let is_shared = folder.mode & 0o002 != 0 || (folder.mode & 0o020 != 0 && folder.gid != 0);
         if if folder.uid == 0 { is_shared } else { folder.uid != self.stat.uid } {
-            let words = "it has other hard links, and another user can write to its folder; replace it with a copy";
+            let words = "it has other hard links, and another user can write to its folder; \
+                         replace it with a copy";
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, words));
         }
         Ok(())
@@ -181,13 +202,17 @@ impl Held<'_> {
         self.refuse_planted_link()?;
         let (uid, gid) = (uid.unwrap_or(u32::MAX), gid.unwrap_or(u32::MAX));
         // SAFETY: the name is NUL-terminated.
-        check(unsafe { libc::fchownat(self.handle.as_raw_fd(), c"".as_ptr(), uid, gid, libc::AT_EMPTY_PATH) }).map(drop)
+        check(unsafe {
+            libc::fchownat(self.handle.as_raw_fd(), c"".as_ptr(), uid, gid, libc::AT_EMPTY_PATH)
+        })
+        .map(drop)
     }
 
     pub fn set_mode(&self, mode: u32) -> io::Result<()> {
         self.refuse_planted_link()?;
         let is_plain = matches!(self.stat.kind, FileKind::File | FileKind::Directory);
-        // Opening a device may set it going, so those are reached through /proc, as are files that we cannot read.
+        // Opening a device may set it going, so those are reached through /proc, as are files that
+        // we cannot read.
         match is_plain.then(|| self.place.open().ok()).flatten() {
             Some(file) if Stat::of(&file)?.identity == self.stat.identity => {
                 file.set_permissions(Permissions::from_mode(mode))
@@ -225,11 +250,20 @@ pub fn shared_path(handle: &impl AsRawFd) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), handle.as_raw_fd())
 }
 
-/// The SELinux label, which is empty if it has none yet. `None` on a file system that keeps no labels.
+/// The SELinux label, which is empty if it has none yet. `None` on a file system that keeps no
+/// labels.
 pub fn label(path: &Path, follow: bool) -> io::Result<Option<String>> {
     // ext2 to ext4, XFS, JFS, Btrfs, tmpfs, ZFS, GFS2 and F2FS.
-    const LABELLED: [u32; 8] =
-        [0xef53, 0x5846_5342, 0x3153_464a, 0x9123_683e, 0x0102_1994, 0x2fc1_2fc1, 0x0116_1970, 0xf2f5_2010];
+    const LABELLED: [u32; 8] = [
+        0xef53,
+        0x5846_5342,
+        0x3153_464a,
+        0x9123_683e,
+        0x0102_1994,
+        0x2fc1_2fc1,
+        0x0116_1970,
+        0xf2f5_2010,
+    ];
     let holder = c_string(if follow { path } else { path.parent().unwrap_or(path) })?;
     // SAFETY: `statfs` is plain data, for which zeroes are valid.
     let mut system: libc::statfs = unsafe { std::mem::zeroed() };
@@ -241,8 +275,12 @@ pub fn label(path: &Path, follow: bool) -> io::Result<Option<String>> {
     let (path, mut label) = (c_string(path)?, [0u8; 4096]);
     let get = if follow { libc::getxattr } else { libc::lgetxattr };
     // SAFETY: both strings are NUL-terminated, and the buffer is as long as is said.
-    match check(unsafe { get(path.as_ptr(), SELINUX_LABEL.as_ptr(), label.as_mut_ptr().cast(), label.len()) }) {
-        Ok(length) => Ok(Some(String::from_utf8_lossy(&label[..length as usize]).trim_end_matches('\0').to_owned())),
+    match check(unsafe {
+        get(path.as_ptr(), SELINUX_LABEL.as_ptr(), label.as_mut_ptr().cast(), label.len())
+    }) {
+        Ok(length) => Ok(Some(
+            String::from_utf8_lossy(&label[..length as usize]).trim_end_matches('\0').to_owned(),
+        )),
         Err(error) if error.raw_os_error() == Some(libc::ENODATA) => Ok(Some(String::new())),
         Err(error) if error.raw_os_error() == Some(libc::ENOTSUP) => Ok(None),
         Err(error) => Err(error),
@@ -253,8 +291,10 @@ fn set_label(handle: &impl AsRawFd, label: &str) -> io::Result<()> {
     let (path, label) = (c_string(path_of(handle))?, c_string(label)?);
     let label = label.as_bytes_with_nul();
     // SAFETY: the path and the name are NUL-terminated, and the label is as long as is said.
-    check(unsafe { libc::setxattr(path.as_ptr(), SELINUX_LABEL.as_ptr(), label.as_ptr().cast(), label.len(), 0) })
-        .map(drop)
+    check(unsafe {
+        libc::setxattr(path.as_ptr(), SELINUX_LABEL.as_ptr(), label.as_ptr().cast(), label.len(), 0)
+    })
+    .map(drop)
 }
 
 /// The path in what follows `file:`. As in Ruby, a host is ignored.

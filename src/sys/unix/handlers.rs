@@ -1,4 +1,5 @@
-//! Signals. A handler only sets atomics and writes to the self-pipe, which wakes whatever is waiting.
+//! Signals. A handler only sets atomics and writes to the self-pipe, which wakes whatever is
+//! waiting.
 
 use std::ffi::{c_int, c_void};
 use std::io;
@@ -34,8 +35,15 @@ static LAST_STOP_AT: AtomicU32 = AtomicU32::new(0);
 static WAKE_READER: AtomicI32 = AtomicI32::new(-1);
 static WAKE_WRITER: AtomicI32 = AtomicI32::new(-1);
 
-pub(super) const HANDLED: [c_int; 7] =
-    [libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGUSR1, libc::SIGUSR2, libc::SIGCHLD, libc::SIGALRM];
+pub(super) const HANDLED: [c_int; 7] = [
+    libc::SIGTERM,
+    libc::SIGINT,
+    libc::SIGHUP,
+    libc::SIGUSR1,
+    libc::SIGUSR2,
+    libc::SIGCHLD,
+    libc::SIGALRM,
+];
 
 pub(super) fn shared() -> &'static Shared {
     // SAFETY: it points to a static, or to a mapping that is never unmapped.
@@ -50,11 +58,14 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) 
             libc::SIGTERM | libc::SIGINT => {
                 let sender = (*info).si_pid();
                 if sender > 0 {
-                    let _ = shared().stopper.compare_exchange(0, libc::getsid(sender), SeqCst, SeqCst);
+                    let _ =
+                        shared().stopper.compare_exchange(0, libc::getsid(sender), SeqCst, SeqCst);
                 }
                 let mut now: libc::timespec = std::mem::zeroed();
                 libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now);
-                let millis = (now.tv_sec as u32).wrapping_mul(1000).wrapping_add(now.tv_nsec as u32 / 1_000_000);
+                let millis = (now.tv_sec as u32)
+                    .wrapping_mul(1000)
+                    .wrapping_add(now.tv_nsec as u32 / 1_000_000);
                 let is_echo = (LAST_SENDER.swap(sender, SeqCst) == sender)
                     & (millis.wrapping_sub(LAST_STOP_AT.swap(millis, SeqCst)) < ECHO_MILLIS);
                 STOPS.store(STOPS.load(SeqCst).saturating_add((!is_echo).into()), SeqCst);
@@ -73,16 +84,19 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) 
 
 /// Takes over the signals, whatever was inherited.
 pub fn install() -> io::Result<()> {
-    let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+    let (access, sharing) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
     // SAFETY: asks for a new mapping, whose zeroes are a valid `Shared`.
-    let page = unsafe { libc::mmap(std::ptr::null_mut(), size_of::<Shared>(), access, sharing, -1, 0) };
+    let page =
+        unsafe { libc::mmap(std::ptr::null_mut(), size_of::<Shared>(), access, sharing, -1, 0) };
     if page == libc::MAP_FAILED {
         return Err(io::Error::last_os_error());
     }
     SHARED.store(page.cast(), SeqCst);
     renew_self_pipe()?;
     for signal in HANDLED {
-        // SAFETY: zeroes are a valid `sigaction`, and `handle` has the signature that SA_SIGINFO calls for.
+        // SAFETY: zeroes are a valid `sigaction`, and `handle` has the signature that SA_SIGINFO
+        // calls for.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             action.sa_sigaction = handle as *const () as usize;

@@ -14,7 +14,8 @@ pub fn uname() -> Uname {
         let mut raw: libc::utsname = std::mem::zeroed();
         libc::uname(&mut raw);
         let [system, node, release, machine] =
-            [raw.sysname, raw.nodename, raw.release, raw.machine].map(|field| from_c_string(field.as_ptr()));
+            [raw.sysname, raw.nodename, raw.release, raw.machine]
+                .map(|field| from_c_string(field.as_ptr()));
         Uname { system, node, release, machine }
     }
 }
@@ -28,24 +29,36 @@ impl Names {
         }
         let asked = node.clone();
         let canonical =
-            wait::in_background(move || canonical_name(&asked), wait::after(LOOKUP_DEADLINE)).ok().flatten();
-        let resolved = canonical.and_then(|name| Some(name.strip_prefix(&node)?.strip_prefix('.')?.to_owned()));
-        Self { hostname: node, domain: resolved.or_else(configured_domain).filter(|domain| !domain.is_empty()) }
+            wait::in_background(move || canonical_name(&asked), wait::after(LOOKUP_DEADLINE))
+                .ok()
+                .flatten();
+        let resolved = canonical
+            .and_then(|name| Some(name.strip_prefix(&node)?.strip_prefix('.')?.to_owned()));
+        Self {
+            hostname: node,
+            domain: resolved.or_else(configured_domain).filter(|domain| !domain.is_empty()),
+        }
     }
 }
 
 fn configured_domain() -> Option<String> {
     let text = std::fs::read_to_string("/etc/resolv.conf").ok()?;
-    let first_after = |key: &str| text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
-    first_after("domain").or_else(|| first_after("search")).map(|domain| domain.trim_end_matches('.').to_owned())
+    let first_after =
+        |key: &str| text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
+    first_after("domain")
+        .or_else(|| first_after("search"))
+        .map(|domain| domain.trim_end_matches('.').to_owned())
 }
 
 fn canonical_name(host: &str) -> Option<String> {
     let host = super::c_string(host).ok()?;
     // SAFETY: zeroes are valid hints; the answer is read only on success, and freed once.
     unsafe {
-        let hints =
-            libc::addrinfo { ai_flags: libc::AI_CANONNAME, ai_socktype: libc::SOCK_STREAM, ..std::mem::zeroed() };
+        let hints = libc::addrinfo {
+            ai_flags: libc::AI_CANONNAME,
+            ai_socktype: libc::SOCK_STREAM,
+            ..std::mem::zeroed()
+        };
         let mut answer = std::ptr::null_mut();
         (libc::getaddrinfo(host.as_ptr(), std::ptr::null(), &hints, &mut answer) == 0).then(|| {
             let name = from_c_string((*answer).ai_canonname);

@@ -1,4 +1,5 @@
-//! Acting with a user's rights for a moment, so that the kernel decides what their links may lead to.
+//! Acting with a user's rights for a moment, so that the kernel decides what their links may lead
+//! to.
 
 use std::io;
 
@@ -11,14 +12,20 @@ struct Former {
     groups: Vec<u32>,
 }
 
-/// Runs `work` with these effective ids. Anyone but root stays as they are. `work` must start no command.
-pub fn acting_as<T>(credentials: &Credentials, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+/// Runs `work` with these effective ids. Anyone but root stays as they are. `work` must start no
+/// command.
+pub fn acting_as<T>(
+    credentials: &Credentials,
+    work: impl FnOnce() -> io::Result<T>,
+) -> io::Result<T> {
     let _former = assume(credentials)?;
     work()
 }
 
 fn assume(credentials: &Credentials) -> io::Result<Option<Former>> {
-    let Some(uid) = credentials.uid.filter(|uid| *uid != 0 && accounts::is_root()) else { return Ok(None) };
+    let Some(uid) = credentials.uid.filter(|uid| *uid != 0 && accounts::is_root()) else {
+        return Ok(None);
+    };
     let gid = credentials.gid.ok_or_else(|| io::Error::other("the user has no group"))?;
     let groups = groups()?;
     set_groups(credentials.groups.as_deref().unwrap_or(&[gid]))?;

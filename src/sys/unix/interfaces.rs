@@ -11,7 +11,9 @@ unsafe fn ip_address(raw: *const libc::sockaddr) -> Option<IpAddr> {
     // SAFETY: the caller's promise.
     unsafe {
         match i32::from(raw.as_ref()?.sa_family) {
-            libc::AF_INET => Some((*raw.cast::<libc::sockaddr_in>()).sin_addr.s_addr.to_ne_bytes().into()),
+            libc::AF_INET => {
+                Some((*raw.cast::<libc::sockaddr_in>()).sin_addr.s_addr.to_ne_bytes().into())
+            }
             libc::AF_INET6 => Some((*raw.cast::<libc::sockaddr_in6>()).sin6_addr.s6_addr.into()),
             _ => None,
         }
@@ -29,7 +31,9 @@ pub fn bindings() -> Vec<Binding> {
             interface: super::from_c_string(entry.ifa_name),
             address: ip_address(entry.ifa_addr).zip(ip_address(entry.ifa_netmask)),
         };
-        let all = std::iter::successors(first.as_ref(), |entry| entry.ifa_next.as_ref()).map(binding).collect();
+        let all = std::iter::successors(first.as_ref(), |entry| entry.ifa_next.as_ref())
+            .map(binding)
+            .collect();
         libc::freeifaddrs(first);
         all
     }
@@ -43,8 +47,9 @@ pub fn space(path: &Path) -> Option<Space> {
         let mut raw: libc::statvfs = std::mem::zeroed();
         (libc::statvfs(path.as_ptr(), &mut raw) == 0).then_some(raw)?
     };
-    let bytes =
-        |blocks: libc::fsblkcnt_t| u64::try_from(u128::from(blocks) * u128::from(raw.f_frsize)).unwrap_or(u64::MAX);
+    let bytes = |blocks: libc::fsblkcnt_t| {
+        u64::try_from(u128::from(blocks) * u128::from(raw.f_frsize)).unwrap_or(u64::MAX)
+    };
     Some(Space {
         size: bytes(raw.f_blocks),
         used: bytes(raw.f_blocks.saturating_sub(raw.f_bfree)),

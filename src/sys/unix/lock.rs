@@ -32,8 +32,9 @@ fn pid_in(file: &File) -> Option<i32> {
 
 /// The Ruby agent takes no kernel lock, so its claim stands while its process does.
 fn is_ruby_agent(pid: i32) -> bool {
-    Process::find(pid)
-        .is_some_and(|process| process.is_ruby() && process.arguments().iter().any(|word| word.contains("puppet")))
+    Process::find(pid).is_some_and(|process| {
+        process.is_ruby() && process.arguments().iter().any(|word| word.contains("puppet"))
+    })
 }
 
 impl PidLock {
@@ -60,7 +61,8 @@ impl PidLock {
         }
     }
 
-    /// On a read-only or full file system, locks the nearest folder instead. `None` if that is not the trouble.
+    /// On a read-only or full file system, locks the nearest folder instead. `None` if that is not
+    /// the trouble.
     pub fn take_read_only(path: &Path) -> Option<Attempt> {
         let file = path.ancestors().skip(1).find_map(|folder| File::open(folder).ok())?;
         // SAFETY: zeroes are a valid `statvfs`, and the descriptor is open.
@@ -85,17 +87,24 @@ impl PidLock {
     pub(super) fn assign(&mut self, owner: u32) -> io::Result<()> {
         self.owner = owner;
         let text = owner.to_string();
-        self.file.write_all_at(text.as_bytes(), 0).and_then(|()| self.file.set_len(text.len() as u64))
+        self.file
+            .write_all_at(text.as_bytes(), 0)
+            .and_then(|()| self.file.set_len(text.len() as u64))
     }
 
-    /// The live process that a lock file names. It takes no lock, which could turn a starting run away.
+    /// The live process that a lock file names. It takes no lock, which could turn a starting run
+    /// away.
     pub fn holder(path: &Path) -> Option<i32> {
         let is_ours = |process: Process| {
             process.arguments().first().and_then(|program| {
-                program.rsplit('/').next().map(|name| name.contains("puppet") || name.contains("poppet"))
+                program
+                    .rsplit('/')
+                    .next()
+                    .map(|name| name.contains("puppet") || name.contains("poppet"))
             }) == Some(true)
         };
-        pid_in(&File::open(path).ok()?).filter(|pid| Process::find(*pid).is_some_and(is_ours) || is_ruby_agent(*pid))
+        pid_in(&File::open(path).ok()?)
+            .filter(|pid| Process::find(*pid).is_some_and(is_ours) || is_ruby_agent(*pid))
     }
 }
 

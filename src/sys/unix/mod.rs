@@ -87,7 +87,8 @@ pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
 
 pub fn is_executable(path: &Path) -> bool {
     // SAFETY: the path is a NUL-terminated string.
-    path.is_file() && c_string(path).is_ok_and(|path| unsafe { libc::access(path.as_ptr(), libc::X_OK) } == 0)
+    path.is_file()
+        && c_string(path).is_ok_and(|path| unsafe { libc::access(path.as_ptr(), libc::X_OK) } == 0)
 }
 
 /// For the agent's own files, whose paths can be trusted.
@@ -102,7 +103,8 @@ pub fn program_at(path: PathBuf) -> Option<PathBuf> {
 
 /// Cron gives a PATH without the system's own tools.
 pub fn system_path() -> [PathBuf; 6] {
-    ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"].map(PathBuf::from)
+    ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"]
+        .map(PathBuf::from)
 }
 
 /// Whether escape codes will be obeyed.

@@ -43,7 +43,8 @@ pub fn connect(address: SocketAddr, deadline: Option<Instant>) -> io::Result<Tcp
                     sin6_port: address.port().to_be(),
                     ..std::mem::zeroed()
                 };
-                (raw.sin6_addr.s6_addr, raw.sin6_scope_id) = (address.ip().octets(), address.scope_id());
+                (raw.sin6_addr.s6_addr, raw.sin6_scope_id) =
+                    (address.ip().octets(), address.scope_id());
                 libc::connect(stream.as_raw_fd(), (&raw const raw).cast(), size_of_val(&raw) as _)
             }
         }

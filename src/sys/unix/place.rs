@@ -1,7 +1,8 @@
-//! A name inside a folder that is held open, so that nobody can swap the path between a look and a change.
+//! A name inside a folder that is held open, so that nobody can swap the path between a look and a
+//! change.
 //!
-//! As root, a link on the way is followed only if root made it, or if it leads to something that its owner owns.
-//! The last name is never followed unless asked.
+//! As root, a link on the way is followed only if root made it, or if it leads to something that
+//! its owner owns. The last name is never followed unless asked.
 
 use std::ffi::{CStr, CString, OsString, c_int};
 use std::fs::File;
@@ -33,10 +34,17 @@ impl Place {
 
     /// Like [`Self::of`], but none of the last `depth` names may be a link, whoever made it.
     pub fn beneath(path: &Path, depth: usize) -> io::Result<Self> {
-        let Some(top) = path.ancestors().nth(depth).filter(|_| depth > 0) else { return Self::of(path) };
+        let Some(top) = path.ancestors().nth(depth).filter(|_| depth > 0) else {
+            return Self::of(path);
+        };
         let mut place = Self::behind_links(top)?;
         for name in path.components().skip(top.components().count()) {
-            let folder = open_at(place.folder.as_raw_fd(), &place.name, libc::O_PATH | libc::O_DIRECTORY, 0)?;
+            let folder = open_at(
+                place.folder.as_raw_fd(),
+                &place.name,
+                libc::O_PATH | libc::O_DIRECTORY,
+                0,
+            )?;
             place = Self { folder, name: c_string(name)? };
         }
         Ok(place)
@@ -44,7 +52,8 @@ impl Place {
 
     /// This name with a suffix, in the same folder.
     pub fn suffixed(&self, suffix: &str) -> io::Result<Self> {
-        let name = c_string(OsString::from_vec([self.name.as_bytes(), suffix.as_bytes()].concat()))?;
+        let name =
+            c_string(OsString::from_vec([self.name.as_bytes(), suffix.as_bytes()].concat()))?;
         Ok(Self { folder: self.folder.try_clone()?, name })
     }
 
@@ -72,7 +81,10 @@ impl Place {
         }
         let target = read_link_at(link.as_raw_fd(), c"")?;
         let place = Self::from(self.folder.as_raw_fd(), &target, links)?.followed(links)?;
-        if uid != 0 && accounts::is_root() && place.stat()?.map_or_else(|| Stat::of(&place.folder), Ok)?.uid != uid {
+        if uid != 0
+            && accounts::is_root()
+            && place.stat()?.map_or_else(|| Stat::of(&place.folder), Ok)?.uid != uid
+        {
             let (name, target) = (self.name.to_string_lossy(), target.display());
             let words = format!(
                 "the link '{name}' belongs to uid {uid} and leads to {target}, which does not; \
@@ -93,8 +105,13 @@ impl Place {
 
     /// Opens for reading. It fails on a link, and does not wait on a FIFO.
     pub fn open(&self) -> io::Result<File> {
-        open_at(self.folder.as_raw_fd(), &self.name, libc::O_RDONLY | libc::O_NONBLOCK | libc::O_NOCTTY, 0)
-            .map(File::from)
+        open_at(
+            self.folder.as_raw_fd(),
+            &self.name,
+            libc::O_RDONLY | libc::O_NONBLOCK | libc::O_NOCTTY,
+            0,
+        )
+        .map(File::from)
     }
 }
 
@@ -113,7 +130,12 @@ fn enter(folder: RawFd, name: CString, links: &mut u32) -> io::Result<OwnedFd> {
 pub(super) fn open_at(folder: RawFd, name: &CStr, flags: c_int, mode: u32) -> io::Result<OwnedFd> {
     // SAFETY: the name is NUL-terminated, and the new descriptor has no other owner.
     unsafe {
-        let opened = check(libc::openat(folder, name.as_ptr(), flags | libc::O_NOFOLLOW | libc::O_CLOEXEC, mode))?;
+        let opened = check(libc::openat(
+            folder,
+            name.as_ptr(),
+            flags | libc::O_NOFOLLOW | libc::O_CLOEXEC,
+            mode,
+        ))?;
         Ok(OwnedFd::from_raw_fd(opened))
     }
 }
@@ -121,7 +143,9 @@ pub(super) fn open_at(folder: RawFd, name: &CStr, flags: c_int, mode: u32) -> io
 pub(super) fn read_link_at(folder: RawFd, name: &CStr) -> io::Result<PathBuf> {
     let mut target = vec![0u8; libc::PATH_MAX as usize];
     // SAFETY: the name is NUL-terminated, and the buffer is as long as is said.
-    let length = check(unsafe { libc::readlinkat(folder, name.as_ptr(), target.as_mut_ptr().cast(), target.len()) })?;
+    let length = check(unsafe {
+        libc::readlinkat(folder, name.as_ptr(), target.as_mut_ptr().cast(), target.len())
+    })?;
     target.truncate(length as usize);
     Ok(OsString::from_vec(target).into())
 }

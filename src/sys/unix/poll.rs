@@ -22,7 +22,8 @@ impl Watch {
     }
 }
 
-/// Sleeps until a descriptor is ready, a signal comes or the deadline passes. True if a descriptor is ready.
+/// Sleeps until a descriptor is ready, a signal comes or the deadline passes. True if a descriptor
+/// is ready.
 pub fn poll(watches: &[Watch], deadline: Option<Instant>) -> bool {
     let wake = Watch(libc::pollfd { fd: handlers::self_pipe(), events: libc::POLLIN, revents: 0 });
     let mut all = [&[wake], watches].concat();
@@ -40,7 +41,8 @@ pub fn poll(watches: &[Watch], deadline: Option<Instant>) -> bool {
     all[1..].iter().any(|watch| watch.0.revents != 0)
 }
 
-/// For a call that cannot be interrupted, such as a name lookup. If the wait ends first, the call is left behind.
+/// For a call that cannot be interrupted, such as a name lookup. If the wait ends first, the call
+/// is left behind.
 pub fn in_background<T: Send + 'static>(
     call: impl FnOnce() -> T + Send + 'static,
     deadline: Option<Instant>,

@@ -20,10 +20,16 @@ impl Process {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
         // The name comes before these, in brackets, and may itself hold any character.
-        let [state, parent, _, session] = stat.rsplit_once(") ")?.1.split(' ').take(4).collect::<Vec<_>>()[..] else {
+        let [state, parent, _, session] =
+            stat.rsplit_once(") ")?.1.split(' ').take(4).collect::<Vec<_>>()[..]
+        else {
             return None;
         };
-        (state != "Z").then_some(Self { pid, parent: parent.parse().ok()?, session: session.parse().ok()? })
+        (state != "Z").then_some(Self {
+            pid,
+            parent: parent.parse().ok()?,
+            session: session.parse().ok()?,
+        })
     }
 
     pub fn arguments(&self) -> Vec<String> {
@@ -39,7 +45,8 @@ impl Process {
 
 /// The session that `leader` started, and descendants that have left it.
 pub(super) fn family(leader: i32) -> Vec<Process> {
-    let (mut members, mut others): (Vec<_>, Vec<_>) = all().into_iter().partition(|process| process.session == leader);
+    let (mut members, mut others): (Vec<_>, Vec<_>) =
+        all().into_iter().partition(|process| process.session == leader);
     loop {
         let pids: HashSet<i32> = members.iter().map(|member| member.pid).collect();
         members.extend(others.extract_if(.., |process| pids.contains(&process.parent)));
@@ -52,8 +59,12 @@ pub(super) fn family(leader: i32) -> Vec<Process> {
 /// The systemd service that this process belongs to, such as `poppet.service`.
 pub fn own_unit() -> Option<String> {
     let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
-    let lines = groups.lines().filter(|line| line.starts_with("0::") || line.contains(":name=systemd:"));
-    lines.filter_map(|line| line.rsplit('/').next()).find(|name| name.ends_with(".service")).map(str::to_owned)
+    let lines =
+        groups.lines().filter(|line| line.starts_with("0::") || line.contains(":name=systemd:"));
+    lines
+        .filter_map(|line| line.rsplit('/').next())
+        .find(|name| name.ends_with(".service"))
+        .map(str::to_owned)
 }
 
 /// Sends TERM.

@@ -1,4 +1,5 @@
-//! fork and exec. A child gets descriptors 0, 1 and 2 and no others, default signal handling and an empty mask.
+//! fork and exec. A child gets descriptors 0, 1 and 2 and no others, default signal handling and an
+//! empty mask.
 
 use std::ffi::{CString, OsString, c_char, c_int};
 use std::fs::File;
@@ -27,7 +28,8 @@ pub struct Child {
 
 impl Launch<'_> {
     pub fn start(&self) -> io::Result<Child> {
-        let strings = |words: &[OsString]| words.iter().map(c_string).collect::<io::Result<Vec<_>>>();
+        let strings =
+            |words: &[OsString]| words.iter().map(c_string).collect::<io::Result<Vec<_>>>();
         let (arguments, environment) = (strings(self.arguments)?, strings(self.environment)?);
         let (program, cwd) = (c_string(self.program)?, self.cwd.map(c_string).transpose()?);
         let (argv, envp) = (pointers(&arguments), pointers(&environment));
@@ -40,13 +42,15 @@ impl Launch<'_> {
             _ => pipe(0).map(|(reader, writer)| (reader, self.feeds_input.then_some(writer)))?,
         };
         let (stdout, their_stdout) = pipe(0)?;
-        let (stderr, their_stderr) = if self.combines_output { None } else { Some(pipe(0)?) }.unzip();
+        let (stderr, their_stderr) =
+            if self.combines_output { None } else { Some(pipe(0)?) }.unzip();
         let (mut failure, their_failure) = pipe(0)?;
-        let streams =
-            [&their_stdin, &their_stdout, their_stderr.as_ref().unwrap_or(&their_stdout)].map(File::as_raw_fd);
+        let streams = [&their_stdin, &their_stdout, their_stderr.as_ref().unwrap_or(&their_stdout)]
+            .map(File::as_raw_fd);
 
         handlers::set_blocked(true);
-        // SAFETY: the child makes only async-signal-safe calls, on values made above, and never returns.
+        // SAFETY: the child makes only async-signal-safe calls, on values made above, and never
+        // returns.
         let forked = unsafe {
             let pid = libc::fork();
             if pid == 0 {
@@ -56,7 +60,11 @@ impl Launch<'_> {
                         libc::execve(c"/bin/sh".as_ptr(), script_argv.as_ptr(), envp.as_ptr());
                     }
                 }
-                libc::write(their_failure.as_raw_fd(), libc::__errno_location().cast(), size_of::<c_int>());
+                libc::write(
+                    their_failure.as_raw_fd(),
+                    libc::__errno_location().cast(),
+                    size_of::<c_int>(),
+                );
                 libc::_exit(127);
             }
             check(pid)
@@ -80,7 +88,12 @@ impl Launch<'_> {
 
     /// # Safety
     /// Only between fork and exec: it closes descriptors that Rust values own.
-    unsafe fn prepare_child(&self, streams: [c_int; 3], cwd: Option<&CString>, keep: c_int) -> io::Result<()> {
+    unsafe fn prepare_child(
+        &self,
+        streams: [c_int; 3],
+        cwd: Option<&CString>,
+        keep: c_int,
+    ) -> io::Result<()> {
         // SAFETY: each call is async-signal-safe, and each pointer is to a value that outlives it.
         unsafe {
             check(libc::setsid())?;
@@ -111,30 +124,38 @@ fn pointers(strings: &[CString]) -> Vec<*const c_char> {
 }
 
 fn restore_default_signals() {
-    // The kernel's own call, because libc refuses to touch the signals that it reserves. Zeroes mean SIG_DFL.
+    // The kernel's own call, because libc refuses to touch the signals that it reserves. Zeroes
+    // mean SIG_DFL.
     let default = [0u64; 8];
-    // No program can use 32, for which libc installs its own handler when it needs one. Ruby too leaves it as it is.
+    // No program can use 32, for which libc installs its own handler when it needs one. Ruby too
+    // leaves it as it is.
     for signal in (1..=64).filter(|signal| *signal != 32) {
-        // SAFETY: `default` is larger than the kernel's `sigaction`, and 8 is the size of its signal set.
+        // SAFETY: `default` is larger than the kernel's `sigaction`, and 8 is the size of its
+        // signal set.
         unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, default.as_ptr(), 0usize, 8usize) };
     }
     handlers::set_blocked(false);
 }
 
 /// # Safety
-/// Only in a forked child that will not use the closed descriptors again. `keep` is at least `first`.
+/// Only in a forked child that will not use the closed descriptors again. `keep` is at least
+/// `first`.
 unsafe fn close_all_but(first: c_int, keep: c_int) {
     // SAFETY: the caller's promise; `limit` is a live value.
     unsafe {
-        let close_range =
-            |low: c_int, high: c_int| low > high || libc::syscall(libc::SYS_close_range, low, high, 0) == 0;
+        let close_range = |low: c_int, high: c_int| {
+            low > high || libc::syscall(libc::SYS_close_range, low, high, 0) == 0
+        };
         if close_range(first, keep - 1) && close_range(keep + 1, c_int::MAX) {
             return;
         }
-        // Before Linux 5.9. Containers set limits in the billions, so stop at the kernel's usual ceiling.
+        // Before Linux 5.9. Containers set limits in the billions, so stop at the kernel's usual
+        // ceiling.
         let mut limit = libc::rlimit { rlim_cur: 1024, rlim_max: 1024 };
         libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit);
-        for descriptor in (first..limit.rlim_cur.min(1 << 20) as c_int).filter(|&descriptor| descriptor != keep) {
+        for descriptor in
+            (first..limit.rlim_cur.min(1 << 20) as c_int).filter(|&descriptor| descriptor != keep)
+        {
             libc::close(descriptor);
         }
     }
@@ -202,22 +223,30 @@ impl Child {
         let names_our_unit = |unit: String| {
             family.iter().map(processes::Process::arguments).any(|words| {
                 words.first().is_some_and(|program| program.ends_with("systemctl"))
-                    && words.iter().any(|word| *word == unit || unit.strip_suffix(".service") == Some(word))
+                    && words
+                        .iter()
+                        .any(|word| *word == unit || unit.strip_suffix(".service") == Some(word))
             })
         };
         let means_to_stop_us = |member: &processes::Process| {
             let line = member.arguments().join(" ");
-            [["puppet", "poppet"], ["stop", "restart"]].iter().all(|words| words.iter().any(|word| line.contains(word)))
+            [["puppet", "poppet"], ["stop", "restart"]]
+                .iter()
+                .all(|words| words.iter().any(|word| line.contains(word)))
         };
-        family.iter().any(|member| member.session == stopper || (stopper == -1 && means_to_stop_us(member)))
+        family
+            .iter()
+            .any(|member| member.session == stopper || (stopper == -1 && means_to_stop_us(member)))
             || processes::own_unit().is_some_and(names_our_unit)
     }
 
-    /// Lets the command outlive the agent. Its output needs a reader, or its next write would kill it.
+    /// Lets the command outlive the agent. Its output needs a reader, or its next write would kill
+    /// it.
     pub fn release(self) {
         handlers::shared().command.store(0, SeqCst);
         for output in [&self.stdout, &self.stderr].into_iter().flatten().map(File::as_raw_fd) {
-            // SAFETY: the child makes only async-signal-safe calls, on its own buffer, and never returns.
+            // SAFETY: the child makes only async-signal-safe calls, on its own buffer, and never
+            // returns.
             unsafe {
                 if libc::fork() == 0 {
                     libc::setsid();

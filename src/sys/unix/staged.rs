@@ -38,10 +38,14 @@ impl Place {
     pub fn stage_beside<'a>(&'a self, other: &'a Place) -> io::Result<Staged<'a>> {
         let folder = other.folder.as_raw_fd();
         let name = self.temporary_name()?;
-        let create = || open_at(folder, &name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, 0o600).map(File::from);
+        let create = || {
+            open_at(folder, &name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, 0o600)
+                .map(File::from)
+        };
         let file = match create() {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                let left = open_at(folder, &name, libc::O_RDONLY | libc::O_NONBLOCK, 0).map(File::from);
+                let left =
+                    open_at(folder, &name, libc::O_RDONLY | libc::O_NONBLOCK, 0).map(File::from);
                 if left.is_ok_and(|left| matches!(lock::try_lock(&left), Ok(false))) {
                     return Err(io::Error::other("another poppet is writing it now"));
                 }
@@ -60,7 +64,8 @@ impl Staged<'_> {
     /// Ends the writing, since a file that is open for writing cannot be run.
     pub fn seal(&mut self) -> io::Result<()> {
         self.file.sync_all()?;
-        let reader = open_at(self.folder.as_raw_fd(), &self.name, libc::O_RDONLY | libc::O_NONBLOCK, 0)?;
+        let reader =
+            open_at(self.folder.as_raw_fd(), &self.name, libc::O_RDONLY | libc::O_NONBLOCK, 0)?;
         if Stat::of(&reader)?.identity != Stat::of(&self.file)?.identity {
             return Err(io::Error::other("something replaced the temporary file"));
         }
@@ -69,10 +74,12 @@ impl Staged<'_> {
         Ok(())
     }
 
-    /// A path to it that needs no quoting in a shell. If `folder` would, it goes by way of our descriptor.
+    /// A path to it that needs no quoting in a shell. If `folder` would, it goes by way of our
+    /// descriptor.
     pub fn plain_path(&self, folder: &Path) -> String {
-        let is_plain =
-            |text: &&str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+@:,".contains(&byte));
+        let is_plain = |text: &&str| {
+            text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+@:,".contains(&byte))
+        };
         let name = self.name.to_string_lossy();
         match folder.to_str().filter(is_plain) {
             Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
@@ -99,15 +106,28 @@ impl Staged<'_> {
             let mut label = vec![0u8; 1024];
             // SAFETY: the name is NUL-terminated, and the buffer is as long as is said.
             let length = unsafe {
-                libc::fgetxattr(file.as_raw_fd(), SELINUX_LABEL.as_ptr(), label.as_mut_ptr().cast(), label.len())
+                libc::fgetxattr(
+                    file.as_raw_fd(),
+                    SELINUX_LABEL.as_ptr(),
+                    label.as_mut_ptr().cast(),
+                    label.len(),
+                )
             };
             label.truncate(usize::try_from(length).ok()?);
             Some(label)
         };
-        let Some(label) = read(old).filter(|label| Some(label) != read(&self.file).as_ref()) else { return Ok(()) };
+        let Some(label) = read(old).filter(|label| Some(label) != read(&self.file).as_ref()) else {
+            return Ok(());
+        };
         // SAFETY: as above.
         check(unsafe {
-            libc::fsetxattr(self.file.as_raw_fd(), SELINUX_LABEL.as_ptr(), label.as_ptr().cast(), label.len(), 0)
+            libc::fsetxattr(
+                self.file.as_raw_fd(),
+                SELINUX_LABEL.as_ptr(),
+                label.as_ptr().cast(),
+                label.len(),
+                0,
+            )
         })
         .map(drop)
     }
@@ -129,8 +149,13 @@ impl Drop for Staged<'_> {
     }
 }
 
-/// Replaces a file's content, through links, keeping its owner, mode and label. A new file gets `new_mode`.
-pub fn rewrite_with(path: &Path, new_mode: u32, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+/// Replaces a file's content, through links, keeping its owner, mode and label. A new file gets
+/// `new_mode`.
+pub fn rewrite_with(
+    path: &Path,
+    new_mode: u32,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
     let attempt = || {
         let place = Place::behind_links(path)?;
         let mut staged = place.stage()?;
@@ -148,7 +173,8 @@ pub fn rewrite_with(path: &Path, new_mode: u32, fill: impl FnOnce(&mut File) -> 
         match staged.commit() {
             // A container's /etc/hosts is a mount point, which no rename can replace.
             Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
-                let mut mounted = File::from(open_at(place.folder.as_raw_fd(), &place.name, libc::O_WRONLY, 0)?);
+                let mut mounted =
+                    File::from(open_at(place.folder.as_raw_fd(), &place.name, libc::O_WRONLY, 0)?);
                 staged.file.rewind()?;
                 let length = io::copy(&mut staged.file, &mut mounted)?;
                 mounted.set_len(length).and_then(|()| mounted.sync_all())

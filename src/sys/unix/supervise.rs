@@ -17,7 +17,8 @@ pub fn errand() -> Option<String> {
     None
 }
 
-/// `None` in the new process, which must exit when its work is done. No other thread may hold a lock.
+/// `None` in the new process, which must exit when its work is done. No other thread may hold a
+/// lock.
 pub fn fork(_errand: &str) -> io::Result<Option<Supervised>> {
     shared().timed_out.store(false, SeqCst);
     shared().command.store(0, SeqCst);
@@ -74,7 +75,8 @@ impl Supervised {
     }
 }
 
-/// Collects processes that were left to us, as they are when the agent is a container's first process.
+/// Collects processes that were left to us, as they are when the agent is a container's first
+/// process.
 pub fn reap_orphans() {
     while matches!(spawn::reap(-1, libc::WNOHANG), Ok(Some(_))) {}
 }

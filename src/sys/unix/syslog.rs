@@ -15,7 +15,8 @@ pub fn send(facility: u8, severity: u8, mut line: &str) {
 
 fn send_one(facility: u8, severity: u8, line: &str) {
     let Ok(line) = super::c_string(line) else { return };
-    // SAFETY: all three strings are NUL-terminated, the name is static, and the line is an argument, not the format.
+    // SAFETY: all three strings are NUL-terminated, the name is static, and the line is an
+    // argument, not the format.
     unsafe {
         libc::openlog(c"puppet-agent".as_ptr(), libc::LOG_PID, c_int::from(facility) << 3);
         libc::syslog(c_int::from(severity), c"%s".as_ptr(), line.as_ptr());

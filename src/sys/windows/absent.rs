@@ -7,7 +7,10 @@ pub(super) fn absent<T>(what: &str) -> std::io::Result<T> {
 pub mod identity {
     use crate::sys::data::Credentials;
 
-    pub fn acting_as<T>(_: &Credentials, _: impl FnOnce() -> std::io::Result<T>) -> std::io::Result<T> {
+    pub fn acting_as<T>(
+        _: &Credentials,
+        _: impl FnOnce() -> std::io::Result<T>,
+    ) -> std::io::Result<T> {
         super::absent("acting as another user")
     }
 }

@@ -3,9 +3,9 @@
 use std::io;
 
 use windows_sys::Win32::Storage::FileSystem::{
-    DELETE, FILE_ALL_ACCESS, FILE_DELETE_CHILD, FILE_EXECUTE, FILE_GENERIC_EXECUTE, FILE_GENERIC_READ,
-    FILE_GENERIC_WRITE, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES, READ_CONTROL, STANDARD_RIGHTS_ALL, SYNCHRONIZE,
-    WRITE_DAC, WRITE_OWNER,
+    DELETE, FILE_ALL_ACCESS, FILE_DELETE_CHILD, FILE_EXECUTE, FILE_GENERIC_EXECUTE,
+    FILE_GENERIC_READ, FILE_GENERIC_WRITE, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES,
+    READ_CONTROL, STANDARD_RIGHTS_ALL, SYNCHRONIZE, WRITE_DAC, WRITE_OWNER,
 };
 
 use super::accounts;
@@ -17,7 +17,8 @@ const EVERYONE: &str = "S-1-1-0";
 const HARMLESS: [&str; 2] = ["S-1-0-0", "S-1-15-2-1"];
 /// In a mode: someone has rights of which the other bits do not tell.
 const EXTRA: u32 = 0o2_000_000;
-const MASKS: [(u32, u32); 3] = [(4, FILE_GENERIC_READ), (2, FILE_GENERIC_WRITE), (1, FILE_GENERIC_EXECUTE)];
+const MASKS: [(u32, u32); 3] =
+    [(4, FILE_GENERIC_READ), (2, FILE_GENERIC_WRITE), (1, FILE_GENERIC_EXECUTE)];
 
 pub struct Grant {
     pub to: String,
@@ -33,7 +34,9 @@ pub struct Rights {
 
 /// For the agent's own files and folders, in SDDL.
 pub fn own(is_public: bool, is_folder: bool) -> io::Result<String> {
-    let entry = |rights: &str, to: &str| format!("(A;{};{rights};;;{to})", if is_folder { "OICI" } else { "" });
+    let entry = |rights: &str, to: &str| {
+        format!("(A;{};{rights};;;{to})", if is_folder { "OICI" } else { "" })
+    };
     let mut list = format!("D:P{}{}", entry("FA", SYSTEM), entry("FA", ADMINISTRATORS));
     // An administrator's own account also runs programs that have no such rights.
     if !accounts::is_root() {
@@ -45,7 +48,11 @@ pub fn own(is_public: bool, is_folder: bool) -> io::Result<String> {
 impl Rights {
     pub fn mode(&self) -> u32 {
         let bits = |Grant { to, mask }: &Grant| {
-            let triple: u32 = MASKS.iter().filter(|(_, needed)| mask & needed == *needed).map(|(bit, _)| bit).sum();
+            let triple: u32 = MASKS
+                .iter()
+                .filter(|(_, needed)| mask & needed == *needed)
+                .map(|(bit, _)| bit)
+                .sum();
             match to.as_str() {
                 EVERYONE => triple * 0o111,
                 _ if *to == self.owner => triple << 6,
@@ -54,11 +61,13 @@ impl Rights {
                 _ => EXTRA,
             }
         };
-        self.grants.as_ref().map_or(0o777, |grants| grants.iter().fold(0, |mode, grant| mode | bits(grant)))
+        self.grants
+            .as_ref()
+            .map_or(0o777, |grants| grants.iter().fold(0, |mode, grant| mode | bits(grant)))
     }
 
-    /// The bits that a mode need not match. SYSTEM may always do anything, one account has one set of rights, and
-    /// whoever can read a program can run a copy of it.
+    /// The bits that a mode need not match. SYSTEM may always do anything, one account has one set
+    /// of rights, and whoever can read a program can run a copy of it.
     pub fn idle_bits(&self) -> u32 {
         let mode = self.mode();
         let owner = if self.owner == SYSTEM { 0o700 } else { 0 };
@@ -72,12 +81,16 @@ impl Rights {
     pub fn list_for(&self, mode: u32, is_folder: bool) -> String {
         let mask = |shift: u32, least: u32| {
             let triple = mode >> shift & 7;
-            let named = MASKS.iter().filter(|(bit, _)| triple & bit != 0).fold(least, |all, (_, mask)| all | mask);
+            let named = MASKS
+                .iter()
+                .filter(|(bit, _)| triple & bit != 0)
+                .fold(least, |all, (_, mask)| all | mask);
             let children = if triple & 3 == 3 { FILE_DELETE_CHILD } else { 0 };
             named | children | if triple == 7 { DELETE | WRITE_DAC | WRITE_OWNER } else { 0 }
         };
         let least = READ_CONTROL | FILE_READ_ATTRIBUTES | SYNCHRONIZE;
-        let (owner, group) = (mask(6, least | STANDARD_RIGHTS_ALL | FILE_WRITE_ATTRIBUTES), mask(3, least));
+        let (owner, group) =
+            (mask(6, least | STANDARD_RIGHTS_ALL | FILE_WRITE_ATTRIBUTES), mask(3, least));
         let mut entries = vec![
             ("", owner, self.owner.as_str()),
             ("", mask(0, least), EVERYONE),
@@ -94,7 +107,9 @@ impl Rights {
                 ]);
             }
         }
-        entries.iter().fold("D:P".to_owned(), |list, (flags, mask, to)| format!("{list}(A;{flags};{mask:#x};;;{to})"))
+        entries.iter().fold("D:P".to_owned(), |list, (flags, mask, to)| {
+            format!("{list}(A;{flags};{mask:#x};;;{to})")
+        })
     }
 }
 
@@ -110,9 +125,16 @@ mod tests {
     #[test]
     fn a_mode_is_read_back_from_its_list() {
         for (owner, group) in [("BA", "BU"), ("BA", "SY"), ("SY", "SY"), ("BA", "BA")] {
-            for (mode, is_folder) in [(0o644, false), (0o640, false), (0o400, false), (0o750, true), (0o777, true)] {
-                let found = rights(owner, group, &rights(owner, group, "").list_for(mode, is_folder));
-                assert_eq!((found.mode() ^ mode) & !found.idle_bits(), 0, "{owner} {group} {mode:o}");
+            for (mode, is_folder) in
+                [(0o644, false), (0o640, false), (0o400, false), (0o750, true), (0o777, true)]
+            {
+                let found =
+                    rights(owner, group, &rights(owner, group, "").list_for(mode, is_folder));
+                assert_eq!(
+                    (found.mode() ^ mode) & !found.idle_bits(),
+                    0,
+                    "{owner} {group} {mode:o}"
+                );
             }
         }
     }

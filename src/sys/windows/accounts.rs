@@ -5,9 +5,9 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::Security::{
-    AdjustTokenPrivileges, GetTokenInformation, LookupPrivilegeValueW, SE_PRIVILEGE_ENABLED, SE_RESTORE_NAME,
-    TOKEN_ADJUST_PRIVILEGES, TOKEN_ELEVATION, TOKEN_INFORMATION_CLASS, TOKEN_PRIVILEGES, TOKEN_QUERY, TOKEN_USER,
-    TokenElevation, TokenUser,
+    AdjustTokenPrivileges, GetTokenInformation, LookupPrivilegeValueW, SE_PRIVILEGE_ENABLED,
+    SE_RESTORE_NAME, TOKEN_ADJUST_PRIVILEGES, TOKEN_ELEVATION, TOKEN_INFORMATION_CLASS,
+    TOKEN_PRIVILEGES, TOKEN_QUERY, TOKEN_USER, TokenElevation, TokenUser,
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
@@ -34,13 +34,16 @@ fn token(access: u32) -> io::Result<OwnedHandle> {
 fn token_information(class: TOKEN_INFORMATION_CLASS, size: u32) -> io::Result<Vec<u64>> {
     let (token, mut answer) = (token(TOKEN_QUERY)?, buffer(size));
     // SAFETY: the buffer is as long as is said.
-    check(unsafe { GetTokenInformation(token.as_raw_handle(), class, answer.as_mut_ptr().cast(), size, &mut 0) })?;
+    check(unsafe {
+        GetTokenInformation(token.as_raw_handle(), class, answer.as_mut_ptr().cast(), size, &mut 0)
+    })?;
     Ok(answer)
 }
 
 /// Whether it has an administrator's rights in force.
 pub fn is_root() -> bool {
-    token_information(TokenElevation, size_of::<TOKEN_ELEVATION>() as u32).is_ok_and(|answer| answer[0] != 0)
+    token_information(TokenElevation, size_of::<TOKEN_ELEVATION>() as u32)
+        .is_ok_and(|answer| answer[0] != 0)
 }
 
 pub(super) fn own_sid() -> io::Result<String> {
@@ -50,7 +53,8 @@ pub(super) fn own_sid() -> io::Result<String> {
     unsafe { security::spelled((*answer.as_ptr().cast::<TOKEN_USER>()).User.Sid) }
 }
 
-/// Does the work with the right to give a file to another owner, if we have it. Commands must not inherit it in force.
+/// Does the work with the right to give a file to another owner, if we have it. Commands must not
+/// inherit it in force.
 pub(super) fn restoring<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let token = token(TOKEN_ADJUST_PRIVILEGES)?;
     let switch = |attributes: u32| {

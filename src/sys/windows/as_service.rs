@@ -1,4 +1,5 @@
-//! This process as a service: controls set the run state, and the service manager hears the true state back.
+//! This process as a service: controls set the run state, and the service manager hears the true
+//! state back.
 
 use std::ffi::c_void;
 use std::io;
@@ -7,12 +8,15 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use windows_sys::Win32::Foundation::{ERROR_CALL_NOT_IMPLEMENTED, ERROR_SERVICE_SPECIFIC_ERROR, NO_ERROR};
+use windows_sys::Win32::Foundation::{
+    ERROR_CALL_NOT_IMPLEMENTED, ERROR_SERVICE_SPECIFIC_ERROR, NO_ERROR,
+};
 use windows_sys::Win32::System::Services::{
     RegisterServiceCtrlHandlerExW, SERVICE_ACCEPT_PAUSE_CONTINUE, SERVICE_ACCEPT_POWEREVENT,
-    SERVICE_ACCEPT_PRESHUTDOWN, SERVICE_ACCEPT_SHUTDOWN, SERVICE_ACCEPT_STOP, SERVICE_CONTROL_CONTINUE,
-    SERVICE_CONTROL_INTERROGATE, SERVICE_CONTROL_PAUSE, SERVICE_CONTROL_POWEREVENT, SERVICE_CONTROL_PRESHUTDOWN,
-    SERVICE_CONTROL_SHUTDOWN, SERVICE_CONTROL_STOP, SERVICE_STATUS, SERVICE_TABLE_ENTRYW, SERVICE_WIN32_OWN_PROCESS,
+    SERVICE_ACCEPT_PRESHUTDOWN, SERVICE_ACCEPT_SHUTDOWN, SERVICE_ACCEPT_STOP,
+    SERVICE_CONTROL_CONTINUE, SERVICE_CONTROL_INTERROGATE, SERVICE_CONTROL_PAUSE,
+    SERVICE_CONTROL_POWEREVENT, SERVICE_CONTROL_PRESHUTDOWN, SERVICE_CONTROL_SHUTDOWN,
+    SERVICE_CONTROL_STOP, SERVICE_STATUS, SERVICE_TABLE_ENTRYW, SERVICE_WIN32_OWN_PROCESS,
     SetServiceStatus, StartServiceCtrlDispatcherW,
 };
 
@@ -40,8 +44,12 @@ struct Status {
 }
 
 static WORK: Mutex<Option<Work>> = Mutex::new(None);
-static STATUS: Mutex<Status> =
-    Mutex::new(Status { handle: 0, state: ServiceState::Starting, checkpoint: 0, has_failed: false });
+static STATUS: Mutex<Status> = Mutex::new(Status {
+    handle: 0,
+    state: ServiceState::Starting,
+    checkpoint: 0,
+    has_failed: false,
+});
 static CHANGED: Condvar = Condvar::new();
 
 fn status() -> MutexGuard<'static, Status> {
@@ -50,7 +58,10 @@ fn status() -> MutexGuard<'static, Status> {
 
 impl Status {
     fn is_pending(&self) -> bool {
-        matches!(self.state, ServiceState::Starting | ServiceState::Stopping | ServiceState::Pausing)
+        matches!(
+            self.state,
+            ServiceState::Starting | ServiceState::Stopping | ServiceState::Pausing
+        )
     }
 
     fn enter(&mut self, state: ServiceState) {
@@ -118,7 +129,10 @@ extern "system" fn control(control: u32, event: u32, _: *mut c_void, _: *mut c_v
             SUSPENDED.store(false, SeqCst);
         }
         (
-            SERVICE_CONTROL_INTERROGATE | SERVICE_CONTROL_PAUSE | SERVICE_CONTROL_CONTINUE | SERVICE_CONTROL_POWEREVENT,
+            SERVICE_CONTROL_INTERROGATE
+            | SERVICE_CONTROL_PAUSE
+            | SERVICE_CONTROL_CONTINUE
+            | SERVICE_CONTROL_POWEREVENT,
             _,
         ) => status.report(),
         _ => return ERROR_CALL_NOT_IMPLEMENTED,
@@ -131,10 +145,15 @@ extern "system" fn control(control: u32, event: u32, _: *mut c_void, _: *mut c_v
 fn send_checkpoints() {
     let mut status = status();
     loop {
-        status = CHANGED.wait_while(status, |status| !status.is_pending()).unwrap_or_else(PoisonError::into_inner);
+        status = CHANGED
+            .wait_while(status, |status| !status.is_pending())
+            .unwrap_or_else(PoisonError::into_inner);
         status.checkpoint += 1;
         status.report();
-        status = CHANGED.wait_timeout(status, CHECKPOINT_EVERY).unwrap_or_else(PoisonError::into_inner).0;
+        status = CHANGED
+            .wait_timeout(status, CHECKPOINT_EVERY)
+            .unwrap_or_else(PoisonError::into_inner)
+            .0;
     }
 }
 
@@ -142,7 +161,8 @@ extern "system" fn service_main(_: u32, _: *mut *mut u16) {
     let name = wide(SERVICE_NAME).unwrap_or_default();
     let mut starting = status();
     // SAFETY: the name is NUL-terminated, and `control` has the signature that is called for.
-    starting.handle = unsafe { RegisterServiceCtrlHandlerExW(name.as_ptr(), Some(control), null_mut()) } as usize;
+    starting.handle =
+        unsafe { RegisterServiceCtrlHandlerExW(name.as_ptr(), Some(control), null_mut()) } as usize;
     starting.report();
     drop(starting);
     let _ = std::thread::Builder::new().spawn(send_checkpoints);
@@ -157,9 +177,13 @@ extern "system" fn service_main(_: u32, _: *mut *mut u16) {
 pub fn serve(work: Work) -> io::Result<()> {
     *WORK.lock().unwrap_or_else(PoisonError::into_inner) = Some(work);
     let mut name = wide(SERVICE_NAME)?;
-    let entry = SERVICE_TABLE_ENTRYW { lpServiceName: name.as_mut_ptr(), lpServiceProc: Some(service_main) };
+    let entry = SERVICE_TABLE_ENTRYW {
+        lpServiceName: name.as_mut_ptr(),
+        lpServiceProc: Some(service_main),
+    };
     // SAFETY: the table ends with an empty entry, and outlives the call.
-    check(unsafe { StartServiceCtrlDispatcherW([entry, SERVICE_TABLE_ENTRYW::default()].as_ptr()) }).map(drop)
+    check(unsafe { StartServiceCtrlDispatcherW([entry, SERVICE_TABLE_ENTRYW::default()].as_ptr()) })
+        .map(drop)
 }
 
 #[cfg(test)]
@@ -167,7 +191,8 @@ mod tests {
     use super::*;
     use crate::sys::signals::{self, RunState, Stop};
 
-    /// No program but the system may send the power events or a shutdown, so they are given to the handler here.
+    /// No program but the system may send the power events or a shutdown, so they are given to the
+    /// handler here.
     #[test]
     fn controls_set_the_run_state() {
         let after = |code: u32, event: u32| {
@@ -175,7 +200,10 @@ mod tests {
             (status().state, signals::run_state())
         };
         notify(News::Ready);
-        assert_eq!(after(SERVICE_CONTROL_POWEREVENT, PBT_APMSUSPEND), (ServiceState::Running, RunState::Paused));
+        assert_eq!(
+            after(SERVICE_CONTROL_POWEREVENT, PBT_APMSUSPEND),
+            (ServiceState::Running, RunState::Paused)
+        );
         assert!(INTERRUPTED.load(SeqCst) && !signals::take_run_request());
         assert_eq!(after(SERVICE_CONTROL_PAUSE, 0), (ServiceState::Pausing, RunState::Paused));
         assert_eq!(
@@ -187,7 +215,10 @@ mod tests {
         assert_eq!(after(SERVICE_CONTROL_INTERROGATE, 0), (ServiceState::Paused, RunState::Paused));
         assert_eq!(after(SERVICE_CONTROL_CONTINUE, 0), (ServiceState::Running, RunState::Running));
         after(SERVICE_CONTROL_PRESHUTDOWN, 0);
-        assert_eq!(after(SERVICE_CONTROL_SHUTDOWN, 0), (ServiceState::Stopping, RunState::StopRequested));
+        assert_eq!(
+            after(SERVICE_CONTROL_SHUTDOWN, 0),
+            (ServiceState::Stopping, RunState::StopRequested)
+        );
         assert_eq!(signals::stop(), Stop::AfterResource);
     }
 }

@@ -6,7 +6,8 @@ pub use crate::sys::data::Zone;
 
 const DAYLIGHT: u32 = 2;
 
-/// The zone in force now, whatever the moment: it is only ever used to spell that moment, or to ask about today.
+/// The zone in force now, whatever the moment: it is only ever used to spell that moment, or to ask
+/// about today.
 pub fn zone(_seconds: i64) -> Zone {
     let mut raw = TIME_ZONE_INFORMATION::default();
     // SAFETY: `raw` is a live value.

@@ -25,20 +25,29 @@ pub fn path_from(bytes: Vec<u8>) -> PathBuf {
 /// What is at a path.
 pub fn look(path: &Path, follow: bool) -> io::Result<Option<Stat>> {
     match security::open_bare(path, 0, follow) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
         opened => Stat::of(&opened?).map(Some),
     }
 }
 
 /// Opens for reading what [`look`] found to be a file.
 pub fn open(path: &Path, follow: bool) -> io::Result<File> {
-    if !follow && path.is_symlink() { Err(io::Error::other("it is a link")) } else { File::open(path) }
+    if !follow && path.is_symlink() {
+        Err(io::Error::other("it is a link"))
+    } else {
+        File::open(path)
+    }
 }
 
 /// Gives a file or folder the access list for a mode.
 pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     let metadata = file.metadata()?;
-    Descriptor::parse(&Descriptor::of(file)?.rights()?.list_for(mode, metadata.is_dir()))?.protect(file)?;
+    Descriptor::parse(&Descriptor::of(file)?.rights()?.list_for(mode, metadata.is_dir()))?
+        .protect(file)?;
     if mode & 0o222 != 0 { make_writable(file) } else { Ok(()) }
 }
 
@@ -80,7 +89,9 @@ impl Place {
         let deadline = wait::after(SCANNER_PATIENCE);
         loop {
             match change() {
-                Err(error) if !wait::has_passed(deadline) && REFUSALS.iter().any(|code| has_code(&error, *code)) => {}
+                Err(error)
+                    if !wait::has_passed(deadline)
+                        && REFUSALS.iter().any(|code| has_code(&error, *code)) => {}
                 changed => return changed,
             }
             let _ = security::open_to_protect(&self.path).and_then(|file| make_writable(&file));

@@ -15,7 +15,8 @@ use super::poll::wake;
 use super::{check, supervise};
 use crate::sys::signals::{ABANDONED, STOPS};
 
-/// An order is a byte on the run's standard input: this one, or else how many stops there have been.
+/// An order is a byte on the run's standard input: this one, or else how many stops there have
+/// been.
 pub(super) const TIME_OUT: u8 = u8::MAX;
 
 /// Counted apart from the run's own, so that one Ctrl-C, which reaches both processes, counts once.
@@ -24,7 +25,10 @@ static TIMED_OUT: AtomicBool = AtomicBool::new(false);
 
 extern "system" fn handle(event: u32) -> BOOL {
     let is_stop = matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT);
-    STOPS.fetch_update(SeqCst, SeqCst, |stops| stops.checked_add(1).filter(|_| is_stop)).iter().for_each(|_| wake());
+    STOPS
+        .fetch_update(SeqCst, SeqCst, |stops| stops.checked_add(1).filter(|_| is_stop))
+        .iter()
+        .for_each(|_| wake());
     is_stop.into()
 }
 
@@ -46,8 +50,8 @@ pub fn install() -> io::Result<()> {
     // SAFETY: `handle` has the signature that is called for.
     check(unsafe { SetConsoleCtrlHandler(Some(handle), 1) })?;
     if supervise::errand().is_some() {
-        // SAFETY: it stops being standard input, so the file is its only owner. A library that asked about standard
-        // input as it loaded would otherwise wait for our read.
+        // SAFETY: it stops being standard input, so the file is its only owner. A library that
+        // asked about standard input as it loaded would otherwise wait for our read.
         let orders = unsafe {
             let orders = File::from_raw_handle(io::stdin().as_raw_handle());
             check(SetStdHandle(STD_INPUT_HANDLE, std::ptr::null_mut()))?;

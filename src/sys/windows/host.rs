@@ -10,7 +10,12 @@ pub use crate::sys::data::{Names, Uname};
 /// Windows's own version is in [`super::machine`].
 pub fn uname() -> Uname {
     let node = Names::find().hostname;
-    Uname { system: "windows".into(), node, release: String::new(), machine: std::env::consts::ARCH.into() }
+    Uname {
+        system: "windows".into(),
+        node,
+        release: String::new(),
+        machine: std::env::consts::ARCH.into(),
+    }
 }
 
 fn computer_name(format: COMPUTER_NAME_FORMAT) -> Option<String> {

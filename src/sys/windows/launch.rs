@@ -6,16 +6,18 @@ use std::os::windows::io::{AsRawHandle, BorrowedHandle, FromRawHandle, OwnedHand
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
-use windows_sys::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_TIMEOUT};
+use windows_sys::Win32::Foundation::{
+    HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_TIMEOUT,
+};
 use windows_sys::Win32::System::JobObjects::{
-    CreateJobObjectW, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
-    TerminateJobObject,
+    CreateJobObjectW, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
+    SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    CREATE_UNICODE_ENVIRONMENT, CreateProcessW, DeleteProcThreadAttributeList, EXTENDED_STARTUPINFO_PRESENT,
-    GetExitCodeProcess, InitializeProcThreadAttributeList, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
-    PROC_THREAD_ATTRIBUTE_JOB_LIST, PROCESS_INFORMATION, STARTF_USESTDHANDLES, STARTUPINFOEXW,
-    UpdateProcThreadAttribute, WaitForSingleObject,
+    CREATE_UNICODE_ENVIRONMENT, CreateProcessW, DeleteProcThreadAttributeList,
+    EXTENDED_STARTUPINFO_PRESENT, GetExitCodeProcess, InitializeProcThreadAttributeList,
+    PROC_THREAD_ATTRIBUTE_HANDLE_LIST, PROC_THREAD_ATTRIBUTE_JOB_LIST, PROCESS_INFORMATION,
+    STARTF_USESTDHANDLES, STARTUPINFOEXW, UpdateProcThreadAttribute, WaitForSingleObject,
 };
 
 use super::{buffer, check, wide};
@@ -60,7 +62,10 @@ fn set_limits(job: &OwnedHandle, flags: u32) -> io::Result<()> {
     limits.BasicLimitInformation.LimitFlags = flags;
     let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
     // SAFETY: the job is open, and the struct is passed with its own size.
-    check(unsafe { SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size) }).map(drop)
+    check(unsafe {
+        SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size)
+    })
+    .map(drop)
 }
 
 impl Start<'_> {
@@ -68,20 +73,27 @@ impl Start<'_> {
         // SAFETY: it takes only null pointers, and the new handle has no other owner.
         let job = unsafe { OwnedHandle::from_raw_handle(check(CreateJobObjectW(null(), null()))?) };
         set_limits(&job, self.job_limits)?;
-        let (program, mut line, cwd) = (wide(self.program)?, wide(&self.line)?, self.cwd.map(wide).transpose()?);
+        let (program, mut line, cwd) =
+            (wide(self.program)?, wide(&self.line)?, self.cwd.map(wide).transpose()?);
         let mut variables = self.environment.to_vec();
         variables.sort_by_key(|variable| variable.to_ascii_uppercase());
         let mut environment = variables.iter().map(wide).collect::<io::Result<Vec<_>>>()?.concat();
         environment.extend([0, 0]);
-        let copies = self.streams.iter().map(BorrowedHandle::try_clone_to_owned).collect::<io::Result<Vec<_>>>()?;
-        let (handles, jobs) = ([0, 1, 2].map(|at| copies[at].as_raw_handle()), [job.as_raw_handle()]);
+        let copies = self
+            .streams
+            .iter()
+            .map(BorrowedHandle::try_clone_to_owned)
+            .collect::<io::Result<Vec<_>>>()?;
+        let (handles, jobs) =
+            ([0, 1, 2].map(|at| copies[at].as_raw_handle()), [job.as_raw_handle()]);
 
-        let (mut start, mut made, mut size) = (STARTUPINFOEXW::default(), PROCESS_INFORMATION::default(), 0);
+        let (mut start, mut made, mut size) =
+            (STARTUPINFOEXW::default(), PROCESS_INFORMATION::default(), 0);
         let info = &mut start.StartupInfo;
         (info.cb, info.dwFlags) = (size_of::<STARTUPINFOEXW>() as u32, STARTF_USESTDHANDLES);
         [info.hStdInput, info.hStdOutput, info.hStdError] = handles;
-        // SAFETY: the strings are NUL-terminated, the list has the size that it asked for, and all that it points to
-        // outlives it. The two new handles have no other owner.
+        // SAFETY: the strings are NUL-terminated, the list has the size that it asked for, and all
+        // that it points to outlives it. The two new handles have no other owner.
         unsafe {
             for handle in handles {
                 check(SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT))?;
@@ -92,7 +104,15 @@ impl Start<'_> {
             check(InitializeProcThreadAttributeList(start.lpAttributeList, 2, 0, &mut size))?;
             let add = |name: u32, list: &[HANDLE]| {
                 let (value, size) = (list.as_ptr().cast(), size_of_val(list));
-                check(UpdateProcThreadAttribute(start.lpAttributeList, 0, name as _, value, size, null_mut(), null()))
+                check(UpdateProcThreadAttribute(
+                    start.lpAttributeList,
+                    0,
+                    name as _,
+                    value,
+                    size,
+                    null_mut(),
+                    null(),
+                ))
             };
             // In the job from birth, so that our death at no moment leaves it behind.
             let created = add(PROC_THREAD_ATTRIBUTE_HANDLE_LIST, &handles)

@@ -1,4 +1,5 @@
-//! Pid files as locks. The holder keeps its file open against other writers, so a dead process's file blocks nobody.
+//! Pid files as locks. The holder keeps its file open against other writers, so a dead process's
+//! file blocks nobody.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
@@ -31,17 +32,26 @@ fn program_of(pid: i32) -> Option<String> {
     let (mut path, mut length) = ([0; 1024], 1024);
     // SAFETY: the new handle has no other owner, and the buffer is as long as is said.
     unsafe {
-        let opened = check(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, 0, pid as u32)).ok()?;
+        let opened =
+            check(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, 0, pid as u32))
+                .ok()?;
         let process = OwnedHandle::from_raw_handle(opened);
         (WaitForSingleObject(process.as_raw_handle(), 0) == WAIT_TIMEOUT).then_some(())?;
-        check(QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length)).ok()?;
+        check(QueryFullProcessImageNameW(
+            process.as_raw_handle(),
+            0,
+            path.as_mut_ptr(),
+            &mut length,
+        ))
+        .ok()?;
     }
     Some(String::from_utf16_lossy(&path[..length as usize]).to_lowercase())
 }
 
 /// The Ruby agent closes its file, so its claim stands while its process does.
 fn is_ruby_agent(pid: i32) -> bool {
-    program_of(pid).is_some_and(|program| program.ends_with("ruby.exe") && program.contains("puppet"))
+    program_of(pid)
+        .is_some_and(|program| program.ends_with("ruby.exe") && program.contains("puppet"))
 }
 
 impl PidLock {
@@ -54,7 +64,9 @@ impl PidLock {
             .share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE)
             .open(path)
         {
-            Err(error) if has_code(&error, ERROR_SHARING_VIOLATION) => return Ok(Attempt::HeldBy(Self::holder(path))),
+            Err(error) if has_code(&error, ERROR_SHARING_VIOLATION) => {
+                return Ok(Attempt::HeldBy(Self::holder(path)));
+            }
             opened => opened?,
         };
         if let Some(pid) = pid_in(&file).filter(|pid| is_ruby_agent(*pid)) {
@@ -74,7 +86,8 @@ impl PidLock {
         &self.path
     }
 
-    /// The live process that a lock file names. It takes no lock, which could turn a starting run away.
+    /// The live process that a lock file names. It takes no lock, which could turn a starting run
+    /// away.
     pub fn holder(path: &Path) -> Option<i32> {
         let is_agent = |program: String| program.contains("puppet") || program.contains("poppet");
         pid_in(&File::open(path).ok()?).filter(|pid| program_of(*pid).is_some_and(is_agent))

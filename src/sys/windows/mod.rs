@@ -34,7 +34,9 @@ use std::path::{Path, PathBuf};
 pub use absent::{identity, interfaces, processes};
 use security::Descriptor;
 use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, FILE_WRITE_ATTRIBUTES};
-use windows_sys::Win32::System::Console::{ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, SetConsoleMode};
+use windows_sys::Win32::System::Console::{
+    ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, SetConsoleMode,
+};
 
 /// Between the folders in PATH.
 pub const PATH_SEPARATOR: &str = ";";
@@ -69,7 +71,9 @@ fn wide(text: impl AsRef<OsStr>) -> io::Result<Vec<u16>> {
 /// `text` is null, or points to a NUL-terminated string.
 unsafe fn from_wide(text: *const u16) -> String {
     // SAFETY: the caller's promise; nothing past the NUL is read.
-    let units = (0..).map_while(|at| unsafe { text.as_ref().map(|_| text.add(at).read()) }.filter(|unit| *unit != 0));
+    let units = (0..).map_while(|at| {
+        unsafe { text.as_ref().map(|_| text.add(at).read()) }.filter(|unit| *unit != 0)
+    });
     String::from_utf16_lossy(&units.collect::<Vec<_>>())
 }
 
@@ -87,13 +91,15 @@ pub fn open_to_append(path: &Path, _mode: u32) -> io::Result<File> {
     File::options().append(true).create(true).open(path)
 }
 
-/// Makes a folder that only administrators can write to, and any missing parents. `mode` says whether users may read.
+/// Makes a folder that only administrators can write to, and any missing parents. `mode` says
+/// whether users may read.
 pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
     if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
     path.parent().map_or(Ok(()), |parent| make_folder(parent, 0o755))?;
-    let (name, rights) = (wide(path)?, Descriptor::parse(&access_list::own(mode & PUBLIC != 0, true)?)?);
+    let (name, rights) =
+        (wide(path)?, Descriptor::parse(&access_list::own(mode & PUBLIC != 0, true)?)?);
     // SAFETY: the name is NUL-terminated, and the descriptor outlives the call.
     match check(unsafe { CreateDirectoryW(name.as_ptr(), &rights.attributes()) }) {
         // Another process made it first, and it matters whose.
@@ -104,11 +110,15 @@ pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
 
 /// For the agent's own files. `mode` says only whether ordinary users may read.
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    Descriptor::parse(&access_list::own(mode & PUBLIC != 0, path.is_dir())?)?.protect(&security::open_to_protect(path)?)
+    Descriptor::parse(&access_list::own(mode & PUBLIC != 0, path.is_dir())?)?
+        .protect(&security::open_to_protect(path)?)
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    path.is_file() && path.extension().is_some_and(|it| PROGRAM_ENDINGS.iter().any(|end| it.eq_ignore_ascii_case(end)))
+    path.is_file()
+        && path
+            .extension()
+            .is_some_and(|it| PROGRAM_ENDINGS.iter().any(|end| it.eq_ignore_ascii_case(end)))
 }
 
 /// The program that this path stands for in a command, where its ending may be left out.
@@ -136,7 +146,10 @@ pub fn is_terminal(stream: impl AsRawHandle) -> bool {
 }
 
 pub fn touch(path: &Path) -> io::Result<()> {
-    fs::OpenOptions::new().access_mode(FILE_WRITE_ATTRIBUTES).open(path)?.set_modified(std::time::SystemTime::now())
+    fs::OpenOptions::new()
+        .access_mode(FILE_WRITE_ATTRIBUTES)
+        .open(path)?
+        .set_modified(std::time::SystemTime::now())
 }
 
 /// NTFS journals a name with its file.
@@ -144,7 +157,8 @@ pub fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Any user may make folders in ProgramData, so what an administrator is about to trust must not be theirs.
+/// Any user may make folders in ProgramData, so what an administrator is about to trust must not be
+/// theirs.
 pub fn refuse_planted(path: &Path) -> io::Result<()> {
     path.ancestors().try_for_each(|part| match security::refuse_foreign(part) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -1,4 +1,5 @@
-//! A path whose links have been looked at. As an administrator, a link or junction that a user owns is not followed.
+//! A path whose links have been looked at. As an administrator, a link or junction that a user owns
+//! is not followed.
 
 use std::fs::{self, File};
 use std::io;
@@ -6,7 +7,9 @@ use std::os::windows::fs::MetadataExt;
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 
-use windows_sys::Win32::Storage::FileSystem::{BY_HANDLE_FILE_INFORMATION, GetFileInformationByHandle};
+use windows_sys::Win32::Storage::FileSystem::{
+    BY_HANDLE_FILE_INFORMATION, GetFileInformationByHandle,
+};
 
 use super::security::{self, Descriptor};
 use super::{check, files};
@@ -38,7 +41,9 @@ impl Place {
                 return Ok(place);
             }
             security::refuse_foreign(&place.path)?;
-            place = Self::of(&place.path.parent().unwrap_or(&place.path).join(place.path.read_link()?))?;
+            place = Self::of(
+                &place.path.parent().unwrap_or(&place.path).join(place.path.read_link()?),
+            )?;
         }
         Err(io::Error::other("its links lead in a circle"))
     }
@@ -71,7 +76,10 @@ impl Place {
 
 /// From tenths of a microsecond since 1601.
 fn timestamp(ticks: u64) -> Timestamp {
-    Timestamp { seconds: (ticks / 10_000_000) as i64 - 11_644_473_600, nanos: (ticks % 10_000_000) as u32 * 100 }
+    Timestamp {
+        seconds: (ticks / 10_000_000) as i64 - 11_644_473_600,
+        nanos: (ticks % 10_000_000) as u32 * 100,
+    }
 }
 
 impl Stat {

@@ -10,9 +10,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use windows_sys::Win32::Networking::WinSock::{
-    FD_ACCEPT, FD_CLOSE, FD_READ, FD_WRITE, POLLRDNORM, POLLWRNORM, SOCKET, WSAEventSelect, WSAPOLLFD, WSAPoll,
+    FD_ACCEPT, FD_CLOSE, FD_READ, FD_WRITE, POLLRDNORM, POLLWRNORM, SOCKET, WSAEventSelect,
+    WSAPOLLFD, WSAPoll,
 };
-use windows_sys::Win32::System::Threading::{CreateEventW, INFINITE, SetEvent, WaitForSingleObject};
+use windows_sys::Win32::System::Threading::{
+    CreateEventW, INFINITE, SetEvent, WaitForSingleObject,
+};
 
 use super::spawn::Pipe;
 use crate::sys::wait::{self, until_ready};
@@ -21,7 +24,8 @@ use crate::sys::wait::{self, until_ready};
 const PIPE_TICK: Duration = Duration::from_millis(5);
 
 // SAFETY: it takes no pointers but null ones. The event is never closed.
-static EVENT: LazyLock<isize> = LazyLock::new(|| unsafe { CreateEventW(null(), 0, 0, null()) } as isize);
+static EVENT: LazyLock<isize> =
+    LazyLock::new(|| unsafe { CreateEventW(null(), 0, 0, null()) } as isize);
 /// Background calls are numbered from 1, and only the latest can still be waited for.
 static STARTED_CALLS: AtomicU64 = AtomicU64::new(0);
 static FINISHED_CALL: AtomicU64 = AtomicU64::new(0);
@@ -73,8 +77,11 @@ impl Watch {
     fn is_ready(&self) -> bool {
         match *self {
             Self::Socket { socket, for_writing } => {
-                let mut entry =
-                    WSAPOLLFD { fd: socket, events: if for_writing { POLLWRNORM } else { POLLRDNORM }, revents: 0 };
+                let mut entry = WSAPOLLFD {
+                    fd: socket,
+                    events: if for_writing { POLLWRNORM } else { POLLRDNORM },
+                    revents: 0,
+                };
                 // SAFETY: it is one live entry.
                 unsafe { WSAPoll(&mut entry, 1, 0) != 0 }
             }
@@ -92,9 +99,13 @@ impl Watch {
     }
 }
 
-/// Sleeps until something is ready, the run state changes or the deadline passes. True if something is ready.
+/// Sleeps until something is ready, the run state changes or the deadline passes. True if something
+/// is ready.
 pub fn poll(watches: &[Watch], deadline: Option<Instant>) -> bool {
-    let tick = watches.iter().any(|watch| matches!(watch, Watch::Pipe)).then(|| Instant::now() + PIPE_TICK);
+    let tick = watches
+        .iter()
+        .any(|watch| matches!(watch, Watch::Pipe))
+        .then(|| Instant::now() + PIPE_TICK);
     let milliseconds = wait::earliest([deadline, tick]).map_or(INFINITE, |deadline| {
         let left = deadline.saturating_duration_since(Instant::now()).as_micros().div_ceil(1000);
         u32::try_from(left).unwrap_or(INFINITE).min(INFINITE - 1)
@@ -108,7 +119,8 @@ pub fn poll(watches: &[Watch], deadline: Option<Instant>) -> bool {
     watches.iter().any(Watch::is_ready)
 }
 
-/// For a call that cannot be interrupted, such as a name lookup. If the wait ends first, the call is left behind.
+/// For a call that cannot be interrupted, such as a name lookup. If the wait ends first, the call
+/// is left behind.
 pub fn in_background<T: Send + 'static>(
     call: impl FnOnce() -> T + Send + 'static,
     deadline: Option<Instant>,

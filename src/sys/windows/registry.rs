@@ -5,7 +5,9 @@ use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::Foundation::{ERROR_FILE_NOT_FOUND, ERROR_MORE_DATA, ERROR_NO_MORE_ITEMS};
 use windows_sys::Win32::Storage::FileSystem::DELETE;
-use windows_sys::Win32::System::Registry::{self as reg, HKEY, KEY_QUERY_VALUE, KEY_READ, KEY_SET_VALUE};
+use windows_sys::Win32::System::Registry::{
+    self as reg, HKEY, KEY_QUERY_VALUE, KEY_READ, KEY_SET_VALUE,
+};
 
 use super::{check_code, has_code, wide};
 pub use crate::sys::data::{Data, Hive, Key};
@@ -29,31 +31,42 @@ fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 fn decode(kind: u32, bytes: Vec<u8>) -> Data {
-    let text =
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect::<Vec<_>>());
+    let text = String::from_utf16_lossy(
+        &bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect::<Vec<_>>(),
+    );
     let mut strings = text.split('\0').map(str::to_owned);
     match kind {
         reg::REG_SZ => Data::String(strings.next().unwrap_or_default()),
         reg::REG_EXPAND_SZ => Data::Expand(strings.next().unwrap_or_default()),
-        reg::REG_MULTI_SZ => {
-            Data::Array(text.trim_end_matches('\0').split_terminator('\0').map(str::to_owned).collect())
+        reg::REG_MULTI_SZ => Data::Array(
+            text.trim_end_matches('\0').split_terminator('\0').map(str::to_owned).collect(),
+        ),
+        reg::REG_DWORD => {
+            bytes.try_into().map_or(Data::Other, |bytes| Data::Dword(u32::from_le_bytes(bytes)))
         }
-        reg::REG_DWORD => bytes.try_into().map_or(Data::Other, |bytes| Data::Dword(u32::from_le_bytes(bytes))),
-        reg::REG_QWORD => bytes.try_into().map_or(Data::Other, |bytes| Data::Qword(u64::from_le_bytes(bytes))),
+        reg::REG_QWORD => {
+            bytes.try_into().map_or(Data::Other, |bytes| Data::Qword(u64::from_le_bytes(bytes)))
+        }
         reg::REG_BINARY => Data::Binary(bytes),
         _ => Data::Other,
     }
 }
 
 fn encode(data: &Data) -> io::Result<(u32, Vec<u8>)> {
-    let bytes =
-        |text: &String| wide(text).map(|units| units.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let bytes = |text: &String| {
+        wide(text).map(|units| units.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+    };
     Ok(match data {
         Data::String(text) => (reg::REG_SZ, bytes(text)?),
         Data::Expand(text) => (reg::REG_EXPAND_SZ, bytes(text)?),
         Data::Array(texts) => (
             reg::REG_MULTI_SZ,
-            texts.iter().chain([&String::new()]).map(bytes).collect::<io::Result<Vec<_>>>()?.concat(),
+            texts
+                .iter()
+                .chain([&String::new()])
+                .map(bytes)
+                .collect::<io::Result<Vec<_>>>()?
+                .concat(),
         ),
         Data::Dword(number) => (reg::REG_DWORD, number.to_le_bytes().into()),
         Data::Qword(number) => (reg::REG_QWORD, number.to_le_bytes().into()),
@@ -78,7 +91,9 @@ impl Key {
     fn open(&self, access: u32) -> io::Result<Open> {
         let (path, mut key) = (wide(&self.path)?, null_mut());
         // SAFETY: the path is NUL-terminated, and `key` is a live value.
-        check_code(unsafe { reg::RegOpenKeyExW(self.root(), path.as_ptr(), 0, access | self.view(), &mut key) })?;
+        check_code(unsafe {
+            reg::RegOpenKeyExW(self.root(), path.as_ptr(), 0, access | self.view(), &mut key)
+        })?;
         Ok(Open(key))
     }
 
@@ -91,7 +106,17 @@ impl Key {
         let (path, access, mut key) = (wide(&self.path)?, KEY_READ | self.view(), null_mut());
         // SAFETY: the path is NUL-terminated, and `key` is a live value.
         check_code(unsafe {
-            reg::RegCreateKeyExW(self.root(), path.as_ptr(), 0, null(), 0, access, null(), &mut key, null_mut())
+            reg::RegCreateKeyExW(
+                self.root(),
+                path.as_ptr(),
+                0,
+                null(),
+                0,
+                access,
+                null(),
+                &mut key,
+                null_mut(),
+            )
         })?;
         drop(Open(key));
         Ok(())
@@ -131,7 +156,8 @@ impl Key {
         let (mut names, mut name) = (Vec::new(), vec![0; LONGEST_NAME as usize]);
         loop {
             let (at, mut length) = (names.len() as u32, LONGEST_NAME);
-            // SAFETY: the key is open, the buffer is as long as is said, and only the name is asked for.
+            // SAFETY: the key is open, the buffer is as long as is said, and only the name is asked
+            // for.
             match unsafe {
                 reg::RegEnumValueW(
                     key.0,
@@ -157,9 +183,17 @@ impl Key {
             let (name, mut kind, mut size) = (wide(name)?, 0, 256);
             loop {
                 let mut bytes = vec![0; size as usize];
-                // SAFETY: the key is open, the name is NUL-terminated, and the buffer is as long as is said.
+                // SAFETY: the key is open, the name is NUL-terminated, and the buffer is as long as
+                // is said.
                 match unsafe {
-                    reg::RegQueryValueExW(key.0, name.as_ptr(), null(), &mut kind, bytes.as_mut_ptr(), &mut size)
+                    reg::RegQueryValueExW(
+                        key.0,
+                        name.as_ptr(),
+                        null(),
+                        &mut kind,
+                        bytes.as_mut_ptr(),
+                        &mut size,
+                    )
                 } {
                     ERROR_MORE_DATA => continue,
                     code => check_code(code)?,
@@ -171,11 +205,14 @@ impl Key {
     }
 
     pub fn set(&self, name: &str, data: &Data) -> io::Result<()> {
-        let key = if_found(self.open(KEY_SET_VALUE))?.ok_or_else(|| io::Error::other("its key does not exist"))?;
+        let key = if_found(self.open(KEY_SET_VALUE))?
+            .ok_or_else(|| io::Error::other("its key does not exist"))?;
         let (name, (kind, bytes)) = (wide(name)?, encode(data)?);
         let start = if bytes.is_empty() { null() } else { bytes.as_ptr() };
         // SAFETY: the key is open, the name is NUL-terminated, and the data is as long as is said.
-        check_code(unsafe { reg::RegSetValueExW(key.0, name.as_ptr(), 0, kind, start, bytes.len() as u32) })
+        check_code(unsafe {
+            reg::RegSetValueExW(key.0, name.as_ptr(), 0, kind, start, bytes.len() as u32)
+        })
     }
 
     pub fn unset(&self, name: &str) -> io::Result<()> {

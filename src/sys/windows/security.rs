@@ -9,18 +9,19 @@ use std::ptr::null_mut;
 
 use windows_sys::Win32::Foundation::LocalFree;
 use windows_sys::Win32::Security::Authorization::{
-    ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, GetSecurityInfo, SDDL_REVISION_1,
-    SE_FILE_OBJECT, SetSecurityInfo,
+    ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, GetSecurityInfo,
+    SDDL_REVISION_1, SE_FILE_OBJECT, SetSecurityInfo,
 };
 use windows_sys::Win32::Security::{
     ACCESS_ALLOWED_ACE, ACL, DACL_SECURITY_INFORMATION, GROUP_SECURITY_INFORMATION, GetAce,
-    GetSecurityDescriptorControl, GetSecurityDescriptorDacl, GetSecurityDescriptorGroup, GetSecurityDescriptorOwner,
-    INHERIT_ONLY_ACE, OWNER_SECURITY_INFORMATION, PROTECTED_DACL_SECURITY_INFORMATION, PSECURITY_DESCRIPTOR, PSID,
-    SE_DACL_PROTECTED, SECURITY_ATTRIBUTES, SetKernelObjectSecurity, UNPROTECTED_DACL_SECURITY_INFORMATION,
+    GetSecurityDescriptorControl, GetSecurityDescriptorDacl, GetSecurityDescriptorGroup,
+    GetSecurityDescriptorOwner, INHERIT_ONLY_ACE, OWNER_SECURITY_INFORMATION,
+    PROTECTED_DACL_SECURITY_INFORMATION, PSECURITY_DESCRIPTOR, PSID, SE_DACL_PROTECTED,
+    SECURITY_ATTRIBUTES, SetKernelObjectSecurity, UNPROTECTED_DACL_SECURITY_INFORMATION,
 };
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES,
-    READ_CONTROL, WRITE_DAC,
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES,
+    FILE_WRITE_ATTRIBUTES, READ_CONTROL, WRITE_DAC,
 };
 
 use super::access_list::{ADMINISTRATORS, Grant, Rights, SYSTEM};
@@ -54,10 +55,14 @@ pub unsafe fn spelled(sid: PSID) -> io::Result<String> {
     }
 }
 
-/// Opens a file, a folder or a link for what is known about it, which no other opener can refuse us.
+/// Opens a file, a folder or a link for what is known about it, which no other opener can refuse
+/// us.
 pub fn open_bare(path: &Path, more_access: u32, follow: bool) -> io::Result<File> {
     let flags = FILE_FLAG_BACKUP_SEMANTICS | if follow { 0 } else { FILE_FLAG_OPEN_REPARSE_POINT };
-    File::options().access_mode(READ_CONTROL | FILE_READ_ATTRIBUTES | more_access).custom_flags(flags).open(path)
+    File::options()
+        .access_mode(READ_CONTROL | FILE_READ_ATTRIBUTES | more_access)
+        .custom_flags(flags)
+        .open(path)
 }
 
 pub fn open_to_protect(path: &Path) -> io::Result<File> {
@@ -70,24 +75,35 @@ pub fn refuse_foreign(path: &Path) -> io::Result<()> {
         return Ok(());
     }
     let owner = Descriptor::of(&open_bare(path, 0, false)?)?.rights()?.owner;
-    if [SYSTEM, ADMINISTRATORS, TRUSTED_INSTALLER, &accounts::own_sid()?].contains(&owner.as_str()) {
+    if [SYSTEM, ADMINISTRATORS, TRUSTED_INSTALLER, &accounts::own_sid()?].contains(&owner.as_str())
+    {
         return Ok(());
     }
     let path = path.display();
     let words = format!(
-        "{path} belongs to {owner}, who may have put it there; if you trust it, run: \
-         icacls \"{path}\" /setowner Administrators /t /l"
+        "{path} belongs to {owner}, who may have put it there; if you trust it, run: icacls \
+         \"{path}\" /setowner Administrators /t /l"
     );
     Err(io::Error::new(io::ErrorKind::PermissionDenied, words))
 }
 
 impl Descriptor {
     pub fn of(file: &File) -> io::Result<Self> {
-        let wanted = OWNER_SECURITY_INFORMATION | GROUP_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
+        let wanted =
+            OWNER_SECURITY_INFORMATION | GROUP_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
         let (handle, mut raw) = (file.as_raw_handle(), null_mut());
         // SAFETY: the handle is open, and only the whole descriptor is asked for.
         check_code(unsafe {
-            GetSecurityInfo(handle, SE_FILE_OBJECT, wanted, null_mut(), null_mut(), null_mut(), null_mut(), &mut raw)
+            GetSecurityInfo(
+                handle,
+                SE_FILE_OBJECT,
+                wanted,
+                null_mut(),
+                null_mut(),
+                null_mut(),
+                null_mut(),
+                &mut raw,
+            )
         })?;
         Ok(Self(raw))
     }
@@ -97,7 +113,12 @@ impl Descriptor {
         let (text, mut raw) = (wide(text)?, null_mut());
         // SAFETY: the text is NUL-terminated, and `raw` is a live value.
         check(unsafe {
-            ConvertStringSecurityDescriptorToSecurityDescriptorW(text.as_ptr(), SDDL_REVISION_1, &mut raw, null_mut())
+            ConvertStringSecurityDescriptorToSecurityDescriptorW(
+                text.as_ptr(),
+                SDDL_REVISION_1,
+                &mut raw,
+                null_mut(),
+            )
         })?;
         Ok(Self(raw))
     }
@@ -123,12 +144,16 @@ impl Descriptor {
     fn list_bytes(&self) -> Option<&[u8]> {
         let list = self.parts().2;
         // SAFETY: it is null or points into the descriptor, and is as long as its header says.
-        unsafe { list.as_ref().map(|header| std::slice::from_raw_parts(list.cast(), header.AclSize.into())) }
+        unsafe {
+            list.as_ref()
+                .map(|header| std::slice::from_raw_parts(list.cast(), header.AclSize.into()))
+        }
     }
 
     pub fn rights(&self) -> io::Result<Rights> {
         let (owner, group, list) = self.parts();
-        // SAFETY: all three are null or point into the descriptor, and an entry is read as its header says.
+        // SAFETY: all three are null or point into the descriptor, and an entry is read as its
+        // header says.
         unsafe {
             let mut grants = (!list.is_null()).then(Vec::new);
             for at in 0..list.as_ref().map_or(0, |list| list.AceCount) {
@@ -136,8 +161,13 @@ impl Descriptor {
                 check(GetAce(list, at.into(), &mut entry))?;
                 let entry = entry.cast::<ACCESS_ALLOWED_ACE>();
                 let header = (*entry).Header;
-                if header.AceType == ALLOWING_ENTRY && u32::from(header.AceFlags) & INHERIT_ONLY_ACE == 0 {
-                    let grant = Grant { to: spelled((&raw mut (*entry).SidStart).cast())?, mask: (*entry).Mask };
+                if header.AceType == ALLOWING_ENTRY
+                    && u32::from(header.AceFlags) & INHERIT_ONLY_ACE == 0
+                {
+                    let grant = Grant {
+                        to: spelled((&raw mut (*entry).SidStart).cast())?,
+                        mask: (*entry).Mask,
+                    };
                     grants.get_or_insert_default().push(grant);
                 }
             }
@@ -149,7 +179,15 @@ impl Descriptor {
         let (owner, group, list) = self.parts();
         // SAFETY: the handle is open, and the parts point into the descriptor.
         check_code(unsafe {
-            SetSecurityInfo(file.as_raw_handle(), SE_FILE_OBJECT, what, owner, group, list, null_mut())
+            SetSecurityInfo(
+                file.as_raw_handle(),
+                SE_FILE_OBJECT,
+                what,
+                owner,
+                group,
+                list,
+                null_mut(),
+            )
         })
     }
 
@@ -169,7 +207,9 @@ impl Descriptor {
         let present = Self::of(file)?;
         let (ours, theirs) = (self.rights()?, present.rights()?);
         if (ours.owner, ours.group) != (theirs.owner, theirs.group) {
-            accounts::restoring(|| self.give(file, OWNER_SECURITY_INFORMATION | GROUP_SECURITY_INFORMATION))?;
+            accounts::restoring(|| {
+                self.give(file, OWNER_SECURITY_INFORMATION | GROUP_SECURITY_INFORMATION)
+            })?;
         }
         let mut control = 0;
         // SAFETY: the descriptor is valid, and both answers go to live values.

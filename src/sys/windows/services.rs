@@ -6,16 +6,21 @@ use std::ptr::{null, null_mut};
 use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{
-    ERROR_INVALID_SERVICE_CONTROL, ERROR_MORE_DATA, ERROR_SERVICE_ALREADY_RUNNING, ERROR_SERVICE_CANNOT_ACCEPT_CTRL,
-    ERROR_SERVICE_DOES_NOT_EXIST, ERROR_SERVICE_NOT_ACTIVE, ERROR_SERVICE_SPECIFIC_ERROR,
+    ERROR_INVALID_SERVICE_CONTROL, ERROR_MORE_DATA, ERROR_SERVICE_ALREADY_RUNNING,
+    ERROR_SERVICE_CANNOT_ACCEPT_CTRL, ERROR_SERVICE_DOES_NOT_EXIST, ERROR_SERVICE_NOT_ACTIVE,
+    ERROR_SERVICE_SPECIFIC_ERROR,
 };
 use windows_sys::Win32::Storage::FileSystem::DELETE;
-use windows_sys::Win32::System::Services::{self as scm, SC_HANDLE, SERVICE_NO_CHANGE, SERVICE_STATUS};
+use windows_sys::Win32::System::Services::{
+    self as scm, SC_HANDLE, SERVICE_NO_CHANGE, SERVICE_STATUS,
+};
 
 pub use super::as_service::serve;
 use super::launch::quoted;
 use super::{buffer, check, from_wide, has_code, syslog, wide};
-use crate::sys::data::ServiceState::{Continuing, Paused, Pausing, Running, Starting, Stopped, Stopping};
+use crate::sys::data::ServiceState::{
+    Continuing, Paused, Pausing, Running, Starting, Stopped, Stopping,
+};
 pub use crate::sys::data::{ServiceState, StartType};
 use crate::sys::{SERVICE_NAME, wait};
 
@@ -83,14 +88,19 @@ fn nudge(name: &str, state: ServiceState, goal: ServiceState) -> io::Result<bool
         }
         (Stopping, _) => return Ok(false),
         (_, Stopped) => send(scm::SERVICE_STOP, scm::SERVICE_CONTROL_STOP),
-        (Pausing | Paused, Running) => send(scm::SERVICE_PAUSE_CONTINUE, scm::SERVICE_CONTROL_CONTINUE),
+        (Pausing | Paused, Running) => {
+            send(scm::SERVICE_PAUSE_CONTINUE, scm::SERVICE_CONTROL_CONTINUE)
+        }
         (Running, Paused) => send(scm::SERVICE_PAUSE_CONTINUE, scm::SERVICE_CONTROL_PAUSE),
         _ => return Ok(false),
     };
-    let passing = [ERROR_SERVICE_CANNOT_ACCEPT_CTRL, ERROR_SERVICE_NOT_ACTIVE, ERROR_SERVICE_ALREADY_RUNNING];
+    let passing =
+        [ERROR_SERVICE_CANNOT_ACCEPT_CTRL, ERROR_SERVICE_NOT_ACTIVE, ERROR_SERVICE_ALREADY_RUNNING];
     match asked {
         Err(error) if passing.iter().any(|code| has_code(&error, *code)) => Ok(false),
-        Err(error) if state != Running && has_code(&error, ERROR_INVALID_SERVICE_CONTROL) => Ok(false),
+        Err(error) if state != Running && has_code(&error, ERROR_INVALID_SERVICE_CONTROL) => {
+            Ok(false)
+        }
         asked => asked.map(|_| true),
     }
 }
@@ -98,7 +108,9 @@ fn nudge(name: &str, state: ServiceState, goal: ServiceState) -> io::Result<bool
 /// Waits for as long as the service shows progress within each `patience`.
 pub fn bring_to(name: &str, goal: ServiceState, patience: Duration) -> io::Result<()> {
     // Asking first also starts a service whose death the manager has not noticed yet.
-    let mut has_asked = goal == Running && query(name)?.0 == Running && nudge(name, Stopped, Running).unwrap_or(false);
+    let mut has_asked = goal == Running
+        && query(name)?.0 == Running
+        && nudge(name, Stopped, Running).unwrap_or(false);
     let (mut progress, mut deadline) = (None, None);
     loop {
         let (state, raw) = query(name)?;
@@ -109,13 +121,18 @@ pub fn bring_to(name: &str, goal: ServiceState, patience: Duration) -> io::Resul
         } else if state == Stopped && has_asked {
             let is_own = raw.dwWin32ExitCode == ERROR_SERVICE_SPECIFIC_ERROR;
             let code = if is_own { raw.dwServiceSpecificExitCode } else { raw.dwWin32ExitCode };
-            return Err(io::Error::other(format!("it stopped, with exit code {code}; see the Event Log")));
+            return Err(io::Error::other(format!(
+                "it stopped, with exit code {code}; see the Event Log"
+            )));
         }
         has_asked = has_asked || nudge(name, state, goal)?;
         if progress.replace((state, raw.dwCheckPoint)) != progress {
             deadline = wait::after(patience.max(Duration::from_millis(raw.dwWaitHint.into())));
         } else if wait::has_passed(deadline) {
-            return Err(io::Error::other(format!("it is still {}, and shows no progress", state.name())));
+            return Err(io::Error::other(format!(
+                "it is still {}, and shows no progress",
+                state.name()
+            )));
         }
         wait::sleep(POLL_EVERY)?;
     }
@@ -123,13 +140,21 @@ pub fn bring_to(name: &str, goal: ServiceState, patience: Duration) -> io::Resul
 
 /// `None` if there is no such service.
 pub fn start_type(name: &str) -> io::Result<Option<StartType>> {
-    let Some(service) = if_installed(open(name, scm::SERVICE_QUERY_CONFIG))? else { return Ok(None) };
+    let Some(service) = if_installed(open(name, scm::SERVICE_QUERY_CONFIG))? else {
+        return Ok(None);
+    };
     let (mut config, mut is_delayed) = (buffer(CONFIG_ROOM), 0i32);
     // SAFETY: each buffer is as long as is said, and the first then holds this struct.
     let raw = unsafe {
-        check(scm::QueryServiceConfigW(service.0, config.as_mut_ptr().cast(), CONFIG_ROOM, &mut 0))?;
+        check(scm::QueryServiceConfigW(
+            service.0,
+            config.as_mut_ptr().cast(),
+            CONFIG_ROOM,
+            &mut 0,
+        ))?;
         // Drivers have no such setting.
-        let (level, size) = (scm::SERVICE_CONFIG_DELAYED_AUTO_START_INFO, size_of_val(&is_delayed) as u32);
+        let (level, size) =
+            (scm::SERVICE_CONFIG_DELAYED_AUTO_START_INFO, size_of_val(&is_delayed) as u32);
         scm::QueryServiceConfig2W(service.0, level, (&raw mut is_delayed).cast(), size, &mut 0);
         (*config.as_ptr().cast::<scm::QUERY_SERVICE_CONFIGW>()).dwStartType
     };
@@ -151,14 +176,28 @@ pub fn set_start_type(name: &str, wanted: StartType) -> io::Result<()> {
     let (same, none) = (SERVICE_NO_CHANGE, null());
     // SAFETY: the service is open, and null leaves a setting as it is.
     check(unsafe {
-        scm::ChangeServiceConfigW(service.0, same, raw, same, none, none, null_mut(), none, none, none, none)
+        scm::ChangeServiceConfigW(
+            service.0,
+            same,
+            raw,
+            same,
+            none,
+            none,
+            null_mut(),
+            none,
+            none,
+            none,
+            none,
+        )
     })?;
     if start_type(name)? == Some(wanted) {
         return Ok(());
     }
-    let (level, is_delayed) = (scm::SERVICE_CONFIG_DELAYED_AUTO_START_INFO, i32::from(wanted == StartType::Delayed));
+    let (level, is_delayed) =
+        (scm::SERVICE_CONFIG_DELAYED_AUTO_START_INFO, i32::from(wanted == StartType::Delayed));
     // SAFETY: the service is open, and this setting's struct is one BOOL.
-    check(unsafe { scm::ChangeServiceConfig2W(service.0, level, (&raw const is_delayed).cast()) }).map(drop)
+    check(unsafe { scm::ChangeServiceConfig2W(service.0, level, (&raw const is_delayed).cast()) })
+        .map(drop)
 }
 
 pub fn names() -> io::Result<Vec<String>> {
@@ -167,7 +206,8 @@ pub fn names() -> io::Result<Vec<String>> {
     loop {
         let (entries, mut count) = (room.as_mut_ptr().cast::<scm::ENUM_SERVICE_STATUSW>(), 0);
         let (kinds, states) = (scm::SERVICE_WIN32, scm::SERVICE_STATE_ALL);
-        // SAFETY: the buffer is as long as is said, and then holds `count` entries and their strings.
+        // SAFETY: the buffer is as long as is said, and then holds `count` entries and their
+        // strings.
         let listed = unsafe {
             let listed = check(scm::EnumServicesStatusW(
                 manager.0,
@@ -191,11 +231,13 @@ pub fn names() -> io::Result<Vec<String>> {
 
 /// Registers this program, with these arguments, to start at boot as LocalSystem.
 pub fn install(arguments: &[String]) -> io::Result<()> {
-    let words: String = arguments.iter().map(|word| format!(" {}", quoted(word.as_ref()))).collect();
+    let words: String =
+        arguments.iter().map(|word| format!(" {}", quoted(word.as_ref()))).collect();
     // Always in quotes, or Windows would try C:\Program.exe first.
     let image = wide(format!("\"{}\"{words}", std::env::current_exe()?.display()))?;
     let (name, title) = (wide(SERVICE_NAME)?, wide("poppet Puppet agent")?);
-    let mut description = wide("Fetches this node's catalog from the Puppet server and applies it.")?;
+    let mut description =
+        wide("Fetches this node's catalog from the Puppet server and applies it.")?;
     let manager = manager(scm::SC_MANAGER_CREATE_SERVICE)?;
     syslog::register()?;
     // SAFETY: the manager is open, the strings are NUL-terminated, and null asks for the default.
@@ -216,16 +258,23 @@ pub fn install(arguments: &[String]) -> io::Result<()> {
             null(),
         ))?);
         let description = scm::SERVICE_DESCRIPTIONW { lpDescription: description.as_mut_ptr() };
-        let mut restart = scm::SC_ACTION { Type: scm::SC_ACTION_RESTART, Delay: RESTART_MILLISECONDS };
-        let recovery = scm::SERVICE_FAILURE_ACTIONSW { cActions: 1, lpsaActions: &mut restart, ..Default::default() };
-        let shutdown = scm::SERVICE_PRESHUTDOWN_INFO { dwPreshutdownTimeout: SHUTDOWN_MILLISECONDS };
+        let mut restart =
+            scm::SC_ACTION { Type: scm::SC_ACTION_RESTART, Delay: RESTART_MILLISECONDS };
+        let recovery = scm::SERVICE_FAILURE_ACTIONSW {
+            cActions: 1,
+            lpsaActions: &mut restart,
+            ..Default::default()
+        };
+        let shutdown =
+            scm::SERVICE_PRESHUTDOWN_INFO { dwPreshutdownTimeout: SHUTDOWN_MILLISECONDS };
         let more: [(u32, *const c_void); 3] = [
             (scm::SERVICE_CONFIG_DESCRIPTION, (&raw const description).cast()),
             (scm::SERVICE_CONFIG_FAILURE_ACTIONS, (&raw const recovery).cast()),
             (scm::SERVICE_CONFIG_PRESHUTDOWN_INFO, (&raw const shutdown).cast()),
         ];
-        more.into_iter()
-            .try_for_each(|(level, value)| check(scm::ChangeServiceConfig2W(service.0, level, value)).map(drop))
+        more.into_iter().try_for_each(|(level, value)| {
+            check(scm::ChangeServiceConfig2W(service.0, level, value)).map(drop)
+        })
     }
 }
 

@@ -1,12 +1,17 @@
-//! Running a command. While it runs it dies with us, with all that it started; what outlasts it lives on.
+//! Running a command. While it runs it dies with us, with all that it started; what outlasts it
+//! lives on.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle};
 use std::ptr::{null, null_mut};
 
-use windows_sys::Win32::System::JobObjects::{JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE};
-use windows_sys::Win32::System::Pipes::{CreatePipe, PIPE_NOWAIT, PeekNamedPipe, SetNamedPipeHandleState};
+use windows_sys::Win32::System::JobObjects::{
+    JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+};
+use windows_sys::Win32::System::Pipes::{
+    CreatePipe, PIPE_NOWAIT, PeekNamedPipe, SetNamedPipeHandleState,
+};
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
 use super::absent::absent;
@@ -46,8 +51,16 @@ impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut waiting = 0;
         // SAFETY: the handle is open, and only the count is asked for.
-        let is_open =
-            unsafe { PeekNamedPipe(self.0.as_raw_handle(), null_mut(), 0, null_mut(), &mut waiting, null_mut()) };
+        let is_open = unsafe {
+            PeekNamedPipe(
+                self.0.as_raw_handle(),
+                null_mut(),
+                0,
+                null_mut(),
+                &mut waiting,
+                null_mut(),
+            )
+        };
         match (is_open, waiting) {
             (0, _) => Ok(0),
             (_, 0) => Err(io::ErrorKind::WouldBlock.into()),
@@ -59,7 +72,9 @@ impl Read for Pipe {
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // SAFETY: the handle is open, and the mode is a live value.
-        check(unsafe { SetNamedPipeHandleState(self.0.as_raw_handle(), &PIPE_NOWAIT, null(), null()) })?;
+        check(unsafe {
+            SetNamedPipeHandleState(self.0.as_raw_handle(), &PIPE_NOWAIT, null(), null())
+        })?;
         self.0.write(&bytes[..bytes.len().min(LARGEST_WRITE)])
     }
 
@@ -74,15 +89,24 @@ impl Launch<'_> {
             return absent("running a command as another user");
         }
         let named = std::path::absolute(self.program)?;
-        let is_batch =
-            named.extension().is_some_and(|it| it.eq_ignore_ascii_case("bat") || it.eq_ignore_ascii_case("cmd"));
+        let is_batch = named
+            .extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("bat") || it.eq_ignore_ascii_case("cmd"));
         let mut line = format!("\"{}\"", named.display());
         for word in &self.arguments[1..] {
             let text = word.to_string_lossy();
-            if is_batch && !self.is_verbatim && text.contains(['%', '!', '"', '&', '|', '<', '>', '^', '\r', '\n']) {
-                return Err(io::Error::other("cmd.exe would take part of an argument to a batch file for a command"));
+            if is_batch
+                && !self.is_verbatim
+                && text.contains(['%', '!', '"', '&', '|', '<', '>', '^', '\r', '\n'])
+            {
+                return Err(io::Error::other(
+                    "cmd.exe would take part of an argument to a batch file for a command",
+                ));
             }
-            line = format!("{line} {}", if self.is_verbatim { text.into_owned() } else { quoted(word) });
+            line = format!(
+                "{line} {}",
+                if self.is_verbatim { text.into_owned() } else { quoted(word) }
+            );
         }
         let (program, line) = match is_batch {
             true => (system_path()[0].join("cmd.exe"), format!("cmd.exe /d /s /c \"{line}\"")),
@@ -94,18 +118,26 @@ impl Launch<'_> {
             false => (File::open("NUL")?, None),
         };
         let (stdout, their_stdout) = pipe()?;
-        let (stderr, their_stderr) = if self.combines_output { None } else { Some(pipe()?) }.unzip();
+        let (stderr, their_stderr) =
+            if self.combines_output { None } else { Some(pipe()?) }.unzip();
         let start = Start {
             program: &program,
             line: line.as_str().into(),
             environment: self.environment,
             cwd: self.cwd,
-            streams: [&their_stdin, &their_stdout, their_stderr.as_ref().unwrap_or(&their_stdout)].map(File::as_handle),
+            streams: [&their_stdin, &their_stdout, their_stderr.as_ref().unwrap_or(&their_stdout)]
+                .map(File::as_handle),
             // A console of its own, so that Ctrl-C lets it finish.
             flags: CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP,
             job_limits: JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_BREAKAWAY_OK,
         };
-        Ok(Child { process: start.launch()?, line, stdin, stdout: Some(Pipe(stdout)), stderr: stderr.map(Pipe) })
+        Ok(Child {
+            process: start.launch()?,
+            line,
+            stdin,
+            stdout: Some(Pipe(stdout)),
+            stderr: stderr.map(Pipe),
+        })
     }
 }
 
@@ -113,9 +145,13 @@ impl Launch<'_> {
 fn stops_our_service(line: &str) -> bool {
     let line = line.to_lowercase();
     let mut words = line.split([' ', '\t', '"', '\'', ';', '&']);
-    let is_us =
-        |word: &str| word.rsplit(['\\', '/']).next().is_some_and(|name| name.trim_end_matches(".exe") == SERVICE_NAME);
-    words.clone().any(is_us) && words.any(|word| matches!(word.trim_end_matches("-service"), "stop" | "restart"))
+    let is_us = |word: &str| {
+        word.rsplit(['\\', '/'])
+            .next()
+            .is_some_and(|name| name.trim_end_matches(".exe") == SERVICE_NAME)
+    };
+    words.clone().any(is_us)
+        && words.any(|word| matches!(word.trim_end_matches("-service"), "stop" | "restart"))
 }
 
 impl Child {
@@ -135,8 +171,12 @@ impl Child {
     pub fn asked_for_the_stop(&self, input: &[u8]) -> bool {
         // Splitting at quotes gives the quoted paths, and at spaces too gives the others.
         let words = self.line.split('"').flat_map(|part| part.split(' ').chain([part]));
-        let is_script = |word: &&str| [".bat", ".cmd", ".ps1"].iter().any(|end| word.to_lowercase().ends_with(end));
-        let scripts = words.filter(is_script).filter_map(|path| text::read_optional(path.as_ref(), MIB).ok()?);
+        let is_script = |word: &&str| {
+            [".bat", ".cmd", ".ps1"].iter().any(|end| word.to_lowercase().ends_with(end))
+        };
+        let scripts = words
+            .filter(is_script)
+            .filter_map(|path| text::read_optional(path.as_ref(), MIB).ok()?);
         let mut texts = scripts.chain([self.line.clone().into(), input.to_vec()]);
         texts.any(|text| String::from_utf8_lossy(&text).lines().any(stops_our_service))
     }
@@ -151,8 +191,19 @@ impl Child {
 mod tests {
     #[test]
     fn only_a_stop_of_our_own_service_is_taken_for_one() {
-        let ours = ["net stop poppet", "Restart-Service -Name 'poppet'", r#""C:\a b\poppet.exe" service restart"#];
-        let others = [r"msiexec /i C:\poppet\a.msi /norestart", r"C:\poppet\tool.exe stop", "net stop spooler"];
-        assert_eq!((ours.map(super::stops_our_service), others.map(super::stops_our_service)), ([true; 3], [false; 3]));
+        let ours = [
+            "net stop poppet",
+            "Restart-Service -Name 'poppet'",
+            r#""C:\a b\poppet.exe" service restart"#,
+        ];
+        let others = [
+            r"msiexec /i C:\poppet\a.msi /norestart",
+            r"C:\poppet\tool.exe stop",
+            "net stop spooler",
+        ];
+        assert_eq!(
+            (ours.map(super::stops_our_service), others.map(super::stops_our_service)),
+            ([true; 3], [false; 3])
+        );
     }
 }

@@ -15,7 +15,8 @@ use super::{PUBLIC, access_list, files};
 use crate::error::{Doing, Result};
 use crate::sys::staged::temporary_name;
 
-/// New content beside its final place, which nobody else can open until it is sealed. It is removed if dropped.
+/// New content beside its final place, which nobody else can open until it is sealed. It is removed
+/// if dropped.
 pub struct Staged<'a> {
     place: &'a Place,
     pub file: File,
@@ -103,9 +104,13 @@ impl Staged<'_> {
     }
 }
 
-/// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its folder's, unless
-/// `new_mode` closes it to others.
-pub fn rewrite_with(path: &Path, new_mode: u32, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+/// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its
+/// folder's, unless `new_mode` closes it to others.
+pub fn rewrite_with(
+    path: &Path,
+    new_mode: u32,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
     let attempt = || {
         let place = Place::behind_links(path)?;
         let mut staged = place.stage()?;

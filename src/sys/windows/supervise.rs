@@ -1,4 +1,5 @@
-//! A run in a process of its own: this program again, with the same arguments and an errand. It dies with its supervisor.
+//! A run in a process of its own: this program again, with the same arguments and an errand. It
+//! dies with its supervisor.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -40,7 +41,8 @@ pub fn errand() -> Option<String> {
 pub fn fork(errand: &str) -> io::Result<Option<Supervised>> {
     INTERRUPTED.store(false, SeqCst);
     let variables = std::env::vars_os().chain([(ERRAND.into(), errand.into())]);
-    let environment: Vec<OsString> = variables.map(|(name, value)| [name, value].join("=".as_ref())).collect();
+    let environment: Vec<OsString> =
+        variables.map(|(name, value)| [name, value].join("=".as_ref())).collect();
     let ((their_orders, orders), null) = (spawn::pipe()?, File::options().write(true).open("NUL")?);
     // A service has neither output.
     let (stdout, stderr) = (io::stdout(), io::stderr());
@@ -73,14 +75,21 @@ impl Supervised {
 
     /// Passes on any request to stop, and tells whether the run has ended.
     pub fn poll(&mut self) -> io::Result<Option<Exit>> {
-        let stops =
-            STOPS.load(SeqCst).max((INTERRUPTED.load(SeqCst) || SUSPENDED.load(SeqCst)).into()).min(TIME_OUT - 1);
+        let stops = STOPS
+            .load(SeqCst)
+            .max((INTERRUPTED.load(SeqCst) || SUSPENDED.load(SeqCst)).into())
+            .min(TIME_OUT - 1);
         if stops > self.stops_told {
             self.stops_told = stops;
             self.order(stops);
         }
-        let exit =
-            |code: u32| if code < FIRST_CRASH_CODE { Exit::Code(code as i32) } else { Exit::Signal(code as i32) };
+        let exit = |code: u32| {
+            if code < FIRST_CRASH_CODE {
+                Exit::Code(code as i32)
+            } else {
+                Exit::Signal(code as i32)
+            }
+        };
         Ok(launch::wait_for(&self.process.handle, 0)?.map(exit))
     }
 

@@ -5,7 +5,8 @@ use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
 use windows_sys::Win32::System::EventLog::{
-    EVENTLOG_ERROR_TYPE, EVENTLOG_INFORMATION_TYPE, EVENTLOG_WARNING_TYPE, RegisterEventSourceW, ReportEventW,
+    EVENTLOG_ERROR_TYPE, EVENTLOG_INFORMATION_TYPE, EVENTLOG_WARNING_TYPE, RegisterEventSourceW,
+    ReportEventW,
 };
 
 use super::registry::{Data, Key};
@@ -17,7 +18,8 @@ const LONGEST_MESSAGE: usize = 31_000;
 
 static SOURCE: LazyLock<usize> = LazyLock::new(|| {
     // SAFETY: the name is NUL-terminated. The handle is never closed.
-    wide(SERVICE_NAME).map_or(0, |name| unsafe { RegisterEventSourceW(null(), name.as_ptr()) } as usize)
+    wide(SERVICE_NAME)
+        .map_or(0, |name| unsafe { RegisterEventSourceW(null(), name.as_ptr()) } as usize)
 });
 
 fn source_key() -> Key {
@@ -32,7 +34,9 @@ pub(super) fn register() -> io::Result<()> {
     key.set("EventMessageFile", &Data::Expand(r"%SystemRoot%\System32\EventCreate.exe".into()))?;
     key.set(
         "TypesSupported",
-        &Data::Dword((EVENTLOG_ERROR_TYPE | EVENTLOG_WARNING_TYPE | EVENTLOG_INFORMATION_TYPE).into()),
+        &Data::Dword(
+            (EVENTLOG_ERROR_TYPE | EVENTLOG_WARNING_TYPE | EVENTLOG_INFORMATION_TYPE).into(),
+        ),
     )
 }
 
@@ -48,6 +52,7 @@ pub fn send(_facility: u8, severity: u8, line: &str) {
         ..4 => (EVENTLOG_ERROR_TYPE, 3),
     };
     let Ok(line) = wide(&line[..line.floor_char_boundary(LONGEST_MESSAGE)]) else { return };
-    // SAFETY: it is one NUL-terminated string, and a source that could not be opened only fails the call.
+    // SAFETY: it is one NUL-terminated string, and a source that could not be opened only fails the
+    // call.
     unsafe { ReportEventW(*SOURCE as _, kind, 0, id, null_mut(), 1, 0, &line.as_ptr(), null()) };
 }

@@ -59,7 +59,8 @@ pub fn quoted(word: &str) -> String {
 /// The number after tar's `--strip-components`, which may be cut short to `--strip`.
 fn stripped_folders(line: &str) -> usize {
     let number = |(_, rest): (&str, &str)| {
-        let rest = rest.trim_start_matches(|c: char| c.is_ascii_lowercase() || "-= '\"".contains(c));
+        let rest =
+            rest.trim_start_matches(|c: char| c.is_ascii_lowercase() || "-= '\"".contains(c));
         rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     };
     line.rsplit_once(" --strip").and_then(number).unwrap_or(0)
@@ -77,7 +78,8 @@ impl Extraction {
             flags,
             user: declaration.text("user")?,
             group: declaration.text("group")?,
-            is_sensitive: declaration.is_sensitive("extract_command") || declaration.is_sensitive("extract_flags"),
+            is_sensitive: declaration.is_sensitive("extract_command")
+                || declaration.is_sensitive("extract_flags"),
         })
     }
 
@@ -90,23 +92,38 @@ impl Extraction {
         let given = |tool: &str| self.flags.get(tool).as_str();
         let main = |tool: &str| self.flags.as_str().or(given(tool));
         Ok(match (&self.command, packing) {
-            (Some(command), _) if command.contains("%s") => {
-                command.split("%%").map(|part| part.replace("%s", &file)).collect::<Vec<_>>().join("%")
+            (Some(command), _) if command.contains("%s") => command
+                .split("%%")
+                .map(|part| part.replace("%s", &file))
+                .collect::<Vec<_>>()
+                .join("%"),
+            (Some(command), _) => {
+                format!("{command} {} {file}", self.flags.as_str().unwrap_or_default())
             }
-            (Some(command), _) => format!("{command} {} {file}", self.flags.as_str().unwrap_or_default()),
-            (_, Some(Packing::Tar(letter))) => format!("tar {} {file}", main("tar").unwrap_or(&format!("x{letter}f"))),
+            (_, Some(Packing::Tar(letter))) => {
+                format!("tar {} {file}", main("tar").unwrap_or(&format!("x{letter}f")))
+            }
             (_, Some(Packing::PipedTar(tool, flags))) => {
-                format!("{tool} {} {file} | tar {} -", given(tool).unwrap_or(flags), main("tar").unwrap_or("xf"))
+                format!(
+                    "{tool} {} {file} | tar {} -",
+                    given(tool).unwrap_or(flags),
+                    main("tar").unwrap_or("xf")
+                )
             }
-            (_, Some(Packing::Single(tool))) => format!("{tool} {} {file}", main(tool).unwrap_or("-d")),
+            (_, Some(Packing::Single(tool))) => {
+                format!("{tool} {} {file}", main(tool).unwrap_or("-d"))
+            }
             (_, Some(Packing::Zip)) => format!("unzip {} {file}", main("zip").unwrap_or("-o")),
-            (_, None) => fail!("its name does not tell what kind of archive it is; give extract_command"),
+            (_, None) => {
+                fail!("its name does not tell what kind of archive it is; give extract_command")
+            }
         })
     }
 
     pub fn run(&self, cx: &Context, archive: &str) -> Result<()> {
         let folder = self.folder.as_deref().ok_or_else(|| error!("extract needs extract_path"))?;
-        self.run_in(cx, archive, Path::new(folder)).doing(|| format!("Could not extract {archive} in {folder}"))
+        self.run_in(cx, archive, Path::new(folder))
+            .doing(|| format!("Could not extract {archive} in {folder}"))
     }
 
     fn run_in(&self, cx: &Context, archive: &str, folder: &Path) -> Result<()> {
@@ -114,10 +131,14 @@ impl Extraction {
         if Place::behind_links(folder)?.stat()?.is_none() {
             fail!("that folder does not exist");
         }
-        let packing = SUFFIXES.iter().find(|(suffix, _)| archive.ends_with(suffix)).map(|(_, packing)| *packing);
+        let packing = SUFFIXES
+            .iter()
+            .find(|(suffix, _)| archive.ends_with(suffix))
+            .map(|(_, packing)| *packing);
         let line = self.line(archive, packing)?;
         let credentials = cx.credentials(self.user.as_deref(), self.group.as_deref())?;
-        let prepared = |line: &str| Command::line(line).cwd(folder).credentials(credentials.clone());
+        let prepared =
+            |line: &str| Command::line(line).cwd(folder).credentials(credentials.clone());
         match list(archive, packing, &prepared) {
             Ok(members) => bounds::check(&members, folder, stripped_folders(&line))?,
             // A manifest's own command may be there because the usual tool cannot read the file.
@@ -128,18 +149,25 @@ impl Extraction {
     }
 }
 
-fn list(archive: &str, packing: Option<Packing>, prepared: &dyn Fn(&str) -> Command) -> Result<Vec<Member>> {
+fn list(
+    archive: &str,
+    packing: Option<Packing>,
+    prepared: &dyn Fn(&str) -> Command,
+) -> Result<Vec<Member>> {
     let file = quoted(archive);
     let tar = |line: &dyn Fn(&str) -> String| {
         members::of_tar(&prepared(&line("t")).check()?, &prepared(&line("tv")).check()?)
     };
     match packing {
         // Left to itself, tar knows the compression by the content, even where the name is wrong.
-        Some(Packing::Tar(letter)) => {
-            tar(&|mode| format!("tar {mode}f {file}")).or_else(|_| tar(&|mode| format!("tar {mode}{letter}f {file}")))
+        Some(Packing::Tar(letter)) => tar(&|mode| format!("tar {mode}f {file}"))
+            .or_else(|_| tar(&|mode| format!("tar {mode}{letter}f {file}"))),
+        Some(Packing::PipedTar(tool, flags)) => {
+            tar(&|mode| format!("{tool} {flags} {file} | tar {mode}f -"))
         }
-        Some(Packing::PipedTar(tool, flags)) => tar(&|mode| format!("{tool} {flags} {file} | tar {mode}f -")),
-        Some(Packing::Zip) => members::of_zip(&mut Place::behind_links(Path::new(archive))?.open()?),
+        Some(Packing::Zip) => {
+            members::of_zip(&mut Place::behind_links(Path::new(archive))?.open()?)
+        }
         Some(Packing::Single(_)) | None => Ok(Vec::new()),
     }
 }
@@ -150,7 +178,11 @@ mod tests {
 
     #[test]
     fn stripping_is_found_however_it_is_spelled() {
-        for line in ["tar --strip-components=2 -xf a", "tar xf a --strip-components 2", "tar --strip='2' -xf a"] {
+        for line in [
+            "tar --strip-components=2 -xf a",
+            "tar xf a --strip-components 2",
+            "tar --strip='2' -xf a",
+        ] {
             assert_eq!(stripped_folders(line), 2);
         }
         assert_eq!(stripped_folders("tar xf /a--strip3"), 0);

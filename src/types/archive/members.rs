@@ -23,14 +23,17 @@ pub struct Member {
     pub kind: Kind,
 }
 
-/// From the output of `tar -t` and `tar -tv`. Only the first says surely where a name starts and ends.
+/// From the output of `tar -t` and `tar -tv`. Only the first says surely where a name starts and
+/// ends.
 pub fn of_tar(names: &str, details: &str) -> Result<Vec<Member>> {
     let unreadable = || error!("tar's two listings of it do not agree");
     if names.lines().count() != details.lines().count() {
         return Err(unreadable());
     }
     let member = |(name, detail): (&str, &str)| {
-        let target = |mark: &str| detail.split_once(&format!(" {name} {mark} ")).map(|(_, target)| unescape(target));
+        let target = |mark: &str| {
+            detail.split_once(&format!(" {name} {mark} ")).map(|(_, target)| unescape(target))
+        };
         let kind = match detail.chars().next()? {
             'd' => Kind::Directory,
             'l' => Kind::SymbolicLink,
@@ -46,14 +49,18 @@ pub fn of_tar(names: &str, details: &str) -> Result<Vec<Member>> {
 fn unescape(name: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(name.len());
     let mut rest = name.as_bytes();
-    let named = |letter: &u8| Some(b"\\\x07\x08\x0c\n\r\t\x0b"[b"\\abfnrtv".iter().position(|it| it == letter)?]);
+    let named = |letter: &u8| {
+        Some(b"\\\x07\x08\x0c\n\r\t\x0b"[b"\\abfnrtv".iter().position(|it| it == letter)?])
+    };
     loop {
         let (byte, tail) = match rest {
             [] => return bytes,
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {
                 ((a & 3) << 6 | (b & 7) << 3 | c & 7, tail)
             }
-            [b'\\', letter, tail @ ..] => named(letter).map_or((b'\\', &rest[1..]), |byte| (byte, tail)),
+            [b'\\', letter, tail @ ..] => {
+                named(letter).map_or((b'\\', &rest[1..]), |byte| (byte, tail))
+            }
             [byte, tail @ ..] => (*byte, tail),
         };
         bytes.push(byte);
@@ -63,7 +70,13 @@ fn unescape(name: &str) -> Vec<u8> {
 
 /// A little-endian number.
 fn number(bytes: &[u8], at: usize, length: usize) -> Option<u64> {
-    Some(bytes.get(at..at + length)?.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+    Some(
+        bytes
+            .get(at..at + length)?
+            .iter()
+            .rev()
+            .fold(0, |number, byte| number << 8 | u64::from(*byte)),
+    )
 }
 
 /// From a zip file's own index, as unzip's listings garble names and differ between its versions.
@@ -85,9 +98,11 @@ pub fn of_zip(file: &mut File) -> Result<Vec<Member>> {
     read_index(&read(start, length)?).ok_or_else(damaged)
 }
 
-/// Where in the tail the index ends, and its length. Its recorded offset is wrong if a script was put in front.
+/// Where in the tail the index ends, and its length. Its recorded offset is wrong if a script was
+/// put in front.
 fn find_index(tail: &[u8]) -> Option<(usize, u64)> {
-    let last = |signature: &[u8], before: usize| tail[..before].windows(4).rposition(|it| it == signature);
+    let last =
+        |signature: &[u8], before: usize| tail[..before].windows(4).rposition(|it| it == signature);
     let end = last(b"PK\x05\x06", tail.len())?;
     if end >= 20 && tail[end - 20..].starts_with(b"PK\x06\x07") {
         let wide_end = last(b"PK\x06\x06", end)?;
@@ -102,12 +117,15 @@ fn read_index(mut index: &[u8]) -> Option<Vec<Member>> {
     const LINK_MODE: u64 = 0o12;
     let mut members = Vec::new();
     while !index.is_empty() {
-        let (header, rest) = index.split_at_checked(46).filter(|_| index.starts_with(b"PK\x01\x02"))?;
+        let (header, rest) =
+            index.split_at_checked(46).filter(|_| index.starts_with(b"PK\x01\x02"))?;
         let (name, rest) = rest.split_at_checked(number(header, 28, 2)? as usize)?;
         let (mut extras, rest) = rest.split_at_checked(number(header, 30, 2)? as usize)?;
         index = rest.get(number(header, 32, 2)? as usize..)?;
         let mut names = vec![name];
-        while let Some((extra, rest)) = number(extras, 2, 2).and_then(|it| extras.split_at_checked(4 + it as usize)) {
+        while let Some((extra, rest)) =
+            number(extras, 2, 2).and_then(|it| extras.split_at_checked(4 + it as usize))
+        {
             names.extend(extra.get(9..).filter(|_| number(extra, 0, 2) == Some(UNICODE_NAME)));
             extras = rest;
         }
@@ -135,8 +153,9 @@ mod tests {
     use crate::chance;
 
     const NAMES: &str = "a -> b\ncaf\\303\\251\\n/\nh\nbusy\n";
-    const DETAILS: &str = "lrwxrwxrwx a b/c 0 2020-01-01 00:00 a -> b -> /etc\ndrwxr-xr-x 0/0 0 2020-01-01 00:00 caf\\303\\251\\n/\n\
-                           hrw-r--r-- 0/0 0 2020-01-01 00:00 h link to x/y\n-rw-r--r-- 0/0 0 2020-01-01 00:00:00 busy -> z\n";
+    const DETAILS: &str = "lrwxrwxrwx a b/c 0 2020-01-01 00:00 a -> b -> /etc\ndrwxr-xr-x 0/0 0 \
+                           2020-01-01 00:00 caf\\303\\251\\n/\nhrw-r--r-- 0/0 0 2020-01-01 00:00 \
+                           h link to x/y\n-rw-r--r-- 0/0 0 2020-01-01 00:00:00 busy -> z\n";
 
     fn member(name: &str, kind: Kind) -> Member {
         Member { name: name.into(), kind }
@@ -144,9 +163,13 @@ mod tests {
 
     #[test]
     fn tar_listings_are_read() {
-        let links = [member("h", Kind::HardLink("x/y".into())), member("busy", Kind::HardLink("z".into()))];
+        let links =
+            [member("h", Kind::HardLink("x/y".into())), member("busy", Kind::HardLink("z".into()))];
         let members = of_tar(NAMES, DETAILS).unwrap();
-        assert_eq!(members[..2], [member("a -> b", Kind::SymbolicLink), member("café\n/", Kind::Directory)]);
+        assert_eq!(
+            members[..2],
+            [member("a -> b", Kind::SymbolicLink), member("café\n/", Kind::Directory)]
+        );
         assert_eq!(members[2..], links);
         chance::fuzz_text(&[NAMES, DETAILS], |text| {
             drop((of_tar(text, DETAILS), of_tar(NAMES, text), of_tar(text, text)))
@@ -161,7 +184,8 @@ mod tests {
             read_index(&index).unwrap(),
             [member("a/b", Kind::SymbolicLink), member("../c", Kind::SymbolicLink)]
         );
-        let tail = [b"PK\x06\x06", &[1; 52][..], b"PK\x06\x07", &[0; 16], b"PK\x05\x06", &[0; 18]].concat();
+        let tail = [b"PK\x06\x06", &[1; 52][..], b"PK\x06\x07", &[0; 16], b"PK\x05\x06", &[0; 18]]
+            .concat();
         chance::fuzz(&[index, tail], |bytes| drop((read_index(bytes), find_index(bytes))));
     }
 }

@@ -51,11 +51,13 @@ pub struct Access {
 pub fn credentials_in(url: &str) -> Option<&str> {
     let (scheme, rest) = url.split_once("://")?;
     let (credentials, _) = rest.split('/').next()?.rsplit_once('@')?;
-    Some(credentials).filter(|it| it.contains(':') || (scheme.starts_with("http") && !it.is_empty()))
+    Some(credentials)
+        .filter(|it| it.contains(':') || (scheme.starts_with("http") && !it.is_empty()))
 }
 
 pub fn without_credentials(url: &str) -> String {
-    credentials_in(url).map_or_else(|| url.into(), |it| url.replacen(&format!("//{it}@"), "//[redacted]@", 1))
+    credentials_in(url)
+        .map_or_else(|| url.into(), |it| url.replacen(&format!("//{it}@"), "//[redacted]@", 1))
 }
 
 impl fmt::Display for Source {
@@ -74,19 +76,25 @@ impl Source {
             "gs" => Scheme::GoogleStorage,
             "file" => Scheme::Local,
             _ if Path::new(text).is_absolute() => Scheme::Local,
-            _ => fail!("'{}' is neither a full path nor a URL of a known kind", without_credentials(text)),
+            _ => fail!(
+                "'{}' is neither a full path nor a URL of a known kind",
+                without_credentials(text)
+            ),
         };
         Ok(Self { scheme, location: text.into() })
     }
 
     fn path(&self) -> PathBuf {
-        let Some(rest) = self.location.strip_prefix("file:") else { return self.location.as_str().into() };
+        let Some(rest) = self.location.strip_prefix("file:") else {
+            return self.location.as_str().into();
+        };
         files::path_from(percent_decode(files::path_in_url(rest).unwrap_or_default()))
     }
 
     /// The permissions of a local source.
     pub fn mode(&self) -> Option<u32> {
-        (self.scheme == Scheme::Local).then(|| files::look(&self.path(), true).ok()?.map(|stat| stat.mode))?
+        (self.scheme == Scheme::Local)
+            .then(|| files::look(&self.path(), true).ok()?.map(|stat| stat.mode))?
     }
 
     pub fn exists(&self, cx: &Context) -> Result<bool> {
@@ -94,12 +102,17 @@ impl Source {
         match self.scheme {
             Scheme::Local => std::fs::exists(self.path()).map_err(Error::from),
             Scheme::Puppet => {
-                let query =
-                    SourceQuery { source, follow_links: true, checksum_type: "none", source_permissions: "ignore" };
+                let query = SourceQuery {
+                    source,
+                    follow_links: true,
+                    checksum_type: "none",
+                    source_permissions: "ignore",
+                };
                 cx.host.files.metadata(query).map(|found| found.is_some())
             }
             Scheme::Web => {
-                let reply = cx.host.files.web(WebRequest { url: source, ..WebRequest::default() }, None);
+                let reply =
+                    cx.host.files.web(WebRequest { url: source, ..WebRequest::default() }, None);
                 reply.map(|reply| !matches!(reply.status, 404 | 410))
             }
             _ => Ok(true),
@@ -115,18 +128,22 @@ impl Source {
     pub fn copy(&self, cx: &Context, access: &Access, into: &mut dyn Write) -> Result<()> {
         // To curl, a cookie with no value is the name of a file of cookies.
         let has_cookie_file = access.cookie.as_ref().is_some_and(|cookie| !cookie.contains('='));
-        let needs_curl =
-            access.is_insecure && self.location.starts_with("https") || !access.options.is_empty() || has_cookie_file;
+        let needs_curl = access.is_insecure && self.location.starts_with("https")
+            || !access.options.is_empty()
+            || has_cookie_file;
         let uses_curl = || needs_curl || (access.prefers_curl && which("curl").is_some());
         let store = |words: &[&str], into| {
-            let command =
-                |file: &Path| Command::default().args(words).arg(&self.location).arg(file).args(&access.options);
+            let command = |file: &Path| {
+                Command::default().args(words).arg(&self.location).arg(file).args(&access.options)
+            };
             through_file(access, &command, into)
         };
         match self.scheme {
             Scheme::Puppet => cx.host.files.download(&self.location, None, into),
             Scheme::Web if !uses_curl() => self.get(cx, access, into),
-            Scheme::Web | Scheme::Ftp => through_file(access, &|file| self.curl(cx, access, file), into),
+            Scheme::Web | Scheme::Ftp => {
+                through_file(access, &|file| self.curl(cx, access, file), into)
+            }
             Scheme::S3 => store(&["aws", "s3", "cp"], into),
             Scheme::GoogleStorage => store(&["gsutil", "cp"], into),
             Scheme::Local => copy_local(&self.path(), into),
@@ -137,7 +154,8 @@ impl Source {
 
     /// A tool may quote a URL that it cannot use.
     fn redacted(&self, access: &Access, said: String) -> String {
-        let secrets = access.proxy.iter().chain([&self.location]).filter_map(|url| credentials_in(url));
+        let secrets =
+            access.proxy.iter().chain([&self.location]).filter_map(|url| credentials_in(url));
         secrets.fold(said, |said, secret| said.replace(&format!("{secret}@"), "[redacted]@"))
     }
 
@@ -149,7 +167,8 @@ impl Source {
             url = url.replacen(&old, &format!("//{}:{password}@", percent_encode(username, "")), 1);
         }
         let headers = access.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let headers: Vec<_> = headers.chain(access.cookie.as_deref().map(|cookie| ("Cookie", cookie))).collect();
+        let headers: Vec<_> =
+            headers.chain(access.cookie.as_deref().map(|cookie| ("Cookie", cookie))).collect();
         let request = WebRequest { url: &url, headers: &headers, proxy: access.proxy.as_deref() };
         match cx.host.files.web(request, Some(into))?.status {
             200..300 => Ok(()),
@@ -166,9 +185,14 @@ impl Source {
             ("cookie", access.cookie.clone()),
             ("proxy", access.proxy.clone()),
         ];
-        let headers = access.headers.iter().map(|(name, value)| ("header", Some(format!("{name}: {value}"))));
+        let headers =
+            access.headers.iter().map(|(name, value)| ("header", Some(format!("{name}: {value}"))));
         let line = |(name, value): (&str, Option<String>)| {
-            let value = value?.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\r', r"\r");
+            let value = value?
+                .replace('\\', r"\\")
+                .replace('"', "\\\"")
+                .replace('\n', r"\n")
+                .replace('\r', r"\r");
             Some(format!("{name} = \"{value}\"\n"))
         };
         // Left to itself, curl waits for ever on a server that has gone silent.
@@ -176,7 +200,9 @@ impl Source {
             ("--connect-timeout", cx.host.settings.http_connect_timeout.nonzero()),
             ("--speed-time", cx.host.settings.http_read_timeout.nonzero()),
         ];
-        let limit = |(flag, limit): (&str, Option<Duration>)| Some([flag.into(), limit?.as_secs().to_string()]);
+        let limit = |(flag, limit): (&str, Option<Duration>)| {
+            Some([flag.into(), limit?.as_secs().to_string()])
+        };
         Command::new("curl")
             .args(["-fsSLg", "--max-redirs", "5", "--config", "-", "-o"])
             .arg(file)
@@ -197,7 +223,11 @@ fn copy_local(path: &Path, into: &mut dyn Write) -> Result<()> {
 }
 
 /// For a tool that can only write to a path: it gets one in a private folder.
-fn through_file(access: &Access, command: &dyn Fn(&Path) -> Command, into: &mut dyn Write) -> Result<()> {
+fn through_file(
+    access: &Access,
+    command: &dyn Fn(&Path) -> Command,
+    into: &mut dyn Write,
+) -> Result<()> {
     let parent = access.temp_dir.as_ref().map_or_else(std::env::temp_dir, PathBuf::from);
     if !parent.is_dir() {
         fail!("the temporary folder {} does not exist", parent.display());
@@ -218,7 +248,10 @@ struct Bounded(Vec<u8>);
 impl Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if (self.0.len() + bytes.len()) as u64 > READ_LIMIT {
-            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", READ_LIMIT / MIB)));
+            return Err(io::Error::other(format!(
+                "it is larger than the limit of {} MiB",
+                READ_LIMIT / MIB
+            )));
         }
         self.0.write(bytes)
     }

@@ -28,15 +28,23 @@ impl Format {
     /// Each fragment is its reference and its text.
     pub fn join(self, fragments: Vec<(&str, &[u8])>, force: bool) -> Result<Vec<u8>> {
         let read_all = |parse| {
-            fragments.iter().map(|(name, bytes)| read(bytes, parse).doing(|| name)).collect::<Result<Vec<Value>>>()
+            fragments
+                .iter()
+                .map(|(name, bytes)| read(bytes, parse).doing(|| name))
+                .collect::<Result<Vec<Value>>>()
         };
         Ok(match self {
             Self::Plain => fragments.iter().map(|(_, bytes)| *bytes).collect::<Vec<_>>().concat(),
-            Self::Yaml => yaml::document(&merge_documents(read_all(value::yaml::parse)?, force)?)?.into(),
+            Self::Yaml => {
+                yaml::document(&merge_documents(read_all(value::yaml::parse)?, force)?)?.into()
+            }
             Self::Json { pretty, as_array } => {
                 let values = read_all(value::from_json)?;
-                json::document(&if as_array { Value::Array(values) } else { merge_documents(values, force)? }, pretty)
-                    .into()
+                json::document(
+                    &if as_array { Value::Array(values) } else { merge_documents(values, force)? },
+                    pretty,
+                )
+                .into()
             }
         })
     }
@@ -47,8 +55,11 @@ fn read(bytes: &[u8], parse: fn(&str) -> Result<Value>) -> Result<Value> {
     let text = text::decode(bytes)?;
     let value = without_repeated_keys(parse(text)?);
     // The parsers round such an integer, which would change it quietly.
-    let has_long_number = || text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() >= DIGITS_IN_64_BITS);
-    if value.contains(|it| matches!(it, Value::Float(number) if number.abs() >= i64::MAX as f64)) && has_long_number() {
+    let has_long_number =
+        || text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() >= DIGITS_IN_64_BITS);
+    if value.contains(|it| matches!(it, Value::Float(number) if number.abs() >= i64::MAX as f64))
+        && has_long_number()
+    {
         return Err(Error::unsupported("an integer of more than 64 bits"));
     }
     Ok(value)
@@ -57,9 +68,12 @@ fn read(bytes: &[u8], parse: fn(&str) -> Result<Value>) -> Result<Value> {
 /// The same for equal values, whatever the order of their hashes.
 fn fingerprint(value: &Value) -> String {
     match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(fingerprint).collect::<Vec<_>>().join(",")),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(fingerprint).collect::<Vec<_>>().join(","))
+        }
         Value::Hash(entries) => {
-            let mut parts: Vec<String> = entries.iter().map(|(key, it)| fingerprint(key) + &fingerprint(it)).collect();
+            let mut parts: Vec<String> =
+                entries.iter().map(|(key, it)| fingerprint(key) + &fingerprint(it)).collect();
             parts.order();
             format!("{{{}}}", parts.concat())
         }
@@ -84,7 +98,9 @@ fn group(entries: Vec<(Value, Value)>) -> Vec<(Value, Vec<Value>)> {
 
 /// Within one fragment, a key's last value counts.
 fn without_repeated_keys(value: Value) -> Value {
-    let last = |(key, mut values): (Value, Vec<Value>)| (key, without_repeated_keys(values.pop().unwrap_or_default()));
+    let last = |(key, mut values): (Value, Vec<Value>)| {
+        (key, without_repeated_keys(values.pop().unwrap_or_default()))
+    };
     match value {
         Value::Array(items) => Value::Array(items.into_iter().map(without_repeated_keys).collect()),
         Value::Hash(entries) => Value::Hash(group(entries).into_iter().map(last).collect()),
@@ -101,7 +117,10 @@ fn is_empty(value: &Value) -> bool {
 fn merge_documents(mut values: Vec<Value>, force: bool) -> Result<Value> {
     values.retain(|value| !is_empty(value));
     let all = |test: fn(&Value) -> bool| values.iter().all(test);
-    if values.len() > 1 && !all(|it| matches!(it, Value::Hash(_))) && !all(|it| matches!(it, Value::Array(_))) {
+    if values.len() > 1
+        && !all(|it| matches!(it, Value::Hash(_)))
+        && !all(|it| matches!(it, Value::Array(_)))
+    {
         fail!("The fragments cannot be merged, as they are neither all hashes nor all arrays");
     }
     merge(&Value::Undef, values, force)
@@ -109,7 +128,9 @@ fn merge_documents(mut values: Vec<Value>, force: bool) -> Result<Value> {
 
 /// Merges all the values at once, since merging them in pairs would take quadratic time.
 fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
-    let is_list_joined = values.iter().filter(|it| matches!(it, Value::Array(items) if !items.is_empty())).count() > 1;
+    let is_list_joined =
+        values.iter().filter(|it| matches!(it, Value::Array(items) if !items.is_empty())).count()
+            > 1;
     let mut values = values.into_iter();
     let mut merged = values.next().unwrap_or(Value::Hash(Vec::new()));
     for value in values {
@@ -117,7 +138,10 @@ fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
             (Value::Hash(ours), Value::Hash(theirs)) => ours.extend(theirs),
             (Value::Array(ours), Value::Array(theirs)) => ours.extend(theirs),
             (ours, theirs) if force || *ours == theirs => {}
-            _ => fail!("The fragments give different values for the key '{key}'; set force => true to take the first"),
+            _ => fail!(
+                "The fragments give different values for the key '{key}'; set force => true to \
+                 take the first"
+            ),
         }
     }
     match merged {
@@ -136,8 +160,11 @@ fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
 
 /// A float as Ruby prints it.
 pub fn float(number: f64) -> String {
-    let plain =
-        if number.abs() >= 1e15 && number.fract() == 0.0 { format!("{number:e}") } else { format!("{number:?}") };
+    let plain = if number.abs() >= 1e15 && number.fract() == 0.0 {
+        format!("{number:e}")
+    } else {
+        format!("{number:?}")
+    };
     let Some((digits, exponent)) = plain.split_once('e') else { return plain };
     let point = if digits.contains('.') { "" } else { ".0" };
     format!("{digits}{point}e{:+03}", exponent.parse::<i32>().unwrap_or_default())
@@ -149,14 +176,22 @@ mod tests {
 
     fn json(fragments: &[&str], force: bool) -> Result<String> {
         let fragments = fragments.iter().map(|text| ("F", text.as_bytes())).collect();
-        Format::Json { pretty: false, as_array: false }.join(fragments, force).map(|it| String::from_utf8(it).unwrap())
+        Format::Json { pretty: false, as_array: false }
+            .join(fragments, force)
+            .map(|it| String::from_utf8(it).unwrap())
     }
 
     #[test]
     fn hashes_merge_deeply_and_joined_lists_lose_repeats() {
-        let fragments =
-            [r#"{"a":{"x":[1,1]},"l":[1,{"p":1,"q":2}]}"#, "{}", r#"{"l":[{"q":2,"p":1},"1"],"a":{"y":1e20}}"#];
-        assert_eq!(json(&fragments, false).unwrap(), r#"{"a":{"x":[1,1],"y":1.0e+20},"l":[1,{"p":1,"q":2},"1"]}"#);
+        let fragments = [
+            r#"{"a":{"x":[1,1]},"l":[1,{"p":1,"q":2}]}"#,
+            "{}",
+            r#"{"l":[{"q":2,"p":1},"1"],"a":{"y":1e20}}"#,
+        ];
+        assert_eq!(
+            json(&fragments, false).unwrap(),
+            r#"{"a":{"x":[1,1],"y":1.0e+20},"l":[1,{"p":1,"q":2},"1"]}"#
+        );
         assert_eq!(json(&[], false).unwrap(), "{}");
     }
 

@@ -12,12 +12,15 @@ pub fn document(value: &Value, pretty: bool) -> String {
 fn write(out: &mut String, value: &Value, depth: Option<usize>) {
     let (brackets, members): (_, Vec<(Option<&Value>, &Value)>) = match value {
         Value::Array(items) => (['[', ']'], items.iter().map(|item| (None, item)).collect()),
-        Value::Hash(entries) => (['{', '}'], entries.iter().map(|(key, value)| (Some(key), value)).collect()),
+        Value::Hash(entries) => {
+            (['{', '}'], entries.iter().map(|(key, value)| (Some(key), value)).collect())
+        }
         Value::Float(number) => return out.push_str(&float(*number)),
         other => return out.extend(serde_json::to_string(other)),
     };
-    let new_line =
-        |out: &mut String, depth: Option<usize>| out.extend(depth.map(|it| format!("\n{}", "  ".repeat(it))));
+    let new_line = |out: &mut String, depth: Option<usize>| {
+        out.extend(depth.map(|it| format!("\n{}", "  ".repeat(it))))
+    };
     let inner = depth.map(|depth| depth + 1);
     out.push(brackets[0]);
     for (at, (key, member)) in members.iter().enumerate() {

@@ -21,20 +21,30 @@ use crate::value::Value;
 const AS_FOR_FILE: &str = "As for file.";
 
 pub static FILE: Type = Type {
-    doc: "From puppetlabs-concat. Joins the fragments that name its path, its title or its tag, and manages the result \
-          through a file resource. If the catalog has that file already, only its content is set.",
+    doc: "From puppetlabs-concat. Joins the fragments that name its path, its title or its tag, \
+          and manages the result through a file resource. If the catalog has that file already, \
+          only its content is set.",
     attributes: &[
         Attribute::property("ensure", "present (the default) or absent."),
         Attribute::parameter("path", "The file; by default, the title."),
         Attribute::parameter("order", "How fragments are sorted: numeric (the default) or alpha."),
-        Attribute::parameter("ensure_newline", "Whether to end each fragment with a newline. Default: false."),
+        Attribute::parameter(
+            "ensure_newline",
+            "Whether to end each fragment with a newline. Default: false.",
+        ),
         Attribute::parameter(
             "format",
-            "plain (the default) joins text. yaml, json and json-pretty merge data. json-array and json-array-pretty \
-             make a list of it.",
+            "plain (the default) joins text. yaml, json and json-pretty merge data. json-array \
+             and json-array-pretty make a list of it.",
         ),
-        Attribute::parameter("force", "Whether the first value wins when merged data disagree. Default: false."),
-        Attribute::parameter("create_empty_file", "If false, a file with no content is removed. Default: true."),
+        Attribute::parameter(
+            "force",
+            "Whether the first value wins when merged data disagree. Default: false.",
+        ),
+        Attribute::parameter(
+            "create_empty_file",
+            "If false, a file with no content is removed. Default: true.",
+        ),
         Attribute::parameter("owner", AS_FOR_FILE),
         Attribute::parameter("group", AS_FOR_FILE),
         Attribute::parameter("mode", AS_FOR_FILE),
@@ -49,23 +59,30 @@ pub static FILE: Type = Type {
         Attribute::parameter("seluser", AS_FOR_FILE),
     ],
     differences: &[
-        "If a fragment cannot be fetched or merged, the resource fails and its file is skipped. Ruby goes on, and \
-         makes an empty file if there was none.",
+        "If a fragment cannot be fetched or merged, the resource fails and its file is skipped. \
+         Ruby goes on, and makes an empty file if there was none.",
         "In numeric order, numbers come before words. Ruby cannot sort a mixture.",
-        "A JSON fragment with comments in it fails, and so does data with an integer of more than 64 bits.",
+        "A JSON fragment with comments in it fails, and so does data with an integer of more than \
+         64 bits.",
     ],
     identity: |declaration| Some(declaration.namevar("path")),
     ..Type::new("concat_file", parse_file)
 };
 
 pub static FRAGMENT: Type = Type {
-    doc: "From puppetlabs-concat. A piece of the concat_file that target or tag names. If its content is Sensitive, \
-          so is the whole file's.",
+    doc: "From puppetlabs-concat. A piece of the concat_file that target or tag names. If its \
+          content is Sensitive, so is the whole file's.",
     attributes: &[
         Attribute::parameter("target", "The path or title of a concat_file."),
         Attribute::parameter("content", "The text."),
-        Attribute::parameter("source", "A URL or path to take it from. Of several, the first that exists is used."),
-        Attribute::parameter("order", "Its place. Fragments with the same order are sorted by name. Default: 10."),
+        Attribute::parameter(
+            "source",
+            "A URL or path to take it from. Of several, the first that exists is used.",
+        ),
+        Attribute::parameter(
+            "order",
+            "Its place. Fragments with the same order are sorted by name. Default: 10.",
+        ),
     ],
     ..Type::new("concat_fragment", parse_fragment)
 };
@@ -95,7 +112,8 @@ enum Link {
 struct Directory(HashMap<Link, Vec<usize>>);
 
 fn links_of_file(file: &Declaration) -> impl Iterator<Item = Link> {
-    let tags = file.get("tag").items().iter().chain(Some(file.get("tag")).filter(|tag| !tag.is_undef()));
+    let tags =
+        file.get("tag").items().iter().chain(Some(file.get("tag")).filter(|tag| !tag.is_undef()));
     let names = [file.title().to_owned(), file.namevar("path")];
     names.map(Link::Target).into_iter().chain(tags.map(|tag| Link::Tag(tag.to_string())))
 }
@@ -109,8 +127,11 @@ impl Directory {
     fn of(cx: &Context) -> Result<Rc<Self>> {
         cx.host.views.get("", || {
             let links = cx.catalog.of_type(FILE.name).flat_map(links_of_file);
-            let mut directory: HashMap<Link, Vec<usize>> = links.map(|link| (link, Vec::new())).collect();
-            for (id, fragment) in cx.catalog.all().iter().enumerate().filter(|(_, it)| it.type_name == FRAGMENT.name) {
+            let mut directory: HashMap<Link, Vec<usize>> =
+                links.map(|link| (link, Vec::new())).collect();
+            for (id, fragment) in
+                cx.catalog.all().iter().enumerate().filter(|(_, it)| it.type_name == FRAGMENT.name)
+            {
                 for link in links_of_fragment(fragment) {
                     directory.entry(link).and_modify(|ids| ids.push(id));
                 }
@@ -120,7 +141,8 @@ impl Directory {
     }
 
     fn fragments_of(&self, file: &Declaration) -> Vec<usize> {
-        let mut ids: Vec<usize> = links_of_file(file).filter_map(|link| self.0.get(&link)).flatten().copied().collect();
+        let mut ids: Vec<usize> =
+            links_of_file(file).filter_map(|link| self.0.get(&link)).flatten().copied().collect();
         ids.order();
         ids.dedup();
         ids
@@ -132,7 +154,9 @@ fn parse_file(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     Ok(Box::new(ConcatFile {
         path: absolute(declaration, "path", declaration.namevar("path"))?,
         is_wanted: wants_present(declaration)?,
-        is_numeric: declaration.choice("order", &[("alpha", false), ("numeric", true)])?.unwrap_or(true),
+        is_numeric: declaration
+            .choice("order", &[("alpha", false), ("numeric", true)])?
+            .unwrap_or(true),
         ends_lines: declaration.flag("ensure_newline")?.unwrap_or(false),
         format: declaration.choice("format", &Format::NAMES)?.unwrap_or(Format::Plain),
         force: declaration.flag("force")?.unwrap_or(false),
@@ -177,7 +201,8 @@ impl ConcatFile {
     /// Puppet joins the two and parts them again, so underscores in an order can end it early.
     fn place(&self, order: &str, name: &str) -> [Rank; 2] {
         let joined = format!("{order}___{name}");
-        let (order, name) = joined.split_once(if self.is_numeric { "___" } else { "__" }).unwrap_or((order, name));
+        let (order, name) =
+            joined.split_once(if self.is_numeric { "___" } else { "__" }).unwrap_or((order, name));
         [order, name].map(|it| self.rank(it.into()))
     }
 
@@ -206,7 +231,11 @@ impl ConcatFile {
             is_sensitive |= fragment.is_sensitive("content");
             let order = fragment.text("order")?.unwrap_or_else(|| "10".into());
             let text = self.text_of(cx, fragment).doing(|| &fragment.reference)?;
-            pieces.push((self.place(&order, &fragment.namevar("name")), &*cx.catalog[id].reference, text));
+            pieces.push((
+                self.place(&order, &fragment.namevar("name")),
+                &*cx.catalog[id].reference,
+                text,
+            ));
         }
         pieces.order_by(|a, b| a.0.cmp(&b.0));
         let texts = pieces.iter().map(|(_, reference, text)| (*reference, text.as_slice()));
@@ -229,8 +258,8 @@ fn fetch(cx: &Context, sources: &[String]) -> Result<Vec<u8>> {
 impl Resource for ConcatFile {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         self.fragments = Some(Directory::of(cx)?.fragments_of(cx.declaration));
-        let mut file =
-            Declaration::new("file", &self.path).with("ensure", if self.is_wanted { "file" } else { "absent" });
+        let mut file = Declaration::new("file", &self.path)
+            .with("ensure", if self.is_wanted { "file" } else { "absent" });
         let shared = FILE.attributes.iter().filter(|it| it.doc == AS_FOR_FILE).map(|it| it.name);
         for name in shared.chain(["alias", "audit"]) {
             file.set(name, cx.declaration.get(name).clone());
@@ -259,8 +288,12 @@ impl Resource for Fragment {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let directory = Directory::of(cx)?;
         if !links_of_fragment(cx.declaration).any(|link| directory.0.contains_key(&link)) {
-            let target = cx.declaration.get(if cx.declaration.has("target") { "target" } else { "tag" });
-            cx.log(Level::Warning, format_args!("No Concat_file has the path, title or tag '{target}'"));
+            let target =
+                cx.declaration.get(if cx.declaration.has("target") { "target" } else { "tag" });
+            cx.log(
+                Level::Warning,
+                format_args!("No Concat_file has the path, title or tag '{target}'"),
+            );
         }
         Ok(Vec::new())
     }

@@ -31,8 +31,12 @@ struct Writer {
 }
 
 pub fn document(value: &Value) -> Result<String> {
-    let mut writer =
-        Writer { out: String::new(), column: 0, numeric: LazyPattern::new(NUMERIC.into()), is_open_ended: false };
+    let mut writer = Writer {
+        out: String::new(),
+        column: 0,
+        numeric: LazyPattern::new(NUMERIC.into()),
+        is_open_ended: false,
+    };
     writer.push("---");
     writer.node(value, 0, false, 2)?;
     writer.new_line(0);
@@ -40,7 +44,8 @@ pub fn document(value: &Value) -> Result<String> {
 }
 
 fn is_printable(c: char) -> bool {
-    matches!(c, '\n' | ' '..='~' | '\u{a0}'..='\u{fffd}') && !matches!(c, '\u{feff}' | '\u{2028}' | '\u{2029}')
+    matches!(c, '\n' | ' '..='~' | '\u{a0}'..='\u{fffd}')
+        && !matches!(c, '\u{feff}' | '\u{2028}' | '\u{2029}')
 }
 
 impl Writer {
@@ -57,8 +62,15 @@ impl Writer {
         self.push(&" ".repeat(indent));
     }
 
-    /// A value after its key or dash. A collection's members stand at `indent`, and folded text at `text_indent`.
-    fn node(&mut self, value: &Value, indent: usize, starts_inline: bool, text_indent: usize) -> Result<()> {
+    /// A value after its key or dash. A collection's members stand at `indent`, and folded text at
+    /// `text_indent`.
+    fn node(
+        &mut self,
+        value: &Value,
+        indent: usize,
+        starts_inline: bool,
+        text_indent: usize,
+    ) -> Result<()> {
         let begin = |writer: &mut Self, at: usize| {
             if at == 0 && starts_inline { writer.push(" ") } else { writer.new_line(indent) }
         };
@@ -102,7 +114,12 @@ impl Writer {
         }
         self.scalar(key, None)?;
         self.push(":");
-        self.node(value, if matches!(value, Value::Array(_)) { indent } else { indent + 2 }, false, indent + 2)
+        self.node(
+            value,
+            if matches!(value, Value::Array(_)) { indent } else { indent + 2 },
+            false,
+            indent + 2,
+        )
     }
 
     /// With no indent, it must stay on one line.
@@ -126,8 +143,10 @@ impl Writer {
     fn style(&self, text: &str) -> Result<Style> {
         let body = text.strip_suffix('\n').unwrap_or(text);
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let starts_oddly =
-            text.chars().next().is_some_and(|first| !is_word(first) && !text[first.len_utf8()..].contains('"'));
+        let starts_oddly = text
+            .chars()
+            .next()
+            .is_some_and(|first| !is_word(first) && !text[first.len_utf8()..].contains('"'));
         if !text.chars().all(is_printable) || text.contains(" \n") {
             return Ok(Style::Double);
         }
@@ -140,7 +159,8 @@ impl Writer {
         let words = ["", "null", "true", "false", "yes", "no", "on", "off"];
         let is_other_type = words.iter().any(|word| word.eq_ignore_ascii_case(text))
             || text.starts_with(':')
-            || (text.starts_with(|c: char| c.is_ascii_digit()) && self.numeric.compiled()?.is_match(text)?);
+            || (text.starts_with(|c: char| c.is_ascii_digit())
+                && self.numeric.compiled()?.is_match(text)?);
         let has_syntax = text.starts_with(|c| " #,[]{}&*!|>'\"%@`".contains(c))
             || ["---", "...", "- ", "? "].iter().any(|start| text.starts_with(start))
             || text.ends_with([' ', ':'])
@@ -179,7 +199,11 @@ impl Writer {
         self.push("\"");
         for (at, c) in text.char_indices() {
             let can_break = c == ' ' && at > 0 && at + 1 < text.len() && !text[..at].ends_with(' ');
-            let name = NAMED.chars().zip(NAMES.chars()).find(|(named, _)| *named == c).map(|(_, name)| name);
+            let name = NAMED
+                .chars()
+                .zip(NAMES.chars())
+                .find(|(named, _)| *named == c)
+                .map(|(_, name)| name);
             match (indent.filter(|_| can_break && self.column > WIDTH), name, u32::from(c)) {
                 (Some(indent), ..) => {
                     self.new_line(indent);
@@ -220,7 +244,10 @@ mod tests {
     fn any_text_is_read_back() {
         let long = "word and  'more' ".repeat(9);
         chance::fuzz_text(&["a: b", "one\n two\n\n", "1.5", "/a \"b\"\n", &long], |text| {
-            let value = Value::hash([(text, Value::array([Value::hash([("k", text.into())]), text.into()]))]);
+            let value = Value::hash([(
+                text,
+                Value::array([Value::hash([("k", text.into())]), text.into()]),
+            )]);
             let written = document(&value).unwrap();
             assert_eq!(parse(&written).unwrap().entries().len(), 1, "{written}");
             // This reader takes more for numbers than Ruby's does.

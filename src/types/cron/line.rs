@@ -1,4 +1,5 @@
-//! The syntax of a crontab. A job of Puppet's is a comment with its name, any variables, and its line.
+//! The syntax of a crontab. A job of Puppet's is a comment with its name, any variables, and its
+//! line.
 
 use crate::error::Result;
 use crate::types::records::{Format, Record, is_blank_or_comment, is_word, split_word};
@@ -25,8 +26,9 @@ fn is_remark(line: &str) -> bool {
 }
 
 pub fn is_variable(line: &str) -> bool {
-    line.split_once('=')
-        .is_some_and(|(name, _)| !name.trim_ascii().is_empty() && name.trim_ascii().chars().all(is_word))
+    line.split_once('=').is_some_and(|(name, _)| {
+        !name.trim_ascii().is_empty() && name.trim_ascii().chars().all(is_word)
+    })
 }
 
 fn job(line: &str, name: &str) -> Option<Record> {
@@ -46,7 +48,9 @@ fn job(line: &str, name: &str) -> Option<Record> {
             rest = after;
         }
     }
-    Some(rest.trim_ascii()).filter(|command| !command.is_empty()).map(|command| record.with("command", command))
+    Some(rest.trim_ascii())
+        .filter(|command| !command.is_empty())
+        .map(|command| record.with("command", command))
 }
 
 fn read(first: &str, rest: &[&str]) -> (usize, Option<Record>) {
@@ -54,13 +58,21 @@ fn read(first: &str, rest: &[&str]) -> (usize, Option<Record>) {
     let between = rest.iter().take_while(|line| is_remark(line) || is_variable(line)).count();
     let Some(record) = rest.get(between).and_then(|line| job(line, name)) else { return (1, None) };
     let variables = Value::array(rest[..between].iter().copied().filter(|line| is_variable(line)));
-    (between + 2, Some(record.with("environment", Some(variables).filter(|all| !all.items().is_empty()))))
+    (
+        between + 2,
+        Some(record.with("environment", Some(variables).filter(|all| !all.items().is_empty()))),
+    )
 }
 
 fn write(record: &Record, old: &[&str]) -> Result<Vec<String>> {
-    let time = |field: &str| Some(record.list(field).join(",")).filter(|it| !it.is_empty()).unwrap_or("*".into());
-    let schedule = record.text("special").map_or_else(|| TIMES.map(time).join(" "), |special| format!("@{special}"));
-    let mut lines: Vec<String> = old.iter().filter(|line| is_remark(line)).map(|line| (*line).to_owned()).collect();
+    let time = |field: &str| {
+        Some(record.list(field).join(",")).filter(|it| !it.is_empty()).unwrap_or("*".into())
+    };
+    let schedule = record
+        .text("special")
+        .map_or_else(|| TIMES.map(time).join(" "), |special| format!("@{special}"));
+    let mut lines: Vec<String> =
+        old.iter().filter(|line| is_remark(line)).map(|line| (*line).to_owned()).collect();
     lines.push(format!("# {NAME_MARK}{}", record.name));
     lines.extend(record.list("environment"));
     lines.push(format!("{schedule} {}", record.required("command")?));
@@ -86,15 +98,22 @@ mod tests {
 
     #[test]
     fn only_a_named_job_owns_the_variables_before_it() {
-        let records =
-            testing::records(&FORMAT, "# Puppet Name: lost\n# Puppet Name: a\nA=1\n@daily a\nB=2\n@daily b\n");
-        assert_eq!((records[0].name.as_str(), records[0].list("environment")), ("a", vec!["A=1".to_owned()]));
+        let records = testing::records(
+            &FORMAT,
+            "# Puppet Name: lost\n# Puppet Name: a\nA=1\n@daily a\nB=2\n@daily b\n",
+        );
+        assert_eq!(
+            (records[0].name.as_str(), records[0].list("environment")),
+            ("a", vec!["A=1".to_owned()])
+        );
         assert_eq!(records[1], Record::new("").with("special", "daily").with("command", "b"));
     }
 
     #[test]
     fn a_comment_inside_a_job_is_kept() {
-        let edited = testing::edited(&FORMAT, "# Puppet Name: a\n# why\n@daily a\n", |it| it.with("command", "b"));
+        let edited = testing::edited(&FORMAT, "# Puppet Name: a\n# why\n@daily a\n", |it| {
+            it.with("command", "b")
+        });
         assert_eq!(edited, "# why\n# Puppet Name: a\n@daily b\n");
     }
 }

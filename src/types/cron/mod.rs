@@ -5,45 +5,68 @@ mod line;
 
 use self::crontab::Crontab;
 use self::line::{FORMAT, TIMES};
-use super::records::{self, Format, Kind, Managed, Record, Store, Table, Wishes, is_digits, is_space};
+use super::records::{
+    self, Format, Kind, Managed, Record, Store, Table, Wishes, is_digits, is_space,
+};
 use crate::error::{Error, Result, fail};
 use crate::order::Order;
 use crate::resource::{Attribute, Context, Declaration, Property, Relation, Resource, Type};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "A job in a user's crontab, known by a comment with its name. A line without such a comment is taken for the \
-          job if its command and schedule match. It comes after its user.\n\n\
-          A time is a number, a range such as 1-5, a step such as */2 or 0-30/5, or an array of those; absent and * \
-          mean always. A time that is not given is left as it is.",
+    doc: "A job in a user's crontab, known by a comment with its name. A line without such a \
+          comment is taken for the job if its command and schedule match. It comes after its \
+          user.\n\nA time is a number, a range such as 1-5, a step such as */2 or 0-30/5, or an \
+          array of those; absent and * mean always. A time that is not given is left as it is.",
     attributes: &[
         Attribute::property("ensure", "present or absent."),
         Attribute::parameter("name", "The job's name; by default, the title."),
-        Attribute::property("command", "The command, on one line. cron gives % a meaning of its own."),
+        Attribute::property(
+            "command",
+            "The command, on one line. cron gives % a meaning of its own.",
+        ),
         Attribute::property(
             "special",
-            "In place of the times: reboot, yearly, annually, monthly, weekly, daily, midnight, hourly or absent.",
+            "In place of the times: reboot, yearly, annually, monthly, weekly, daily, midnight, \
+             hourly or absent.",
         ),
         Attribute::property("minute", "0 to 59."),
         Attribute::property("hour", "0 to 23."),
-        Attribute::property("weekday", "0 to 7, or a day's English name or its first three letters."),
-        Attribute::property("month", "1 to 12, or a month's English name or its first three letters."),
+        Attribute::property(
+            "weekday",
+            "0 to 7, or a day's English name or its first three letters.",
+        ),
+        Attribute::property(
+            "month",
+            "1 to 12, or a month's English name or its first three letters.",
+        ),
         Attribute::property("monthday", "1 to 31."),
-        Attribute::property("environment", "Variables, each as NAME=value, or absent. Later jobs get them too."),
-        Attribute::property("user", "Whose crontab it is in. Default: the user that the agent runs as."),
+        Attribute::property(
+            "environment",
+            "Variables, each as NAME=value, or absent. Later jobs get them too.",
+        ),
+        Attribute::property(
+            "user",
+            "Whose crontab it is in. Default: the user that the agent runs as.",
+        ),
         Attribute::property("target", "The same as user."),
     ],
-    providers: &[("crontab", "Uses the crontab command of Vixie cron, cronie or BusyBox; cronie's was not tested.")],
+    providers: &[(
+        "crontab",
+        "Uses the crontab command of Vixie cron, cronie or BusyBox; cronie's was not tested.",
+    )],
     differences: &[
         "A crontab that the crontab command refuses fails the resource. Ruby reports success.",
-        "A job whose user and target differ fails. Ruby moves it between the two crontabs in every run.",
-        "Setting a time on a job with an unmanaged special schedule replaces that schedule, and environment => absent \
-         or [] removes the variables. Ruby never converges on these.",
-        "A purge passes over a nameless line that a job has taken for its own. Ruby reports its removal in every run.",
+        "A job whose user and target differ fails. Ruby moves it between the two crontabs in \
+         every run.",
+        "Setting a time on a job with an unmanaged special schedule replaces that schedule, and \
+         environment => absent or [] removes the variables. Ruby never converges on these.",
+        "A purge passes over a nameless line that a job has taken for its own. Ruby reports its \
+         removal in every run.",
         "A TZ variable stays with its job. Ruby moves the first one to the top of the crontab.",
         "A new job with no command fails. Ruby reports that it made it, in every run.",
-        "An empty array for a time means always, and one item of environment may hold several lines. Ruby never \
-         converges on these.",
+        "An empty array for a time means always, and one item of environment may hold several \
+         lines. Ruby never converges on these.",
     ],
     instances: Some(instances),
     ..Type::new("cron", parse)
@@ -51,9 +74,11 @@ pub static TYPE: Type = Type {
 
 /// The start of the title of a job that has no name.
 const UNMANAGED: &str = "unmanaged:";
-const SPECIALS: [&str; 8] = ["reboot", "yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly"];
+const SPECIALS: [&str; 8] =
+    ["reboot", "yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly"];
 const WEEKDAYS: &str = "sunday monday tuesday wednesday thursday friday saturday";
-const MONTHS: &str = "january february march april may june july august september october november december";
+const MONTHS: &str =
+    "january february march april may june july august september october november december";
 
 struct Job {
     name: String,
@@ -71,22 +96,33 @@ fn time(field: &str, text: &str) -> Result<Value, &'static str> {
         "month" => (1, 12, MONTHS),
         _ => (0, 7, WEEKDAYS),
     };
-    let is_range = |text: &str| text.split_once('-').is_some_and(|(from, to)| is_digits(from) && is_digits(to));
-    let is_step = text.split_once('/').is_some_and(|(over, step)| (over == "*" || is_range(over)) && is_digits(step));
-    let is_number = is_digits(text) && text.parse().is_ok_and(|number: usize| (least..=most).contains(&number));
-    let is_named = |name: &str| name.eq_ignore_ascii_case(text) || name[..3].eq_ignore_ascii_case(text);
+    let is_range = |text: &str| {
+        text.split_once('-').is_some_and(|(from, to)| is_digits(from) && is_digits(to))
+    };
+    let is_step = text
+        .split_once('/')
+        .is_some_and(|(over, step)| (over == "*" || is_range(over)) && is_digits(step));
+    let is_number =
+        is_digits(text) && text.parse().is_ok_and(|number: usize| (least..=most).contains(&number));
+    let is_named =
+        |name: &str| name.eq_ignore_ascii_case(text) || name[..3].eq_ignore_ascii_case(text);
     match names.split_terminator(' ').position(is_named) {
         Some(index) => Ok((least + index).to_string().into()),
         None if matches!(text, "*" | "absent") => Ok(Value::ABSENT),
         None if is_number || is_step || is_range(text) => Ok(text.into()),
-        None => Err("expected a number in range, a range such as 1-5, a step such as */2, or an array of those"),
+        None => Err("expected a number in range, a range such as 1-5, a step such as */2, or an \
+                     array of those"),
     }
 }
 
 fn environment(declaration: &Declaration) -> Result<Value> {
     let given = declaration.list("environment")?;
-    let lines: Vec<_> =
-        given.iter().filter(|it| *it != "absent").flat_map(|it| it.lines()).filter(|it| !it.is_empty()).collect();
+    let lines: Vec<_> = given
+        .iter()
+        .filter(|it| *it != "absent")
+        .flat_map(|it| it.lines())
+        .filter(|it| !it.is_empty())
+        .collect();
     if !lines.iter().all(|it| line::is_variable(it)) {
         return Err(declaration.invalid("environment", "each variable must be given as NAME=value"));
     }
@@ -100,7 +136,8 @@ impl Job {
         wishes.single("special", &|text| match text {
             "absent" => Ok(Value::ABSENT),
             _ if SPECIALS.contains(&text) => Ok(text.into()),
-            _ => Err("expected reboot, yearly, annually, monthly, weekly, daily, midnight, hourly or absent"),
+            _ => Err("expected reboot, yearly, annually, monthly, weekly, daily, midnight, \
+                      hourly or absent"),
         })?;
         let has_special = wishes.get("special").is_some_and(|special| !special.is_absent());
         for field in TIMES.into_iter().filter(|field| declaration.has(field)) {
@@ -108,7 +145,10 @@ impl Job {
             if times.is_empty() || times.iter().any(Value::is_absent) {
                 wishes.set(field, Value::ABSENT);
             } else if has_special {
-                fail!("{} cannot specify both a special schedule and a value for {field}", declaration.reference);
+                fail!(
+                    "{} cannot specify both a special schedule and a value for {field}",
+                    declaration.reference
+                );
             } else {
                 wishes.set(field, Value::Array(times));
             }
@@ -116,14 +156,20 @@ impl Job {
         if declaration.has("environment") {
             wishes.set("environment", environment(declaration)?);
         }
-        let user = match (declaration.unless_false(&["user"]).text("user")?, declaration.text("target")?) {
+        let user = match (
+            declaration.unless_false(&["user"]).text("user")?,
+            declaration.text("target")?,
+        ) {
             (Some(user), Some(target)) if user != target => {
-                return Err(Error::unsupported("a cron job whose user and target differ; give only the user"));
+                return Err(Error::unsupported(
+                    "a cron job whose user and target differ; give only the user",
+                ));
             }
             (user, target) => user.or(target),
         };
         let name = declaration.namevar("name").trim_ascii().to_owned();
-        let is_purged = name.starts_with(UNMANAGED) && declaration.get("ensure").as_str() == Some("absent");
+        let is_purged =
+            name.starts_with(UNMANAGED) && declaration.get("ensure").as_str() == Some("absent");
         let purged_command = wishes.get("command").filter(|_| is_purged).cloned();
         Ok((Self { name, user, purged_command, has_special }, wishes))
     }
@@ -135,9 +181,9 @@ impl Job {
     /// Whether a line agrees with as much of the schedule as is declared.
     fn has_schedule(&self, wishes: &Wishes, record: &Record) -> bool {
         TIMES.iter().chain(&["special"]).all(|field| {
-            wishes
-                .get(field)
-                .is_none_or(|wanted| self.matches(field, record.get(field).unwrap_or(&Value::ABSENT), wanted))
+            wishes.get(field).is_none_or(|wanted| {
+                self.matches(field, record.get(field).unwrap_or(&Value::ABSENT), wanted)
+            })
         })
     }
 }
@@ -161,7 +207,8 @@ fn instances(cx: &Context) -> Result<Vec<Declaration>> {
             if title.is_empty() {
                 nameless += 1;
                 let command = record.required("command")?;
-                let words: Vec<_> = command.split(is_space).filter(|word| !word.is_empty()).collect();
+                let words: Vec<_> =
+                    command.split(is_space).filter(|word| !word.is_empty()).collect();
                 title = format!("{UNMANAGED}{}-{nameless}", words.join("_"));
             }
             all.push(record.declare(TYPE.name, &title).with("user", &user).with("target", &user));
@@ -182,7 +229,10 @@ impl Kind for Job {
     fn find(&self, _: &str, table: &Table, name: &str) -> Option<usize> {
         table.find(name).or_else(|| {
             let command = self.purged_command.as_ref()?;
-            table.records().find(|(_, it)| it.name.is_empty() && it.get("command") == Some(command)).map(|(at, _)| at)
+            table
+                .records()
+                .find(|(_, it)| it.name.is_empty() && it.get("command") == Some(command))
+                .map(|(at, _)| at)
         })
     }
 
@@ -213,7 +263,8 @@ impl Kind for Job {
     }
 
     fn show_should(&self, property: &Property) -> Option<String> {
-        let variables = || property.should.items().iter().map(Value::to_string).collect::<Vec<_>>().join(",");
+        let variables =
+            || property.should.items().iter().map(Value::to_string).collect::<Vec<_>>().join(",");
         (property.name == "environment").then(variables)
     }
 }
@@ -229,7 +280,9 @@ mod tests {
         assert_eq!(read("month", "DEC").unwrap(), "12");
         assert_eq!(read("minute", "05").unwrap(), "05");
         assert_eq!(read("hour", "0-12/3").unwrap(), "0-12/3");
-        for (field, text) in [("minute", "60"), ("monthday", "0"), ("hour", "1,2"), ("hour", "mon"), ("minute", "")] {
+        for (field, text) in
+            [("minute", "60"), ("monthday", "0"), ("hour", "1,2"), ("hour", "mon"), ("minute", "")]
+        {
             assert_eq!(read(field, text), None, "{field} {text}");
         }
     }

@@ -34,9 +34,14 @@ impl Account {
         inherited: Option<u32>,
         id_of: &dyn Fn(&str) -> Result<u32>,
     ) -> Self {
-        let [first, others @ ..] = names else { return inherited.map_or(Self::Unmanaged, Self::Id) };
-        let matching = others.iter().filter_map(|name| id_of(name).ok()).find(|id| Some(*id) == current);
-        matching.map_or_else(|| id_of(first), Ok).map_or_else(|cause| Self::Unknown(first.clone(), cause), Self::Id)
+        let [first, others @ ..] = names else {
+            return inherited.map_or(Self::Unmanaged, Self::Id);
+        };
+        let matching =
+            others.iter().filter_map(|name| id_of(name).ok()).find(|id| Some(*id) == current);
+        matching
+            .map_or_else(|| id_of(first), Ok)
+            .map_or_else(|cause| Self::Unknown(first.clone(), cause), Self::Id)
     }
 
     pub fn id(&self) -> Result<Option<u32>> {
@@ -86,19 +91,24 @@ impl Access {
 
     /// A file that is meant to run as someone else must not run as root meanwhile.
     pub fn bits(&self, current: u32, is_directory: bool) -> u32 {
-        let withheld = if is_directory || self.require_known().is_ok() { 0 } else { SETUID | SETGID };
-        self.mode.as_ref().map_or(current, |mode| mode.applied_to(current, is_directory) & !withheld)
+        let withheld =
+            if is_directory || self.require_known().is_ok() { 0 } else { SETUID | SETGID };
+        self.mode
+            .as_ref()
+            .map_or(current, |mode| mode.applied_to(current, is_directory) & !withheld)
     }
 
     pub fn set_ids(&self, held: &Held, uid: Option<u32>, gid: Option<u32>) -> Result<()> {
         let Stat { kind, mode, .. } = held.stat;
-        let (uid, gid) = (uid.filter(|uid| *uid != held.stat.uid), gid.filter(|gid| *gid != held.stat.gid));
+        let (uid, gid) =
+            (uid.filter(|uid| *uid != held.stat.uid), gid.filter(|gid| *gid != held.stat.gid));
         if uid.is_none() && gid.is_none() {
             return Ok(());
         }
         held.set_owner(uid, gid)
             .doing(|| format!("Failed to set {}", if uid.is_some() { "owner" } else { "group" }))?;
-        // The kernel has just cleared these. Only an octal mode, or letters that add them, may bring them back.
+        // The kernel has just cleared these. Only an octal mode, or letters that add them, may
+        // bring them back.
         let special = SETUID | SETGID;
         let restored = mode & special & self.bits(mode & !special, false);
         if kind == FileKind::File && restored != 0 {
@@ -114,7 +124,10 @@ impl Access {
         }
         let bits = self.bits(start, held.stat.kind == FileKind::Directory);
         held.set_mode(bits).doing(|| format!("Failed to set mode {bits:04o}"))?;
-        let asked = self.mode.as_ref().map(|mode| mode.applied_to(start, held.stat.kind == FileKind::Directory));
+        let asked = self
+            .mode
+            .as_ref()
+            .map(|mode| mode.applied_to(start, held.stat.kind == FileKind::Directory));
         if asked == Some(bits) { Ok(()) } else { self.require_known() }
     }
 }
@@ -127,13 +140,18 @@ impl File {
             SourcePermissions::Use => true,
             SourcePermissions::UseWhenCreating => stat.is_none(),
         });
-        let (uid, gid) = model.filter(|_| is_root()).map_or((None, None), |model| (model.owner, model.group));
+        let (uid, gid) =
+            model.filter(|_| is_root()).map_or((None, None), |model| (model.owner, model.group));
         let is_directory = stat.is_some_and(|stat| stat.kind == FileKind::Directory);
         let is_met = |mode: &&Mode| stat.is_some_and(|stat| mode.is_met_by(stat));
         let mode = options.modes.iter().skip(1).find(is_met).or(options.modes.first()).cloned();
         Access {
-            owner: Account::choose(&options.owners, stat.map(|stat| stat.uid), uid, &|name| cx.uid(name)),
-            group: Account::choose(&options.groups, stat.map(|stat| stat.gid), gid, &|name| cx.gid(name)),
+            owner: Account::choose(&options.owners, stat.map(|stat| stat.uid), uid, &|name| {
+                cx.uid(name)
+            }),
+            group: Account::choose(&options.groups, stat.map(|stat| stat.gid), gid, &|name| {
+                cx.gid(name)
+            }),
             mode: mode.or_else(|| model?.mode.map(Mode::Octal)).map(|mode| match mode {
                 Mode::Octal(_) => Mode::Octal(mode.applied_to(0, is_directory)),
                 symbolic => symbolic,

@@ -25,23 +25,32 @@ impl File {
     }
 
     pub(super) fn restore(&self, cx: &Context, sum: &str, into: &mut dyn Write) -> Result<()> {
-        let (Some(bucket), Some((checksum, digest))) = (self.bucket(cx)?, Checksum::split(sum)) else {
+        let (Some(bucket), Some((checksum, digest))) = (self.bucket(cx)?, Checksum::split(sum))
+        else {
             fail!("Its content is a checksum, so backup must name the filebucket that has it");
         };
-        bucket.restore(cx, checksum.name(), digest, into).doing(|| "Could not retrieve its content from the filebucket")
+        bucket
+            .restore(cx, checksum.name(), digest, into)
+            .doing(|| "Could not retrieve its content from the filebucket")
     }
 
     pub(super) fn back_up(&self, cx: &Context, place: &Place, kind: FileKind) -> Result<()> {
         let Some(name) = &self.options.backup else { return Ok(()) };
         if !matches!(kind, FileKind::File | FileKind::Directory | FileKind::Link) {
-            cx.log(Level::Warning, format_args!("Could not back up file of type {}", kind_name(kind)));
+            cx.log(
+                Level::Warning,
+                format_args!("Could not back up file of type {}", kind_name(kind)),
+            );
             return Ok(());
         }
         let Some(bucket) = self.bucket(cx)? else { return set_aside(place, kind, name) };
         let store = |path: &Path, place: &Place| {
             let digest = bucket.store(cx, path, &mut open_file(place)?.0)?;
             let digest = if super::content::is_sensitive(cx) { "[redacted]" } else { &digest };
-            cx.log(Level::Info, format_args!("Filebucketed {} to {name} with sum {digest}", path.display()));
+            cx.log(
+                Level::Info,
+                format_args!("Filebucketed {} to {name} with sum {digest}", path.display()),
+            );
             Ok(())
         };
         match kind {
@@ -66,7 +75,8 @@ fn open_file(place: &Place) -> Result<(std::fs::File, Stat)> {
     }
 }
 
-/// A file is copied, so that its name is never empty. A link is moved: a copy would be root's, and so be trusted.
+/// A file is copied, so that its name is never empty. A link is moved: a copy would be root's, and
+/// so be trusted.
 fn set_aside(place: &Place, kind: FileKind, suffix: &str) -> Result<()> {
     let aside = place.suffixed(suffix)?;
     match aside.stat()? {
@@ -85,7 +95,9 @@ fn set_aside(place: &Place, kind: FileKind, suffix: &str) -> Result<()> {
             copy.set_owner(Some(stat.uid), Some(stat.gid))?;
             copy.set_mode(stat.mode)?;
             copy.keep_label(&old)?;
-            copy.file.set_times(FileTimes::new().set_accessed(times.accessed()?).set_modified(times.modified()?))?;
+            copy.file.set_times(
+                FileTimes::new().set_accessed(times.accessed()?).set_modified(times.modified()?),
+            )?;
             copy.commit()?;
         }
     }

@@ -44,7 +44,9 @@ impl Checksum {
     /// A sum's kind and its bare value.
     pub fn split(sum: &str) -> Option<(Self, &str)> {
         let rest = sum.strip_prefix('{')?;
-        Self::NAMES.iter().find_map(|(name, kind)| Some((*kind, rest.strip_prefix(name)?.strip_prefix('}')?)))
+        Self::NAMES
+            .iter()
+            .find_map(|(name, kind)| Some((*kind, rest.strip_prefix(name)?.strip_prefix('}')?)))
     }
 
     pub fn labelled(self, value: &str) -> String {
@@ -58,7 +60,10 @@ impl Checksum {
     pub fn validate(self, value: &str) -> Result<()> {
         let is_valid = match self {
             Self::Mtime | Self::Ctime => time_in(value).is_some(),
-            _ => value.len() == self.summer().finish().len() && value.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            _ => {
+                value.len() == self.summer().finish().len()
+                    && value.bytes().all(|byte| byte.is_ascii_hexdigit())
+            }
         };
         if !is_valid {
             fail!("Checksum value '{value}' is not a valid checksum type {}", self.name());
@@ -81,7 +86,11 @@ impl Checksum {
         self.labelled(&summer.finish())
     }
 
-    pub fn of_file(self, stat: &Stat, open: &dyn Fn() -> io::Result<std::fs::File>) -> Result<String> {
+    pub fn of_file(
+        self,
+        stat: &Stat,
+        open: &dyn Fn() -> io::Result<std::fs::File>,
+    ) -> Result<String> {
         let value = match self {
             Self::Mtime => stat.mtime.local_text(),
             Self::Ctime => stat.ctime.local_text(),
@@ -132,7 +141,11 @@ impl Summer {
 }
 
 /// Hands over a file's content until it ends or `take` says false.
-pub fn read_chunks(file: &mut dyn Read, size: u64, take: &mut dyn FnMut(&[u8]) -> Result<bool>) -> Result<()> {
+pub fn read_chunks(
+    file: &mut dyn Read,
+    size: u64,
+    take: &mut dyn FnMut(&[u8]) -> Result<bool>,
+) -> Result<()> {
     // Most files are small, and clearing a large buffer for each would show.
     let buffer: &mut [u8] = if size < 1 << 10 { &mut [0; 1 << 10] } else { &mut [0; 16 << 10] };
     let mut total = 0;
@@ -142,7 +155,8 @@ pub fn read_chunks(file: &mut dyn Read, size: u64, take: &mut dyn FnMut(&[u8]) -
             read => read?,
         };
         total += count as u64;
-        // A read that had room for more and stops at the expected size has met the end, which saves asking again.
+        // A read that had room for more and stops at the expected size has met the end, which saves
+        // asking again.
         if count == 0 || !take(&buffer[..count])? || (count < buffer.len() && total == size) {
             return Ok(());
         }
@@ -200,10 +214,13 @@ mod tests {
 
     #[test]
     fn any_sum_is_survived() {
-        crate::chance::fuzz_text(&["{md5lite}00ff", "{mtime}2026-01-01 12:00:00.5 +0100"], |text| {
-            assert!(satisfies(text, text));
-            satisfies(text, "{mtime}2026-01-01 12:00:00 UTC");
-            let _ = Checksum::split(text).map(|(kind, value)| kind.validate(value));
-        });
+        crate::chance::fuzz_text(
+            &["{md5lite}00ff", "{mtime}2026-01-01 12:00:00.5 +0100"],
+            |text| {
+                assert!(satisfies(text, text));
+                satisfies(text, "{mtime}2026-01-01 12:00:00 UTC");
+                let _ = Checksum::split(text).map(|(kind, value)| kind.validate(value));
+            },
+        );
     }
 }

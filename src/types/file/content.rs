@@ -1,4 +1,5 @@
-//! The content that a file should have: comparing with it, showing how it differs, and writing it out.
+//! The content that a file should have: comparing with it, showing how it differs, and writing it
+//! out.
 
 use std::io::{self, Read, Write};
 
@@ -38,19 +39,26 @@ pub fn is_sensitive(cx: &Context) -> bool {
 }
 
 impl File {
-    /// Whether `checksum_value` says what the source holds, so that the source is asked only for a change.
+    /// Whether `checksum_value` says what the source holds, so that the source is asked only for a
+    /// change.
     pub(super) fn is_pinned(&self) -> bool {
-        self.depth == 0 && self.options.checksum_value.is_some() && !matches!(self.sources, Sources::None)
+        self.depth == 0
+            && self.options.checksum_value.is_some()
+            && !matches!(self.sources, Sources::None)
     }
 
     pub(super) fn wanted_content(&self, cx: &Context) -> Result<Option<Content>> {
         let checksum = self.checksum(cx);
         let pinned = |value: &String| checksum.validate(value).map(|()| checksum.labelled(value));
-        let pin = || self.options.checksum_value.as_ref().filter(|_| self.depth == 0).map(pinned).transpose();
+        let pin = || {
+            self.options.checksum_value.as_ref().filter(|_| self.depth == 0).map(pinned).transpose()
+        };
         if let Some(bytes) = inline(cx) {
             let text = cx.declaration.get("content").as_str().unwrap_or_default();
             return Ok(Some(match Checksum::split(text) {
-                Some((checksum @ Checksum::Whole(_), value)) if checksum.validate(value).is_ok() => {
+                Some((checksum @ Checksum::Whole(_), value))
+                    if checksum.validate(value).is_ok() =>
+                {
                     Content { checksum, sum: text.to_ascii_lowercase(), origin: Origin::Bucket }
                 }
                 _ => Content {
@@ -63,22 +71,34 @@ impl File {
         if self.is_pinned() {
             return Ok(pin()?.map(|sum| Content { checksum, sum, origin: Origin::Source }));
         }
-        let Some(found) = self.found().filter(|found| matches!(found.kind, Ensure::File | Ensure::Present)) else {
+        let Some(found) =
+            self.found().filter(|found| matches!(found.kind, Ensure::File | Ensure::Present))
+        else {
             return Ok(None);
         };
         match found.sum.as_deref().and_then(|sum| Some((Checksum::split(sum)?.0, sum))) {
-            None | Some((Checksum::None, _)) => fail!("The server gave no checksum that poppet knows for the source"),
-            Some((checksum, sum)) => Ok(Some(Content { checksum, sum: sum.into(), origin: Origin::Source })),
+            None | Some((Checksum::None, _)) => {
+                fail!("The server gave no checksum that poppet knows for the source")
+            }
+            Some((checksum, sum)) => {
+                Ok(Some(Content { checksum, sum: sum.into(), origin: Origin::Source }))
+            }
         }
     }
 
     /// The sum of the file that is there.
-    pub(super) fn current_sum(&self, cx: &Context, stat: &Stat, wanted: Option<&Content>) -> Result<Value> {
+    pub(super) fn current_sum(
+        &self,
+        cx: &Context,
+        stat: &Stat,
+        wanted: Option<&Content>,
+    ) -> Result<Value> {
         let open = || files::open(&self.path, self.follows());
         let sum = || match (wanted, inline(cx)) {
             // Comparing is cheaper than a second digest.
             (Some(Content { sum, origin: Origin::Catalog, .. }), Some(bytes))
-                if self.options.checksum_value.is_none() && holds(&mut open()?, stat.size, bytes)? =>
+                if self.options.checksum_value.is_none()
+                    && holds(&mut open()?, stat.size, bytes)? =>
             {
                 Ok(sum.clone())
             }
@@ -100,18 +120,39 @@ impl File {
     }
 
     /// Streams the content, and fails if it does not have the promised sum.
-    pub(super) fn write_content(&mut self, cx: &Context, content: &Content, into: &mut dyn Write) -> Result<()> {
-        let mut meter = Meter { into, summer: content.checksum.summer(), count: 0, title: &cx.declaration.reference };
+    pub(super) fn write_content(
+        &mut self,
+        cx: &Context,
+        content: &Content,
+        into: &mut dyn Write,
+    ) -> Result<()> {
+        let mut meter = Meter {
+            into,
+            summer: content.checksum.summer(),
+            count: 0,
+            title: &cx.declaration.reference,
+        };
         self.fetch(cx, content, &mut meter)?;
         let written = content.checksum.labelled(&meter.summer.finish());
         if content.checksum.reads_content() && !checksum::satisfies(&written, &content.sum) {
-            let sums = if is_sensitive(cx) { "[redacted]".into() } else { format!("{written} vs {}", content.sum) };
-            fail!("File written to disk did not match desired checksum; discarding changes ({sums})");
+            let sums = if is_sensitive(cx) {
+                "[redacted]".into()
+            } else {
+                format!("{written} vs {}", content.sum)
+            };
+            fail!(
+                "File written to disk did not match desired checksum; discarding changes ({sums})"
+            );
         }
         Ok(())
     }
 
-    pub(super) fn log_diff(&mut self, cx: &Context, attribute: &str, content: &mut Content) -> Result<()> {
+    pub(super) fn log_diff(
+        &mut self,
+        cx: &Context,
+        attribute: &str,
+        content: &mut Content,
+    ) -> Result<()> {
         if is_sensitive(cx) {
             cx.log_about(attribute, cx.level, "[diff redacted]");
             return Ok(());
@@ -130,7 +171,11 @@ impl File {
                 fetched => fetched?,
             }
         }
-        cx.log_about(attribute, cx.level, format_args!("\n{}", diff::unified(&self.path, &old_file, &old, &new.0)));
+        cx.log_about(
+            attribute,
+            cx.level,
+            format_args!("\n{}", diff::unified(&self.path, &old_file, &old, &new.0)),
+        );
         if old.len().max(new.0.len()) <= diff::SIZE_LIMIT {
             content.origin = Origin::Memory(new.0);
         }

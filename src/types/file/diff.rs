@@ -19,13 +19,17 @@ const DEADLINE: Duration = Duration::from_secs(60);
 /// `old` was read from `old_file`.
 pub fn unified(path: &Path, old_file: &File, old: &[u8], new: &[u8]) -> String {
     let path = path.display();
-    let is_large = |text: &[u8]| text.len() > SIZE_LIMIT || text.split(|byte| *byte == b'\n').count() > LINE_LIMIT;
+    let is_large = |text: &[u8]| {
+        text.len() > SIZE_LIMIT || text.split(|byte| *byte == b'\n').count() > LINE_LIMIT
+    };
     let hunks = if old == new {
         return String::new();
     } else if old.contains(&0) || new.contains(&0) {
         None
     } else if is_large(old) || is_large(new) {
-        return format!("Files {path} and its new content differ, and are too large to compare here\n");
+        return format!(
+            "Files {path} and its new content differ, and are too large to compare here\n"
+        );
     } else {
         hosts_hunks(old_file, new).or_else(|| own_hunks(old, new))
     };
@@ -35,18 +39,30 @@ pub fn unified(path: &Path, old_file: &File, old: &[u8], new: &[u8]) -> String {
     }
 }
 
-/// Lines can often be paired in several ways, and only the host's diff pairs them as the Ruby agent's logs have them.
+/// Lines can often be paired in several ways, and only the host's diff pairs them as the Ruby
+/// agent's logs have them.
 fn hosts_hunks(old_file: &File, new: &[u8]) -> Option<String> {
     let command = Command::new(process::which("diff").filter(|_| !crate::sys::IS_WINDOWS)?)
         .arg("-u")
         .arg(files::shared_path(old_file))
         .arg("-");
-    let output = command.input(new).timeout(DEADLINE).run().ok().filter(|output| output.code() == Some(1))?;
-    str::from_utf8(&output.stdout).ok()?.splitn(3, '\n').nth(2).filter(|rest| rest.starts_with("@@")).map(Into::into)
+    let output = command
+        .input(new)
+        .timeout(DEADLINE)
+        .run()
+        .ok()
+        .filter(|output| output.code() == Some(1))?;
+    str::from_utf8(&output.stdout)
+        .ok()?
+        .splitn(3, '\n')
+        .nth(2)
+        .filter(|rest| rest.starts_with("@@"))
+        .map(Into::into)
 }
 
 fn own_hunks(old: &[u8], new: &[u8]) -> Option<String> {
-    // diffy parts hunks one line sooner than diff does, so it is asked for a single hunk with every line.
+    // diffy parts hunks one line sooner than diff does, so it is asked for a single hunk with every
+    // line.
     let patch = DiffOptions::new().set_context_len(LINE_LIMIT).create_patch_bytes(old, new);
     hunks(&patch.hunks().iter().flat_map(|hunk| hunk.lines()).map(marked).collect::<Vec<_>>())
 }
@@ -61,7 +77,8 @@ fn marked<'a>(line: &Line<'a, [u8]>) -> (char, &'a [u8]) {
 
 /// `None` if a line to be shown is not UTF-8.
 fn hunks(lines: &[(char, &[u8])]) -> Option<String> {
-    let mut changes = lines.iter().enumerate().filter(|(_, (mark, _))| *mark != ' ').map(|(at, _)| at).peekable();
+    let mut changes =
+        lines.iter().enumerate().filter(|(_, (mark, _))| *mark != ' ').map(|(at, _)| at).peekable();
     let (mut text, mut passed, mut before) = (String::new(), 0, [0, 0]);
     while let Some(first) = changes.next() {
         let mut last = first;
@@ -84,7 +101,11 @@ fn hunks(lines: &[(char, &[u8])]) -> Option<String> {
         for (mark, line) in &lines[start..end] {
             text.push(*mark);
             text.push_str(str::from_utf8(line).ok()?);
-            text.push_str(if line.ends_with(b"\n") { "" } else { "\n\\ No newline at end of file\n" });
+            text.push_str(if line.ends_with(b"\n") {
+                ""
+            } else {
+                "\n\\ No newline at end of file\n"
+            });
         }
         passed = end;
     }
@@ -109,7 +130,11 @@ mod tests {
     fn hunks_part_when_seven_lines_lie_between() {
         let headers = |gap: usize| {
             let text = |edge: &str| format!("{edge}\n{}{edge}\n", "same\n".repeat(gap));
-            body(&text("a"), &text("b")).lines().filter(|line| line.starts_with('@')).collect::<Vec<_>>().join(" ")
+            body(&text("a"), &text("b"))
+                .lines()
+                .filter(|line| line.starts_with('@'))
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         assert_eq!(headers(6), "@@ -1,8 +1,8 @@");
         assert_eq!(headers(7), "@@ -1,4 +1,4 @@ @@ -6,4 +6,4 @@");
@@ -121,7 +146,10 @@ mod tests {
         crate::chance::fuzz_text(&[&old], |new| {
             if !new.contains('\0') && new != old {
                 let text = body(&old, new);
-                assert_eq!(diffy::apply(&old, &diffy::Patch::from_str(&text).unwrap()).unwrap(), new);
+                assert_eq!(
+                    diffy::apply(&old, &diffy::Patch::from_str(&text).unwrap()).unwrap(),
+                    new
+                );
             }
         });
     }

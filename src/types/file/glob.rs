@@ -8,11 +8,16 @@ pub enum Hidden {
 }
 
 pub fn matches(pattern: &str, name: &str, hidden: Hidden) -> bool {
-    if hidden == Hidden::Spared && name.starts_with('.') && !pattern.starts_with('.') && !pattern.starts_with("\\.") {
+    if hidden == Hidden::Spared
+        && name.starts_with('.')
+        && !pattern.starts_with('.')
+        && !pattern.starts_with("\\.")
+    {
         return false;
     }
     let (mut pattern, mut name) = (pattern, name);
-    // Only the last star ever needs to take more, so the time is at most the product of the lengths.
+    // Only the last star ever needs to take more, so the time is at most the product of the
+    // lengths.
     let mut after_star = None;
     loop {
         if let Some(rest) = pattern.strip_prefix('*') {
@@ -93,7 +98,11 @@ mod tests {
     fn any_name_matches_itself_escaped() {
         fuzz_text(&["*.lo?", r"[!a-c\]]*x"], |text| {
             matches(text, "a.log", Hidden::Spared);
-            assert!(matches(&text.chars().flat_map(|letter| ['\\', letter]).collect::<String>(), text, Hidden::Spared));
+            assert!(matches(
+                &text.chars().flat_map(|letter| ['\\', letter]).collect::<String>(),
+                text,
+                Hidden::Spared
+            ));
         });
     }
 }

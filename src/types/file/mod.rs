@@ -1,6 +1,7 @@
 //! `file`.
 //!
-//! Observing goes by path and costs little. Every change looks again through a [`crate::sys::place::Place`].
+//! Observing goes by path and costs little. Every change looks again through a
+//! [`crate::sys::place::Place`].
 
 mod access;
 mod backup;
@@ -26,42 +27,55 @@ pub use parse::{ONLY_IF_EMPTY, declaration_at, normalized};
 use crate::resource::{Attribute, Type};
 
 pub static TYPE: Type = Type {
-    doc: "A file, a directory or a symbolic link, or a whole tree of them. New content is written beside the file, \
-          checked against its checksum and renamed into place. It comes after the nearest directory above it that the \
-          catalog has, after a link's target, and after its owner and group.",
+    doc: "A file, a directory or a symbolic link, or a whole tree of them. New content is written \
+          beside the file, checked against its checksum and renamed into place. It comes after \
+          the nearest directory above it that the catalog has, after a link's target, and after \
+          its owner and group.",
     attributes: &[
         Attribute::parameter("path", "An absolute path; by default, the title."),
         Attribute::property(
             "ensure",
-            "file, directory, link, absent, or present, which accepts any kind and makes a file. Any other value is a \
-             link's target. A source decides the kind unless this is absent.",
+            "file, directory, link, absent, or present, which accepts any kind and makes a file. \
+             Any other value is a link's target. A source decides the kind unless this is absent.",
         ),
-        Attribute::property("content", "The content. A checksum such as {sha256}... is fetched from the filebucket."),
+        Attribute::property(
+            "content",
+            "The content. A checksum such as {sha256}... is fetched from the filebucket.",
+        ),
         Attribute::parameter(
             "source",
-            "A path, or a file:, puppet:, http: or https: URL. Of several, the first that exists. Over HTTP, files are \
-             compared by a checksum header, or else by Last-Modified.",
+            "A path, or a file:, puppet:, http: or https: URL. Of several, the first that exists. \
+             Over HTTP, files are compared by a checksum header, or else by Last-Modified.",
         ),
         Attribute::parameter(
             "source_permissions",
-            "Whether the source's owner, group and mode are copied: ignore (the default), use or use_when_creating.",
+            "Whether the source's owner, group and mode are copied: ignore (the default), use or \
+             use_when_creating.",
         ),
-        Attribute::parameter("sourceselect", "Whether recursion copies the first source (the default) or all."),
+        Attribute::parameter(
+            "sourceselect",
+            "Whether recursion copies the first source (the default) or all.",
+        ),
         Attribute::parameter(
             "checksum",
-            "How content is compared: sha256, sha224, sha384, sha512, sha1 or md5; sha256lite, sha1lite or md5lite, \
-             which read 512 bytes; mtime, ctime or none. Default: the setting digest_algorithm.",
+            "How content is compared: sha256, sha224, sha384, sha512, sha1 or md5; sha256lite, \
+             sha1lite or md5lite, which read 512 bytes; mtime, ctime or none. Default: the \
+             setting digest_algorithm.",
         ),
         Attribute::property(
             "checksum_value",
             "The checksum that the content must have. A match spares asking the source.",
         ),
-        Attribute::property("target", "What a link leads to. With recurse, a directory to mirror as a tree of links."),
+        Attribute::property(
+            "target",
+            "What a link leads to. With recurse, a directory to mirror as a tree of links.",
+        ),
         Attribute::property("owner", "A user's name or number."),
         Attribute::property("group", "A group's name or number."),
         Attribute::property(
             "mode",
-            "A string: octal, or symbolic as in u+x,go-w. With an octal mode, whoever may read a directory may search it.",
+            "A string: octal, or symbolic as in u+x,go-w. With an octal mode, whoever may read a \
+             directory may search it.",
         ),
         Attribute::property("type", "The kind of file, for audit only."),
         Attribute::property(
@@ -79,26 +93,47 @@ pub static TYPE: Type = Type {
         Attribute::property("mtime", "When the content last changed, for audit only."),
         Attribute::parameter(
             "backup",
-            "Where what is replaced or removed goes: a filebucket's name, a suffix that starts with a dot, or false \
-             (the default).",
+            "Where what is replaced or removed goes: a filebucket's name, a suffix that starts \
+             with a dot, or false (the default).",
         ),
-        Attribute::parameter("force", "Whether a directory may be removed or replaced, with all that is in it."),
+        Attribute::parameter(
+            "force",
+            "Whether a directory may be removed or replaced, with all that is in it.",
+        ),
         Attribute::parameter(
             "replace",
             "Whether what exists may be given other content or another kind. Default: true.",
         ),
-        Attribute::parameter("links", "manage (the default) takes a link as a link; follow takes what it leads to."),
-        Attribute::parameter("recurse", "true manages all that is below too; remote, only what the source has."),
+        Attribute::parameter(
+            "links",
+            "manage (the default) takes a link as a link; follow takes what it leads to.",
+        ),
+        Attribute::parameter(
+            "recurse",
+            "true manages all that is below too; remote, only what the source has.",
+        ),
         Attribute::parameter("recurselimit", "How many levels recursion goes down."),
-        Attribute::parameter("max_files", "The most entries that recursion accepts. 0 warns past 1000; -1 never does."),
+        Attribute::parameter(
+            "max_files",
+            "The most entries that recursion accepts. 0 warns past 1000; -1 never does.",
+        ),
         Attribute::parameter("ignore", "Shell patterns for names that recursion leaves out."),
-        Attribute::parameter("purge", "Whether recursion removes what neither the source nor the catalog has."),
+        Attribute::parameter(
+            "purge",
+            "Whether recursion removes what neither the source nor the catalog has.",
+        ),
         Attribute::parameter(
             "show_diff",
             "Whether changes are logged when the setting show_diff is on. Default: true.",
         ),
-        Attribute::parameter("validate_cmd", "A command that must accept new content first. % stands for its path."),
-        Attribute::parameter("validate_replacement", "What stands for the path in validate_cmd, in place of %."),
+        Attribute::parameter(
+            "validate_cmd",
+            "A command that must accept new content first. % stands for its path.",
+        ),
+        Attribute::parameter(
+            "validate_replacement",
+            "What stands for the path in validate_cmd, in place of %.",
+        ),
         Attribute::parameter(
             "staging_location",
             "Another directory of the same file system for new content to wait in.",
@@ -109,30 +144,32 @@ pub static TYPE: Type = Type {
     } else {
         &[(
             "posix",
-            "The only one. SELinux labels were tested with the labels as plain attributes and a stand-in for matchpathcon.",
+            "The only one. SELinux labels were tested with the labels as plain attributes and a \
+             stand-in for matchpathcon.",
         )]
     },
     differences: &[
-        "As root, nothing is changed through a link that a user owns, unless that user owns what it leads to. A file \
-         with several hard links, in a directory that another user can write to, keeps its owner and mode. Both fail \
-         the resource.",
+        "As root, nothing is changed through a link that a user owns, unless that user owns what \
+         it leads to. A file with several hard links, in a directory that another user can write \
+         to, keeps its owner and mode. Both fail the resource.",
         "A source's listing that names anything outside its directory is refused.",
-        "A tree that cannot be listed or passes max_files, a path that cannot be examined, and a filebucket that is not \
-         in the catalog each fail the resource. Ruby goes on without the tree, takes the file for absent, and stops the run.",
-        "A change of owner keeps a setuid or setgid bit that mode asks for. Ruby loses it until the next run. Neither bit \
-         is set while the owner or group is unknown.",
+        "A tree that cannot be listed or passes max_files, a path that cannot be examined, and a \
+         filebucket that is not in the catalog each fail the resource. Ruby goes on without the \
+         tree, takes the file for absent, and stops the run.",
+        "A change of owner keeps a setuid or setgid bit that mode asks for. Ruby loses it until \
+         the next run. Neither bit is set while the owner or group is unknown.",
         "X in a symbolic mode works after = and - too.",
         "With source and checksum_value, a missing file is made even without ensure.",
         "Content counts as a checksum only if all of it is one.",
-        "With links => follow, new content that replaces a link gets the mode of the file that it led to, not 0777, and \
-         ensure => link still looks at the link itself.",
-        "Recursion copies nothing into a directory that is to be absent, does not purge the links that it makes for \
-         target, and gives content only to files.",
+        "With links => follow, new content that replaces a link gets the mode of the file that it \
+         led to, not 0777, and ensure => link still looks at the link itself.",
+        "Recursion copies nothing into a directory that is to be absent, does not purge the links \
+         that it makes for target, and gives content only to files.",
         "A backup of a link is a link. A directory is backed up to a filebucket even with recurse.",
-        "A diff is always in the form of diff -u, is made even where diff is not installed, and is left out past 1 MiB \
-         or 25,000 lines.",
-        "The SELinux policy's default label is set when a file is made, if matchpathcon is installed. Ruby also restores \
-         it on every run.",
+        "A diff is always in the form of diff -u, is made even where diff is not installed, and \
+         is left out past 1 MiB or 25,000 lines.",
+        "The SELinux policy's default label is set when a file is made, if matchpathcon is \
+         installed. Ruby also restores it on every run.",
     ],
     identity: parse::identity,
     ..Type::new("file", parse::parse)

@@ -29,13 +29,15 @@ impl Mode {
             return u32::from_str_radix(text, 8).ok().filter(|_| is_short).map(Self::Octal);
         }
         let is_valid = |(_, actions): (&str, &str)| {
-            actions.starts_with(['-', '+', '=']) && actions.chars().all(|letter| "-+=rwxXstugo".contains(letter))
+            actions.starts_with(['-', '+', '='])
+                && actions.chars().all(|letter| "-+=rwxXstugo".contains(letter))
         };
         text.split(',').map(split).all(is_valid).then(|| Self::Symbolic(text.into()))
     }
 
     pub fn is_met_by(&self, stat: &Stat) -> bool {
-        (self.applied_to(stat.mode, stat.kind == FileKind::Directory) ^ stat.mode) & !stat.idle_bits == 0
+        (self.applied_to(stat.mode, stat.kind == FileKind::Directory) ^ stat.mode) & !stat.idle_bits
+            == 0
     }
 
     /// The bits for a file that now has `current`.
@@ -45,17 +47,20 @@ impl Mode {
             Self::Octal(bits) => *bits,
             Self::Symbolic(text) => {
                 let is_searchable = is_directory || current & 0o111 != 0;
-                text.split(',').fold(current, |bits, clause| apply_clause(clause, bits, is_searchable))
+                text.split(',')
+                    .fold(current, |bits, clause| apply_clause(clause, bits, is_searchable))
             }
         }
     }
 }
 
-/// As in Puppet and unlike chmod, `=` leaves setuid, setgid and sticky alone, and the umask plays no part.
+/// As in Puppet and unlike chmod, `=` leaves setuid, setgid and sticky alone, and the umask plays
+/// no part.
 fn apply_clause(clause: &str, before: u32, is_searchable: bool) -> u32 {
     let (whom, actions) = split(clause);
     let mut bits = before;
-    for (_, shift, special) in CLASSES.into_iter().filter(|(class, ..)| whom.is_empty() || whom.contains(['a', *class]))
+    for (_, shift, special) in
+        CLASSES.into_iter().filter(|(class, ..)| whom.is_empty() || whom.contains(['a', *class]))
     {
         let mut is_adding = true;
         for letter in actions.chars() {
@@ -71,7 +76,10 @@ fn apply_clause(clause: &str, before: u32, is_searchable: bool) -> u32 {
                 'X' => u32::from(is_searchable) << shift,
                 's' => special,
                 't' => STICKY,
-                _ => CLASSES.iter().find(|it| it.0 == letter).map_or(0, |(_, from, _)| (before >> from & 7) << shift),
+                _ => CLASSES
+                    .iter()
+                    .find(|it| it.0 == letter)
+                    .map_or(0, |(_, from, _)| (before >> from & 7) << shift),
             };
             bits = if is_adding { bits | named } else { bits & !named };
         }
@@ -124,9 +132,13 @@ mod tests {
         for _ in 0..5000 {
             let (wanted, current) = (chance.below(0o10000) as u32, chance.below(0o10000) as u32);
             let clause = |(class, shift, special): (char, u32, u32)| {
-                let letters =
-                    [(4, "r"), (2, "w"), (1, "x")].map(|(bit, it)| if wanted >> shift & bit > 0 { it } else { "" });
-                format!("{class}={}{}s", letters.concat(), if wanted & special > 0 { '+' } else { '-' })
+                let letters = [(4, "r"), (2, "w"), (1, "x")]
+                    .map(|(bit, it)| if wanted >> shift & bit > 0 { it } else { "" });
+                format!(
+                    "{class}={}{}s",
+                    letters.concat(),
+                    if wanted & special > 0 { '+' } else { '-' }
+                )
             };
             let text = CLASSES.map(clause).join(",");
             assert_eq!(applied(&text, current, chance.below(2) == 0), wanted, "{text}");

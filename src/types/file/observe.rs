@@ -68,8 +68,10 @@ impl File {
         }
         self.find_source(cx)?;
         if let Some(found) = self.found().filter(|_| self.ensure != Some(Ensure::Absent)) {
-            (self.ensure, self.target) =
-                (Some(found.kind), found.destination.clone().filter(|_| found.kind == Ensure::Link));
+            (self.ensure, self.target) = (
+                Some(found.kind),
+                found.destination.clone().filter(|_| found.kind == Ensure::Link),
+            );
         }
         Ok(())
     }
@@ -83,13 +85,19 @@ impl File {
         }
     }
 
-    fn content_properties(&self, cx: &Context, seen: &Seen, properties: &mut Vec<Property>) -> Result<()> {
+    fn content_properties(
+        &self,
+        cx: &Context,
+        seen: &Seen,
+        properties: &mut Vec<Property>,
+    ) -> Result<()> {
         let is_audited = cx.declaration.audits("content");
         if seen.content.is_none() && !is_audited {
             return Ok(());
         }
         let mut should = Value::from(seen.content.as_ref().map(|content| &content.sum));
-        let is_at_stake = self.options.replace && matches!(self.ensure, None | Some(Ensure::File | Ensure::Present));
+        let is_at_stake = self.options.replace
+            && matches!(self.ensure, None | Some(Ensure::File | Ensure::Present));
         let is = match &seen.stat {
             None => Value::ABSENT,
             Some(stat) if stat.kind == FileKind::File && (is_at_stake || is_audited) => {
@@ -99,9 +107,13 @@ impl File {
         };
         let sensitive = content::is_sensitive(cx);
         if self.is_pinned() {
-            let bare =
-                |sum: &Value| sum.as_str().and_then(checksum::Checksum::split).map_or(sum.clone(), |it| it.1.into());
-            let pinned = Property::new("checksum_value", bare(&is), bare(&std::mem::take(&mut should)));
+            let bare = |sum: &Value| {
+                sum.as_str()
+                    .and_then(checksum::Checksum::split)
+                    .map_or(sum.clone(), |it| it.1.into())
+            };
+            let pinned =
+                Property::new("checksum_value", bare(&is), bare(&std::mem::take(&mut should)));
             properties.push(pinned.sensitive(sensitive));
             if !is_audited {
                 return Ok(());
@@ -126,7 +138,8 @@ impl File {
                 properties.push(Property::new(name, or_absent(is), should));
             }
         };
-        let link = stat.filter(|stat| stat.kind == FileKind::Link && (has_audit || self.target.is_some()));
+        let link =
+            stat.filter(|stat| stat.kind == FileKind::Link && (has_audit || self.target.is_some()));
         let link = link.map(|_| self.path.read_link()).transpose();
         let link = link.doing(|| format!("Could not read the link {}", self.path.display()))?;
         let target = self.target.as_deref().map(path_value).into();
@@ -139,10 +152,14 @@ impl File {
         add("mode", mode, &|stat| Mode::Octal(stat.mode).to_string().into());
         add("type", Value::Undef, &|stat| kind_name(stat.kind).into());
         if has_audit || self.options.label.is_given() {
-            let label = stat.map(|_| selinux::current(&self.path, self.follows())).transpose()?.flatten();
+            let label =
+                stat.map(|_| selinux::current(&self.path, self.follows())).transpose()?.flatten();
             for (at, name) in selinux::PARTS.into_iter().enumerate() {
-                let should = label.as_ref().map(|_| self.options.label.part(at)).transpose()?.flatten();
-                add(name, should.into(), &|_| label.as_ref().and_then(|label| selinux::part(label, at)).into());
+                let should =
+                    label.as_ref().map(|_| self.options.label.part(at)).transpose()?.flatten();
+                add(name, should.into(), &|_| {
+                    label.as_ref().and_then(|label| selinux::part(label, at)).into()
+                });
             }
         }
         add("ctime", Value::Undef, &|stat| time_value(stat.ctime));
@@ -151,7 +168,10 @@ impl File {
     }
 
     /// Lends out what was seen, for work that also changes the rest.
-    fn with_seen(&mut self, work: &mut dyn FnMut(&mut Self, &mut Seen) -> Result<()>) -> Result<()> {
+    fn with_seen(
+        &mut self,
+        work: &mut dyn FnMut(&mut Self, &mut Seen) -> Result<()>,
+    ) -> Result<()> {
         let mut seen = self.seen.take().ok_or_else(|| error!("it has not been observed"))?;
         let result = work(self, &mut seen);
         self.seen = Some(seen);
@@ -174,10 +194,17 @@ impl Resource for File {
         let files = above.find(|title| catalog.id_of_exactly("file", title).is_some());
         let files = files.into_iter().chain(self.target.as_deref().map(parse::title_of));
         let account = |type_name, names: &[String]| {
-            names.first().filter(|name| name.parse::<u32>().is_err()).map(|name| Relation::require(type_name, name))
+            names
+                .first()
+                .filter(|name| name.parse::<u32>().is_err())
+                .map(|name| Relation::require(type_name, name))
         };
-        let accounts = [account("user", &self.options.owners), account("group", &self.options.groups)];
-        files.map(|title| Relation::require("file", title)).chain(accounts.into_iter().flatten()).collect()
+        let accounts =
+            [account("user", &self.options.owners), account("group", &self.options.groups)];
+        files
+            .map(|title| Relation::require("file", title))
+            .chain(accounts.into_iter().flatten())
+            .collect()
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
@@ -186,7 +213,11 @@ impl Resource for File {
 
     fn expand(&mut self, cx: &Context) -> Result<Vec<Generated>> {
         let options = self.options.clone();
-        options.tree.as_ref().filter(|_| self.depth == 0).map_or(Ok(Vec::new()), |tree| self.recurse(cx, tree))
+        options
+            .tree
+            .as_ref()
+            .filter(|_| self.depth == 0)
+            .map_or(Ok(Vec::new()), |tree| self.recurse(cx, tree))
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
@@ -194,9 +225,13 @@ impl Resource for File {
             self.bucket(cx)?;
         }
         self.adopt_source(cx)?;
-        let stat =
-            files::look(&self.path, self.follows()).doing(|| format!("Could not examine {}", self.path.display()))?;
-        let seen = Seen { stat, content: self.wanted_content(cx)?, access: self.wanted_access(cx, stat.as_ref()) };
+        let stat = files::look(&self.path, self.follows())
+            .doing(|| format!("Could not examine {}", self.path.display()))?;
+        let seen = Seen {
+            stat,
+            content: self.wanted_content(cx)?,
+            access: self.wanted_access(cx, stat.as_ref()),
+        };
         self.warn_of_idle_parameters(cx, seen.content.is_some());
         let properties = self.properties(cx, &seen);
         self.seen = Some(Box::new(seen));
@@ -217,7 +252,9 @@ impl Resource for File {
                 if !is_in_sync && self.options.show_diff && cx.host.settings.show_diff =>
             {
                 self.with_seen(&mut |file, seen| {
-                    seen.content.as_mut().map_or(Ok(()), |content| file.log_diff(cx, property.name, content))
+                    seen.content
+                        .as_mut()
+                        .map_or(Ok(()), |content| file.log_diff(cx, property.name, content))
                 })?;
             }
             ("content" | "checksum_value", Some(kind))
@@ -226,7 +263,9 @@ impl Resource for File {
                 let kind = kind_name(kind);
                 cx.log(
                     Level::Warning,
-                    format_args!("It is a {kind}, so its content is not managed; use ensure => file"),
+                    format_args!(
+                        "It is a {kind}, so its content is not managed; use ensure => file"
+                    ),
                 );
             }
             _ => {}
@@ -235,12 +274,16 @@ impl Resource for File {
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
-        let Some(stat) = self.seen.as_ref().and_then(|seen| seen.stat.as_ref()) else { return wanted.is_absent() };
+        let Some(stat) = self.seen.as_ref().and_then(|seen| seen.stat.as_ref()) else {
+            return wanted.is_absent();
+        };
         let (is, text) = (&property.is, wanted.as_str().unwrap_or_default());
         match property.name {
             "ensure" | "content" | "checksum_value" | "target" if !self.options.replace => true,
             "ensure" => text == "present" || is.as_str() == Some(text),
-            "content" | "checksum_value" => is.as_str().is_none_or(|is| checksum::satisfies(is, text)),
+            "content" | "checksum_value" => {
+                is.as_str().is_none_or(|is| checksum::satisfies(is, text))
+            }
             "mode" if stat.kind == FileKind::Link => true,
             "mode" => Mode::parse(text).is_some_and(|mode| mode.is_met_by(stat)),
             _ => is.resembles(wanted),
@@ -262,7 +305,10 @@ impl Resource for File {
     fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {
         let seen = self.seen.as_ref()?;
         match (property.name, &seen.access.mode) {
-            ("ensure", _) if matches!(self.ensure, Some(Ensure::File | Ensure::Present)) && !self.is_pinned() => {
+            ("ensure", _)
+                if matches!(self.ensure, Some(Ensure::File | Ensure::Present))
+                    && !self.is_pinned() =>
+            {
                 Some(format!("defined content as '{}'", seen.content.as_ref()?.sum))
             }
             ("mode", Some(mode @ Mode::Symbolic(_))) => {

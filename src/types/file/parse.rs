@@ -64,8 +64,11 @@ pub(super) enum SourcePermissions {
 }
 
 impl SourcePermissions {
-    const NAMES: [(&str, Self); 3] =
-        [("ignore", Self::Ignore), ("use", Self::Use), ("use_when_creating", Self::UseWhenCreating)];
+    const NAMES: [(&str, Self); 3] = [
+        ("ignore", Self::Ignore),
+        ("use", Self::Use),
+        ("use_when_creating", Self::UseWhenCreating),
+    ];
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].0
@@ -109,7 +112,9 @@ pub fn declaration_at(path: &Path) -> Declaration {
     let declaration = Declaration::new("file", &title_of(path));
     match path.to_str() {
         Some(_) => declaration,
-        None => declaration.with("path", Value::Bytes(path.as_os_str().as_encoded_bytes().to_vec())),
+        None => {
+            declaration.with("path", Value::Bytes(path.as_os_str().as_encoded_bytes().to_vec()))
+        }
     }
 }
 
@@ -133,20 +138,25 @@ pub(super) fn identity(declaration: &Declaration) -> Option<String> {
 
 pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let Some(path) = path_of(declaration) else {
-        let why = format!("File paths must be fully qualified, not '{}'", declaration.namevar("path"));
+        let why =
+            format!("File paths must be fully qualified, not '{}'", declaration.namevar("path"));
         return Err(declaration.invalid("path", why));
     };
     if let Some(name) = ["type", "ctime", "mtime"].into_iter().find(|name| declaration.has(name)) {
         return Err(declaration.invalid(name, format_args!("{name} is read-only")));
     }
     let (ensure, target) = ensure_and_target(declaration)?;
-    let source = |text: &String| Source::parse(text).map_err(|why| declaration.invalid("source", why));
+    let source =
+        |text: &String| Source::parse(text).map_err(|why| declaration.invalid("source", why));
     let sources: Vec<_> = declaration.list("source")?.iter().map(source).collect::<Result<_>>()?;
     let (has_source, has_content) = (declaration.has("source"), declaration.has("content"));
-    if has_content && declaration.get("content").items().last().and_then(Value::as_bytes).is_none() {
+    if has_content && declaration.get("content").items().last().and_then(Value::as_bytes).is_none()
+    {
         return Err(declaration.invalid("content", "it must be a string or binary data"));
     }
-    if [has_content, has_source, target.is_some()].into_iter().filter(|is_given| *is_given).count() > 1 {
+    if [has_content, has_source, target.is_some()].into_iter().filter(|is_given| *is_given).count()
+        > 1
+    {
         fail!("You cannot specify more than one of content, source, target");
     }
 
@@ -161,17 +171,23 @@ pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         fail!("You cannot specify a remote recursion without a source");
     }
     match options.checksum {
-        Some(Checksum::None) if has_source => fail!("You cannot specify source when using checksum 'none'"),
+        Some(Checksum::None) if has_source => {
+            fail!("You cannot specify source when using checksum 'none'")
+        }
         Some(checksum) if has_content && !checksum.reads_content() => {
             fail!("You cannot specify content when using checksum '{}'", checksum.name())
         }
-        Some(checksum) => options.checksum_value.iter().try_for_each(|value| checksum.validate(value))?,
+        Some(checksum) => {
+            options.checksum_value.iter().try_for_each(|value| checksum.validate(value))?
+        }
         None => {}
     }
     Ok(Box::new(File {
         path,
         depth: 0,
-        ensure: ensure.or(target.as_ref().map(|_| Ensure::Link)).or(has_content.then_some(Ensure::File)),
+        ensure: ensure
+            .or(target.as_ref().map(|_| Ensure::Link))
+            .or(has_content.then_some(Ensure::File)),
         target,
         sources: if has_source { Sources::Candidates(sources) } else { Sources::None },
         options: Rc::new(options),
@@ -203,9 +219,11 @@ fn ensure_and_target(declaration: &Declaration) -> Result<(Option<Ensure>, Optio
 fn options(declaration: &Declaration) -> Result<Options> {
     let mode = |value: &Value| match value.as_str() {
         Some(text) => Mode::parse(text).ok_or_else(|| {
-            declaration.invalid("mode", format_args!("The file mode specification is invalid: {text:?}"))
+            declaration
+                .invalid("mode", format_args!("The file mode specification is invalid: {text:?}"))
         }),
-        None => Err(declaration.invalid("mode", "The file mode specification must be a string, such as '0644'")),
+        None => Err(declaration
+            .invalid("mode", "The file mode specification must be a string, such as '0644'")),
     };
     let groups = declaration.list("group")?;
     if groups.iter().any(String::is_empty) {
@@ -221,7 +239,9 @@ fn options(declaration: &Declaration) -> Result<Options> {
         _ if declaration.flag("force")? == Some(true) => Force::Yes,
         _ => Force::No,
     };
-    let others = |name: &str| declaration.get(name).items().iter().skip(1).map(ToString::to_string).collect();
+    let others = |name: &str| {
+        declaration.get(name).items().iter().skip(1).map(ToString::to_string).collect()
+    };
     Ok(Options {
         other_kinds: others("ensure"),
         other_targets: others("target"),
@@ -237,7 +257,9 @@ fn options(declaration: &Declaration) -> Result<Options> {
         backup: backup(declaration)?,
         force,
         replace: declaration.flag("replace")?.unwrap_or(true),
-        follow: declaration.choice("links", &[("follow", true), ("manage", false)])?.unwrap_or(false),
+        follow: declaration
+            .choice("links", &[("follow", true), ("manage", false)])?
+            .unwrap_or(false),
         show_diff: declaration.flag("show_diff")?.unwrap_or(true),
         validation: declaration
             .unless_false(&["validate_cmd"])
@@ -252,7 +274,9 @@ fn backup(declaration: &Declaration) -> Result<Option<String>> {
     let name = match declaration.get("backup").items().first() {
         None | Some(Value::Bool(false)) => "false",
         Some(Value::Bool(true)) => "true",
-        Some(other) => other.as_str().ok_or_else(|| declaration.invalid("backup", "Invalid backup type"))?,
+        Some(other) => {
+            other.as_str().ok_or_else(|| declaration.invalid("backup", "Invalid backup type"))?
+        }
     };
     match name {
         "false" => Ok(None),
@@ -265,7 +289,8 @@ fn backup(declaration: &Declaration) -> Result<Option<String>> {
 }
 
 fn tree(declaration: &Declaration) -> Result<Option<Tree>> {
-    let recurse = declaration.choice("recurse", &[("true", Some(false)), ("remote", Some(true)), ("false", None)])?;
+    let recurse = declaration
+        .choice("recurse", &[("true", Some(false)), ("remote", Some(true)), ("false", None)])?;
     let tree = Tree {
         is_remote_only: recurse.flatten().unwrap_or(false),
         limit: declaration.integer("recurselimit")?,
@@ -276,7 +301,9 @@ fn tree(declaration: &Declaration) -> Result<Option<Tree>> {
             declaration.list("ignore")?
         },
         purge: declaration.flag("purge")?.unwrap_or(false),
-        all_sources: declaration.choice("sourceselect", &[("first", false), ("all", true)])?.unwrap_or(false),
+        all_sources: declaration
+            .choice("sourceselect", &[("first", false), ("all", true)])?
+            .unwrap_or(false),
     };
     if tree.max_files < -1 {
         return Err(declaration.invalid("max_files", "it must be -1 or more"));
@@ -291,9 +318,16 @@ mod tests {
     #[test]
     fn every_spelling_of_a_path_is_one_identity() {
         for title in ["/a/b/", "//a//b", "/a/./b/.", "/../a/c/../b"] {
-            assert_eq!(identity(&Declaration::new("file", title)).as_deref(), Some("/a/b"), "{title}");
+            assert_eq!(
+                identity(&Declaration::new("file", title)).as_deref(),
+                Some("/a/b"),
+                "{title}"
+            );
         }
-        assert_eq!(identity(&Declaration::new("file", "motd").with("path", "/a/b/")).as_deref(), Some("/a/b"));
+        assert_eq!(
+            identity(&Declaration::new("file", "motd").with("path", "/a/b/")).as_deref(),
+            Some("/a/b")
+        );
         assert_eq!(identity(&Declaration::new("file", "a/")), None);
     }
 

@@ -43,7 +43,12 @@ struct Parent {
 
 impl File {
     fn walk<'a>(&self, tree: &'a Tree) -> Walk<'a> {
-        Walk { follow: self.options.follow, limit: tree.limit, ignore: &tree.ignore, max_files: tree.max_files }
+        Walk {
+            follow: self.options.follow,
+            limit: tree.limit,
+            ignore: &tree.ignore,
+            max_files: tree.max_files,
+        }
     }
 
     pub(super) fn recurse(&mut self, cx: &Context, tree: &Tree) -> Result<Vec<Generated>> {
@@ -53,18 +58,32 @@ impl File {
                 return Ok(Vec::new());
             }
             (self.ensure, self.target) = (Some(Ensure::Directory), None);
-            children.extend(self.walk(tree).entries(&target, &|_| true)?.into_iter().map(|entry| {
-                let wish = if entry.is_directory { Wish::Directory } else { Wish::LinkTo(target.join(&entry.name)) };
-                Child { name: entry.name, is_directory: entry.is_directory, wish, rank: 0 }
-            }));
-        } else if self.ensure != Some(Ensure::Absent) && !self.list_sources(cx, tree, &mut children)? {
+            children.extend(self.walk(tree).entries(&target, &|_| true)?.into_iter().map(
+                |entry| {
+                    let wish = if entry.is_directory {
+                        Wish::Directory
+                    } else {
+                        Wish::LinkTo(target.join(&entry.name))
+                    };
+                    Child { name: entry.name, is_directory: entry.is_directory, wish, rank: 0 }
+                },
+            ));
+        } else if self.ensure != Some(Ensure::Absent)
+            && !self.list_sources(cx, tree, &mut children)?
+        {
             return Ok(Vec::new());
         }
 
         let is_declared = |path: &Path| cx.catalog.id_of("file", &title_of(path)).is_some();
         if !tree.is_remote_only {
-            let strays = self.walk(tree).entries(&self.path, &|path| !is_declared(path))?.into_iter();
-            let stray = |name, is_directory| Child { name, is_directory, wish: Wish::Stray, rank: usize::MAX };
+            let strays =
+                self.walk(tree).entries(&self.path, &|path| !is_declared(path))?.into_iter();
+            let stray = |name, is_directory| Child {
+                name,
+                is_directory,
+                wish: Wish::Stray,
+                rank: usize::MAX,
+            };
             children.extend(strays.map(|entry| stray(entry.name, entry.is_directory)));
         }
         children.order_by(|a, b| (key(&a.name), a.rank).cmp(&(key(&b.name), b.rank)));
@@ -78,7 +97,9 @@ impl File {
             if let Some(above) = child.name.parent().filter(|above| !above.as_os_str().is_empty()) {
                 let found = parents.binary_search_by(|(name, _)| key(name).cmp(&key(above)));
                 match found.map(|at| parents[at].1) {
-                    Ok(parent) if if is_stray { parent.takes_strays } else { parent.takes_copies } => {
+                    Ok(parent)
+                        if if is_stray { parent.takes_strays } else { parent.takes_copies } =>
+                    {
                         after = Some(parent.at)
                     }
                     _ => continue,
@@ -102,7 +123,8 @@ impl File {
     }
 
     fn is_directory(&self, path: &Path) -> Result<bool> {
-        let stat = files::look(path, self.options.follow).doing(|| format!("Could not examine {}", path.display()))?;
+        let stat = files::look(path, self.options.follow)
+            .doing(|| format!("Could not examine {}", path.display()))?;
         Ok(stat.is_some_and(|stat| stat.kind == FileKind::Directory))
     }
 
@@ -116,7 +138,14 @@ impl File {
         }
     }
 
-    fn child(&self, cx: &Context, tree: &Tree, path: PathBuf, depth: usize, wish: Wish) -> Generated {
+    fn child(
+        &self,
+        cx: &Context,
+        tree: &Tree,
+        path: PathBuf,
+        depth: usize,
+        wish: Wish,
+    ) -> Generated {
         let mut declaration = declaration_at(&path);
         for name in ["content", "audit"].into_iter().filter(|name| cx.declaration.has(name)) {
             declaration.set(name, cx.declaration.get(name).clone());
@@ -128,12 +157,26 @@ impl File {
             Wish::Directory => (Some(Ensure::Directory), None, Sources::None),
             Wish::LinkTo(target) => (Some(Ensure::Link), Some(target), Sources::None),
         };
-        let file = File { path, depth, ensure, target, sources, options: self.options.clone(), seen: None };
+        let file = File {
+            path,
+            depth,
+            ensure,
+            target,
+            sources,
+            options: self.options.clone(),
+            seen: None,
+        };
         Generated { declaration, resource: Some(Box::new(file)), after: None }
     }
 
-    /// Adds what the sources have. False if the one that counts is not a directory, so that there is no tree.
-    fn list_sources(&mut self, cx: &Context, tree: &Tree, children: &mut Vec<Child>) -> Result<bool> {
+    /// Adds what the sources have. False if the one that counts is not a directory, so that there
+    /// is no tree.
+    fn list_sources(
+        &mut self,
+        cx: &Context,
+        tree: &Tree,
+        children: &mut Vec<Child>,
+    ) -> Result<bool> {
         let Sources::Candidates(candidates) = &self.sources else { return Ok(true) };
         let mut top = None;
         for (rank, source) in candidates.iter().enumerate() {
@@ -168,28 +211,37 @@ impl File {
             Source::Web(_) => return Ok(Some((alone(source.clone()), false))),
             Source::Local(top) if !top.try_exists()? => return Ok(None),
             Source::Local(top) => {
-                children.extend(self.walk(tree).entries(top, &|_| true)?.into_iter().map(|entry| {
-                    let wish = Wish::Copy(alone(Source::Local(top.join(&entry.name))));
-                    Child { name: entry.name, is_directory: entry.is_directory, wish, rank }
-                }));
+                children.extend(self.walk(tree).entries(top, &|_| true)?.into_iter().map(
+                    |entry| {
+                        let wish = Wish::Copy(alone(Source::Local(top.join(&entry.name))));
+                        Child { name: entry.name, is_directory: entry.is_directory, wish, rank }
+                    },
+                ));
                 return Ok(Some((alone(source.clone()), self.is_directory(top)?)));
             }
             Source::Puppet(url) => url,
         };
         let fetched;
         let listing = match cx.host.inlined.listings.get(cx.declaration.title()) {
-            Some(inlined) => {
-                inlined.iter().find(|(key, _)| key.trim_end_matches('/') == url).map(|(_, listing)| listing)
-            }
+            Some(inlined) => inlined
+                .iter()
+                .find(|(key, _)| key.trim_end_matches('/') == url)
+                .map(|(_, listing)| listing),
             None => {
-                let recursion = Recursion { limit: tree.limit, ignore: &tree.ignore, max_files: tree.max_files };
+                let recursion = Recursion {
+                    limit: tree.limit,
+                    ignore: &tree.ignore,
+                    max_files: tree.max_files,
+                };
                 fetched = cx.host.files.listing(self.query(cx, url), recursion)?;
                 fetched.as_ref()
             }
         };
         let Some(listing) = listing.filter(|listing| !listing.is_empty()) else { return Ok(None) };
         let top = check_listing(listing)?;
-        let found = |source, metadata| Sources::Found(Box::new(Found::served(source, metadata, self.options.follow)));
+        let found = |source, metadata| {
+            Sources::Found(Box::new(Found::served(source, metadata, self.options.follow)))
+        };
         children.extend(listing.iter().filter(|entry| name_of(entry) != ".").map(|entry| Child {
             name: name_of(entry).into(),
             is_directory: entry.kind == RemoteKind::Directory,
@@ -209,15 +261,18 @@ fn name_of(entry: &FileMetadata) -> &str {
     entry.relative_path.as_deref().unwrap_or(".")
 }
 
-/// Returns the entry for the source itself. Each other one must be a plain name in a directory of the same listing.
+/// Returns the entry for the source itself. Each other one must be a plain name in a directory of
+/// the same listing.
 fn check_listing(listing: &[FileMetadata]) -> Result<&FileMetadata> {
     let directories: HashSet<&str> =
         listing.iter().filter(|it| it.kind == RemoteKind::Directory).map(name_of).collect();
     for name in listing.iter().map(name_of).filter(|name| *name != ".") {
-        let is_plain = |part: &str| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
-        // Windows drops a final dot or space, and takes a colon for the start of a stream's name.
         let is_plain =
-            |part: &str| is_plain(part) && !(IS_WINDOWS && (part.ends_with(['.', ' ']) || part.contains(':')));
+            |part: &str| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
+        // Windows drops a final dot or space, and takes a colon for the start of a stream's name.
+        let is_plain = |part: &str| {
+            is_plain(part) && !(IS_WINDOWS && (part.ends_with(['.', ' ']) || part.contains(':')))
+        };
         let above = name.rsplit_once('/').map_or(".", |(above, _)| above);
         if name.contains('\0') || !name.split('/').all(is_plain) || !directories.contains(above) {
             fail!("the server's listing names {name:?}, which is not within the directory");

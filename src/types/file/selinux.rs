@@ -39,12 +39,16 @@ impl Wish {
         for (at, name) in PARTS.into_iter().enumerate() {
             match declaration.text(name)? {
                 Some(part) if at != RANGE && part.contains(':') => {
-                    return Err(declaration.invalid(name, "it is one part of a label, so it cannot hold a colon"));
+                    return Err(declaration
+                        .invalid(name, "it is one part of a label, so it cannot hold a colon"));
                 }
                 part => parts.extend(part.map(|part| (at, part))),
             }
         }
-        Ok(Self { parts, ignores_defaults: declaration.flag("selinux_ignore_defaults")?.unwrap_or(false) })
+        Ok(Self {
+            parts,
+            ignores_defaults: declaration.flag("selinux_ignore_defaults")?.unwrap_or(false),
+        })
     }
 
     pub fn is_given(&self) -> bool {
@@ -53,7 +57,9 @@ impl Wish {
 
     pub fn part(&self, at: usize) -> Result<Option<String>> {
         let given = self.parts.iter().find(|(index, _)| *index == at);
-        given.map(|(_, part)| if at == RANGE { raw_range(part) } else { Ok(part.clone()) }).transpose()
+        given
+            .map(|(_, part)| if at == RANGE { raw_range(part) } else { Ok(part.clone()) })
+            .transpose()
     }
 
     /// Sets the wanted parts. Something new, whose kind is given, gets the rest from the policy.
@@ -65,7 +71,8 @@ impl Wish {
         set: &dyn Fn(&str) -> io::Result<()>,
     ) -> Result<()> {
         let Some(now) = IS_ON.then(get).transpose()?.flatten() else { return Ok(()) };
-        let default = new_kind.filter(|_| !self.ignores_defaults).map(|kind| default_label(path, kind));
+        let default =
+            new_kind.filter(|_| !self.ignores_defaults).map(|kind| default_label(path, kind));
         let start = default.transpose()?.flatten().unwrap_or_else(|| now.clone());
         if !self.is_given() && start == now {
             return Ok(());
@@ -73,12 +80,15 @@ impl Wish {
         let mut parts = Vec::new();
         for at in 0..PARTS.len() {
             match self.part(at)?.or_else(|| part(&start, at).map(str::to_owned)) {
-                None if at != RANGE => fail!("It has no SELinux label to change; give seluser, selrole and seltype"),
+                None if at != RANGE => {
+                    fail!("It has no SELinux label to change; give seluser, selrole and seltype")
+                }
                 part => parts.extend(part),
             }
         }
         let label = parts.join(":");
-        if label == now { Ok(()) } else { set(&label) }.doing(|| format!("Failed to set SELinux context {label}"))
+        if label == now { Ok(()) } else { set(&label) }
+            .doing(|| format!("Failed to set SELinux context {label}"))
     }
 }
 
@@ -91,7 +101,8 @@ fn default_label(path: &Path, kind: FileKind) -> Result<Option<String>> {
     };
     let output = Command::new(program).args(["-n", "-N", "-m", kind]).arg(path).run()?;
     // Where the policy has no label it prints <<none>>, or fails.
-    Ok(Some(output.text().trim().to_owned()).filter(|label| output.succeeded() && part(label, 2).is_some()))
+    Ok(Some(output.text().trim().to_owned())
+        .filter(|label| output.succeeded() && part(label, 2).is_some()))
 }
 
 /// The kernel's form of a range that may be given by name, such as `SystemHigh`.
@@ -101,12 +112,17 @@ fn raw_range(range: &str) -> Result<String> {
             .map(|bytes| String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
     };
     let config = read("/etc/selinux/config")?;
-    let policy = pairs(&config).find(|(key, _)| *key == "SELINUXTYPE").map_or("targeted", |(_, policy)| policy);
+    let policy = pairs(&config)
+        .find(|(key, _)| *key == "SELINUXTYPE")
+        .map_or("targeted", |(_, policy)| policy);
     let names = read(&format!("/etc/selinux/{policy}/setrans.conf"))?;
     Ok(pairs(&names).find(|(_, name)| *name == range).map_or(range, |(raw, _)| raw).to_owned())
 }
 
 fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim_start().starts_with('#'));
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'));
     lines.filter_map(|line| line.split_once('=')).map(|(key, value)| (key.trim(), value.trim()))
 }

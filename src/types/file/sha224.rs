@@ -1,7 +1,15 @@
 //! SHA-224 (FIPS 180-4), which ring lacks.
 
-const START: [u32; 8] =
-    [0xc105_9ed8, 0x367c_d507, 0x3070_dd17, 0xf70e_5939, 0xffc0_0b31, 0x6858_1511, 0x64f9_8fa7, 0xbefa_4fa4];
+const START: [u32; 8] = [
+    0xc105_9ed8,
+    0x367c_d507,
+    0x3070_dd17,
+    0xf70e_5939,
+    0xffc0_0b31,
+    0x6858_1511,
+    0x64f9_8fa7,
+    0xbefa_4fa4,
+];
 
 /// The first 32 bits after the point in the cube roots of the first 64 primes.
 const ROUNDS: [u32; 64] = {
@@ -59,20 +67,27 @@ impl Sha224 {
 
     fn compress(&mut self) {
         let sum = |terms: &[u32]| terms.iter().fold(0u32, |sum, term| sum.wrapping_add(*term));
-        let mix = |word: u32, first: u32, second: u32| word.rotate_right(first) ^ word.rotate_right(second);
+        let mix = |word: u32, first: u32, second: u32| {
+            word.rotate_right(first) ^ word.rotate_right(second)
+        };
         let mut words = [0; 64];
         for (word, bytes) in words.iter_mut().zip(self.block.as_chunks().0) {
             *word = u32::from_be_bytes(*bytes);
         }
         for at in 16..64 {
             let (far, near) = (words[at - 15], words[at - 2]);
-            words[at] =
-                sum(&[words[at - 16], mix(far, 7, 18) ^ far >> 3, words[at - 7], mix(near, 17, 19) ^ near >> 10]);
+            words[at] = sum(&[
+                words[at - 16],
+                mix(far, 7, 18) ^ far >> 3,
+                words[at - 7],
+                mix(near, 17, 19) ^ near >> 10,
+            ]);
         }
         let mut working = self.state;
         for (word, constant) in words.into_iter().zip(ROUNDS) {
             let [a, b, c, d, e, f, g, h] = working;
-            let first = sum(&[h, mix(e, 6, 11) ^ e.rotate_right(25), e & f ^ !e & g, constant, word]);
+            let first =
+                sum(&[h, mix(e, 6, 11) ^ e.rotate_right(25), e & f ^ !e & g, constant, word]);
             let second = sum(&[mix(a, 2, 13) ^ a.rotate_right(22), a & b ^ a & c ^ b & c]);
             working = [sum(&[first, second]), a, b, c, sum(&[d, first]), e, f, g];
         }
@@ -93,7 +108,10 @@ mod tests {
             let bytes: Vec<u8> = (0..length).map(|at: u32| (at * 7) as u8).collect();
             let mut hasher = Sha224::new();
             bytes.chunks(37).for_each(|chunk| hasher.update(chunk));
-            assert_eq!(hasher.finish() + "  -\n", Command::new("sha224sum").input(bytes).check().unwrap());
+            assert_eq!(
+                hasher.finish() + "  -\n",
+                Command::new("sha224sum").input(bytes).check().unwrap()
+            );
         }
     }
 }

@@ -47,9 +47,13 @@ impl Source {
     pub fn parse(text: &str) -> Result<Self> {
         let trimmed = text.trim_end_matches('/');
         if Path::new(text).is_absolute() {
-            return Ok(Self::Local(if Path::new(trimmed).is_absolute() { trimmed } else { text }.into()));
+            return Ok(Self::Local(
+                if Path::new(trimmed).is_absolute() { trimmed } else { text }.into(),
+            ));
         }
-        let Some((scheme, rest)) = trimmed.split_once(':') else { fail!("Cannot use relative URLs '{text}'") };
+        let Some((scheme, rest)) = trimmed.split_once(':') else {
+            fail!("Cannot use relative URLs '{text}'")
+        };
         match scheme.to_ascii_lowercase().as_str() {
             _ if !rest.starts_with('/') => fail!("Cannot use opaque URLs of type '{scheme}'"),
             "file" => files::path_in_url(rest)
@@ -80,7 +84,16 @@ impl fmt::Display for Source {
 
 impl Found {
     fn bare(source: Source, kind: Ensure) -> Self {
-        Self { source, kind, owner: None, group: None, mode: None, sum: None, destination: None, content_uri: None }
+        Self {
+            source,
+            kind,
+            owner: None,
+            group: None,
+            mode: None,
+            sum: None,
+            destination: None,
+            content_uri: None,
+        }
     }
 
     pub fn served(source: Source, metadata: &FileMetadata, follow: bool) -> Self {
@@ -106,9 +119,15 @@ impl Found {
             Source::Local(path) => copy_local(path, into),
             Source::Puppet(url) => cx.host.files.download(url, self.content_uri.as_deref(), into),
             Source::Web(url) => {
-                cx.host.files.web(WebRequest { url, ..WebRequest::default() }, Some(into)).and_then(|reply| {
-                    if is_success(&reply) { Ok(()) } else { Err(error!("the server answered {}", reply.status)) }
-                })
+                cx.host.files.web(WebRequest { url, ..WebRequest::default() }, Some(into)).and_then(
+                    |reply| {
+                        if is_success(&reply) {
+                            Ok(())
+                        } else {
+                            Err(error!("the server answered {}", reply.status))
+                        }
+                    },
+                )
             }
         }
         .doing(|| format!("Could not copy {}", shown(cx, &self.source)))
@@ -117,7 +136,9 @@ impl Found {
 
 fn copy_local(path: &Path, into: &mut dyn Write) -> Result<()> {
     let mut file = Place::behind_links(path)?.open()?;
-    let Stat { kind: FileKind::File, size, .. } = Stat::of(&file)? else { fail!("it is not a file") };
+    let Stat { kind: FileKind::File, size, .. } = Stat::of(&file)? else {
+        fail!("it is not a file")
+    };
     read_chunks(&mut file, size, &mut |chunk| Ok(into.write_all(chunk).map(|()| true)?))
 }
 
@@ -158,27 +179,44 @@ impl File {
         for source in candidates {
             let mut status = None;
             let found = if is_hopeless { Ok(None) } else { self.describe(cx, source, &mut status) };
-            if let Some(found) =
-                found.doing(|| format!("Could not retrieve file metadata for {}", shown(cx, source)))?
+            if let Some(found) = found
+                .doing(|| format!("Could not retrieve file metadata for {}", shown(cx, source)))?
             {
                 self.sources = Sources::Found(Box::new(found));
                 return Ok(());
             }
-            tried.push(shown(cx, source) + &status.map(|status| format!(" (status {status})")).unwrap_or_default());
+            tried.push(
+                shown(cx, source)
+                    + &status.map(|status| format!(" (status {status})")).unwrap_or_default(),
+            );
         }
-        fail!("Could not retrieve information from environment {} source(s) {}", cx.host.environment, tried.join(", "))
+        fail!(
+            "Could not retrieve information from environment {} source(s) {}",
+            cx.host.environment,
+            tried.join(", ")
+        )
     }
 
-    fn describe(&self, cx: &Context, source: &Source, status: &mut Option<u16>) -> Result<Option<Found>> {
-        let served = |metadata: &FileMetadata| Found::served(source.clone(), metadata, self.options.follow);
+    fn describe(
+        &self,
+        cx: &Context,
+        source: &Source,
+        status: &mut Option<u16>,
+    ) -> Result<Option<Found>> {
+        let served =
+            |metadata: &FileMetadata| Found::served(source.clone(), metadata, self.options.follow);
         match source {
             Source::Local(path) => self.describe_local(cx, path),
             Source::Puppet(url) => match cx.host.inlined.metadata.get(cx.declaration.title()) {
                 // The compiler has chosen among the sources already.
                 Some(inlined) => {
-                    let chosen = inlined.source.as_deref().and_then(|chosen| Source::parse(chosen).ok());
+                    let chosen =
+                        inlined.source.as_deref().and_then(|chosen| Source::parse(chosen).ok());
                     let chosen = chosen.filter(|chosen| matches!(chosen, Source::Puppet(_)));
-                    Ok(Some(Found { source: chosen.unwrap_or_else(|| source.clone()), ..served(inlined) }))
+                    Ok(Some(Found {
+                        source: chosen.unwrap_or_else(|| source.clone()),
+                        ..served(inlined)
+                    }))
                 }
                 None => Ok(cx.host.files.metadata(self.query(cx, url))?.as_ref().map(served)),
             },
@@ -192,7 +230,8 @@ impl File {
                 }
                 *status = Some(reply.status);
                 let sum = Some(web_sum(&reply, self.checksum(cx)));
-                Ok(is_success(&reply).then(|| Found { sum, ..Found::bare(source.clone(), Ensure::File) }))
+                Ok(is_success(&reply)
+                    .then(|| Found { sum, ..Found::bare(source.clone(), Ensure::File) }))
             }
         }
     }
@@ -207,7 +246,8 @@ impl File {
         };
         Ok(Some(match stat.kind {
             FileKind::File => {
-                let sum = self.checksum(cx).of_file(&stat, &|| files::open(path, self.options.follow))?;
+                let sum =
+                    self.checksum(cx).of_file(&stat, &|| files::open(path, self.options.follow))?;
                 Found { sum: Some(sum), ..found(Ensure::File) }
             }
             FileKind::Directory => found(Ensure::Directory),
@@ -233,7 +273,9 @@ fn web_sum(reply: &WebReply, preferred: Checksum) -> String {
             Checksum::Whole(algorithm) => reply
                 .header(&format!("x-checksum-{}", algorithm.name()))
                 .map(str::to_ascii_lowercase)
-                .or_else(|| content_md5().filter(|_| algorithm == Algorithm::Md5 && reply.status != PARTIAL))?,
+                .or_else(|| {
+                    content_md5().filter(|_| algorithm == Algorithm::Md5 && reply.status != PARTIAL)
+                })?,
             _ => return None,
         };
         kind.validate(&value).is_ok().then(|| kind.labelled(&value))
@@ -251,7 +293,10 @@ mod tests {
         for text in ["/a b%20/", "file:///a b%20", "file:/a b%20", "FILE://localhost/a b%20"] {
             assert_eq!(Source::parse(text).unwrap(), Source::Local("/a b%20".into()), "{text}");
         }
-        assert_eq!(Source::parse("puppet:///m/a/").unwrap(), Source::Puppet("puppet:///m/a".into()));
+        assert_eq!(
+            Source::parse("puppet:///m/a/").unwrap(),
+            Source::Puppet("puppet:///m/a".into())
+        );
         for text in ["", "a/b", "ftp://host/a", "puppet:a", "file://host"] {
             assert!(Source::parse(text).is_err(), "{text}");
         }
@@ -262,16 +307,24 @@ mod tests {
 
     #[test]
     fn a_url_shows_no_credentials() {
-        assert_eq!(Source::parse("https://me:p@ss@host:1/a@b?token=c").unwrap().to_string(), "https://host:1/a@b");
+        assert_eq!(
+            Source::parse("https://me:p@ss@host:1/a@b?token=c").unwrap().to_string(),
+            "https://host:1/a@b"
+        );
     }
 
     #[test]
     fn a_checksum_header_comes_before_the_date() {
         let sum = |status, preferred| {
-            let headers =
-                [("last-modified", "Thu, 29 Feb 2024 12:34:56 GMT"), ("content-md5", "1B2M2Y8AsgTpgAmY7PhCfg==")];
+            let headers = [
+                ("last-modified", "Thu, 29 Feb 2024 12:34:56 GMT"),
+                ("content-md5", "1B2M2Y8AsgTpgAmY7PhCfg=="),
+            ];
             web_sum(
-                &WebReply { status, headers: headers.map(|(name, value)| (name.into(), value.into())).into() },
+                &WebReply {
+                    status,
+                    headers: headers.map(|(name, value)| (name.into(), value.into())).into(),
+                },
                 preferred,
             )
         };

@@ -32,10 +32,12 @@ pub struct Entry {
 impl Walk<'_> {
     pub const WHOLE: Self = Self { follow: false, limit: None, ignore: &[], max_files: -1 };
 
-    /// All that is below `top`, each directory before its entries. `enters` is asked about each directory's path.
+    /// All that is below `top`, each directory before its entries. `enters` is asked about each
+    /// directory's path.
     pub fn entries(&self, top: &Path, enters: &dyn Fn(&Path) -> bool) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        let stat = files::look(top, self.follow).doing(|| format!("Could not examine {}", top.display()))?;
+        let stat = files::look(top, self.follow)
+            .doing(|| format!("Could not examine {}", top.display()))?;
         if stat.is_some_and(|stat| stat.kind == FileKind::Directory) {
             self.list(top, None, &mut entries)?;
         }
@@ -49,7 +51,8 @@ impl Walk<'_> {
         if self.max_files == 0 && entries.len() > SOFT_MAX_FILES {
             let (top, count) = (top.display(), entries.len());
             log::warning(format_args!(
-                "The directory '{top}' has {count} entries, each a resource; set max_files to accept that"
+                "The directory '{top}' has {count} entries, each a resource; set max_files to \
+                 accept that"
             ));
         }
         Ok(entries)
@@ -70,15 +73,23 @@ impl Walk<'_> {
                 let found = found?;
                 let name = found.file_name();
                 let is_ignored = |pattern: &String| match name.to_string_lossy() {
-                    name if IS_WINDOWS => glob::matches(&pattern.to_lowercase(), &name.to_lowercase(), Hidden::Spared),
+                    name if IS_WINDOWS => {
+                        glob::matches(&pattern.to_lowercase(), &name.to_lowercase(), Hidden::Spared)
+                    }
                     name => glob::matches(pattern, &name, Hidden::Spared),
                 };
                 if self.ignore.iter().any(is_ignored) {
                     continue;
                 }
                 let kind = found.file_type()?;
-                let is_directory = kind.is_dir() || (self.follow && kind.is_symlink() && found.path().is_dir());
-                entries.push(Entry { name: within.join(name), is_directory, is_file: kind.is_file(), parent });
+                let is_directory =
+                    kind.is_dir() || (self.follow && kind.is_symlink() && found.path().is_dir());
+                entries.push(Entry {
+                    name: within.join(name),
+                    is_directory,
+                    is_file: kind.is_file(),
+                    parent,
+                });
             }
             Ok(())
         };
@@ -101,7 +112,8 @@ impl Walk<'_> {
     }
 }
 
-/// Whether this is a link to one of the `depth` directories above it. A link that is not to be trusted is an error.
+/// Whether this is a link to one of the `depth` directories above it. A link that is not to be
+/// trusted is an error.
 fn leads_back(folder: &Path, depth: usize) -> io::Result<bool> {
     if !folder.is_symlink() {
         return Ok(false);

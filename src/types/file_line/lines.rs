@@ -1,4 +1,5 @@
-//! A text file as lines, kept byte for byte so that an edit touches only the lines that it means to.
+//! A text file as lines, kept byte for byte so that an edit touches only the lines that it means
+//! to.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -20,7 +21,8 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(bytes: Vec<u8>) -> Self {
-        let mut bounds = vec![if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }];
+        let mut bounds =
+            vec![if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }];
         bounds.extend((1..).zip(&bytes).filter(|(_, byte)| **byte == b'\n').map(|(next, _)| next));
         if bounds.last() != Some(&bytes.len()) {
             bounds.push(bytes.len());
@@ -64,10 +66,11 @@ impl Lines {
         text.strip_suffix(b"\r").unwrap_or(text)
     }
 
-    /// The content with each line replaced by what `edit` makes of it. `edit` is called once more, with
-    /// [`Self::count`], for the end of the file.
+    /// The content with each line replaced by what `edit` makes of it. `edit` is called once more,
+    /// with [`Self::count`], for the end of the file.
     pub fn edited(&self, edit: &mut dyn FnMut(usize, &mut Draft)) -> Vec<u8> {
-        let is_dos = if self.count() > 0 { self.whole(0) } else { crate::sys::LINE_END }.ends_with(b"\r\n");
+        let is_dos =
+            if self.count() > 0 { self.whole(0) } else { crate::sys::LINE_END }.ends_with(b"\r\n");
         let mut draft = Draft {
             old: self,
             bytes: self.bytes[..self.bounds[0]].to_vec(),

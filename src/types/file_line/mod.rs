@@ -14,38 +14,65 @@ use simple::Simple;
 
 use crate::error::{Error, Result, error, fail};
 use crate::pattern::LazyPattern;
-use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
+use crate::resource::{
+    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-stdlib. Keeps one line in a file, or out of it. The file must exist, and this comes after it.",
+    doc: "From puppetlabs-stdlib. Keeps one line in a file, or out of it. The file must exist, \
+          and this comes after it.",
     attributes: &[
         Attribute::property("ensure", "present (the default) or absent."),
         Attribute::parameter("path", "The file."),
         Attribute::parameter("line", "The whole line."),
-        Attribute::parameter("match", "A pattern for the line to replace, if the line itself is not there."),
-        Attribute::parameter("after", "A pattern for the line that a new one goes after. By default it goes last."),
-        Attribute::parameter("multiple", "Whether match or after may find several lines. Default: false."),
-        Attribute::parameter("replace", "If false, any line that match finds is good enough. Default: true."),
-        Attribute::parameter("append_on_no_match", "Whether to add the line if match finds none. Default: true."),
+        Attribute::parameter(
+            "match",
+            "A pattern for the line to replace, if the line itself is not there.",
+        ),
+        Attribute::parameter(
+            "after",
+            "A pattern for the line that a new one goes after. By default it goes last.",
+        ),
+        Attribute::parameter(
+            "multiple",
+            "Whether match or after may find several lines. Default: false.",
+        ),
+        Attribute::parameter(
+            "replace",
+            "If false, any line that match finds is good enough. Default: true.",
+        ),
+        Attribute::parameter(
+            "append_on_no_match",
+            "Whether to add the line if match finds none. Default: true.",
+        ),
         Attribute::parameter(
             "replace_all_matches_not_matching_line",
-            "Whether to replace what match finds even if the line is there already. Default: false.",
+            "Whether to replace what match finds even if the line is there already. Default: \
+             false.",
         ),
-        Attribute::parameter("match_for_absence", "Whether absent removes what match finds, instead of the line."),
+        Attribute::parameter(
+            "match_for_absence",
+            "Whether absent removes what match finds, instead of the line.",
+        ),
         Attribute::parameter(
             "encoding",
-            "UTF-8 (the default) or ISO-8859-1. Other extensions of ASCII serve if the line and patterns are ASCII.",
+            "UTF-8 (the default) or ISO-8859-1. Other extensions of ASCII serve if the line and \
+             patterns are ASCII.",
         ),
     ],
     providers: &[("ruby", "Built in.")],
     differences: &[
-        "The file is replaced atomically, so another hard link to it keeps the old content. Ruby writes in place.",
-        "Patterns see neither a byte-order mark nor, unless they name it, the CR of CRLF. New lines end as the file's \
-         first line does, and bytes that are not UTF-8 are no error.",
-        "A line with newlines in it is looked for as a run of lines. Ruby adds it again on every run.",
-        "A pattern is compiled only when its answer is needed, so a bad one may go unnoticed until then.",
-        "With match_for_absence, line is ignored. Ruby reports a removal on every run if only line is found.",
+        "The file is replaced atomically, so another hard link to it keeps the old content. Ruby \
+         writes in place.",
+        "Patterns see neither a byte-order mark nor, unless they name it, the CR of CRLF. New \
+         lines end as the file's first line does, and bytes that are not UTF-8 are no error.",
+        "A line with newlines in it is looked for as a run of lines. Ruby adds it again on every \
+         run.",
+        "A pattern is compiled only when its answer is needed, so a bad one may go unnoticed \
+         until then.",
+        "With match_for_absence, line is ignored. Ruby reports a removal on every run if only \
+         line is found.",
     ],
     ..Type::new("file_line", parse)
 };
@@ -96,19 +123,37 @@ pub(super) fn required(declaration: &Declaration, name: &str) -> Result<String> 
 
 impl Encoding {
     fn parse(declaration: &Declaration) -> Result<Self> {
-        let Some(name) = declaration.text("encoding")?.map(|name| name.to_uppercase()) else { return Ok(Self::Utf8) };
-        let is_ascii = ["line", "match", "after"].iter().all(|name| declaration.get(name).to_string().is_ascii());
-        let families = ["ISO-8859-", "ISO8859-", "WINDOWS-", "CP", "ASCII", "US-ASCII", "BINARY", "KOI8-", "EUC"];
+        let Some(name) = declaration.text("encoding")?.map(|name| name.to_uppercase()) else {
+            return Ok(Self::Utf8);
+        };
+        let is_ascii = ["line", "match", "after"]
+            .iter()
+            .all(|name| declaration.get(name).to_string().is_ascii());
+        let families = [
+            "ISO-8859-",
+            "ISO8859-",
+            "WINDOWS-",
+            "CP",
+            "ASCII",
+            "US-ASCII",
+            "BINARY",
+            "KOI8-",
+            "EUC",
+        ];
         match name.as_str() {
             "UTF-8" | "BOM|UTF-8" => Ok(Self::Utf8),
             "ISO-8859-1" | "ISO8859-1" => Ok(Self::Latin1),
-            _ if is_ascii && families.iter().any(|family| name.starts_with(family)) => Ok(Self::Latin1),
+            _ if is_ascii && families.iter().any(|family| name.starts_with(family)) => {
+                Ok(Self::Latin1)
+            }
             _ => Err(Error::unsupported(format_args!("the encoding '{name}' for this line"))),
         }
     }
 
     fn encode(self, text: &str) -> Result<Vec<u8>> {
-        let narrow = |c| u8::try_from(c).map_err(|_| Error::unsupported("a line that its encoding cannot hold"));
+        let narrow = |c| {
+            u8::try_from(c).map_err(|_| Error::unsupported("a line that its encoding cannot hold"))
+        };
         if self == Self::Utf8 { Ok(text.into()) } else { text.chars().map(narrow).collect() }
     }
 
@@ -127,21 +172,28 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         Value::Regexp(source) => Ok(Some(LazyPattern::new(source.clone()))),
         _ => declaration.text(name).map(|source| source.map(LazyPattern::new)),
     };
-    let (multiple, replace) = (declaration.flag("multiple")?, declaration.flag("replace")?.unwrap_or(true));
+    let (multiple, replace) =
+        (declaration.flag("multiple")?, declaration.flag("replace")?.unwrap_or(true));
     let replace_all = declaration.flag("replace_all_matches_not_matching_line")?.unwrap_or(false);
     if replace_all && (multiple == Some(false) || !replace) {
-        fail!("multiple and replace must be true when replace_all_matches_not_matching_line is true");
+        fail!(
+            "multiple and replace must be true when replace_all_matches_not_matching_line is true"
+        );
     }
     let append = declaration.flag("append_on_no_match")?.unwrap_or(true);
     let is_present = wants_present(declaration)?;
     let uses_match = declaration.flag("match_for_absence")? == Some(true) || is_present;
     let main_pattern = pattern("match")?.filter(|_| uses_match);
-    let line = (is_present || main_pattern.is_none()).then(|| required(declaration, "line")).transpose()?;
+    let line = (is_present || main_pattern.is_none())
+        .then(|| required(declaration, "line"))
+        .transpose()?;
     let encoding = Encoding::parse(declaration)?;
     let lines = line.iter().flat_map(|line| line.strip_suffix('\n').unwrap_or(line).split('\n'));
     Ok(Box::new(FileLine {
         path: absolute(declaration, "path", required(declaration, "path")?)?,
-        lines: lines.map(|line| encoding.encode(line.strip_suffix('\r').unwrap_or(line))).collect::<Result<_>>()?,
+        lines: lines
+            .map(|line| encoding.encode(line.strip_suffix('\r').unwrap_or(line)))
+            .collect::<Result<_>>()?,
         pattern: main_pattern,
         goal: if is_present {
             Goal::Present { after: pattern("after")?, replace, replace_all, append }
@@ -156,17 +208,25 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 impl FileLine {
     fn file(&self, cx: &Context) -> Result<Rc<Search>> {
         // Under noop, the resource that would have made the file has not made it.
-        if cx.declaration.flag("noop")?.unwrap_or(cx.host.settings.noop) && !Path::new(&self.path).exists() {
+        if cx.declaration.flag("noop")?.unwrap_or(cx.host.settings.noop)
+            && !Path::new(&self.path).exists()
+        {
             return Ok(Rc::new(Search::new(Lines::new(Vec::new()))));
         }
-        let missing = || error!("{} does not exist, and file_line does not create files", self.path);
-        cx.host.views.get(&self.path, || Ok(Search::new(Lines::read(&self.path)?.ok_or_else(missing)?)))
+        let missing =
+            || error!("{} does not exist, and file_line does not create files", self.path);
+        cx.host
+            .views
+            .get(&self.path, || Ok(Search::new(Lines::read(&self.path)?.ok_or_else(missing)?)))
     }
 
-    /// The lines of the file that are the wanted line, or part of the wanted run of lines. They are in order.
+    /// The lines of the file that are the wanted line, or part of the wanted run of lines. They are
+    /// in order.
     fn own_lines(&self, file: &Search) -> Vec<usize> {
         let is_run = |start: &usize| {
-            (*start..).zip(&self.lines).all(|(at, line)| at < file.lines.count() && file.lines.text(at) == line)
+            (*start..)
+                .zip(&self.lines)
+                .all(|(at, line)| at < file.lines.count() && file.lines.text(at) == line)
         };
         let starts = self.lines.first().map(|first| file.equal_to(first)).unwrap_or_default();
         let mut own = Vec::new();
@@ -178,7 +238,12 @@ impl FileLine {
         own
     }
 
-    fn matches(&self, file: &Search, pattern: &LazyPattern, except: &[usize]) -> Result<Vec<usize>> {
+    fn matches(
+        &self,
+        file: &Search,
+        pattern: &LazyPattern,
+        except: &[usize],
+    ) -> Result<Vec<usize>> {
         let names_cr = pattern.source().contains("\\r") || pattern.source().contains('\r');
         let mut found = Vec::new();
         let candidates = file.holding(&pattern.required_pieces());
@@ -206,17 +271,29 @@ impl FileLine {
         let has_match = |except| self.matches(file, pattern, except).map(|found| !found.is_empty());
         Ok(match self.goal {
             Goal::Absent => has_match(&[])?,
-            Goal::Present { replace_all, .. } if !own.is_empty() => !(replace_all && has_match(&own)?),
+            Goal::Present { replace_all, .. } if !own.is_empty() => {
+                !(replace_all && has_match(&own)?)
+            }
             Goal::Present { replace: true, append: true, .. } => false,
-            Goal::Present { replace, append, .. } => !if has_match(&[])? { replace } else { append },
+            Goal::Present { replace, append, .. } => {
+                !if has_match(&[])? { replace } else { append }
+            }
         })
     }
 
-    fn permitted_matches(&self, file: &Search, pattern: &LazyPattern, except: &[usize]) -> Result<Vec<usize>> {
+    fn permitted_matches(
+        &self,
+        file: &Search,
+        pattern: &LazyPattern,
+        except: &[usize],
+    ) -> Result<Vec<usize>> {
         let found = self.matches(file, pattern, except)?;
         if found.len() > 1 && !self.multiple {
             let (count, path, source) = (found.len(), &self.path, pattern.source());
-            fail!("{count} lines of {path} match /{source}/; narrow the pattern, or set multiple => true");
+            fail!(
+                "{count} lines of {path} match /{source}/; narrow the pattern, or set multiple => \
+                 true"
+            );
         }
         Ok(found)
     }
@@ -224,7 +301,11 @@ impl FileLine {
     fn converged(&self, file: &Search) -> Result<Vec<u8>> {
         let has = |lines: &[usize], at: usize| lines.binary_search(&at).is_ok();
         let own = self.own_lines(file);
-        let matched = self.pattern.as_ref().map(|pattern| self.permitted_matches(file, pattern, &own)).transpose()?;
+        let matched = self
+            .pattern
+            .as_ref()
+            .map(|pattern| self.permitted_matches(file, pattern, &own))
+            .transpose()?;
         let Goal::Present { after, .. } = &self.goal else {
             let doomed = matched.unwrap_or(own);
             return Ok(file.lines.edited(&mut |at, draft| {

@@ -44,19 +44,27 @@ impl Search {
             sorted.order_by_key(|at| lines.text(*at));
             sorted
         });
-        sorted[sorted.partition_point(|at| lines.text(*at) < text)..].iter().copied().take_while(is_equal).collect()
+        sorted[sorted.partition_point(|at| lines.text(*at) < text)..]
+            .iter()
+            .copied()
+            .take_while(is_equal)
+            .collect()
     }
 
     /// The lines that hold every one of these pieces, in order. No piece may be empty.
     pub fn holding(&self, pieces: &[String]) -> Vec<usize> {
-        let holds = |at: usize, piece: &[u8]| self.lines.text(at).windows(piece.len()).any(|part| part == piece);
+        let holds = |at: usize, piece: &[u8]| {
+            self.lines.text(at).windows(piece.len()).any(|part| part == piece)
+        };
         let holds_all = |at: &usize| pieces.iter().all(|piece| holds(*at, piece.as_bytes()));
         let mut wanted = pieces.iter().flat_map(|piece| triples(piece.as_bytes())).peekable();
         if wanted.peek().is_none() || !self.is_worth_an_index() {
             return (0..self.lines.count()).filter(holds_all).collect();
         }
         let index = self.by_triple.get_or_init(|| self.index_triples());
-        let rarest = wanted.map(|triple| index.get(&triple).map_or(&[][..], Vec::as_slice)).min_by_key(|it| it.len());
+        let rarest = wanted
+            .map(|triple| index.get(&triple).map_or(&[][..], Vec::as_slice))
+            .min_by_key(|it| it.len());
         rarest.unwrap_or_default().iter().map(|at| *at as usize).filter(holds_all).collect()
     }
 
@@ -82,15 +90,21 @@ mod tests {
     #[test]
     fn the_indexes_find_what_a_plain_search_does() {
         let mut chance = Chance::new(1);
-        let mut word =
-            |longest| (0..=chance.below(longest)).map(|_| *chance.pick(&['a', 'b', 'c'])).collect::<String>();
+        let mut word = |longest| {
+            (0..=chance.below(longest)).map(|_| *chance.pick(&['a', 'b', 'c'])).collect::<String>()
+        };
         let lines: Vec<String> = (0..200).map(|_| word(8)).collect();
         let search = Search::new(Lines::new(lines.join("\n").into()));
-        let those = |test: &dyn Fn(&str) -> bool| (0..200).filter(|at| test(&lines[*at])).collect::<Vec<_>>();
+        let those = |test: &dyn Fn(&str) -> bool| {
+            (0..200).filter(|at| test(&lines[*at])).collect::<Vec<_>>()
+        };
         for _ in 0..300 {
             let pieces = [word(5), word(2)];
             assert_eq!(search.equal_to(pieces[0].as_bytes()), those(&|line| line == pieces[0]));
-            assert_eq!(search.holding(&pieces), those(&|line| pieces.iter().all(|piece| line.contains(piece))));
+            assert_eq!(
+                search.holding(&pieces),
+                those(&|line| pieces.iter().all(|piece| line.contains(piece)))
+            );
         }
         assert!(search.sorted.get().is_some() && search.by_triple.get().is_some());
     }

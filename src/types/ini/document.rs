@@ -31,7 +31,9 @@ pub struct Document {
 
 impl Dialect {
     fn header<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
-        line.trim_ascii().strip_prefix(self.section_prefix.as_bytes())?.strip_suffix(self.section_suffix.as_bytes())
+        line.trim_ascii()
+            .strip_prefix(self.section_prefix.as_bytes())?
+            .strip_suffix(self.section_suffix.as_bytes())
     }
 
     /// The name at the start of the text, and the value at its end.
@@ -40,8 +42,13 @@ impl Dialect {
         if self.separator.is_empty() {
             return (!text.is_empty()).then(|| (text.trim_ascii_end(), &text[..0]));
         }
-        let is_mark_at =
-            |at: &usize| if mark.is_empty() { text[*at].is_ascii_whitespace() } else { text[*at..].starts_with(mark) };
+        let is_mark_at = |at: &usize| {
+            if mark.is_empty() {
+                text[*at].is_ascii_whitespace()
+            } else {
+                text[*at..].starts_with(mark)
+            }
+        };
         let at = (1..text.len()).find(is_mark_at)?;
         Some((text[..at].trim_ascii_end(), text[at + mark.len()..].trim_ascii_start()))
     }
@@ -70,7 +77,11 @@ impl Document {
             } else if let Some((name, value)) =
                 dialect.split(text).filter(|_| !text.first().is_some_and(is_comment_mark))
             {
-                section.settings.entry(name.to_vec()).or_default().push((at, line.len() - value.len()));
+                section
+                    .settings
+                    .entry(name.to_vec())
+                    .or_default()
+                    .push((at, line.len() - value.len()));
                 let indent = line.len() - text.len();
                 section.indent = Some(section.indent.map_or(indent, |least| least.min(indent)));
             }
@@ -88,7 +99,10 @@ impl Document {
     }
 
     fn places(&self, section: &str, name: &str) -> &[(usize, usize)] {
-        let places = self.sections.get(section.as_bytes()).and_then(|section| section.settings.get(name.as_bytes()));
+        let places = self
+            .sections
+            .get(section.as_bytes())
+            .and_then(|section| section.settings.get(name.as_bytes()));
         places.map_or(&[], Vec::as_slice)
     }
 
@@ -108,33 +122,43 @@ impl Document {
         })
     }
 
-    /// The content with a line for each value. A single value goes on every line that has the setting now.
+    /// The content with a line for each value. A single value goes on every line that has the
+    /// setting now.
     pub fn with(&self, dialect: &Dialect, section: &str, name: &str, values: &[&[u8]]) -> Vec<u8> {
         let places = self.places(section, name);
         if !places.is_empty() {
             let kept = if values.len() == 1 { places } else { &places[places.len() - 1..] };
             let lines = |&(at, start): &(usize, usize)| {
-                values.iter().map(move |value| (at, [&self.lines.text(at)[..start], value].concat()))
+                values
+                    .iter()
+                    .map(move |value| (at, [&self.lines.text(at)[..start], value].concat()))
             };
             let dropped: Vec<usize> = places.iter().map(|(at, _)| *at).collect();
             return self.spliced(&dropped, &kept.iter().flat_map(lines).collect::<Vec<_>>());
         }
         let known = self.sections.get(section.as_bytes());
-        let width = dialect.indent_width.map(usize::from).or(known.and_then(|it| it.indent)).unwrap_or(0);
+        let width =
+            dialect.indent_width.map(usize::from).or(known.and_then(|it| it.indent)).unwrap_or(0);
         let start = [&dialect.indent_char.repeat(width), name, &dialect.separator].concat();
-        let mut added: Vec<Vec<u8>> = values.iter().map(|value| [start.as_bytes(), value].concat()).collect();
+        let mut added: Vec<Vec<u8>> =
+            values.iter().map(|value| [start.as_bytes(), value].concat()).collect();
         let before = match known.and_then(|known| known.parts.last()) {
             Some(part) => {
                 if part.is_empty() && self.lines.count() > 0 {
                     added.push(Vec::new());
                 }
-                let example =
-                    part.clone().find(|at| dialect.commented_name(self.lines.text(*at)) == Some(name.as_bytes()));
-                let last = || part.clone().rfind(|at| !self.lines.text(*at).trim_ascii().is_empty());
+                let example = part.clone().find(|at| {
+                    dialect.commented_name(self.lines.text(*at)) == Some(name.as_bytes())
+                });
+                let last =
+                    || part.clone().rfind(|at| !self.lines.text(*at).trim_ascii().is_empty());
                 example.or_else(last).map_or(part.start, |at| at + 1)
             }
             None => {
-                added.insert(0, [&dialect.section_prefix, section, &dialect.section_suffix].concat().into());
+                added.insert(
+                    0,
+                    [&dialect.section_prefix, section, &dialect.section_suffix].concat().into(),
+                );
                 if self.lines.count() > 0 {
                     added.insert(0, Vec::new());
                 }
@@ -144,9 +168,11 @@ impl Document {
         self.spliced(&[], &added.into_iter().map(|line| (before, line)).collect::<Vec<_>>())
     }
 
-    /// The content without a setting, and without its section's header if no other line is left there.
+    /// The content without a setting, and without its section's header if no other line is left
+    /// there.
     pub fn without(&self, section: &str, name: &str) -> Vec<u8> {
-        let mut dropped: Vec<usize> = self.places(section, name).iter().map(|(at, _)| *at).collect();
+        let mut dropped: Vec<usize> =
+            self.places(section, name).iter().map(|(at, _)| *at).collect();
         for part in self.headed_parts(section) {
             if part.len() > 1 && part.clone().skip(1).all(|at| dropped.contains(&at)) {
                 dropped.push(part.start);
@@ -156,11 +182,17 @@ impl Document {
     }
 
     pub fn without_header(&self, section: &str) -> Vec<u8> {
-        self.spliced(&self.headed_parts(section).iter().map(|part| part.start).collect::<Vec<_>>(), &[])
+        self.spliced(
+            &self.headed_parts(section).iter().map(|part| part.start).collect::<Vec<_>>(),
+            &[],
+        )
     }
 
     fn headed_parts(&self, section: &str) -> &[Range<usize>] {
-        self.sections.get(section.as_bytes()).filter(|_| !section.is_empty()).map_or(&[], |section| &section.parts)
+        self.sections
+            .get(section.as_bytes())
+            .filter(|_| !section.is_empty())
+            .map_or(&[], |section| &section.parts)
     }
 }
 
@@ -201,16 +233,22 @@ mod tests {
 
     #[test]
     fn what_is_set_is_read_back_and_the_rest_stays() {
-        chance::fuzz(&["top=1\n[s]\n ; k = 1\n a = b\n\n[t]\nk = 2\n", "[s]\r\nk 1\r\na\t2\r\n[s]\r\nk=3"], |bytes| {
-            for separator in [" = ", " ", ":"] {
-                let old = document(bytes, separator);
-                let set = document(&old.with(&dialect(separator), "s", "k", &[b"x", b"y"]), separator);
-                assert!(set.values("s", "k").eq([b"x", b"y"]));
-                let removed = document(&set.without("s", "k"), separator);
-                assert_eq!(removed.values("s", "k").count(), 0);
-                assert_eq!(removed.values("s", "a").count(), old.values("s", "a").count());
-                assert_eq!(removed.values("t", "k").count(), old.values("t", "k").count());
-            }
-        });
+        chance::fuzz(
+            &["top=1\n[s]\n ; k = 1\n a = b\n\n[t]\nk = 2\n", "[s]\r\nk 1\r\na\t2\r\n[s]\r\nk=3"],
+            |bytes| {
+                for separator in [" = ", " ", ":"] {
+                    let old = document(bytes, separator);
+                    let set = document(
+                        &old.with(&dialect(separator), "s", "k", &[b"x", b"y"]),
+                        separator,
+                    );
+                    assert!(set.values("s", "k").eq([b"x", b"y"]));
+                    let removed = document(&set.without("s", "k"), separator);
+                    assert_eq!(removed.values("s", "k").count(), 0);
+                    assert_eq!(removed.values("s", "a").count(), old.values("s", "a").count());
+                    assert_eq!(removed.values("t", "k").count(), old.values("t", "k").count());
+                }
+            },
+        );
     }
 }

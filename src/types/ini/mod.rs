@@ -14,13 +14,18 @@ use crate::resource::{Attribute, Context, Declaration};
 use crate::value::Value;
 
 pub const ENSURE: Attribute = Attribute::property("ensure", "present (the default) or absent.");
-pub const PATH: Attribute = Attribute::parameter("path", "The file. It is made if it is not there.");
-pub const SECTION: Attribute = Attribute::parameter("section", "The section. By default, the lines before the first.");
-pub const SEPARATOR: Attribute =
-    Attribute::parameter("key_val_separator", "What stands between a setting and its value. Default: ' = '.");
+pub const PATH: Attribute =
+    Attribute::parameter("path", "The file. It is made if it is not there.");
+pub const SECTION: Attribute =
+    Attribute::parameter("section", "The section. By default, the lines before the first.");
+pub const SEPARATOR: Attribute = Attribute::parameter(
+    "key_val_separator",
+    "What stands between a setting and its value. Default: ' = '.",
+);
 pub const SHOW_DIFF: Attribute = Attribute::parameter(
     "show_diff",
-    "How messages show the value when the show_diff setting is on: true (the default), md5 or false.",
+    "How messages show the value when the show_diff setting is on: true (the default), md5 or \
+     false.",
 );
 
 #[derive(Clone, Copy)]
@@ -41,8 +46,9 @@ pub struct Target {
 impl Target {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
         let declaration = &*declaration.unless_false(&["indent_width"]);
-        let text =
-            |name: &str, default: &str| declaration.text(name).map(|text| text.unwrap_or_else(|| default.into()));
+        let text = |name: &str, default: &str| {
+            declaration.text(name).map(|text| text.unwrap_or_else(|| default.into()))
+        };
         let disclosures = [
             ("true", Disclosure::Plain),
             ("yes", Disclosure::Plain),
@@ -69,21 +75,26 @@ impl Target {
         let Dialect { separator, section_prefix, section_suffix, .. } = &self.dialect;
         let key = [self.path.as_str(), separator, section_prefix, section_suffix].join("\0");
         cx.host.views.get(&key, || {
-            Ok(Document::parse(Lines::read(&self.path)?.unwrap_or_else(|| Lines::new(Vec::new())), &self.dialect))
+            Ok(Document::parse(
+                Lines::read(&self.path)?.unwrap_or_else(|| Lines::new(Vec::new())),
+                &self.dialect,
+            ))
         })
     }
 
     /// Gives a setting a line for each value. With no values, it only makes the section.
     pub fn set(&self, cx: &Context, name: &str, values: &[&[u8]]) -> Result<()> {
         let content = self.document(cx)?.with(&self.dialect, &self.section, name, values);
-        // A newline, or a name with the separator in it, would add other settings, and add them again on every run.
+        // A newline, or a name with the separator in it, would add other settings, and add them
+        // again on every run.
         let made = Document::parse(Lines::new(content.clone()), &self.dialect);
         let found: Vec<&[u8]> = made.values(&self.section, name).map(<[u8]>::trim_ascii).collect();
         let wanted: Vec<&[u8]> = values.iter().map(|value| value.trim_ascii()).collect();
         if !made.has_section(&self.section) || !found.ends_with(&wanted) {
             fail!(
-                "'{name}' would not be read back from {} as it was given; look for a newline in the section, the \
-                 setting or the value, and for the separator or a comment mark in the setting",
+                "'{name}' would not be read back from {} as it was given; look for a newline in \
+                 the section, the setting or the value, and for the separator or a comment mark \
+                 in the setting",
                 self.path
             );
         }

@@ -3,11 +3,15 @@
 use crate::error::Result;
 use crate::types::records::{Format, Record, Targeted, is_blank_or_comment, split_word};
 
-pub static FSTAB: Targeted =
-    Targeted { format: Format::new("mount", |line, _| (1, read(line)), write), usual: "/etc/fstab", new_mode: 0o600 };
+pub static FSTAB: Targeted = Targeted {
+    format: Format::new("mount", |line, _| (1, read(line)), write),
+    usual: "/etc/fstab",
+    new_mode: 0o600,
+};
 
 /// The backslash comes last, so that what it stands for starts no other escape.
-const ESCAPES: [(&str, &str); 4] = [(" ", "\\040"), ("\t", "\\011"), ("\n", "\\012"), ("\\", "\\134")];
+const ESCAPES: [(&str, &str); 4] =
+    [(" ", "\\040"), ("\t", "\\011"), ("\n", "\\012"), ("\\", "\\134")];
 
 pub fn unescape(text: &str) -> String {
     if !text.contains('\\') {
@@ -49,11 +53,17 @@ fn read(line: &str) -> Option<Record> {
 
 fn write(record: &Record, old: &[&str]) -> Result<Vec<String>> {
     let or = |field: &str, usual: &str| record.text(field).unwrap_or_else(|| usual.to_owned());
-    let mut columns = vec![escape(&record.required("device")?), escape(&record.name), record.required("fstype")?];
+    let mut columns =
+        vec![escape(&record.required("device")?), escape(&record.name), record.required("fstype")?];
     columns.extend([or("options", "defaults"), or("dump", "0"), or("pass", "0")]);
     let after_name = split_word(split_word(old.first().unwrap_or(&"")).1).1;
     let mut tails = std::iter::successors(Some(after_name), |rest| Some(split_word(rest).1));
-    columns.extend(tails.find(|rest| is_blank_or_comment(rest)).filter(|rest| !rest.is_empty()).map(Into::into));
+    columns.extend(
+        tails
+            .find(|rest| is_blank_or_comment(rest))
+            .filter(|rest| !rest.is_empty())
+            .map(Into::into),
+    );
     Ok(vec![columns.join("\t")])
 }
 
@@ -75,7 +85,9 @@ mod tests {
 
     #[test]
     fn missing_columns_are_filled_and_a_comment_is_kept() {
-        let edited = testing::edited(&FSTAB.format, "a /b\\040c/ ext4 # my  disk\n", |it| it.with("pass", "2"));
+        let edited = testing::edited(&FSTAB.format, "a /b\\040c/ ext4 # my  disk\n", |it| {
+            it.with("pass", "2")
+        });
         assert_eq!(edited, "a\t/b\\040c\text4\tdefaults\t0\t2\t# my  disk\n");
     }
 }

@@ -10,37 +10,58 @@ use super::records::{self, Format, Kind, Managed, Store, Table, Wishes, is_digit
 use crate::error::{Result, error};
 use crate::log::Level;
 use crate::process::Command;
-use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, RelationKind, Resource, Type};
+use crate::resource::{
+    Attribute, Context, Declaration, Inventory, Property, Relation, RelationKind, Resource, Type,
+};
 use crate::text::{self, MIB};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "An entry in /etc/fstab, and whether it is mounted. A change or a refresh remounts it if it is mounted. It comes \
-          after the mounts above it, and before the files below it. It does not make the mount point.",
+    doc: "An entry in /etc/fstab, and whether it is mounted. A change or a refresh remounts it if \
+          it is mounted. It comes after the mounts above it, and before the files below it. It \
+          does not make the mount point.",
     attributes: &[
         Attribute::property(
             "ensure",
-            "present or defined (in fstab, mounted or not), mounted, unmounted, or absent (unmounted and not in fstab).",
+            "present or defined (in fstab, mounted or not), mounted, unmounted, or absent \
+             (unmounted and not in fstab).",
         ),
         Attribute::parameter("name", "The mount point; by default, the title."),
-        Attribute::property("device", "What is mounted, such as /dev/sdb1, LABEL=data or server:/path."),
+        Attribute::property(
+            "device",
+            "What is mounted, such as /dev/sdb1, LABEL=data or server:/path.",
+        ),
         Attribute::property("blockdevice", "For Solaris. As in Puppet, it has no effect on Linux."),
         Attribute::property("fstype", "The type of file system."),
-        Attribute::property("options", "The options, with commas between. A new entry gets defaults."),
+        Attribute::property(
+            "options",
+            "The options, with commas between. A new entry gets defaults.",
+        ),
         Attribute::property("pass", "When fsck checks it. Default: 0."),
-        Attribute::property("atboot", "For Solaris. As in Puppet, it has no effect on Linux; use the option noauto."),
+        Attribute::property(
+            "atboot",
+            "For Solaris. As in Puppet, it has no effect on Linux; use the option noauto.",
+        ),
         Attribute::property("dump", "0 or 1. Default: 0."),
         Attribute::property(
             "target",
-            "The file. Default: /etc/fstab. An entry that is missing there is moved from /etc/fstab or another target.",
+            "The file. Default: /etc/fstab. An entry that is missing there is moved from \
+             /etc/fstab or another target.",
         ),
-        Attribute::parameter("remounts", "With false, it is remounted by unmounting and mounting. Default: true."),
+        Attribute::parameter(
+            "remounts",
+            "With false, it is remounted by unmounting and mounting. Default: true.",
+        ),
     ],
-    providers: &[("parsed", "Edits the file, and runs mount and umount. Other lines stay as they are.")],
+    providers: &[(
+        "parsed",
+        "Edits the file, and runs mount and umount. Other lines stay as they are.",
+    )],
     differences: &[
         "mount is told of a target other than /etc/fstab. Ruby cannot mount such an entry.",
         "A comment at the end of an entry is kept. Ruby takes it for part of pass.",
-        "A bind mount is remounted alone. Ruby remounts the file system behind it, so bind,ro makes that read-only.",
+        "A bind mount is remounted alone. Ruby remounts the file system behind it, so bind,ro \
+         makes that read-only.",
     ],
     refreshable: true,
     identity: |declaration| Some(mount_point(&declaration.namevar("name"))),
@@ -94,14 +115,16 @@ struct Mount {
     mounts_on_flush: bool,
 }
 
-/// What the kernel has mounted. Reading its list touches no file system, so a dead server cannot hang it.
+/// What the kernel has mounted. Reading its list touches no file system, so a dead server cannot
+/// hang it.
 struct Mounted(Table);
 
 fn mounted(cx: &Context) -> Result<Rc<Mounted>> {
     cx.host.views.get("", || {
         let list = text::read_optional(Path::new(KERNEL_LIST), 256 * MIB)?;
-        let list =
-            list.ok_or_else(|| error!("Could not tell what is mounted: {KERNEL_LIST} is missing; mount /proc"))?;
+        let list = list.ok_or_else(|| {
+            error!("Could not tell what is mounted: {KERNEL_LIST} is missing; mount /proc")
+        })?;
         Ok(Mounted(Table::parse(&FSTAB.format, &list)))
     })
 }
@@ -126,12 +149,19 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     wishes.single("fstype", &word)?;
     wishes.single("options", &word)?;
     wishes.checked("dump", &|text| {
-        if is_digits(text) && text.contains(['0', '1']) { Ok(text.into()) } else { Err("expected 0 or 1") }
+        if is_digits(text) && text.contains(['0', '1']) {
+            Ok(text.into())
+        } else {
+            Err("expected 0 or 1")
+        }
     })?;
     if Managed::has_property(&TYPE, declaration) {
         for field in ["pass", "dump"] {
             // Not as text: messages show a number without quotes.
-            wishes.set(field, declaration.get(field).items().first().cloned().unwrap_or(Value::Int(0)));
+            wishes.set(
+                field,
+                declaration.get(field).items().first().cloned().unwrap_or(Value::Int(0)),
+            );
         }
     }
     declaration.flag("atboot")?;
@@ -161,9 +191,14 @@ fn instances(cx: &Context) -> Result<Vec<Declaration>> {
         listed.set("ensure", State::of(true, mounted.0.find(listed.title()).is_some()).value());
     }
     let fstab = records::open(cx, &FSTAB.format, FSTAB.store(FSTAB.usual))?;
-    let ghosts =
-        mounted.0.declare(KERNEL_LIST).into_iter().filter(|it| fstab.table.borrow().find(it.title()).is_none());
-    all.extend(ghosts.map(|ghost| Declaration::new(TYPE.name, ghost.title()).with("ensure", State::Ghost.value())));
+    let ghosts = mounted
+        .0
+        .declare(KERNEL_LIST)
+        .into_iter()
+        .filter(|it| fstab.table.borrow().find(it.title()).is_none());
+    all.extend(ghosts.map(|ghost| {
+        Declaration::new(TYPE.name, ghost.title()).with("ensure", State::Ghost.value())
+    }));
     Ok(all)
 }
 
@@ -208,14 +243,18 @@ impl Mount {
 
 impl Resource for Mount {
     fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
-        let above =
-            Path::new(&self.point).ancestors().skip(1).map(|it| Relation::require("mount", it.to_string_lossy()));
+        let above = Path::new(&self.point)
+            .ancestors()
+            .skip(1)
+            .map(|it| Relation::require("mount", it.to_string_lossy()));
         let is_below = |file: &&Declaration| {
             let path = file.get("path").as_str().unwrap_or_else(|| file.title());
             path.strip_prefix(&self.point).is_some_and(|rest| rest.starts_with('/') && rest != "/")
         };
-        let before =
-            |file: &Declaration| Relation { kind: RelationKind::Before, ..Relation::require("file", file.title()) };
+        let before = |file: &Declaration| Relation {
+            kind: RelationKind::Before,
+            ..Relation::require("file", file.title())
+        };
         above.chain(catalog.of_type("file").filter(is_below).map(before)).collect()
     }
 
@@ -242,8 +281,10 @@ impl Resource for Mount {
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
-        let is_listed = || [State::Mounted, State::Unmounted].iter().any(|state| property.is == state.value());
-        property.is.resembles(wanted) || (property.name == "ensure" && *wanted == State::Defined.value() && is_listed())
+        let is_listed =
+            || [State::Mounted, State::Unmounted].iter().any(|state| property.is == state.value());
+        property.is.resembles(wanted)
+            || (property.name == "ensure" && *wanted == State::Defined.value() && is_listed())
     }
 
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
@@ -275,8 +316,12 @@ impl Resource for Mount {
         }
         cx.log(Level::Info, "Remounting");
         if self.remounts {
-            // mount passes over bind in fstab when it remounts, and would change the whole source file system.
-            self.mount(cx, &["-o", if is_bind(cx, &self.point)? { "remount,bind" } else { "remount" }])
+            // mount passes over bind in fstab when it remounts, and would change the whole source
+            // file system.
+            self.mount(
+                cx,
+                &["-o", if is_bind(cx, &self.point)? { "remount,bind" } else { "remount" }],
+            )
         } else {
             self.unmount().and_then(|()| self.mount(cx, &[]))
         }
@@ -290,7 +335,9 @@ impl Resource for Mount {
         let (is, should) = (&property.is, &property.should);
         match property.name {
             "ensure" if is.is_absent() => Some(format!("defined 'ensure' as {}", should.inspect())),
-            "ensure" if should.is_absent() => Some(format!("undefined 'ensure' from {}", is.inspect())),
+            "ensure" if should.is_absent() => {
+                Some(format!("undefined 'ensure' from {}", is.inspect()))
+            }
             _ => None,
         }
     }

@@ -42,7 +42,11 @@ impl Tool for Apk {
         if real.is_some() || job.spec.allows_virtual != Some(true) {
             return Ok(real);
         }
-        Ok(job.run(&apk(&["info", "-e", name]))?.text().lines().find_map(|provider| database.find(provider)))
+        Ok(job
+            .run(&apk(&["info", "-e", name]))?
+            .text()
+            .lines()
+            .find_map(|provider| database.find(provider)))
     }
 
     fn meets(&self, _: &Spec, found: &Found, wanted: &str) -> bool {
@@ -55,7 +59,9 @@ impl Tool for Apk {
         let updates = job.cx.host.views.get(&command.to_string(), || {
             let said = job.ask(command)?;
             // It succeeds even if it reached no repository.
-            said.lines().filter_map(|line| line.strip_prefix("WARNING: ")).for_each(|warning| job.warn(warning));
+            said.lines()
+                .filter_map(|line| line.strip_prefix("WARNING: "))
+                .for_each(|warning| job.warn(warning));
             Ok(parse_updates(&said))
         })?;
         let update = updates.find(&found.name);
@@ -99,7 +105,8 @@ impl Tool for Apk {
         let command = apk(&["del"]).args((job.spec.ensure == Ensure::Purged).then_some("--purge"));
         // It may have been asked for by its virtual name, which would keep it.
         let virtual_name = Some(untagged(job.spec)).filter(|name| *name != found.name);
-        job.change(command.args(&job.spec.uninstall_options).arg(&found.name).args(virtual_name)).map(drop)
+        job.change(command.args(&job.spec.uninstall_options).arg(&found.name).args(virtual_name))
+            .map(drop)
     }
 }
 
@@ -133,21 +140,28 @@ mod tests {
     use super::*;
     use crate::chance;
 
-    const INSTALLED: &str =
-        "WARNING: opening from cache x-1: No such file\nfont-7x13-r2-1.0_p1-r10\n.deps-20240101.1200\n";
-    const UPDATES: &str = "fetch http://a/APKINDEX.tar.gz\nInstalled:    Available:\nlib-a-1.0-r0  < 1.1-r2 @edge\n";
-    const POLICY: &str = "a policy:\n  1.0-r0:\n    lib/apk/db/installed\n  2.0-r1:\n    @edge http://a/main\n";
+    const INSTALLED: &str = "WARNING: opening from cache x-1: No such \
+                             file\nfont-7x13-r2-1.0_p1-r10\n.deps-20240101.1200\n";
+    const UPDATES: &str =
+        "fetch http://a/APKINDEX.tar.gz\nInstalled:    Available:\nlib-a-1.0-r0  < 1.1-r2 @edge\n";
+    const POLICY: &str =
+        "a policy:\n  1.0-r0:\n    lib/apk/db/installed\n  2.0-r1:\n    @edge http://a/main\n";
 
     #[test]
     fn names_are_told_from_versions() {
-        assert_eq!(summary(&parse_installed(INSTALLED)), [".deps 20240101.1200", "font-7x13-r2 1.0_p1-r10"]);
+        assert_eq!(
+            summary(&parse_installed(INSTALLED)),
+            [".deps 20240101.1200", "font-7x13-r2 1.0_p1-r10"]
+        );
         assert_eq!(summary(&parse_updates(UPDATES)), ["lib-a 1.1-r2"]);
         assert_eq!(parse_policy(POLICY).collect::<Vec<_>>(), ["1.0-r0", "2.0-r1"]);
     }
 
     #[test]
     fn no_answer_panics() {
-        let parse = |text: &str| drop((parse_installed(text), parse_updates(text), parse_policy(text).count()));
+        let parse = |text: &str| {
+            drop((parse_installed(text), parse_updates(text), parse_policy(text).count()))
+        };
         chance::fuzz_text(&[INSTALLED, UPDATES, POLICY], parse);
     }
 }

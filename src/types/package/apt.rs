@@ -37,8 +37,11 @@ fn apt(program: &str) -> Command {
 
 fn preseed(job: &Job) -> Result<()> {
     match &job.spec.response_file {
-        Some(file) if Path::new(file).exists() => drop(job.change(unattended("debconf-set-selections").arg(file))?),
-        Some(file) => job.warn(format_args!("The responsefile {file} does not exist, so nothing is preseeded")),
+        Some(file) if Path::new(file).exists() => {
+            drop(job.change(unattended("debconf-set-selections").arg(file))?)
+        }
+        Some(file) => job
+            .warn(format_args!("The responsefile {file} does not exist, so nothing is preseeded")),
         None => {}
     }
     Ok(())
@@ -52,19 +55,30 @@ fn names_a_cdrom(sources: &str) -> bool {
 fn install_command(job: &Job, name: &str, version: Option<&str>) -> Result<Command> {
     let spec = job.spec;
     let named = version.map_or_else(|| name.to_owned(), |version| format!("{name}={version}"));
-    if named.ends_with('-') || !named.starts_with(|first: char| first.is_ascii_alphanumeric()) && spec.source.is_none()
+    if named.ends_with('-')
+        || !named.starts_with(|first: char| first.is_ascii_alphanumeric()) && spec.source.is_none()
     {
         fail!("apt would take '{named}' as a pattern or an order, not as a package");
     }
-    let sources = if spec.allows_cdrom { None } else { read_optional(Path::new(SOURCES), 16 * MIB)? };
+    let sources =
+        if spec.allows_cdrom { None } else { read_optional(Path::new(SOURCES), 16 * MIB)? };
     if sources.is_some_and(|sources| names_a_cdrom(&String::from_utf8_lossy(&sources))) {
-        fail!("{SOURCES} names a CD-ROM, which apt would wait for; remove that line, or set allowcdrom");
+        fail!(
+            "{SOURCES} names a CD-ROM, which apt would wait for; remove that line, or set \
+             allowcdrom"
+        );
     }
     preseed(job)?;
     let config_files = format!("DPkg::Options::={}", dpkg::config_files_flag(spec));
-    let permissions = if version.is_some() { &["--allow-downgrades", "--allow-change-held-packages"][..] } else { &[] };
+    let permissions = if version.is_some() {
+        &["--allow-downgrades", "--allow-change-held-packages"][..]
+    } else {
+        &[]
+    };
     let command = apt("apt-get").args(["-q", "-y", "-o", &config_files]).args(permissions);
-    Ok(command.args(&spec.install_options).args(["install", spec.source.as_ref().unwrap_or(&named)]))
+    Ok(command
+        .args(&spec.install_options)
+        .args(["install", spec.source.as_ref().unwrap_or(&named)]))
 }
 
 /// So that `apt autoremove` leaves a package that came as a dependency and is now managed.
@@ -96,29 +110,40 @@ impl Tool for Apt {
         // apt-cache is slow to start, so it is asked about all of the catalog's packages at once.
         let candidates = job.cx.host.views.get("", || {
             let database = self.database(job)?;
-            let wanting = job.cx.catalog.of_type("package").filter(|declaration| wants_latest(declaration));
-            let known = wanting.filter_map(|declaration| dpkg::find(&database, &declaration.namevar("name"), true));
+            let wanting =
+                job.cx.catalog.of_type("package").filter(|declaration| wants_latest(declaration));
+            let known = wanting.filter_map(|declaration| {
+                dpkg::find(&database, &declaration.namevar("name"), true)
+            });
             let names = known.map(|package| &package.name);
-            Ok(Candidates(parse_policy(&job.ask(apt("apt-cache").args(["policy", &found.name]).args(names))?)))
+            Ok(Candidates(parse_policy(
+                &job.ask(apt("apt-cache").args(["policy", &found.name]).args(names))?,
+            )))
         })?;
         let candidate = match candidates.0.find(&found.name) {
-            None => job.listing(apt("apt-cache").args(["policy", &found.name]), parse_policy)?.find(&found.name),
+            None => job
+                .listing(apt("apt-cache").args(["policy", &found.name]), parse_policy)?
+                .find(&found.name),
             known => known,
         };
-        let Some(candidate) = candidate else { fail!("apt has no candidate for {}; see apt-cache policy", found.name) };
+        let Some(candidate) = candidate else {
+            fail!("apt has no candidate for {}; see apt-cache policy", found.name)
+        };
         Ok(Some(candidate.version().to_owned()))
     }
 
     fn install(&self, job: &Job, found: &Found) -> Result<()> {
         let name = if found.is_installed() { &found.name } else { &job.spec.name };
         let version = match &job.spec.ensure {
-            Ensure::Version(wanted) => match Range::parse(wanted).filter(|_| job.spec.source.is_none()) {
-                Some(range) => {
-                    let offers = job.ask(apt("apt-cache").args(["madison", name]))?;
-                    Some(range.best(version::debian::compare, parse_madison(&offers, name))?)
+            Ensure::Version(wanted) => {
+                match Range::parse(wanted).filter(|_| job.spec.source.is_none()) {
+                    Some(range) => {
+                        let offers = job.ask(apt("apt-cache").args(["madison", name]))?;
+                        Some(range.best(version::debian::compare, parse_madison(&offers, name))?)
+                    }
+                    None => Some(wanted.clone()),
                 }
-                None => Some(wanted.clone()),
-            },
+            }
             _ => None,
         };
         dpkg::install_unheld(job, found, install_command(job, name, version.as_deref())?, false)?;
@@ -137,7 +162,9 @@ impl Tool for Apt {
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {
         preseed(job)?;
         let purges = job.spec.ensure == Ensure::Purged;
-        let command = apt("apt-get").args(["-y", "-q"]).args(found.is_held.then_some("--allow-change-held-packages"));
+        let command = apt("apt-get")
+            .args(["-y", "-q"])
+            .args(found.is_held.then_some("--allow-change-held-packages"));
         job.change(command.arg("remove").args(purges.then_some("--purge")).arg(&found.name))?;
         // apt passes over a package of which only the configuration is left.
         if purges { Dpkg.remove(job, found) } else { Ok(()) }
@@ -155,7 +182,9 @@ fn parse_policy(text: &str) -> Database {
     for line in text.lines() {
         if !line.starts_with(' ') {
             name = line.trim_end_matches(':');
-        } else if let Some(version) = line.trim().strip_prefix("Candidate: ").filter(|version| *version != "(none)") {
+        } else if let Some(version) =
+            line.trim().strip_prefix("Candidate: ").filter(|version| *version != "(none)")
+        {
             entries.push(Entry::installed(name, version));
         }
     }
@@ -176,10 +205,11 @@ mod tests {
     use super::*;
     use crate::chance;
 
-    const POLICY: &str = "a:\n  Installed: 1\n  Candidate: 1:2~b\n  Version table:\n *** 1 100\n\
-        b:i386:\n  Installed: 1\n  Candidate: 3\nc:\n  Installed: (none)\n  Candidate: (none)\n";
-    const MADISON: &str =
-        "  a |  2 | file:/r ./ Packages\n ab | 9 | file:/r ./ Packages\n  a |  3 | file:/r ./ Sources\n";
+    const POLICY: &str = "a:\n  Installed: 1\n  Candidate: 1:2~b\n  Version table:\n *** 1 \
+                          100\nb:i386:\n  Installed: 1\n  Candidate: 3\nc:\n  Installed: (none)\n  \
+                          Candidate: (none)\n";
+    const MADISON: &str = "  a |  2 | file:/r ./ Packages\n ab | 9 | file:/r ./ Packages\n  a |  \
+                           3 | file:/r ./ Sources\n";
 
     #[test]
     fn candidates_and_offers_are_read() {
@@ -190,11 +220,15 @@ mod tests {
     #[test]
     fn a_cdrom_in_a_comment_does_not_count() {
         assert!(names_a_cdrom("# a\r\ndeb cdrom:[Debian]/ bookworm main"));
-        assert!(!names_a_cdrom("deb http://a/ b c # was cdrom:\n#deb cdrom:[Debian]/ bookworm main\n"));
+        assert!(!names_a_cdrom(
+            "deb http://a/ b c # was cdrom:\n#deb cdrom:[Debian]/ bookworm main\n"
+        ));
     }
 
     #[test]
     fn no_answer_panics() {
-        chance::fuzz_text(&[POLICY, MADISON], |text| drop((parse_policy(text), parse_madison(text, "a").count())));
+        chance::fuzz_text(&[POLICY, MADISON], |text| {
+            drop((parse_policy(text), parse_madison(text, "a").count()))
+        });
     }
 }

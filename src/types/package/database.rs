@@ -68,7 +68,9 @@ impl Found {
         let mut packages = entries.into_iter().map(|entry| &entry.package);
         let mut first = packages.next()?.clone();
         if let State::Installed(versions) = &mut first.state {
-            versions.extend(packages.filter(|other| other.name == first.name).flat_map(Self::versions).cloned());
+            versions.extend(
+                packages.filter(|other| other.name == first.name).flat_map(Self::versions).cloned(),
+            );
             versions.order();
             versions.dedup();
         }
@@ -78,7 +80,11 @@ impl Found {
 
 impl Entry {
     pub fn installed(name: &str, version: &str) -> Self {
-        let package = Found { name: name.into(), state: State::Installed(vec![version.into()]), is_held: false };
+        let package = Found {
+            name: name.into(),
+            state: State::Installed(vec![version.into()]),
+            is_held: false,
+        };
         Self { key: name.into(), package, ..Self::default() }
     }
 }
@@ -110,5 +116,8 @@ impl Database {
 /// Each name with its version, for the tests of the parsers.
 #[cfg(test)]
 pub fn summary(database: &Database) -> Vec<String> {
-    database.packages().map(|package| format!("{} {}", package.name, package.state.value())).collect()
+    database
+        .packages()
+        .map(|package| format!("{} {}", package.name, package.state.value()))
+        .collect()
 }

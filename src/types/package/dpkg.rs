@@ -40,14 +40,19 @@ pub fn install_unheld(job: &Job, found: &Found, command: Command, keeps_hold: bo
         Dpkg.mark(job, found, Mark::None)?;
     }
     let installed = job.change(command).map(drop);
-    let should_hold = job.spec.mark == Some(Mark::Hold) || (found.is_held && (keeps_hold || installed.is_err()));
+    let should_hold =
+        job.spec.mark == Some(Mark::Hold) || (found.is_held && (keeps_hold || installed.is_err()));
     // A virtual name stands for a real package only now.
     let hold = || Dpkg.find(job)?.map_or(Ok(()), |now| Dpkg.mark(job, &now, Mark::Hold));
     installed.and(if should_hold { hold() } else { Ok(()) })
 }
 
 fn install_file(job: &Job, found: &Found, keeps_hold: bool) -> Result<()> {
-    let command = unattended("dpkg").args([config_files_flag(job.spec), "-i", job.spec.needed_source("dpkg")?]);
+    let command = unattended("dpkg").args([
+        config_files_flag(job.spec),
+        "-i",
+        job.spec.needed_source("dpkg")?,
+    ]);
     install_unheld(job, found, command, keeps_hold)
 }
 
@@ -58,7 +63,8 @@ impl Tool for Dpkg {
     }
 
     fn find(&self, job: &Job) -> Result<Option<Found>> {
-        Ok(find(&*self.database(job)?, &job.spec.name, job.spec.allows_virtual == Some(true)).cloned())
+        Ok(find(&*self.database(job)?, &job.spec.name, job.spec.allows_virtual == Some(true))
+            .cloned())
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
@@ -87,14 +93,16 @@ impl Tool for Dpkg {
     }
 
     fn mark(&self, job: &Job, found: &Found, mark: Mark) -> Result<()> {
-        let selection = format!("{} {}\n", found.name, if mark == Mark::Hold { "hold" } else { "install" });
+        let selection =
+            format!("{} {}\n", found.name, if mark == Mark::Hold { "hold" } else { "install" });
         job.change(Command::new("dpkg").arg("--set-selections").input(selection)).map(drop)
     }
 }
 
 fn parse(text: &str) -> Database {
     let mut entries: Vec<Entry> = text.lines().filter_map(parse_line).collect();
-    let native = entries.iter().find(|entry| entry.key == "dpkg").map(|entry| entry.architecture.clone());
+    let native =
+        entries.iter().find(|entry| entry.key == "dpkg").map(|entry| entry.architecture.clone());
     for entry in &mut entries {
         let architecture = entry.architecture.as_str();
         if native.as_deref().is_some_and(|native| ![native, "all", ""].contains(&architecture)) {
@@ -107,7 +115,8 @@ fn parse(text: &str) -> Database {
 fn parse_line(line: &str) -> Option<Entry> {
     let mut fields = line.split('\t');
     let status = fields.next()?;
-    let (name, architecture, version, provides) = (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
+    let (name, architecture, version, provides) =
+        (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
     let is_held = status.starts_with("hold ");
     let state = match status.rsplit(' ').next()? {
         "not-installed" if !is_held => return None,
@@ -116,22 +125,31 @@ fn parse_line(line: &str) -> Option<Entry> {
         _ => State::Installed(vec![version.to_owned()]),
     };
     let package = Found { name: name.into(), state, is_held };
-    Some(Entry { key: name.into(), package, architecture: architecture.into(), provides: provides.into() })
+    Some(Entry {
+        key: name.into(),
+        package,
+        architecture: architecture.into(),
+        provides: provides.into(),
+    })
 }
 
 /// Of several architectures, an installed one comes first, and then the native one.
 pub fn find<'a>(database: &'a Database, name: &str, allows_virtual: bool) -> Option<&'a Found> {
     let (key, architecture) =
         name.split_once(':').map_or((name, None), |(key, architecture)| (key, Some(architecture)));
-    let fits =
-        |entry: &&Entry| architecture.is_none_or(|wanted| [wanted, "all"].contains(&entry.architecture.as_str()));
+    let fits = |entry: &&Entry| {
+        architecture.is_none_or(|wanted| [wanted, "all"].contains(&entry.architecture.as_str()))
+    };
     let real = database.under(key).iter().filter(fits).map(|entry| &entry.package);
     let real = real.min_by_key(|package| (!package.is_installed(), package.name != key));
     if !allows_virtual || real.is_some_and(Found::is_installed) {
         return real;
     }
-    let provides = |entry: &&Entry| entry.provides.split(',').any(|item| item.split_whitespace().next() == Some(key));
-    let mut providers = database.all().iter().filter(provides).filter(fits).map(|entry| &entry.package);
+    let provides = |entry: &&Entry| {
+        entry.provides.split(',').any(|item| item.split_whitespace().next() == Some(key))
+    };
+    let mut providers =
+        database.all().iter().filter(provides).filter(fits).map(|entry| &entry.package);
     providers.find(|package| package.is_installed()).or(real)
 }
 
@@ -141,14 +159,13 @@ mod tests {
     use super::*;
     use crate::chance;
 
-    const LISTING: &str = "install ok installed\tdpkg\tamd64\t1.21\t\n\
-        install ok installed\tlibc6\ti386\t2.35\t\n\
-        hold ok installed\tlibc6\tamd64\t2.36\t\n\
-        deinstall ok config-files\texim\tamd64\t4\tmta\n\
-        install reinstreq half-installed\tbroken\tall\t1\t\n\
-        install ok triggers-pending\tpostfix\tamd64\t3.7\tdefault-mta, mta (= 3)\n\
-        unknown ok not-installed\tmta\t\t\t\n\
-        hold ok not-installed\tbanned\tamd64\t\t\n";
+    const LISTING: &str = "install ok installed\tdpkg\tamd64\t1.21\t\ninstall ok \
+                           installed\tlibc6\ti386\t2.35\t\nhold ok \
+                           installed\tlibc6\tamd64\t2.36\t\ndeinstall ok \
+                           config-files\texim\tamd64\t4\tmta\ninstall reinstreq \
+                           half-installed\tbroken\tall\t1\t\ninstall ok \
+                           triggers-pending\tpostfix\tamd64\t3.7\tdefault-mta, mta (= 3)\nunknown \
+                           ok not-installed\tmta\t\t\t\nhold ok not-installed\tbanned\tamd64\t\t\n";
 
     #[test]
     fn each_status_has_its_state() {
@@ -167,7 +184,9 @@ mod tests {
     #[test]
     fn names_resolve_by_architecture_and_by_what_is_provided() {
         let database = parse(LISTING);
-        let resolved = |name, allows_virtual| find(&database, name, allows_virtual).map(|it| (&*it.name, it.is_held));
+        let resolved = |name, allows_virtual| {
+            find(&database, name, allows_virtual).map(|it| (&*it.name, it.is_held))
+        };
         assert_eq!(resolved("libc6", false), Some(("libc6", true)));
         assert_eq!(resolved("libc6:amd64", false), Some(("libc6", true)));
         assert_eq!(resolved("libc6:i386", false), Some(("libc6:i386", false)));

@@ -15,7 +15,8 @@ use crate::sys::wait::{self, Patience};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-/// What the tools say when another process has their lock, and not when they may not take it at all.
+/// What the tools say when another process has their lock, and not when they may not take it at
+/// all.
 const LOCK_COMPLAINTS: [&[&str]; 6] = [
     &["E: Could not get lock"],
     &["dpkg: error", "locked by another process"],
@@ -25,7 +26,8 @@ const LOCK_COMPLAINTS: [&[&str]; 6] = [
     &["Could not lock", "temporarily"],
 ];
 
-// For the whole run, which is one process: a stuck lock must not cost the timeout once for each package.
+// For the whole run, which is one process: a stuck lock must not cost the timeout once for each
+// package.
 thread_local!(static WAITED: Cell<Duration> = const { Cell::new(Duration::ZERO) });
 
 pub struct Job<'a> {
@@ -49,12 +51,18 @@ impl Job<'_> {
             if left.is_zero() {
                 return Err(command.failure(&output).reworded(|cause| {
                     let seconds = timeout.as_secs();
-                    format!("Another process has held the package lock past package_lock_timeout ({seconds}s): {cause}")
+                    format!(
+                        "Another process has held the package lock past package_lock_timeout \
+                         ({seconds}s): {cause}"
+                    )
                 }));
             }
             if pause == FIRST_PAUSE {
                 let seconds = left.as_secs_f64().ceil();
-                self.cx.log(Level::Info, format_args!("Waiting up to {seconds}s for another process's package lock"));
+                self.cx.log(
+                    Level::Info,
+                    format_args!("Waiting up to {seconds}s for another process's package lock"),
+                );
             }
             // Nothing is under way, so a request to stop need not wait for this resource.
             wait::with_patience(Patience::None, || wait::sleep(pause.min(left)))?;
@@ -91,8 +99,12 @@ impl Job<'_> {
 }
 
 fn is_locked_out(output: &Output) -> bool {
-    let is_complaint = |line: &str| LOCK_COMPLAINTS.iter().any(|words| words.iter().all(|word| line.contains(word)));
-    [&output.stdout, &output.stderr].iter().any(|said| String::from_utf8_lossy(said).lines().any(is_complaint))
+    let is_complaint = |line: &str| {
+        LOCK_COMPLAINTS.iter().any(|words| words.iter().all(|word| line.contains(word)))
+    };
+    [&output.stdout, &output.stderr]
+        .iter()
+        .any(|said| String::from_utf8_lossy(said).lines().any(is_complaint))
 }
 
 #[cfg(test)]
@@ -103,17 +115,41 @@ mod tests {
     #[test]
     fn only_a_lock_that_another_process_holds_is_waited_for() {
         for (said, expected) in [
-            ("E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 7 (apt)", true),
-            ("E: Could not open lock file /var/lib/dpkg/lock-frontend - open (13: Permission denied)", false),
+            (
+                "E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 7 (apt)",
+                true,
+            ),
+            (
+                "E: Could not open lock file /var/lib/dpkg/lock-frontend - open (13: Permission \
+                 denied)",
+                false,
+            ),
             ("dpkg: error: dpkg frontend lock was locked by another process with pid 7", true),
             ("dpkg: error: requested operation requires superuser privilege", false),
-            ("error: can't create transaction lock on /var/lib/rpm/.rpm.lock (Resource temporarily unavailable)", true),
-            ("error: can't create transaction lock on /var/lib/rpm/.rpm.lock (Permission denied)", false),
+            (
+                "error: can't create transaction lock on /var/lib/rpm/.rpm.lock (Resource \
+                 temporarily unavailable)",
+                true,
+            ),
+            (
+                "error: can't create transaction lock on /var/lib/rpm/.rpm.lock (Permission \
+                 denied)",
+                false,
+            ),
             ("ERROR: Unable to lock database: temporary error (try again later)", true),
             ("ERROR: Unable to lock database: Permission denied", false),
-            (" * opkg_conf_load: Could not lock /var/lock/opkg.lock: Resource temporarily unavailable.", true),
+            (
+                " * opkg_conf_load: Could not lock /var/lock/opkg.lock: Resource temporarily \
+                 unavailable.",
+                true,
+            ),
         ] {
-            let output = Output { exit: Exit::Code(1), stdout: Vec::new(), stderr: said.into(), truncated: false };
+            let output = Output {
+                exit: Exit::Code(1),
+                stdout: Vec::new(),
+                stderr: said.into(),
+                truncated: false,
+            };
             assert_eq!(is_locked_out(&output), expected, "{said}");
         }
     }

@@ -19,39 +19,62 @@ use crate::resource::{Attribute, Declaration, Type};
 const UNUSED: &str = "Accepted; no Linux provider here uses it.";
 
 pub static TYPE: Type = Type {
-    doc: "Installs, upgrades, holds and removes a package. The default provider is the system's own: apt, dnf, yum, apk \
-          or opkg. Two resources may share a name if their provider or command differs. It comes after the files that \
-          are its source, responsefile and adminfile.\n\n\
-          The list of installed packages is read once, and again only after something may have changed it. While \
-          another process holds the lock of dpkg, rpm, apk or opkg, a run waits for up to package_lock_timeout in all.",
+    doc: "Installs, upgrades, holds and removes a package. The default provider is the system's \
+          own: apt, dnf, yum, apk or opkg. Two resources may share a name if their provider or \
+          command differs. It comes after the files that are its source, responsefile and \
+          adminfile.\n\nThe list of installed packages is read once, and again only after \
+          something may have changed it. While another process holds the lock of dpkg, rpm, apk \
+          or opkg, a run waits for up to package_lock_timeout in all.",
     attributes: &[
         Attribute::parameter("name", "The package's name; by default, the title."),
         Attribute::property(
             "ensure",
-            "present or installed (the default), absent, purged, latest, a version, or a range such as '>=1.2 <2'. \
-             Of an array, any one will do, and the first is installed.",
+            "present or installed (the default), absent, purged, latest, a version, or a range \
+             such as '>=1.2 <2'. Of an array, any one will do, and the first is installed.",
         ),
-        Attribute::property("mark", "hold or none, for apt and dpkg. A hold is lifted to change the version."),
-        Attribute::parameter("source", "A package file, or a URL if the tool takes one. dpkg and rpm need it."),
+        Attribute::property(
+            "mark",
+            "hold or none, for apt and dpkg. A hold is lifted to change the version.",
+        ),
+        Attribute::parameter(
+            "source",
+            "A package file, or a URL if the tool takes one. dpkg and rpm need it.",
+        ),
         Attribute::parameter(
             "install_options",
-            "More arguments for installing: strings, and hashes whose entries become KEY=VALUE. Not for dpkg or opkg.",
+            "More arguments for installing: strings, and hashes whose entries become KEY=VALUE. \
+             Not for dpkg or opkg.",
         ),
         Attribute::parameter("uninstall_options", "The same for removing, with rpm, apk and pip."),
-        Attribute::parameter("responsefile", "For apt: answers to give debconf-set-selections before each change."),
-        Attribute::parameter("configfiles", "For apt and dpkg: keep (the default) or replace edited files."),
-        Attribute::parameter("allowcdrom", "Whether apt may install while sources.list names a CD-ROM."),
+        Attribute::parameter(
+            "responsefile",
+            "For apt: answers to give debconf-set-selections before each change.",
+        ),
+        Attribute::parameter(
+            "configfiles",
+            "For apt and dpkg: keep (the default) or replace edited files.",
+        ),
+        Attribute::parameter(
+            "allowcdrom",
+            "Whether apt may install while sources.list names a CD-ROM.",
+        ),
         Attribute::parameter(
             "allow_virtual",
-            "Whether a package that provides the name will do. Default: true for rpm, dnf and yum; false for apt, dpkg \
-             and apk.",
+            "Whether a package that provides the name will do. Default: true for rpm, dnf and \
+             yum; false for apt, dpkg and apk.",
         ),
         Attribute::parameter(
             "install_only",
             "For rpm, dnf and yum: several versions may be installed, as kernels are.",
         ),
-        Attribute::parameter("command", "For pip: the path of the pip to use, such as a virtual environment's."),
-        Attribute::parameter("reinstall_on_refresh", "Whether a refresh installs the package again."),
+        Attribute::parameter(
+            "command",
+            "For pip: the path of the pip to use, such as a virtual environment's.",
+        ),
+        Attribute::parameter(
+            "reinstall_on_refresh",
+            "Whether a refresh installs the package again.",
+        ),
         Attribute::property("flavor", UNUSED),
         Attribute::property("package_settings", UNUSED),
         Attribute::parameter("enable_only", UNUSED),
@@ -67,34 +90,64 @@ pub static TYPE: Type = Type {
     providers: &[
         ("apt", "The default on Debian and its kin. A name may end in :ARCH."),
         ("dpkg", "Installs the file in source. It takes no version; latest is the file's."),
-        ("dnf", "The default on the Red Hat family. absent runs rpm -e; purged also removes what depends on it."),
-        ("yum", "As dnf, and the default up to release 7. Tested with dnf 4 under the name yum, not with yum 3."),
-        ("rpm", "Installs the file or URL in source. It takes no range and no purged; latest is the file's."),
-        ("apk", "The default on Alpine. A name may end in @TAG. A version or a range pins the one installed."),
-        ("opkg", "The default on OpenWrt. It takes no version and no purged. It fetches the lists if there are none."),
+        (
+            "dnf",
+            "The default on the Red Hat family. absent runs rpm -e; purged also removes what \
+             depends on it.",
+        ),
+        (
+            "yum",
+            "As dnf, and the default up to release 7. Tested with dnf 4 under the name yum, not \
+             with yum 3.",
+        ),
+        (
+            "rpm",
+            "Installs the file or URL in source. It takes no range and no purged; latest is the \
+             file's.",
+        ),
+        (
+            "apk",
+            "The default on Alpine. A name may end in @TAG. A version or a range pins the one \
+             installed.",
+        ),
+        (
+            "opkg",
+            "The default on OpenWrt. It takes no version and no purged. It fetches the lists if \
+             there are none.",
+        ),
         (
             "pip",
-            "Python packages, by pip. With source, a version is a revision of that repository. It takes no purged.",
+            "Python packages, by pip. With source, a version is a revision of that repository. It \
+             takes no purged.",
         ),
         ("pip2", "As pip, by pip2. Tested only against a stand-in script."),
         ("pip3", "As pip, by pip3."),
     ],
     differences: &[
-        "A name, source or responsefile that starts with a dash fails the resource. Ruby hands it to the tool as an option.",
-        "apt does not take an unknown name as a regular expression, or a final dash as an order to remove.",
-        "With a version, apt may downgrade and change held packages. Ruby's --force-yes also lets it install \
-         unauthenticated packages and remove essential ones.",
-        "A hold is put back if the install fails. Under a virtual name Ruby may see the mark 'manual'; poppet never does.",
-        "dnf finds a version in a range however new its cache is. Ruby finds none while that is under a second old.",
-        "Every item of an array in ensure counts. Ruby stops at the first version that does not match.",
-        "A package that is still there after its removal fails the resource, and one that is not as asked after an \
-         install draws a warning. Ruby trusts the tool's exit code.",
-        "An attribute that the provider has no use for draws a warning. Ruby drops it with a debug message.",
+        "A name, source or responsefile that starts with a dash fails the resource. Ruby hands it \
+         to the tool as an option.",
+        "apt does not take an unknown name as a regular expression, or a final dash as an order \
+         to remove.",
+        "With a version, apt may downgrade and change held packages. Ruby's --force-yes also lets \
+         it install unauthenticated packages and remove essential ones.",
+        "A hold is put back if the install fails. Under a virtual name Ruby may see the mark \
+         'manual'; poppet never does.",
+        "dnf finds a version in a range however new its cache is. Ruby finds none while that is \
+         under a second old.",
+        "Every item of an array in ensure counts. Ruby stops at the first version that does not \
+         match.",
+        "A package that is still there after its removal fails the resource, and one that is not \
+         as asked after an install draws a warning. Ruby trusts the tool's exit code.",
+        "An attribute that the provider has no use for draws a warning. Ruby drops it with a \
+         debug message.",
         "An option with a space in it reaches the tool as it is. Ruby adds quotation marks to it.",
-        "reinstall_on_refresh works with every provider. In Ruby it does nothing with any of these.",
-        "pip sees packages that came from a file or a URL, takes '-', '_' and '.' in names as the same, takes \
-         uninstall_options, and leaves pre-releases out of latest and ranges unless asked for them.",
-        "pip is never the default provider, and a purge spares a package that is declared under any title.",
+        "reinstall_on_refresh works with every provider. In Ruby it does nothing with any of \
+         these.",
+        "pip sees packages that came from a file or a URL, takes '-', '_' and '.' in names as the \
+         same, takes uninstall_options, and leaves pre-releases out of latest and ranges unless \
+         asked for them.",
+        "pip is never the default provider, and a purge spares a package that is declared under \
+         any title.",
     ],
     refreshable: true,
     identity,
@@ -105,5 +158,10 @@ pub static TYPE: Type = Type {
 /// Never the bare name, which another provider's package may have as its title.
 fn identity(declaration: &Declaration) -> Option<String> {
     let part = |name: &str| declaration.get(name).as_str().unwrap_or("default");
-    Some(format!("{}, provider {}, command {}", declaration.namevar("name"), part("provider"), part("command")))
+    Some(format!(
+        "{}, provider {}, command {}",
+        declaration.namevar("name"),
+        part("provider"),
+        part("command")
+    ))
 }

@@ -23,7 +23,8 @@ const LIST_FOLDERS: [&str; 2] = ["/var/opkg-lists", "/var/lib/opkg/lists"];
 struct Opkg;
 
 fn install(job: &Job, flag: &str) -> Result<()> {
-    let has_lists = |folder: &&str| std::fs::read_dir(folder).is_ok_and(|mut lists| lists.next().is_some());
+    let has_lists =
+        |folder: &&str| std::fs::read_dir(folder).is_ok_and(|mut lists| lists.next().is_some());
     if !LIST_FOLDERS.iter().any(has_lists) {
         // It fails if any one feed is down, and the package may be in another or in a file.
         match job.change(Command::new("opkg").arg("update")) {
@@ -32,8 +33,12 @@ fn install(job: &Job, flag: &str) -> Result<()> {
             Ok(_) => {}
         }
     }
-    job.change(Command::new("opkg").args([flag, "install", job.spec.source.as_ref().unwrap_or(&job.spec.name)]))
-        .map(drop)
+    job.change(Command::new("opkg").args([
+        flag,
+        "install",
+        job.spec.source.as_ref().unwrap_or(&job.spec.name),
+    ]))
+    .map(drop)
 }
 
 impl Tool for Opkg {
@@ -42,7 +47,9 @@ impl Tool for Opkg {
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
-        let update = job.listing(Command::new("opkg").arg("list-upgradable"), |text| parse(text, 1))?.find(&found.name);
+        let update = job
+            .listing(Command::new("opkg").arg("list-upgradable"), |text| parse(text, 1))?
+            .find(&found.name);
         Ok(Some(update.as_ref().unwrap_or(found).version().to_owned()))
     }
 
@@ -63,7 +70,10 @@ impl Tool for Opkg {
 fn parse(text: &str, column: usize) -> Database {
     let entry = |line: &str| {
         let mut columns = line.split(" - ");
-        Some(Entry::installed(columns.next().filter(|name| !name.contains(' '))?, columns.nth(column)?))
+        Some(Entry::installed(
+            columns.next().filter(|name| !name.contains(' '))?,
+            columns.nth(column)?,
+        ))
     };
     Database::new(text.lines().filter_map(entry).collect())
 }

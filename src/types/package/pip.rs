@@ -24,7 +24,8 @@ pub static PIP: Provider = Provider {
 pub static PIP2: Provider = Provider { name: "pip2", tool: &Pip { programs: &["pip2"] }, ..PIP };
 pub static PIP3: Provider = Provider { name: "pip3", tool: &Pip { programs: &["pip3"] }, ..PIP };
 
-/// Well formed, but no index has it. Asking for it makes every pip list the versions that there are.
+/// Well formed, but no index has it. Asking for it makes every pip list the versions that there
+/// are.
 const NO_SUCH_VERSION: &str = "9!0dev0+x";
 
 struct Pip {
@@ -47,7 +48,12 @@ impl Pip {
 
     fn usual_program(&self) -> Result<PathBuf> {
         let found = self.programs.iter().find_map(|program| which(program));
-        found.ok_or_else(|| error!("{} is not installed; install it first, or set command", self.programs.join(" or ")))
+        found.ok_or_else(|| {
+            error!(
+                "{} is not installed; install it first, or set command",
+                self.programs.join(" or ")
+            )
+        })
     }
 
     /// The options come last, since `-e` must be next to the requirement.
@@ -74,9 +80,11 @@ fn requirement(spec: &Spec, ensure: &Ensure) -> String {
 
 impl Tool for Pip {
     fn database(&self, job: &Job) -> Result<Rc<Database>> {
-        let key = [job.spec.command.as_deref().unwrap_or_default(), &self.programs.join(" ")].join("\0");
+        let key =
+            [job.spec.command.as_deref().unwrap_or_default(), &self.programs.join(" ")].join("\0");
         job.cx.host.views.get(&key, || {
-            // `freeze` gives no version for what came from a URL, but it is all that a pip before 9 has.
+            // `freeze` gives no version for what came from a URL, but it is all that a pip before 9
+            // has.
             let listed = job.run(&self.command(job.spec, &["list", "--format=freeze"])?)?;
             Ok(parse(&if listed.succeeded() {
                 listed.text()
@@ -99,12 +107,17 @@ impl Tool for Pip {
         if spec.source.is_some() {
             return Ok(None);
         }
-        let command = self.install_command(spec, &[])?.arg(format!("{}=={NO_SUCH_VERSION}", spec.name)).combined();
+        let command = self
+            .install_command(spec, &[])?
+            .arg(format!("{}=={NO_SUCH_VERSION}", spec.name))
+            .combined();
         let output = job.run(&command)?;
         let said = output.text();
         let mut offers = parse_offers(&said).peekable();
         if offers.peek().is_none() {
-            return Err(job.failure(command, &output).reworded(|cause| format!("pip found no versions: {cause}")));
+            return Err(job
+                .failure(command, &output)
+                .reworded(|cause| format!("pip found no versions: {cause}")));
         }
         let takes_prereleases = spec.install_options.iter().any(|option| option == "--pre");
         let offers = offers.filter(|version| takes_prereleases || !is_prerelease(version));
@@ -114,14 +127,21 @@ impl Tool for Pip {
 
     fn install(&self, job: &Job, _: &Found) -> Result<()> {
         let spec = job.spec;
-        let command = self.install_command(spec, if spec.ensure == Ensure::Latest { &["--upgrade"] } else { &[] })?;
+        let command = self.install_command(
+            spec,
+            if spec.ensure == Ensure::Latest { &["--upgrade"] } else { &[] },
+        )?;
         job.change(command.arg(requirement(spec, &spec.ensure))).map(drop)
     }
 
     fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
         let (spec, same_version) = (job.spec, Ensure::Version(found.version().to_owned()));
-        let requirement = requirement(spec, if spec.source.is_some() { &spec.ensure } else { &same_version });
-        job.change(self.install_command(spec, &["--force-reinstall", "--no-deps"])?.arg(requirement)).map(drop)
+        let requirement =
+            requirement(spec, if spec.source.is_some() { &spec.ensure } else { &same_version });
+        job.change(
+            self.install_command(spec, &["--force-reinstall", "--no-deps"])?.arg(requirement),
+        )
+        .map(drop)
     }
 
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {
@@ -132,20 +152,29 @@ impl Tool for Pip {
 
 /// The one spelling that pip takes all of a name's spellings for.
 fn normalized(name: &str) -> String {
-    name.to_lowercase().split(['-', '_', '.']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
+    name.to_lowercase()
+        .split(['-', '_', '.'])
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
 }
 
 fn parse(text: &str) -> Database {
     let entry = |line: &str| {
         let (name, version) = line.split_once("==").filter(|_| !line.contains(' '))?;
-        Some(Entry { key: normalized(name), ..Entry::installed(name, version.trim_start_matches('=')) })
+        Some(Entry {
+            key: normalized(name),
+            ..Entry::installed(name, version.trim_start_matches('='))
+        })
     };
     Database::new(text.lines().filter_map(entry).collect())
 }
 
 fn parse_offers(text: &str) -> impl Iterator<Item = &str> {
     let list = text.split_once("(from versions: ").and_then(|(_, rest)| rest.split_once(')'));
-    list.map_or("", |(list, _)| list).split(", ").filter(|version| compare(version, version).is_some())
+    list.map_or("", |(list, _)| list)
+        .split(", ")
+        .filter(|version| compare(version, version).is_some())
 }
 
 #[cfg(test)]
@@ -154,12 +183,14 @@ mod tests {
     use crate::chance;
 
     const FROZEN: &str = "PyYAML==6.0\nzope.interface===5.0-odd\n# Editable install (a==1)\n";
-    const REFUSAL: &str = "ERROR: Could not find a version that satisfies a==9 (from versions: 1.0, 2.0rc1)\n";
+    const REFUSAL: &str =
+        "ERROR: Could not find a version that satisfies a==9 (from versions: 1.0, 2.0rc1)\n";
 
     #[test]
     fn any_spelling_finds_a_package() {
         let database = parse(FROZEN);
-        let version = |name| database.find(&normalized(name)).map(|found| found.version().to_owned());
+        let version =
+            |name| database.find(&normalized(name)).map(|found| found.version().to_owned());
         assert_eq!(version("pyyaml").unwrap(), "6.0");
         assert_eq!(version("Zope_Interface").unwrap(), "5.0-odd");
         assert_eq!(database.all().len(), 2);
@@ -185,6 +216,8 @@ mod tests {
 
     #[test]
     fn no_answer_panics() {
-        chance::fuzz_text(&[FROZEN, REFUSAL], |text| drop((parse(text), parse_offers(text).count())));
+        chance::fuzz_text(&[FROZEN, REFUSAL], |text| {
+            drop((parse(text), parse_offers(text).count()))
+        });
     }
 }

@@ -19,7 +19,8 @@ pub trait Tool: Sync {
         Ok(self.database(job)?.find(&job.spec.name))
     }
 
-    /// Whether an installed package meets a version or a range that is not spelled as its own version is.
+    /// Whether an installed package meets a version or a range that is not spelled as its own
+    /// version is.
     fn meets(&self, _spec: &Spec, _found: &Found, _wanted: &str) -> bool {
         false
     }
@@ -57,7 +58,8 @@ pub struct Provider {
 }
 
 /// In the order in which they are tried where the system names no default.
-static SYSTEM: [&Provider; 7] = [&apt::APT, &yum::DNF, &yum::YUM, &apk::APK, &opkg::OPKG, &dpkg::DPKG, &rpm::RPM];
+static SYSTEM: [&Provider; 7] =
+    [&apt::APT, &yum::DNF, &yum::YUM, &apk::APK, &opkg::OPKG, &dpkg::DPKG, &rpm::RPM];
 static PYTHON: [&Provider; 3] = [&pip::PIP, &pip::PIP2, &pip::PIP3];
 
 impl Provider {
@@ -74,20 +76,35 @@ impl Provider {
     pub fn choose(cx: &Context, declared: Option<&'static Self>) -> Result<&'static Self> {
         let check = |provider: &'static Self| match provider.missing_program() {
             Some(program) => {
-                fail!("Provider {} is not functional on this host: {program} is not installed", provider.name)
+                fail!(
+                    "Provider {} is not functional on this host: {program} is not installed",
+                    provider.name
+                )
             }
             None => Ok(provider),
         };
         let key = declared.map_or("", |provider| provider.name);
-        cx.host.views.get(key, || declared.map_or_else(|| Self::system_default(cx), check)).map(|chosen| *chosen)
+        cx.host
+            .views
+            .get(key, || declared.map_or_else(|| Self::system_default(cx), check))
+            .map(|chosen| *chosen)
     }
 
     fn system_default(cx: &Context) -> Result<&'static Self> {
-        let preferred =
-            preferred(cx.fact("os.family").as_str().unwrap_or_default(), cx.fact("os.release.major").as_int())?;
-        preferred.into_iter().chain(SYSTEM).find(|provider| provider.missing_program().is_none()).ok_or_else(|| {
-            error!("Could not find a suitable provider for package: none of apt, dnf, yum, apk, opkg, dpkg and rpm is installed")
-        })
+        let preferred = preferred(
+            cx.fact("os.family").as_str().unwrap_or_default(),
+            cx.fact("os.release.major").as_int(),
+        )?;
+        preferred
+            .into_iter()
+            .chain(SYSTEM)
+            .find(|provider| provider.missing_program().is_none())
+            .ok_or_else(|| {
+                error!(
+                    "Could not find a suitable provider for package: none of apt, dnf, yum, apk, \
+                     opkg, dpkg and rpm is installed"
+                )
+            })
     }
 
     fn missing_program(&self) -> Option<&'static str> {
@@ -102,10 +119,14 @@ impl Provider {
         for wish in spec.wishes() {
             let lack = match wish {
                 Ensure::Purged if !self.can_purge => "cannot purge; use absent",
-                Ensure::Version(_) if !self.takes_versions => "cannot choose a version; use present or latest",
+                Ensure::Version(_) if !self.takes_versions => {
+                    "cannot choose a version; use present or latest"
+                }
                 _ => continue,
             };
-            return Err(declaration.invalid("ensure", format_args!("Provider {} {lack}", self.name)));
+            return Err(
+                declaration.invalid("ensure", format_args!("Provider {} {lack}", self.name))
+            );
         }
         Ok(())
     }
@@ -113,14 +134,22 @@ impl Provider {
     /// The package's state, whether or not the tool knows of it.
     pub fn look(&self, job: &Job) -> Result<Found> {
         let state = if self.can_purge { State::Purged } else { State::Absent };
-        Ok(self.tool.find(job)?.unwrap_or_else(|| Found { name: job.spec.name.clone(), state, is_held: false }))
+        Ok(self.tool.find(job)?.unwrap_or_else(|| Found {
+            name: job.spec.name.clone(),
+            state,
+            is_held: false,
+        }))
     }
 }
 
 fn preferred(family: &str, major_release: Option<i64>) -> Result<Option<&'static Provider>> {
-    // Falling back on rpm or another tool that happens to be there would go behind the system's own.
-    let lacking =
-        |name: &str| Err(Error::unsupported(format_args!("the provider '{name}' of package, this system's default")));
+    // Falling back on rpm or another tool that happens to be there would go behind the system's
+    // own.
+    let lacking = |name: &str| {
+        Err(Error::unsupported(format_args!(
+            "the provider '{name}' of package, this system's default"
+        )))
+    };
     Ok(Some(match family.to_lowercase().as_str() {
         "debian" => &apt::APT,
         // Amazon Linux 2 is among these.
@@ -135,10 +164,15 @@ fn preferred(family: &str, major_release: Option<i64>) -> Result<Option<&'static
     }))
 }
 
-/// The packages of every tool that is installed, the default provider's first. A name is listed once.
+/// The packages of every tool that is installed, the default provider's first. A name is listed
+/// once.
 pub fn instances(cx: &Context) -> Result<Vec<Declaration>> {
     let job = Job { cx, spec: &Spec::default() };
-    let system = Provider::choose(cx, None).ok().into_iter().chain(SYSTEM).filter(|it| it.missing_program().is_none());
+    let system = Provider::choose(cx, None)
+        .ok()
+        .into_iter()
+        .chain(SYSTEM)
+        .filter(|it| it.missing_program().is_none());
     let python = PYTHON.into_iter().filter(|provider| pip::is_installed(provider));
     let mut seen = declared_under_other_titles(cx)?;
     let mut declarations = Vec::new();
@@ -146,7 +180,11 @@ pub fn instances(cx: &Context) -> Result<Vec<Declaration>> {
         for package in provider.tool.database(&job)?.packages() {
             if package.state != State::Purged && seen.insert(package.name.clone()) {
                 let declaration = Declaration::new("package", &package.name);
-                declarations.push(declaration.with("ensure", package.state.value()).with("provider", provider.name));
+                declarations.push(
+                    declaration
+                        .with("ensure", package.state.value())
+                        .with("provider", provider.name),
+                );
             }
         }
     }
@@ -158,10 +196,13 @@ fn declared_under_other_titles(cx: &Context) -> Result<HashSet<String>> {
     let mut names = HashSet::new();
     for declaration in cx.catalog.of_type("package") {
         names.insert(declaration.namevar("name"));
-        let provider = Provider::declared(declaration).and_then(|declared| Provider::choose(cx, declared));
+        let provider =
+            Provider::declared(declaration).and_then(|declared| Provider::choose(cx, declared));
         let (Ok(provider), Ok(spec)) = (provider, Spec::parse(declaration)) else { continue };
-        // A pip that is not there yet, or is not the usual one, has none of the packages that are listed.
-        let is_listed = !provider.takes("command") || (spec.command.is_none() && pip::is_installed(provider));
+        // A pip that is not there yet, or is not the usual one, has none of the packages that are
+        // listed.
+        let is_listed =
+            !provider.takes("command") || (spec.command.is_none() && pip::is_installed(provider));
         if is_listed && spec.check_words().is_ok() {
             names.insert(provider.look(&Job { cx, spec: &spec })?.name);
         }
@@ -178,7 +219,8 @@ mod tests {
 
     #[test]
     fn the_default_follows_the_system() {
-        let name = |family, major| preferred(family, major).map(|provider| provider.map(|it| it.name));
+        let name =
+            |family, major| preferred(family, major).map(|provider| provider.map(|it| it.name));
         assert_eq!(name("Debian", Some(12)).unwrap(), Some("apt"));
         assert_eq!(name("RedHat", Some(7)).unwrap(), Some("yum"));
         assert_eq!(name("RedHat", Some(2023)).unwrap(), Some("dnf"));
@@ -189,7 +231,8 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_provider() {
-        let built: HashSet<_> = SYSTEM.iter().chain(&PYTHON).map(|provider| provider.name).collect();
+        let built: HashSet<_> =
+            SYSTEM.iter().chain(&PYTHON).map(|provider| provider.name).collect();
         assert_eq!(built, super::super::TYPE.providers.iter().map(|(name, _)| *name).collect());
     }
 }

@@ -26,7 +26,13 @@ pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     if let Some(provider) = provider {
         provider.check_ensure(declaration, &spec)?;
     }
-    Ok(Box::new(Package { spec, provider, found: Found::default(), latest: None, was_just_installed: false }))
+    Ok(Box::new(Package {
+        spec,
+        provider,
+        found: Found::default(),
+        latest: None,
+        was_just_installed: false,
+    }))
 }
 
 impl Package {
@@ -40,21 +46,31 @@ impl Package {
             Ensure::Purged => found.state == State::Purged,
             _ if !found.is_installed() => false,
             Ensure::Present => true,
-            Ensure::Latest => self.latest.as_ref().is_none_or(|latest| found.state.value().as_str() == Some(latest)),
+            Ensure::Latest => self
+                .latest
+                .as_ref()
+                .is_none_or(|latest| found.state.value().as_str() == Some(latest)),
             Ensure::Version(wanted) => {
                 found.state.value().as_str() == Some(wanted)
-                    || self.provider.is_some_and(|provider| provider.tool.meets(&self.spec, found, wanted))
+                    || self
+                        .provider
+                        .is_some_and(|provider| provider.tool.meets(&self.spec, found, wanted))
             }
         }
     }
 
-    /// Modules set these for all systems at once and rely on Puppet to drop them, so they cannot be errors.
+    /// Modules set these for all systems at once and rely on Puppet to drop them, so they cannot be
+    /// errors.
     fn warn_of_unused(&self, cx: &Context, attributes: &[&str]) -> Result<()> {
         let provider = self.provider()?;
-        let is_given = |name: &&&str| !matches!(cx.declaration.get(name).items(), [] | [Value::Bool(false)]);
+        let is_given =
+            |name: &&&str| !matches!(cx.declaration.get(name).items(), [] | [Value::Bool(false)]);
         for attribute in attributes.iter().filter(is_given) {
             if !provider.takes(attribute) {
-                cx.log(Level::Warning, format_args!("The provider {} has no use for {attribute}", provider.name));
+                cx.log(
+                    Level::Warning,
+                    format_args!("The provider {} has no use for {attribute}", provider.name),
+                );
             }
         }
         Ok(())
@@ -73,7 +89,9 @@ impl Package {
         if is_done {
             return Ok(());
         }
-        if matches!(self.spec.ensure, Ensure::Version(_)) && provider.tool.insists_on_version(&self.spec) {
+        if matches!(self.spec.ensure, Ensure::Version(_))
+            && provider.tool.insists_on_version(&self.spec)
+        {
             fail!("Failed to update to version {should}, got version {is} instead");
         }
         // Virtual names, groups and revisions are installed like this, and are never seen as such.
@@ -92,7 +110,8 @@ impl Package {
         if now.is_installed() && now.name == self.found.name {
             let (name, version) = (&now.name, now.state.value());
             fail!(
-                "{name} {version} is still installed: another package needs it, or {} does not own it",
+                "{name} {version} is still installed: another package needs it, or {} does not \
+                 own it",
                 provider.name
             );
         }
@@ -131,7 +150,9 @@ impl Resource for Package {
     }
 
     fn in_sync(&mut self, cx: &Context, property: &Property) -> Result<bool> {
-        if property.name == "ensure" && self.found.is_installed() && self.spec.wishes().any(|it| *it == Ensure::Latest)
+        if property.name == "ensure"
+            && self.found.is_installed()
+            && self.spec.wishes().any(|it| *it == Ensure::Latest)
         {
             let latest = self.provider()?.tool.latest(&Job { cx, spec: &self.spec }, &self.found);
             self.latest = latest.doing(|| "Could not get latest version")?;
@@ -144,7 +165,9 @@ impl Resource for Package {
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
         match property.name {
-            "ensure" => wanted.items().iter().any(|wish| self.is_met(&self.found, &Ensure::of(wish))),
+            "ensure" => {
+                wanted.items().iter().any(|wish| self.is_met(&self.found, &Ensure::of(wish)))
+            }
             _ => property.is.resembles(wanted),
         }
     }
@@ -162,7 +185,10 @@ impl Resource for Package {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        if !self.spec.reinstalls_on_refresh || self.spec.ensure.is_removal() || self.was_just_installed {
+        if !self.spec.reinstalls_on_refresh
+            || self.spec.ensure.is_removal()
+            || self.was_just_installed
+        {
             return Ok(());
         }
         let (provider, job) = (self.provider()?, Job { cx, spec: &self.spec });

@@ -36,10 +36,14 @@ fn source(spec: &Spec) -> Result<&str> {
 }
 
 fn install_file(job: &Job, flags: &[&str]) -> Result<()> {
-    job.change(Command::new("rpm").args(flags).args(&job.spec.install_options).arg(source(job.spec)?)).map(drop)
+    job.change(
+        Command::new("rpm").args(flags).args(&job.spec.install_options).arg(source(job.spec)?),
+    )
+    .map(drop)
 }
 
-/// The installed versions to compare with. Several are one too many, unless `install_only` expects them.
+/// The installed versions to compare with. Several are one too many, unless `install_only` expects
+/// them.
 pub fn comparable<'a>(spec: &Spec, found: &'a Found) -> &'a [String] {
     if spec.install_only || found.versions().len() == 1 { found.versions() } else { &[] }
 }
@@ -72,7 +76,8 @@ impl Tool for Rpm {
         }
         let command = query(&["-q", "--whatprovides", name]);
         let output = job.run(&command)?;
-        // It says "no package provides" or, of a path, that no package owns it or that there is no such file.
+        // It says "no package provides" or, of a path, that no package owns it or that there is no
+        // such file.
         if output.code().is_none_or(|code| code > 1) {
             return Err(job.failure(command, &output));
         }
@@ -80,7 +85,9 @@ impl Tool for Rpm {
     }
 
     fn meets(&self, spec: &Spec, found: &Found, wanted: &str) -> bool {
-        comparable(spec, found).iter().any(|version| compare_as_far_as_given(wanted, version).is_eq())
+        comparable(spec, found)
+            .iter()
+            .any(|version| compare_as_far_as_given(wanted, version).is_eq())
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
@@ -107,7 +114,8 @@ impl Tool for Rpm {
 
 fn parse(text: &str) -> Database {
     let entry = |line: &str| {
-        let [name, epoch, version, release, architecture] = line.split(' ').collect::<Vec<_>>()[..] else {
+        let [name, epoch, version, release, architecture] = line.split(' ').collect::<Vec<_>>()[..]
+        else {
             return None;
         };
         let version = match epoch.parse::<u64>().ok()? {
@@ -119,15 +127,21 @@ fn parse(text: &str) -> Database {
     Database::new(text.lines().filter_map(entry).collect())
 }
 
-/// The packages that `NAME[-[EPOCH:]VERSION[-RELEASE]][.ARCH]` stands for, when it is more than a name.
+/// The packages that `NAME[-[EPOCH:]VERSION[-RELEASE]][.ARCH]` stands for, when it is more than a
+/// name.
 fn labelled<'a>(database: &'a Database, label: &str) -> Vec<&'a Entry> {
     let fits = |entry: &Entry, rest: &str| {
-        let rest = rest.strip_suffix(&entry.architecture).and_then(|rest| rest.strip_suffix('.')).unwrap_or(rest);
+        let rest = rest
+            .strip_suffix(&entry.architecture)
+            .and_then(|rest| rest.strip_suffix('.'))
+            .unwrap_or(rest);
         let is_version = |wanted| compare_as_far_as_given(wanted, entry.package.version()).is_eq();
         rest.is_empty() || rest.strip_prefix('-').is_some_and(is_version)
     };
     let splits = label.match_indices(['-', '.']).map(|(at, _)| label.split_at(at));
-    splits.flat_map(|(name, rest)| database.under(name).iter().filter(move |entry| fits(entry, rest))).collect()
+    splits
+        .flat_map(|(name, rest)| database.under(name).iter().filter(move |entry| fits(entry, rest)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -136,12 +150,16 @@ mod tests {
     use super::*;
     use crate::chance;
 
-    const LISTING: &str = "kernel 0 5.2 1.el9 x86_64\nglibc 0 2.34 7 i686\nkernel 0 5.1 3.el9 x86_64\n\
-        glibc 0 2.34 7 x86_64\nperl-IO 4 1.4 2 noarch\nwarning: this is no package\n";
+    const LISTING: &str = "kernel 0 5.2 1.el9 x86_64\nglibc 0 2.34 7 i686\nkernel 0 5.1 3.el9 \
+                           x86_64\nglibc 0 2.34 7 x86_64\nperl-IO 4 1.4 2 noarch\nwarning: this \
+                           is no package\n";
 
     #[test]
     fn versions_of_one_name_are_joined() {
-        assert_eq!(summary(&parse(LISTING)), ["glibc 2.34-7", "kernel 5.1-3.el9; 5.2-1.el9", "perl-IO 4:1.4-2"]);
+        assert_eq!(
+            summary(&parse(LISTING)),
+            ["glibc 2.34-7", "kernel 5.1-3.el9; 5.2-1.el9", "perl-IO 4:1.4-2"]
+        );
     }
 
     #[test]
@@ -165,6 +183,8 @@ mod tests {
     #[test]
     fn no_listing_or_label_panics() {
         let database = parse(LISTING);
-        chance::fuzz_text(&[LISTING, "kernel-5.1-3.el9.x86_64"], |text| drop((parse(text), labelled(&database, text))));
+        chance::fuzz_text(&[LISTING, "kernel-5.1-3.el9.x86_64"], |text| {
+            drop((parse(text), labelled(&database, text)))
+        });
     }
 }

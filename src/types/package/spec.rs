@@ -80,7 +80,12 @@ impl Mark {
 
 impl Spec {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
-        let declaration = &*declaration.unless_false(&["adminfile", "responsefile", "source", "uninstall_options"]);
+        let declaration = &*declaration.unless_false(&[
+            "adminfile",
+            "responsefile",
+            "source",
+            "uninstall_options",
+        ]);
         if !matches!(declaration.get("name"), Value::Undef | Value::Text(_)) {
             return Err(declaration.invalid("name", "Name must be a String"));
         }
@@ -88,9 +93,12 @@ impl Spec {
             match word.as_str() {
                 "" => return Err(declaration.invalid("ensure", "it is empty")),
                 "disabled" => {
-                    return Err(declaration.invalid("ensure", "'disabled' is only for the provider dnfmodule"));
+                    return Err(declaration
+                        .invalid("ensure", "'disabled' is only for the provider dnfmodule"));
                 }
-                "false" => return Err(Error::unsupported("'ensure => false' on a package; use absent")),
+                "false" => {
+                    return Err(Error::unsupported("'ensure => false' on a package; use absent"));
+                }
                 _ => {}
             }
         }
@@ -106,7 +114,8 @@ impl Spec {
             command: declaration.text("command")?.filter(|command| command != "default"),
             install_options: options(declaration, "install_options")?,
             uninstall_options: options(declaration, "uninstall_options")?,
-            replaces_config_files: declaration.choice("configfiles", &[("keep", false), ("replace", true)])?
+            replaces_config_files: declaration
+                .choice("configfiles", &[("keep", false), ("replace", true)])?
                 == Some(true),
             allows_cdrom: declaration.flag("allowcdrom")? == Some(true),
             allows_virtual: declaration.flag("allow_virtual")?,
@@ -115,7 +124,9 @@ impl Spec {
             sensitive: !declaration.sensitive.is_empty(),
         };
         if spec.mark.is_some() && spec.ensure.is_removal() {
-            fail!(r#"You cannot use "mark" property while "ensure" is one of ["absent", "purged"]"#);
+            fail!(
+                r#"You cannot use "mark" property while "ensure" is one of ["absent", "purged"]"#
+            );
         }
         Ok(spec)
     }
@@ -124,7 +135,8 @@ impl Spec {
         std::iter::once(&self.ensure).chain(&self.alternatives)
     }
 
-    /// Not every tool knows `--`, so what could pass for an option, or for a second line, is refused.
+    /// Not every tool knows `--`, so what could pass for an option, or for a second line, is
+    /// refused.
     pub fn check_words(&self) -> Result<()> {
         let words = [
             ("name", Some(&self.name)),
@@ -132,15 +144,22 @@ impl Spec {
             ("responsefile", self.response_file.as_ref()),
         ];
         for (attribute, word) in words {
-            if word.is_some_and(|word| word.is_empty() || word.starts_with('-') || word.contains(char::is_control)) {
-                fail!("A package's {attribute} cannot be empty, start with a dash or hold a control character");
+            if word.is_some_and(|word| {
+                word.is_empty() || word.starts_with('-') || word.contains(char::is_control)
+            }) {
+                fail!(
+                    "A package's {attribute} cannot be empty, start with a dash or hold a control \
+                     character"
+                );
             }
         }
         Ok(())
     }
 
     pub fn needed_source(&self, provider: &str) -> Result<&str> {
-        let Some(source) = &self.source else { fail!("The provider {provider} needs a source: the package's file") };
+        let Some(source) = &self.source else {
+            fail!("The provider {provider} needs a source: the package's file")
+        };
         Ok(source)
     }
 }
@@ -152,11 +171,16 @@ fn options(declaration: &Declaration, name: &str) -> Result<Vec<String>> {
         match option {
             Value::Text(word) => words.push(word.clone()),
             Value::Hash(entries) => {
-                let mut pairs: Vec<_> = entries.iter().map(|(key, value)| (key.to_string(), value)).collect();
+                let mut pairs: Vec<_> =
+                    entries.iter().map(|(key, value)| (key.to_string(), value)).collect();
                 pairs.order_by(|a, b| a.0.cmp(&b.0));
                 words.extend(pairs.iter().map(|(key, value)| format!("{key}={value}")));
             }
-            _ => return Err(declaration.invalid(name, "Expected either a string or hash of options")),
+            _ => {
+                return Err(
+                    declaration.invalid(name, "Expected either a string or hash of options")
+                );
+            }
         }
     }
     Ok(words)

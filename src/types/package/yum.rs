@@ -23,8 +23,12 @@ pub static DNF: Provider = Provider {
 };
 
 // yum's own `upgrade` also replaces obsolete packages.
-pub static YUM: Provider =
-    Provider { name: "yum", tool: &Yum { program: "yum", upgrade: "update" }, programs: &["yum", "rpm"], ..DNF };
+pub static YUM: Provider = Provider {
+    name: "yum",
+    tool: &Yum { program: "yum", upgrade: "update" },
+    programs: &["yum", "rpm"],
+    ..DNF
+};
 
 /// The exit code of `check-update` when there are some.
 const HAS_UPDATES: i32 = 100;
@@ -38,9 +42,15 @@ struct Yum {
 fn repository_options(options: &[String]) -> Vec<&String> {
     const FLAGS: [&str; 3] = ["--disablerepo", "--enablerepo", "--disableexcludes"];
     let previous = std::iter::once("").chain(options.iter().map(String::as_str));
-    let is_wanted =
-        |word: &str, previous| FLAGS.contains(&previous) || FLAGS.contains(&word.split('=').next().unwrap_or(word));
-    options.iter().zip(previous).filter(|(word, previous)| is_wanted(word, *previous)).map(|(word, _)| word).collect()
+    let is_wanted = |word: &str, previous| {
+        FLAGS.contains(&previous) || FLAGS.contains(&word.split('=').next().unwrap_or(word))
+    };
+    options
+        .iter()
+        .zip(previous)
+        .filter(|(word, previous)| is_wanted(word, *previous))
+        .map(|(word, _)| word)
+        .collect()
 }
 
 impl Yum {
@@ -58,8 +68,14 @@ impl Yum {
         let version = match (Range::parse(wanted), &spec.source) {
             (Some(_), Some(source)) => return Ok(("install", source.clone())),
             (Some(range), None) => {
-                let offers = job.listing(self.query(spec, &["list", &spec.name, "--showduplicates"]), parse_table)?;
-                range.best(compare, offers.under(&spec.name).iter().map(|entry| entry.package.version()))?
+                let offers = job.listing(
+                    self.query(spec, &["list", &spec.name, "--showduplicates"]),
+                    parse_table,
+                )?;
+                range.best(
+                    compare,
+                    offers.under(&spec.name).iter().map(|entry| entry.package.version()),
+                )?
             }
             (None, _) => wanted.to_owned(),
         };
@@ -73,7 +89,12 @@ impl Yum {
         let (name, architecture) = split_architecture(&spec.name);
         // An architecture can only follow a release.
         let release = if architecture.is_empty() || version.contains('-') { "" } else { "-*" };
-        Ok((action, spec.source.clone().unwrap_or_else(|| format!("{name}-{version}{release}{architecture}"))))
+        Ok((
+            action,
+            spec.source
+                .clone()
+                .unwrap_or_else(|| format!("{name}-{version}{release}{architecture}")),
+        ))
     }
 }
 
@@ -93,7 +114,9 @@ impl Tool for Yum {
 
     fn meets(&self, spec: &Spec, found: &Found, wanted: &str) -> bool {
         match Range::parse(wanted) {
-            Some(range) => rpm::comparable(spec, found).iter().any(|version| range.holds(compare, version)),
+            Some(range) => {
+                rpm::comparable(spec, found).iter().any(|version| range.holds(compare, version))
+            }
             None => Rpm.meets(spec, found, wanted),
         }
     }
@@ -105,17 +128,27 @@ impl Tool for Yum {
             if output.code() == Some(HAS_UPDATES) {
                 return Ok(parse_table(&output.text()));
             }
-            // As in Puppet, a mirror that is down does not fail all that depends on an installed package.
+            // As in Puppet, a mirror that is down does not fail all that depends on an installed
+            // package.
             if !output.succeeded() {
-                job.warn(format_args!("Could not check for updates: {}", job.failure(command, &output)));
+                job.warn(format_args!(
+                    "Could not check for updates: {}",
+                    job.failure(command, &output)
+                ));
             }
             Ok(parse_table(""))
         })?;
-        Ok(Some(match updates.under(&real_name(job.spec, found)).first().map(|entry| entry.package.version()) {
-            Some(version) if version.contains(':') => version.to_owned(),
-            Some(version) => format!("0:{version}"),
-            None => found.state.value().to_string(),
-        }))
+        Ok(Some(
+            match updates
+                .under(&real_name(job.spec, found))
+                .first()
+                .map(|entry| entry.package.version())
+            {
+                Some(version) if version.contains(':') => version.to_owned(),
+                Some(version) => format!("0:{version}"),
+                None => found.state.value().to_string(),
+            },
+        ))
     }
 
     fn install(&self, job: &Job, found: &Found) -> Result<()> {
@@ -131,7 +164,10 @@ impl Tool for Yum {
             _ => ("install", spec.source.as_ref().unwrap_or(&spec.name).clone()),
         };
         // An old yum says this and succeeds.
-        if job.change(self.command(spec, action, &target))?.contains(&format!("No package {target} available.")) {
+        if job
+            .change(self.command(spec, action, &target))?
+            .contains(&format!("No package {target} available."))
+        {
             fail!("Could not find package {target}");
         }
         Ok(())
@@ -154,7 +190,8 @@ impl Tool for Yum {
     }
 }
 
-/// Rows of `NAME.ARCH VERSION REPOSITORY`, each under both `NAME` and `NAME.ARCH`. A long row wraps, indented.
+/// Rows of `NAME.ARCH VERSION REPOSITORY`, each under both `NAME` and `NAME.ARCH`. A long row
+/// wraps, indented.
 fn parse_table(text: &str) -> Database {
     let text = text.split("\nObsoleting").next().unwrap_or(text).replace("\n ", " ");
     let mut entries = Vec::new();
@@ -174,11 +211,11 @@ mod tests {
     use super::*;
     use crate::chance;
 
-    const UPDATES: &str = "Last metadata expiration check: 0:00:01 ago on Fri.\n\n\
-        python3.11.x86_64   3.11.2-1.el9   appstream\n\
-        a-very-long-name.noarch\n        2:1.0-1   base\n\
-        Security: kernel-5.1-1.x86_64 is an installed security update\n\
-        Obsoleting Packages\nnew.noarch  1-1  base\n    old.noarch  0-1  @base\n";
+    const UPDATES: &str = "Last metadata expiration check: 0:00:01 ago on \
+                           Fri.\n\npython3.11.x86_64   3.11.2-1.el9   \
+                           appstream\na-very-long-name.noarch\n        2:1.0-1   base\nSecurity: \
+                           kernel-5.1-1.x86_64 is an installed security update\nObsoleting \
+                           Packages\nnew.noarch  1-1  base\n    old.noarch  0-1  @base\n";
 
     #[test]
     fn wrapped_rows_are_read_and_obsoletes_are_not() {
@@ -193,7 +230,8 @@ mod tests {
 
     #[test]
     fn only_repository_options_go_to_queries() {
-        let options = ["--nogpgcheck", "--enablerepo=a", "--disablerepo", "b", "--best"].map(String::from);
+        let options =
+            ["--nogpgcheck", "--enablerepo=a", "--disablerepo", "b", "--best"].map(String::from);
         assert_eq!(repository_options(&options), ["--enablerepo=a", "--disablerepo", "b"]);
     }
 

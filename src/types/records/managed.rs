@@ -97,8 +97,14 @@ pub struct Managed {
 }
 
 impl Managed {
-    /// For a type whose `ensure` is present or absent. Declaring any other property implies present.
-    pub fn parse(table: &'static Type, kind: Box<dyn Kind>, name: String, wishes: Wishes) -> Result<Box<dyn Resource>> {
+    /// For a type whose `ensure` is present or absent. Declaring any other property implies
+    /// present.
+    pub fn parse(
+        table: &'static Type,
+        kind: Box<dyn Kind>,
+        name: String,
+        wishes: Wishes,
+    ) -> Result<Box<dyn Resource>> {
         let declaration = wishes.declaration;
         let is_present = declaration.choice("ensure", &[("present", true), ("absent", false)])?;
         let ensure = match is_present.or(Self::has_property(table, declaration).then_some(true)) {
@@ -111,11 +117,23 @@ impl Managed {
 
     /// With `ensure` left to the caller.
     pub fn new(table: &'static Type, kind: Box<dyn Kind>, name: String, wishes: Wishes) -> Self {
-        Self { table, kind, name, ensure: Value::Undef, wishes: wishes.all, home: None, found: None, pending: None }
+        Self {
+            table,
+            kind,
+            name,
+            ensure: Value::Undef,
+            wishes: wishes.all,
+            home: None,
+            found: None,
+            pending: None,
+        }
     }
 
     pub fn has_property(table: &Type, declaration: &Declaration) -> bool {
-        table.attributes.iter().any(|attribute| attribute.is_property && declaration.has(attribute.name))
+        table
+            .attributes
+            .iter()
+            .any(|attribute| attribute.is_property && declaration.has(attribute.name))
     }
 
     pub fn exists(&self) -> bool {
@@ -124,8 +142,9 @@ impl Managed {
 
     /// Has the next flush write the record, if it is not already as wished.
     pub fn write(&mut self, cx: &Context) {
-        let is_as_wished =
-            |found: &Found| found.within.table.borrow().record(found.at).is_some_and(|it| self.unmet(it).is_none());
+        let is_as_wished = |found: &Found| {
+            found.within.table.borrow().record(found.at).is_some_and(|it| self.unmet(it).is_none())
+        };
         if self.is_astray() || !self.found.as_ref().is_some_and(is_as_wished) {
             self.plan(cx, Change::Write);
         }
@@ -138,11 +157,17 @@ impl Managed {
 
     fn plan(&mut self, cx: &Context, change: Change) {
         self.pending = Some(change);
-        self.home.iter().chain(self.found.iter().map(|found| &found.within)).for_each(|opened| opened.keep(cx));
+        self.home
+            .iter()
+            .chain(self.found.iter().map(|found| &found.within))
+            .for_each(|opened| opened.keep(cx));
     }
 
     fn is_astray(&self) -> bool {
-        self.found.as_ref().zip(self.home.as_ref()).is_some_and(|(found, home)| !Rc::ptr_eq(&found.within, home))
+        self.found
+            .as_ref()
+            .zip(self.home.as_ref())
+            .is_some_and(|(found, home)| !Rc::ptr_eq(&found.within, home))
     }
 
     fn locate(&mut self, cx: &Context) -> Result<()> {
@@ -190,9 +215,14 @@ impl Managed {
             }
         }
         let at = self.found.as_ref().filter(|_| !self.is_astray()).map(|found| found.at);
-        let put = home.table.borrow_mut().put(at, &record, &old).and_then(|written| match self.unmet(written) {
-            Some(wish) => fail!("its {} would not read back as given; check it for stray punctuation", wish.field),
-            None => Ok(()),
+        let put = home.table.borrow_mut().put(at, &record, &old).and_then(|written| {
+            match self.unmet(written) {
+                Some(wish) => fail!(
+                    "its {} would not read back as given; check it for stray punctuation",
+                    wish.field
+                ),
+                None => Ok(()),
+            }
         });
         put.doing(|| format!("Could not write the entry for {}", home.store.target()))?;
         home.save(cx)
@@ -203,7 +233,9 @@ impl Managed {
         if let (Change::Write, Some(home)) = (change, &self.home) {
             self.write_at_home(cx, home)?;
         }
-        let Some(found) = self.found.as_ref().filter(|_| matches!(change, Change::Remove) || self.is_astray()) else {
+        let Some(found) =
+            self.found.as_ref().filter(|_| matches!(change, Change::Remove) || self.is_astray())
+        else {
             return Ok(());
         };
         found.within.table.borrow_mut().remove(found.at);
@@ -227,18 +259,25 @@ impl Resource for Managed {
         let found = self.found.as_ref().filter(|_| self.exists());
         let table = found.map(|found| found.within.table.borrow());
         let record = found.zip(table.as_ref()).and_then(|(found, table)| table.record(found.at));
-        let (store, home) = (found.map(|found| &found.within.store), self.home.as_ref().map(|home| &home.store));
+        let (store, home) =
+            (found.map(|found| &found.within.store), self.home.as_ref().map(|home| &home.store));
         let observe = |name: &'static str| {
             let (is, should) = match name {
                 "ensure" => (record.map(|_| Value::PRESENT), self.ensure.clone()),
                 "target" => (store.map(|it| it.target().into()), home.map(|it| it.target()).into()),
                 "user" => (store.and_then(|it| it.user()).map(Into::into), Value::Undef),
-                _ => (record.and_then(|it| it.get(name)).cloned(), self.wish(name).map(|it| it.should.clone()).into()),
+                _ => (
+                    record.and_then(|it| it.get(name)).cloned(),
+                    self.wish(name).map(|it| it.should.clone()).into(),
+                ),
             };
-            Property::new(name, is.unwrap_or(Value::ABSENT), should).sensitive(self.kind.is_secret(name))
+            Property::new(name, is.unwrap_or(Value::ABSENT), should)
+                .sensitive(self.kind.is_secret(name))
         };
         let is_wanted = |name: &&str| {
-            matches!(*name, "ensure" | "target") || self.wish(name).is_some() || cx.declaration.audits(name)
+            matches!(*name, "ensure" | "target")
+                || self.wish(name).is_some()
+                || cx.declaration.audits(name)
         };
         let names = self.table.attributes.iter().filter(|it| it.is_property).map(|it| it.name);
         Ok(names.filter(is_wanted).map(observe).collect())
@@ -246,7 +285,10 @@ impl Resource for Managed {
 
     fn in_sync(&mut self, _: &Context, property: &Property) -> Result<bool> {
         let wish = self.wish(property.name);
-        Ok(wish.map_or_else(|| property.is == property.should, |wish| self.is_met(wish, Some(&property.is))))
+        Ok(wish.map_or_else(
+            || property.is == property.should,
+            |wish| self.is_met(wish, Some(&property.is)),
+        ))
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {

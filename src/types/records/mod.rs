@@ -1,7 +1,8 @@
 //! What the types that keep records in a file share.
 //!
-//! A [`Format`] is the file's syntax, a [`Store`] is where its bytes are, and a [`Table`] is the file parsed, once for
-//! all resources. [`Managed`] is the resource, and a [`Kind`] holds what is particular to its type.
+//! A [`Format`] is the file's syntax, a [`Store`] is where its bytes are, and a [`Table`] is the
+//! file parsed, once for all resources. [`Managed`] is the resource, and a [`Kind`] holds what is
+//! particular to its type.
 
 mod managed;
 mod store;
@@ -23,12 +24,16 @@ use crate::resource::{Context, Declaration};
 struct Tool;
 
 pub fn require_tool(cx: &Context, name: &str) -> Result<()> {
-    let find =
-        || process::which(name).map(|_| Tool).ok_or_else(|| error!("Could not find the command {name}; install it"));
+    let find = || {
+        process::which(name)
+            .map(|_| Tool)
+            .ok_or_else(|| error!("Could not find the command {name}; install it"))
+    };
     cx.host.views.get(name, find).map(drop)
 }
 
-/// Gives a purged resource the relationships of the one that purges it, so that a removal notifies and is waited for.
+/// Gives a purged resource the relationships of the one that purges it, so that a removal notifies
+/// and is waited for.
 pub fn copy_relationships(maker: &Declaration, made: &mut Declaration) {
     for name in ["before", "notify", "require", "subscribe"] {
         made.set(name, maker.get(name).clone());
@@ -58,7 +63,8 @@ pub fn is_blank_or_comment(line: &str) -> bool {
     line.trim_ascii_start().chars().next().is_none_or(|first| first == '#')
 }
 
-/// Splits at each separator that is outside double quotes. Inside them, a backslash passes a quote through.
+/// Splits at each separator that is outside double quotes. Inside them, a backslash passes a quote
+/// through.
 pub fn split_unquoted(text: &str, is_separator: fn(char) -> bool) -> impl Iterator<Item = &str> {
     let (mut is_quoted, mut previous) = (false, ' ');
     text.split(move |character| {

@@ -36,7 +36,10 @@ pub trait Store {
 
     fn load(&self, cx: &Context, format: &'static Format) -> Result<Table> {
         let content = self.file(cx)?.map(|file| text::read_limited(file, FILE_LIMIT)).transpose();
-        Ok(Table::parse(format, &content.doing(|| format!("Could not read {}", self.target()))?.unwrap_or_default()))
+        Ok(Table::parse(
+            format,
+            &content.doing(|| format!("Could not read {}", self.target()))?.unwrap_or_default(),
+        ))
     }
 
     fn save(&self, cx: &Context, table: &Table) -> Result<()>;
@@ -51,8 +54,11 @@ pub struct Opened {
 
 /// Loads a store, unless an earlier resource did and nothing has changed the host since.
 pub fn open(cx: &Context, format: &'static Format, store: Box<dyn Store>) -> Result<Rc<Opened>> {
-    let key = [format.type_name, store.variant(), store.user().unwrap_or_default(), store.target()].join("\0");
-    cx.host.views.get(&key, || Ok(Opened { table: store.load(cx, format)?.into(), store, key: key.clone() }))
+    let key = [format.type_name, store.variant(), store.user().unwrap_or_default(), store.target()]
+        .join("\0");
+    cx.host
+        .views
+        .get(&key, || Ok(Opened { table: store.load(cx, format)?.into(), store, key: key.clone() }))
 }
 
 impl Opened {
@@ -96,7 +102,9 @@ fn back_up(cx: &Context, store: &dyn Store) -> Result<()> {
         return Ok(());
     }
     if let Some(mut file) = store.file(cx)? {
-        Bucket::Local(None).store(cx, Path::new(path), &mut file).doing(|| format!("Could not back up {path}"))?;
+        Bucket::Local(None)
+            .store(cx, Path::new(path), &mut file)
+            .doing(|| format!("Could not back up {path}"))?;
     }
     DONE.with_borrow_mut(|done| done.insert(path.to_owned()));
     Ok(())
@@ -132,19 +140,32 @@ impl Targeted {
     }
 
     pub fn path(&self, declaration: &Declaration) -> String {
-        declaration.get("target").items().first().map_or_else(|| self.usual.to_owned(), ToString::to_string)
+        declaration
+            .get("target")
+            .items()
+            .first()
+            .map_or_else(|| self.usual.to_owned(), ToString::to_string)
     }
 
     pub fn home(&self, cx: &Context) -> Box<dyn Store> {
         self.store(&self.path(cx.declaration))
     }
 
-    /// The usual file and all other targets in the catalog, from which Puppet moves a record to its own target.
+    /// The usual file and all other targets in the catalog, from which Puppet moves a record to its
+    /// own target.
     pub fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
         let type_name = self.format.type_name;
         let targets = cx.host.views.get(type_name, || {
-            let named = cx.catalog.of_type(type_name).filter_map(|other| other.get("target").as_str());
-            Ok(Targets(named.chain([self.usual]).collect::<BTreeSet<_>>().into_iter().map(Into::into).collect()))
+            let named =
+                cx.catalog.of_type(type_name).filter_map(|other| other.get("target").as_str());
+            Ok(Targets(
+                named
+                    .chain([self.usual])
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .map(Into::into)
+                    .collect(),
+            ))
         })?;
         // The list follows from the catalog alone, so no change to the host outdates it.
         cx.host.views.keep(type_name, targets.clone());

@@ -1,4 +1,5 @@
-//! A file as a row of entries, each with its own bytes, so that only an entry that changes is written anew.
+//! A file as a row of entries, each with its own bytes, so that only an entry that changes is
+//! written anew.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -8,7 +9,8 @@ use crate::resource::Declaration;
 use crate::value::Value;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-/// A byte that is not UTF-8 stands as this private character plus its value, and is written back as it was.
+/// A byte that is not UTF-8 stands as this private character plus its value, and is written back as
+/// it was.
 const STRAY_BYTES: u32 = 0x10_ff00;
 
 /// A file's syntax. Lines come and go without their endings.
@@ -69,7 +71,8 @@ impl Record {
     }
 
     pub fn required(&self, field: &str) -> Result<String> {
-        self.text(field).ok_or_else(|| error!("the attribute '{field}' is needed to write this entry"))
+        self.text(field)
+            .ok_or_else(|| error!("the attribute '{field}' is needed to write this entry"))
     }
 
     /// A list's items; none if there is no such field.
@@ -84,8 +87,12 @@ impl Record {
 
     pub fn declare(&self, type_name: &str, title: &str) -> Declaration {
         let mut declaration = Declaration::new(type_name, title).with("ensure", "present");
-        let is_telling = |value: &Value| value.items().iter().any(|it| !it.is_absent() && it.as_str() != Some(""));
-        declaration.parameters.extend(self.fields.iter().filter(|(_, value)| is_telling(value)).cloned());
+        let is_telling = |value: &Value| {
+            value.items().iter().any(|it| !it.is_absent() && it.as_str() != Some(""))
+        };
+        declaration
+            .parameters
+            .extend(self.fields.iter().filter(|(_, value)| is_telling(value)).cloned());
         declaration
     }
 }
@@ -110,7 +117,8 @@ impl Table {
         let raw: Vec<&[u8]> = raw_lines(unmarked.unwrap_or(content)).collect();
         let decoded: Vec<_> = raw.iter().copied().map(decode).collect();
         let lines: Vec<&str> = decoded.iter().map(AsRef::as_ref).collect();
-        let is_crlf = format.follows_crlf && raw.first().is_some_and(|line| line.ends_with(b"\r\n"));
+        let is_crlf =
+            format.follows_crlf && raw.first().is_some_and(|line| line.ends_with(b"\r\n"));
         let mut table = Self {
             format,
             has_mark: unmarked.is_some(),
@@ -156,7 +164,11 @@ impl Table {
     /// One for each name.
     pub fn declare(&self, target: &str) -> Vec<Declaration> {
         let chosen = self.records().filter(|(at, record)| self.find(&record.name) == Some(*at));
-        chosen.map(|(_, record)| record.declare(self.format.type_name, &record.name).with("target", target)).collect()
+        chosen
+            .map(|(_, record)| {
+                record.declare(self.format.type_name, &record.name).with("target", target)
+            })
+            .collect()
     }
 
     /// Knows a nameless record by a name, without changing the file.
@@ -168,7 +180,12 @@ impl Table {
     }
 
     pub fn lines(&self, at: usize) -> Vec<String> {
-        self.entries.get(at).into_iter().flat_map(|entry| raw_lines(&entry.bytes)).map(|it| decode(it).into()).collect()
+        self.entries
+            .get(at)
+            .into_iter()
+            .flat_map(|entry| raw_lines(&entry.bytes))
+            .map(|it| decode(it).into())
+            .collect()
     }
 
     /// Writes a record in a place, or at the end. Returns it as it reads back.
@@ -176,14 +193,25 @@ impl Table {
         if record.name.is_empty() {
             fail!("it needs a name, to be found again");
         }
-        let lines = (self.format.write)(record, &old.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let lines =
+            (self.format.write)(record, &old.iter().map(String::as_str).collect::<Vec<_>>())?;
         if lines.iter().any(|line| line.contains(['\n', '\0'])) {
-            fail!("its name or one of its values holds a line break or a NUL, which would start another entry");
+            fail!(
+                "its name or one of its values holds a line break or a NUL, which would start \
+                 another entry"
+            );
         }
-        let bytes: Vec<u8> = lines.iter().flat_map(|line| [encode(line), self.ending.into()]).flatten().collect();
-        let mut reread = Self::parse(self.format, &bytes).entries.into_iter().filter_map(|entry| entry.record);
-        let (Some(record), None) = (reread.next().filter(|reread| reread.name == record.name), reread.next()) else {
-            fail!("it would not read back under the same name; check its name and values for stray punctuation");
+        let bytes: Vec<u8> =
+            lines.iter().flat_map(|line| [encode(line), self.ending.into()]).flatten().collect();
+        let mut reread =
+            Self::parse(self.format, &bytes).entries.into_iter().filter_map(|entry| entry.record);
+        let (Some(record), None) =
+            (reread.next().filter(|reread| reread.name == record.name), reread.next())
+        else {
+            fail!(
+                "it would not read back under the same name; check its name and values for stray \
+                 punctuation"
+            );
         };
         let at = at.filter(|at| *at < self.entries.len()).unwrap_or_else(|| self.make_room());
         if self.record(at).is_none_or(|former| former.name != record.name) {
@@ -196,14 +224,19 @@ impl Table {
 
     /// Removes a record, and all others of its name.
     pub fn remove(&mut self, at: usize) {
-        let namesakes = self.entries.get(at).and_then(|entry| self.by_name.remove(&entry.record.as_ref()?.name));
+        let namesakes = self
+            .entries
+            .get(at)
+            .and_then(|entry| self.by_name.remove(&entry.record.as_ref()?.name));
         for at in namesakes.unwrap_or_else(|| vec![at]) {
             if let Some(entry) = self.entries.get_mut(at) {
-                let left = raw_lines(&entry.bytes).filter(|line| (self.format.outlives)(&decode(line)));
+                let left =
+                    raw_lines(&entry.bytes).filter(|line| (self.format.outlives)(&decode(line)));
                 *entry = Entry { bytes: left.flatten().copied().collect(), record: None };
             }
         }
-        // Puppet leaves one empty line in a file that has nothing else, and drops it for the next record.
+        // Puppet leaves one empty line in a file that has nothing else, and drops it for the next
+        // record.
         if self.entries.iter().rev().all(|entry| entry.bytes.is_empty()) {
             self.entries = vec![Entry { bytes: b"\n".to_vec(), record: None }];
         }
@@ -228,7 +261,9 @@ impl Table {
     }
 
     fn index(&mut self, at: usize) {
-        if let Some(name) = self.record(at).map(|record| record.name.clone()).filter(|name| !name.is_empty()) {
+        if let Some(name) =
+            self.record(at).map(|record| record.name.clone()).filter(|name| !name.is_empty())
+        {
             self.by_name.entry(name).or_default().push(at);
         }
     }
@@ -245,7 +280,12 @@ fn decode(line: &[u8]) -> Cow<'_, str> {
         let mut text = String::new();
         for chunk in line.utf8_chunks() {
             text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().filter_map(|byte| char::from_u32(STRAY_BYTES + u32::from(*byte))));
+            text.extend(
+                chunk
+                    .invalid()
+                    .iter()
+                    .filter_map(|byte| char::from_u32(STRAY_BYTES + u32::from(*byte))),
+            );
         }
         text.into()
     })

@@ -10,7 +10,8 @@ pub fn records(format: &'static Format, text: &str) -> Vec<Record> {
 /// The text after its first record has been edited.
 pub fn edited(format: &'static Format, text: &str, edit: impl Fn(Record) -> Record) -> String {
     let mut table = Table::parse(format, text.as_bytes());
-    let (at, record) = table.records().map(|(at, record)| (at, edit(record.clone()))).next().unwrap();
+    let (at, record) =
+        table.records().map(|(at, record)| (at, edit(record.clone()))).next().unwrap();
     table.put(Some(at), &record, &table.lines(at)).unwrap();
     String::from_utf8(table.to_bytes()).unwrap()
 }
@@ -28,14 +29,16 @@ pub fn survives_damage(format: &'static Format, entries: &[&str]) {
     });
 }
 
-/// Each of `entries` is one named record. In any order and among any other lines, saved in any way, they read the
-/// same; and rewriting or removing one leaves every other byte as it was.
+/// Each of `entries` is one named record. In any order and among any other lines, saved in any way,
+/// they read the same; and rewriting or removing one leaves every other byte as it was.
 pub fn round_trips(format: &'static Format, entries: &[&str]) {
     const OTHER_LINES: [&[u8]; 4] = [b"", b"\n", b"#  caf\xe9 \t\n", b"# HEADER: old\n\n"];
     for seed in 0..300 {
         let mut chance = Chance::new(seed);
         let ending = *chance.pick(&["\n", "\r\n"]);
-        let saved = |bytes: &[u8]| bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(ending.as_bytes());
+        let saved = |bytes: &[u8]| {
+            bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(ending.as_bytes())
+        };
         let mut order = entries.to_vec();
         order.rotate_left(chance.below(entries.len()));
         let mut pieces = vec![chance.pick(&["", "\u{feff}"]).as_bytes().to_vec()];
@@ -47,11 +50,14 @@ pub fn round_trips(format: &'static Format, entries: &[&str]) {
         }
         let expected: Vec<_> = order.iter().flat_map(|entry| records(format, entry)).collect();
         assert_eq!(expected.len(), entries.len());
-        let read = |bytes: &[u8]| Table::parse(format, bytes).records().map(|(_, it)| it.clone()).collect::<Vec<_>>();
+        let read = |bytes: &[u8]| {
+            Table::parse(format, bytes).records().map(|(_, it)| it.clone()).collect::<Vec<_>>()
+        };
         assert_eq!(read(&pieces.concat()), expected, "seed {seed}");
 
         let chosen = chance.below(entries.len());
-        let (before, after) = (pieces[..2 * chosen + 2].concat(), pieces[2 * chosen + 3..].concat());
+        let (before, after) =
+            (pieces[..2 * chosen + 2].concat(), pieces[2 * chosen + 3..].concat());
         let mut table = Table::parse(format, &pieces.concat());
         let at = table.find(&expected[chosen].name).unwrap();
         table.put(Some(at), &expected[chosen], &table.lines(at)).unwrap();

@@ -10,25 +10,34 @@ pub use value::VALUE;
 use super::file_line::presence;
 use crate::error::{Doing, Result, fail};
 use crate::resource::{
-    Attribute, Context, Declaration, Generated, Inventory, Property, Relation, RelationKind, Resource, Type,
+    Attribute, Context, Declaration, Generated, Inventory, Property, Relation, RelationKind,
+    Resource, Type,
 };
 use crate::sys::registry::Key;
 use crate::value::Value;
 
 pub static KEY: Type = Type {
-    doc: "From puppetlabs-registry. A key in the registry. It comes after the nearest key above it that the catalog \
-          has, or if it is to be absent, before.",
+    doc: "From puppetlabs-registry. A key in the registry. It comes after the nearest key above \
+          it that the catalog has, or if it is to be absent, before.",
     attributes: &[
         Attribute::parameter(
             "path",
-            "HKLM, HKCR or HKU, or their long names, and the path below; by default, the title. 32: before it chooses \
-             the registry that 32-bit programs see.",
+            "HKLM, HKCR or HKU, or their long names, and the path below; by default, the title. \
+             32: before it chooses the registry that 32-bit programs see.",
         ),
-        Attribute::property("ensure", "present or absent. A key with keys below it cannot be removed."),
-        Attribute::parameter("purge_values", "Whether the values that the catalog does not have are removed."),
+        Attribute::property(
+            "ensure",
+            "present or absent. A key with keys below it cannot be removed.",
+        ),
+        Attribute::parameter(
+            "purge_values",
+            "Whether the values that the catalog does not have are removed.",
+        ),
     ],
     providers: PROVIDERS,
-    identity: |declaration| Some(path::of_key(&path::key(&declaration.namevar("path")).ok()?).to_lowercase()),
+    identity: |declaration| {
+        Some(path::of_key(&path::key(&declaration.namevar("path")).ok()?).to_lowercase())
+    },
     ..Type::new("registry_key", parse)
 };
 
@@ -46,7 +55,8 @@ fn ensure(declaration: &Declaration) -> Result<Option<bool>> {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     Ok(Box::new(RegistryKey {
-        key: path::key(&declaration.namevar("path")).map_err(|why| declaration.invalid("path", why))?,
+        key: path::key(&declaration.namevar("path"))
+            .map_err(|why| declaration.invalid("path", why))?,
         is_wanted: ensure(declaration)?,
         purges: declaration.flag("purge_values")?.unwrap_or(false),
     }))
@@ -77,8 +87,12 @@ impl Resource for RegistryKey {
         if !self.purges {
             return Ok(Vec::new());
         }
-        let names = self.key.value_names().doing(|| format!("Could not list {}", path::of_key(&self.key)))?;
-        let declared: HashSet<_> = cx.catalog.of_type(VALUE.name).filter_map(VALUE.identity).collect();
+        let names = self
+            .key
+            .value_names()
+            .doing(|| format!("Could not list {}", path::of_key(&self.key)))?;
+        let declared: HashSet<_> =
+            cx.catalog.of_type(VALUE.name).filter_map(VALUE.identity).collect();
         let paths = names.iter().map(|name| path::of_value(&self.key, name));
         let removal = |path: String| Generated {
             declaration: Declaration::new(VALUE.name, &path).with("ensure", "absent"),
@@ -89,7 +103,8 @@ impl Resource for RegistryKey {
     }
 
     fn observe(&mut self, _: &Context) -> Result<Vec<Property>> {
-        let exists = self.key.exists().doing(|| format!("Could not read {}", path::of_key(&self.key)))?;
+        let exists =
+            self.key.exists().doing(|| format!("Could not read {}", path::of_key(&self.key)))?;
         Ok(vec![Property::new("ensure", presence(exists), self.is_wanted.map(presence))])
     }
 

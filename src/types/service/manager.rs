@@ -13,7 +13,8 @@ use crate::process::{self, Command};
 use crate::resource::Context;
 
 /// In order of preference.
-const ALL: [&dyn Manager; 8] = [&Systemd, &OpenWrt, &Debian, &RedHat, &OpenRc, &Runit, &Init, &Base];
+const ALL: [&dyn Manager; 8] =
+    [&Systemd, &OpenWrt, &Debian, &RedHat, &OpenRc, &Runit, &Init, &Base];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -66,7 +67,10 @@ pub trait Manager {
     /// Most of the tools have no `--`, and a name also becomes part of a path.
     fn check_name(&self, name: &str) -> Result<()> {
         if name.is_empty() || name.starts_with('-') || name.split('/').any(|part| part == "..") {
-            fail!("'{name}' cannot be the name of a service: it is empty, starts with '-' or has '..' in it");
+            fail!(
+                "'{name}' cannot be the name of a service: it is empty, starts with '-' or has \
+                 '..' in it"
+            );
         }
         Ok(())
     }
@@ -127,10 +131,18 @@ impl Manager for Base {
 /// The provider of that name, or else the host's own.
 pub fn choose(cx: &Context, name: Option<&str>) -> Result<&'static dyn Manager> {
     let find = || match name {
-        None => Ok(ALL.into_iter().find(|it| it.check_host(cx).is_ok() && it.is_in_use()).unwrap_or(&Base)),
+        None => Ok(ALL
+            .into_iter()
+            .find(|it| it.check_host(cx).is_ok() && it.is_in_use())
+            .unwrap_or(&Base)),
         Some(name) => {
-            let named = ALL.into_iter().find(|it| it.name() == name).ok_or_else(|| error!("No provider {name}"))?;
-            named.check_host(cx).doing(|| format!("Provider {name} is not functional on this host"))?;
+            let named = ALL
+                .into_iter()
+                .find(|it| it.name() == name)
+                .ok_or_else(|| error!("No provider {name}"))?;
+            named
+                .check_host(cx)
+                .doing(|| format!("Provider {name} is not functional on this host"))?;
             Ok(named)
         }
     };
@@ -147,9 +159,19 @@ pub fn require_programs(programs: &[&str]) -> Result<()> {
 /// What a folder holds, less the hidden names. One that does not exist holds nothing.
 pub fn names_in(folder: &Path) -> Result<Vec<String>> {
     let names = match fs::read_dir(folder) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(Vec::new()),
-        listing => listing.and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect()),
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(Vec::new())
+        }
+        listing => {
+            listing.and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect())
+        }
     };
     let names = names.doing(|| format!("Could not list {}", folder.display()))?;
-    Ok(names.into_iter().filter_map(|name| name.into_string().ok()).filter(|name| !name.starts_with('.')).collect())
+    Ok(names
+        .into_iter()
+        .filter_map(|name| name.into_string().ok())
+        .filter(|name| !name.starts_with('.'))
+        .collect())
 }

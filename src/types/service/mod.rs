@@ -21,49 +21,69 @@ use crate::value::Value;
 const ELSEWHERE: &str = "For other systems. As in Puppet, it has no effect on Linux.";
 
 pub static TYPE: Type = Type {
-    doc: "Starts or stops a service, and sets whether it starts at boot. A refresh restarts it if it is running and \
-          was not just started. The default provider is the first that works here of systemd, openwrt, debian, \
-          redhat, openrc, runit, init and base.",
+    doc: "Starts or stops a service, and sets whether it starts at boot. A refresh restarts it if \
+          it is running and was not just started. The default provider is the first that works \
+          here of systemd, openwrt, debian, redhat, openrc, runit, init and base.",
     attributes: &[
         Attribute::parameter("name", "The service's name; by default, the title."),
         Attribute::property("ensure", "running (or true), or stopped (or false)."),
-        Attribute::property("enable", "Whether it starts at boot: true, false, or with systemd, mask."),
+        Attribute::property(
+            "enable",
+            "Whether it starts at boot: true, false, or with systemd, mask.",
+        ),
         Attribute::parameter("start", "A command that starts it, in place of the provider's."),
         Attribute::parameter("stop", "A command that stops it, in place of the provider's."),
         Attribute::parameter("restart", "A command that restarts it, in place of the provider's."),
-        Attribute::parameter("status", "A command that exits with 0 if it is running, in place of the provider's."),
+        Attribute::parameter(
+            "status",
+            "A command that exits with 0 if it is running, in place of the provider's.",
+        ),
         Attribute::parameter(
             "hasstatus",
             "Whether its init script knows status. If not, pattern is looked for. Default: true.",
         ),
         Attribute::parameter(
             "hasrestart",
-            "Whether its init script knows restart. If not, it is stopped and then started. Default: false.",
+            "Whether its init script knows restart. If not, it is stopped and then started. \
+             Default: false.",
         ),
-        Attribute::parameter("binary", "For base: the daemon, which is run if there is no start command."),
+        Attribute::parameter(
+            "binary",
+            "For base: the daemon, which is run if there is no start command.",
+        ),
         Attribute::parameter(
             "pattern",
-            "A pattern that finds it among the processes, each seen as USER PID PPID COMMAND. Default: binary, or \
-             else the name.",
+            "A pattern that finds it among the processes, each seen as USER PID PPID COMMAND. \
+             Default: binary, or else the name.",
         ),
-        Attribute::parameter("path", "The folders that hold init scripts, or runit's service folders."),
+        Attribute::parameter(
+            "path",
+            "The folders that hold init scripts, or runit's service folders.",
+        ),
         Attribute::parameter("control", ELSEWHERE),
         Attribute::parameter("flags", ELSEWHERE),
         Attribute::parameter("logonaccount", ELSEWHERE),
         Attribute::parameter("logonpassword", ELSEWHERE),
         Attribute::parameter("manifest", ELSEWHERE),
-        Attribute::parameter("timeout", "On Windows, the seconds that starting or stopping may show no progress."),
+        Attribute::parameter(
+            "timeout",
+            "On Windows, the seconds that starting or stopping may show no progress.",
+        ),
     ],
     providers: if IS_WINDOWS { windows::PROVIDERS } else { PROVIDERS },
     differences: &[
-        "The systemd unit that the agent runs in is stopped or restarted without waiting. The run then ends after that \
-         resource, and still sends its report.",
-        "If systemctl cannot reach systemd, the resource fails. Ruby takes the service to be stopped.",
+        "The systemd unit that the agent runs in is stopped or restarted without waiting. The run \
+         then ends after that resource, and still sends its report.",
+        "If systemctl cannot reach systemd, the resource fails. Ruby takes the service to be \
+         stopped.",
         "An indirect systemd unit can be masked. Ruby reports it as in sync.",
-        "The default provider depends on what is running and installed, not on the release, so Alpine gets openrc.",
-        "pattern is matched against /proc and not the output of ps, and never finds the run's own process.",
+        "The default provider depends on what is running and installed, not on the release, so \
+         Alpine gets openrc.",
+        "pattern is matched against /proc and not the output of ps, and never finds the run's own \
+         process.",
         "enable with a provider that cannot enable gets a warning. Ruby ignores it in silence.",
-        "debian disables with update-rc.d disable. Without the sysv-rc package, Ruby leaves the service enabled.",
+        "debian disables with update-rc.d disable. Without the sysv-rc package, Ruby leaves the \
+         service enabled.",
         "openrc disables a service in every runlevel. Ruby tries only the current one.",
         "runit uses the resource's start, stop, restart and status commands. Ruby ignores them.",
         "openwrt fails if the script cannot enable or disable. Ruby ignores its exit code.",
@@ -76,20 +96,30 @@ pub static TYPE: Type = Type {
 const PROVIDERS: &[(&str, &str)] = &[
     (
         "systemd",
-        "systemctl, when systemd is process 1. Changed unit files are reloaded before a start or a restart, and a \
-             masked unit is unmasked to be started or enabled. A static or indirect unit can be masked, but neither \
-             enabled nor disabled. A failure shows the unit's last journal lines.",
+        "systemctl, when systemd is process 1. Changed unit files are reloaded before a start or \
+         a restart, and a masked unit is unmasked to be started or enabled. A static or indirect \
+         unit can be masked, but neither enabled nor disabled. A failure shows the unit's last \
+         journal lines.",
     ),
-    ("openwrt", "OpenWrt's init scripts; status comes from pattern. Tested only against a stand-in script."),
-    ("debian", "Init scripts with update-rc.d, invoke-rc.d and service, when systemd is not process 1."),
+    (
+        "openwrt",
+        "OpenWrt's init scripts; status comes from pattern. Tested only against a stand-in script.",
+    ),
+    (
+        "debian",
+        "Init scripts with update-rc.d, invoke-rc.d and service, when systemd is not process 1.",
+    ),
     ("redhat", "chkconfig and service. Tested only against stand-in scripts."),
     ("openrc", "rc-service and rc-update. It enables in the current runlevel."),
     (
         "runit",
-        "sv, for a folder in /var/lib/service or /etc/sv. To enable it, or to start it, is to link it into \
-             /service, /etc/service or /var/service.",
+        "sv, for a folder in /var/lib/service or /etc/sv. To enable it, or to start it, is to \
+         link it into /service, /etc/service or /var/service.",
     ),
-    ("init", "Plain init scripts, except on Debian, Ubuntu and the Red Hat family. It cannot enable."),
+    (
+        "init",
+        "Plain init scripts, except on Debian, Ubuntu and the Red Hat family. It cannot enable.",
+    ),
     ("base", "Only the resource's own commands and pattern. It cannot enable."),
 ];
 const RUNNING: Value = Value::symbol("running");
@@ -120,11 +150,15 @@ fn own_command(declaration: &Declaration, name: &str) -> Result<Option<Command>>
 }
 
 fn should_run(declaration: &Declaration) -> Result<Option<bool>> {
-    declaration.choice("ensure", &[("running", true), ("stopped", false), ("true", true), ("false", false)])
+    declaration.choice(
+        "ensure",
+        &[("running", true), ("stopped", false), ("true", true), ("false", false)],
+    )
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
-    let declaration = &*declaration.unless_false(&["start", "stop", "restart", "status", "binary", "pattern"]);
+    let declaration =
+        &*declaration.unless_false(&["start", "stop", "restart", "status", "binary", "pattern"]);
     let command = |name: &str| own_command(declaration, name);
     let mut commands = Vec::new();
     for action in [Action::Start, Action::Stop, Action::Restart, Action::Status] {
@@ -139,7 +173,12 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         commands,
         binary: command("binary")?,
         pattern: declaration.text("pattern")?.or(binary).unwrap_or_else(|| name.clone()),
-        path: declaration.list("path")?.iter().flat_map(|path| path.split(':')).map(Into::into).collect(),
+        path: declaration
+            .list("path")?
+            .iter()
+            .flat_map(|path| path.split(':'))
+            .map(Into::into)
+            .collect(),
         has_status: declaration.flag("hasstatus")?.unwrap_or(true),
         has_restart: declaration.flag("hasrestart")?.unwrap_or(false),
         manager: &manager::Base,
@@ -149,7 +188,8 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 }
 
 fn instances(cx: &Context) -> Result<Vec<Declaration>> {
-    let mut names = if IS_WINDOWS { services::names()? } else { manager::choose(cx, None)?.installed()? };
+    let mut names =
+        if IS_WINDOWS { services::names()? } else { manager::choose(cx, None)?.installed()? };
     names.order();
     Ok(names.iter().map(|name| Declaration::new("service", name)).collect())
 }
@@ -175,7 +215,8 @@ impl Service {
             return Ok(process_table::find(cx, &self.pattern)?.is_some());
         };
         match command.run() {
-            // The program may belong to a package that is not installed, and then nothing of it is running.
+            // The program may belong to a package that is not installed, and then nothing of it is
+            // running.
             Err(cause) if cause.kind() == ErrorKind::Failed => {
                 cx.log(Level::Warning, format_args!("Taking the service to be stopped: {cause}"));
                 Ok(false)
@@ -189,15 +230,23 @@ impl Service {
         let doing = || format!("Could not {} {}", action.word(), cx.declaration.reference);
         match (self.command(action)?, action, &self.binary) {
             (Some(command), ..) => command.check().map(drop).doing(doing),
-            (None, Action::Restart, _) => self.act(cx, Action::Stop).and_then(|()| self.act(cx, Action::Start)),
+            (None, Action::Restart, _) => {
+                self.act(cx, Action::Stop).and_then(|()| self.act(cx, Action::Start))
+            }
             (None, Action::Stop, _) => process_table::terminate(cx, &self.pattern).doing(doing),
-            (None, _, Some(binary)) => binary.clone().combined().keep_locale().check().map(drop).doing(doing),
+            (None, _, Some(binary)) => {
+                binary.clone().combined().keep_locale().check().map(drop).doing(doing)
+            }
             (None, _, None) => fail!("Services must specify a start command or a binary"),
         }
     }
 
     fn is_running(&self, cx: &Context) -> Result<bool> {
-        if self.own_command(Action::Status).is_some() { self.probe(cx) } else { self.manager.is_running(cx, self) }
+        if self.own_command(Action::Status).is_some() {
+            self.probe(cx)
+        } else {
+            self.manager.is_running(cx, self)
+        }
     }
 
     fn boot_value(&self, boot: Boot) -> Value {
@@ -214,7 +263,10 @@ impl Service {
         match (self.boot, self.should_boot) {
             (None, Some(_)) => cx.log(
                 Level::Warning,
-                format_args!("enable has no effect, since the provider {provider} cannot set what starts at boot"),
+                format_args!(
+                    "enable has no effect, since the provider {provider} cannot set what starts \
+                     at boot"
+                ),
             ),
             (Some(_), Some(Boot::Masked)) if !self.manager.can_mask() => {
                 fail!("The provider {provider} cannot mask a service; use enable => false")
@@ -227,7 +279,9 @@ impl Service {
 
     fn sync_boot(&self, cx: &Context) -> Result<()> {
         let Some(wanted) = self.should_boot else { return Ok(()) };
-        self.manager.set_boot(self, wanted).doing(|| format!("Could not set enable on {}", cx.declaration.reference))
+        self.manager
+            .set_boot(self, wanted)
+            .doing(|| format!("Could not set enable on {}", cx.declaration.reference))
     }
 }
 
@@ -241,7 +295,11 @@ impl Resource for Service {
         self.manager.check_name(&self.name)?;
         let mut properties = Vec::new();
         if cx.declaration.wants("ensure") {
-            properties.push(Property::new("ensure", state(self.is_running(cx)?), self.should_run.map(state)));
+            properties.push(Property::new(
+                "ensure",
+                state(self.is_running(cx)?),
+                self.should_run.map(state),
+            ));
         }
         if cx.declaration.wants("enable") {
             properties.extend(self.observe_boot(cx)?);
@@ -250,7 +308,8 @@ impl Resource for Service {
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
-        let is_fixed = property.name == "enable" && matches!(self.boot, Some(Boot::Static | Boot::Indirect));
+        let is_fixed =
+            property.name == "enable" && matches!(self.boot, Some(Boot::Static | Boot::Indirect));
         property.is.resembles(wanted) || (is_fixed && wanted.as_str() != Some("mask"))
     }
 
@@ -258,8 +317,13 @@ impl Resource for Service {
         if property.name == "enable" {
             return self.sync_boot(cx);
         }
-        self.manager.perform(cx, self, if property.should == RUNNING { Action::Start } else { Action::Stop })?;
-        // The engine leaves the other properties to ensure. Starting may have unmasked or linked the service.
+        self.manager.perform(
+            cx,
+            self,
+            if property.should == RUNNING { Action::Start } else { Action::Stop },
+        )?;
+        // The engine leaves the other properties to ensure. Starting may have unmasked or linked
+        // the service.
         if self.should_boot.is_some() && self.boot.is_some() {
             let enable = self.observe_boot(cx)?;
             if enable.is_some_and(|enable| !self.satisfies(&enable, &enable.should)) {

@@ -15,7 +15,9 @@ pub struct OpenRc;
 
 fn runlevels_of(service: &Service) -> Result<Vec<String>> {
     let mut runlevels = names_in(Path::new(RUNLEVELS))?;
-    runlevels.retain(|runlevel| Path::new(&format!("{RUNLEVELS}/{runlevel}/{}", service.name)).is_file());
+    runlevels.retain(|runlevel| {
+        Path::new(&format!("{RUNLEVELS}/{runlevel}/{}", service.name)).is_file()
+    });
     Ok(runlevels)
 }
 
@@ -29,7 +31,8 @@ impl Manager for OpenRc {
     }
 
     fn command(&self, service: &Service, action: Action) -> Result<Option<Command>> {
-        Ok(sysv::script_knows(service, action).then(|| Command::new("rc-service").args([&service.name, action.word()])))
+        Ok(sysv::script_knows(service, action)
+            .then(|| Command::new("rc-service").args([&service.name, action.word()])))
     }
 
     fn boot(&self, _: &Context, service: &Service) -> Result<Option<Boot>> {
@@ -37,12 +40,24 @@ impl Manager for OpenRc {
     }
 
     fn set_boot(&self, service: &Service, wanted: Boot) -> Result<()> {
-        let (verb, runlevels) =
-            if wanted == Boot::Enabled { ("add", Vec::new()) } else { ("del", runlevels_of(service)?) };
-        Command::new("rc-update").args([NO_COLOR, verb, &service.name]).args(runlevels).check().map(drop)
+        let (verb, runlevels) = if wanted == Boot::Enabled {
+            ("add", Vec::new())
+        } else {
+            ("del", runlevels_of(service)?)
+        };
+        Command::new("rc-update")
+            .args([NO_COLOR, verb, &service.name])
+            .args(runlevels)
+            .check()
+            .map(drop)
     }
 
     fn installed(&self) -> Result<Vec<String>> {
-        Ok(Command::new("rc-service").args([NO_COLOR, "--list"]).check()?.lines().map(Into::into).collect())
+        Ok(Command::new("rc-service")
+            .args([NO_COLOR, "--list"])
+            .check()?
+            .lines()
+            .map(Into::into)
+            .collect())
     }
 }

@@ -27,7 +27,10 @@ fn line(process: &Process, users: &HashMap<u32, &str>) -> Option<String> {
 /// The first process that matches.
 pub fn find(cx: &Context, pattern: &str) -> Result<Option<i32>> {
     if pattern.is_empty() {
-        fail!("An empty pattern would match every process; give a pattern, or status and stop commands");
+        fail!(
+            "An empty pattern would match every process; give a pattern, or status and stop \
+             commands"
+        );
     }
     let pattern = Pattern::new(pattern)?;
     let all = processes::all();

@@ -77,7 +77,8 @@ impl Manager for Runit {
         let command = status(service)?;
         let output = command.run()?;
         let said = output.text();
-        let is_unsupervised = said.starts_with("warning: ") || said.trim_end().ends_with("runsv not running");
+        let is_unsupervised =
+            said.starts_with("warning: ") || said.trim_end().ends_with("runsv not running");
         if output.succeeded() || is_unsupervised {
             Ok(said.starts_with("run: "))
         } else {
@@ -102,9 +103,14 @@ impl Manager for Runit {
         let shown = link.display();
         if wanted != Boot::Enabled {
             if !link.is_symlink() {
-                fail!("{shown} is the service itself and not a link; move it to {}", DEFINITIONS[1]);
+                fail!(
+                    "{shown} is the service itself and not a link; move it to {}",
+                    DEFINITIONS[1]
+                );
             }
-            return Place::of(&link).and_then(|place| place.remove()).doing(|| format!("Could not remove {shown}"));
+            return Place::of(&link)
+                .and_then(|place| place.remove())
+                .doing(|| format!("Could not remove {shown}"));
         }
         if link.symlink_metadata().is_ok() {
             return Ok(());
@@ -114,11 +120,16 @@ impl Manager for Runit {
             fail!("there is no service folder {}", definition.display());
         }
         log::notice(format_args!("Enabling {shown}: linking {} -> {shown}", definition.display()));
-        Place::of(&link).and_then(|place| place.make_link(&definition)).doing(|| format!("Could not make {shown}"))
+        Place::of(&link)
+            .and_then(|place| place.make_link(&definition))
+            .doing(|| format!("Could not make {shown}"))
     }
 
     fn installed(&self) -> Result<Vec<String>> {
         let folder = Path::new(first_folder(&DEFINITIONS)?);
-        Ok(names_in(folder)?.into_iter().filter(|name| folder.join(name).join("run").exists()).collect())
+        Ok(names_in(folder)?
+            .into_iter()
+            .filter(|name| folder.join(name).join("run").exists())
+            .collect())
     }
 }

@@ -40,7 +40,8 @@ fn holds_this_agent(unit: &str) -> Result<bool> {
     if let Some(own) = processes::own_unit() {
         return Ok(property(unit, "Id")? == own);
     }
-    // The unit's name is not always in sight, as in a delegated subgroup or beside an unused older hierarchy.
+    // The unit's name is not always in sight, as in a delegated subgroup or beside an unused older
+    // hierarchy.
     let own_groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     Ok(is_inside(&own_groups, &property(unit, "ControlGroup")?))
 }
@@ -53,7 +54,10 @@ fn is_inside(own_groups: &str, group: &str) -> bool {
 
 /// Waiting would deadlock: systemd waits for this run to end before it finishes the job.
 fn queue(cx: &Context, unit: &str, action: Action) -> Result<()> {
-    cx.log(Level::Info, format_args!("This agent runs in {unit}, so its {} is not waited for", action.word()));
+    cx.log(
+        Level::Info,
+        format_args!("This agent runs in {unit}, so its {} is not waited for", action.word()),
+    );
     let command = systemctl(&[action.word(), "--no-block"], unit);
     let output = command.run()?;
     // systemctl is in the unit too, so the job that it queued may end it.
@@ -64,7 +68,8 @@ fn with_journal(cause: Error, unit: &str) -> Error {
     if cause.kind() != ErrorKind::Failed {
         return cause;
     }
-    let journalctl = Command::new("journalctl").args(["-n", "50", "--since", "5 minutes ago", "--no-pager"]);
+    let journalctl =
+        Command::new("journalctl").args(["-n", "50", "--since", "5 minutes ago", "--no-pager"]);
     let lines = journalctl.arg(format!("--unit={unit}")).timeout(JOURNAL_DEADLINE).check();
     let lines = lines.unwrap_or_else(|unread| unread.to_string());
     cause.reworded(|words| format!("{words}\njournalctl log for {unit}:\n{}", lines.trim_end()))
@@ -74,7 +79,8 @@ fn service_files(listing: &str) -> Vec<String> {
     let name = |line: &str| {
         let mut words = line.split_whitespace();
         let (name, state) = (words.next()?, words.next()?);
-        (name.ends_with(".service") && !matches!(state, "alias" | "transient")).then(|| name.to_owned())
+        (name.ends_with(".service") && !matches!(state, "alias" | "transient"))
+            .then(|| name.to_owned())
     };
     listing.lines().filter_map(name).collect()
 }
@@ -133,7 +139,9 @@ impl Manager for Systemd {
             "static" => Boot::Static,
             "indirect" => Boot::Indirect,
             // Older releases say nothing of a unit that was made from an init script.
-            "" if !output.succeeded() => Boot::enabled_if(sysv::is_enabled_debian_script(&service.name)?),
+            "" if !output.succeeded() => {
+                Boot::enabled_if(sysv::is_enabled_debian_script(&service.name)?)
+            }
             _ => Boot::enabled_if(output.succeeded()),
         }))
     }
@@ -145,7 +153,9 @@ impl Manager for Systemd {
     fn set_boot(&self, service: &Service, wanted: Boot) -> Result<()> {
         let verbs: &[&str] = match wanted {
             Boot::Enabled => &["unmask", "enable"],
-            Boot::Masked if systemctl(&["cat"], &service.name).run()?.succeeded() => &["disable", "mask"],
+            Boot::Masked if systemctl(&["cat"], &service.name).run()?.succeeded() => {
+                &["disable", "mask"]
+            }
             Boot::Masked => &["mask"],
             _ => &["disable"],
         };
@@ -163,8 +173,8 @@ mod tests {
     use super::*;
     use crate::chance;
 
-    const LISTING: &str = "UNIT FILE  STATE  PRESET\ncron.service  enabled  enabled\nsshd.service  alias  -\n\
-                           getty@.service  static\n\n3 unit files listed.\n";
+    const LISTING: &str = "UNIT FILE  STATE  PRESET\ncron.service  enabled  enabled\nsshd.service  alias  \
+         -\ngetty@.service  static\n\n3 unit files listed.\n";
 
     #[test]
     fn a_listing_gives_each_service_once() {
@@ -181,7 +191,13 @@ mod tests {
 
     #[test]
     fn a_template_has_no_instance_name() {
-        assert!(is_template("getty@") && is_template("getty@.service") && is_template("a.b@.timer"));
-        assert!(!is_template("getty@tty1") && !is_template("getty@tty1.service") && !is_template("cron"));
+        assert!(
+            is_template("getty@") && is_template("getty@.service") && is_template("a.b@.timer")
+        );
+        assert!(
+            !is_template("getty@tty1")
+                && !is_template("getty@tty1.service")
+                && !is_template("cron")
+        );
     }
 }

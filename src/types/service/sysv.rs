@@ -10,10 +10,13 @@ use crate::resource::Context;
 use crate::sys;
 
 const SCRIPTS: &str = "/etc/init.d";
-/// Libraries, and scripts that must never be run by hand: some halt the host whatever their argument.
-const NOT_SERVICES: &str = "functions functions.sh boot halt killall linuxconf rc rcS reboot reboot.sh shutdown.sh single \
-    banner.sh bootmisc.sh checkroot.sh devpts.sh dmesg.sh hostname.sh mountall.sh mountnfs.sh populate-volatile.sh \
-    rmnologin.sh save-rtc.sh sendsigs sysfs.sh umountfs umountnfs.sh";
+/// Libraries, and scripts that must never be run by hand: some halt the host whatever their
+/// argument.
+const NOT_SERVICES: &str = "functions functions.sh boot halt killall linuxconf rc rcS reboot \
+                            reboot.sh shutdown.sh single banner.sh bootmisc.sh checkroot.sh \
+                            devpts.sh dmesg.sh hostname.sh mountall.sh mountnfs.sh \
+                            populate-volatile.sh rmnologin.sh save-rtc.sh sendsigs sysfs.sh \
+                            umountfs umountnfs.sh";
 
 pub struct Init;
 pub struct Debian;
@@ -31,10 +34,15 @@ pub fn script_knows(service: &Service, action: Action) -> bool {
 
 fn script(service: &Service) -> Result<Command> {
     let usual = [SCRIPTS.to_owned()];
-    let (folders, name) = (if service.path.is_empty() { &usual[..] } else { &service.path }, &service.name);
-    let with_suffix = |suffix| folders.iter().map(move |folder| PathBuf::from(format!("{folder}/{name}{suffix}")));
+    let (folders, name) =
+        (if service.path.is_empty() { &usual[..] } else { &service.path }, &service.name);
+    let with_suffix = |suffix| {
+        folders.iter().map(move |folder| PathBuf::from(format!("{folder}/{name}{suffix}")))
+    };
     let found = with_suffix("").chain(with_suffix(".sh")).find(|path| path.exists());
-    found.map(Command::new).ok_or_else(|| error!("Could not find init script for '{name}' in {}", folders.join(":")))
+    found
+        .map(Command::new)
+        .ok_or_else(|| error!("Could not find init script for '{name}' in {}", folders.join(":")))
 }
 
 fn by_script(service: &Service, action: Action) -> Result<Option<Command>> {
@@ -42,13 +50,15 @@ fn by_script(service: &Service, action: Action) -> Result<Option<Command>> {
 }
 
 fn by_service_tool(service: &Service, action: Action) -> Option<Command> {
-    script_knows(service, action).then(|| Command::new("service").args([&service.name, action.word()]))
+    script_knows(service, action)
+        .then(|| Command::new("service").args([&service.name, action.word()]))
 }
 
 fn scripts() -> Result<Vec<String>> {
     let mut names = names_in(Path::new(SCRIPTS))?;
     names.retain(|name| {
-        NOT_SERVICES.split(' ').all(|other| other != name) && sys::is_executable(&Path::new(SCRIPTS).join(name))
+        NOT_SERVICES.split(' ').all(|other| other != name)
+            && sys::is_executable(&Path::new(SCRIPTS).join(name))
     });
     Ok(names)
 }
@@ -70,7 +80,10 @@ impl Manager for Init {
     }
 
     fn check_host(&self, cx: &Context) -> Result<()> {
-        if fact_is(cx, "os.name", "Debian") || fact_is(cx, "os.name", "Ubuntu") || fact_is(cx, "os.family", "RedHat") {
+        if fact_is(cx, "os.name", "Debian")
+            || fact_is(cx, "os.name", "Ubuntu")
+            || fact_is(cx, "os.family", "RedHat")
+        {
             fail!("this distribution's init scripts need the provider systemd, debian or redhat");
         }
         Ok(())
@@ -97,7 +110,8 @@ impl Debian {
         const UNCERTAIN: i32 = 105;
         const FALLBACK: i32 = 106;
         const MULTI_USER_RUNLEVELS: usize = 4;
-        match Command::new("invoke-rc.d").args(["--quiet", "--query", name, "start"]).run()?.code() {
+        match Command::new("invoke-rc.d").args(["--quiet", "--query", name, "start"]).run()?.code()
+        {
             Some(ALLOWED | FALLBACK) => Ok(true),
             Some(FORBIDDEN | UNCERTAIN) => Ok(Self::start_links(name)? >= MULTI_USER_RUNLEVELS),
             _ => Ok(false),
@@ -108,7 +122,10 @@ impl Debian {
         let mut count = 0;
         for runlevel in "0123456S".chars() {
             let links = names_in(Path::new(&format!("/etc/rc{runlevel}.d")))?;
-            count += links.iter().filter(|link| link.starts_with('S') && link.get(3..) == Some(name)).count();
+            count += links
+                .iter()
+                .filter(|link| link.starts_with('S') && link.get(3..) == Some(name))
+                .count();
         }
         Ok(count)
     }
@@ -127,7 +144,11 @@ impl Manager for Debian {
     }
 
     fn command(&self, service: &Service, action: Action) -> Result<Option<Command>> {
-        if action == Action::Status { Ok(by_service_tool(service, action)) } else { by_script(service, action) }
+        if action == Action::Status {
+            Ok(by_service_tool(service, action))
+        } else {
+            by_script(service, action)
+        }
     }
 
     fn boot(&self, _: &Context, service: &Service) -> Result<Option<Boot>> {
@@ -208,7 +229,10 @@ impl Manager for OpenWrt {
     }
 
     fn set_boot(&self, service: &Service, wanted: Boot) -> Result<()> {
-        script(service)?.arg(if wanted == Boot::Enabled { "enable" } else { "disable" }).check().map(drop)
+        script(service)?
+            .arg(if wanted == Boot::Enabled { "enable" } else { "disable" })
+            .check()
+            .map(drop)
     }
 
     fn installed(&self) -> Result<Vec<String>> {

@@ -10,8 +10,10 @@ use crate::sys::SERVICE_NAME;
 use crate::sys::services::{self, ServiceState, StartType};
 use crate::value::Value;
 
-pub const PROVIDERS: &[(&str, &str)] =
-    &[("windows", "The service manager. enable may also be manual or delayed, and timeout applies. Default: 30.")];
+pub const PROVIDERS: &[(&str, &str)] = &[(
+    "windows",
+    "The service manager. enable may also be manual or delayed, and timeout applies. Default: 30.",
+)];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const START_TYPES: [(&str, StartType); 4] = [
     ("true", StartType::Automatic),
@@ -30,7 +32,10 @@ struct Service {
 
 pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let declaration = &*declaration.unless_false(&["start", "stop", "restart", "status"]);
-    crate::types::refuse_on_windows(declaration, &["logonaccount", "logonpassword", "start", "stop", "status"])?;
+    crate::types::refuse_on_windows(
+        declaration,
+        &["logonaccount", "logonpassword", "start", "stop", "status"],
+    )?;
     Ok(Box::new(Service {
         name: declaration.namevar("name"),
         should_run: should_run(declaration)?,
@@ -50,18 +55,23 @@ impl Service {
     }
 
     fn state(&self) -> Result<Value> {
-        Ok(match services::state(&self.name).doing(|| format!("Could not ask about {}", self.name))? {
-            // We may be its last run, which must not undo an administrator's pause or stop.
-            Some(ServiceState::Pausing | ServiceState::Stopping) if self.is_own() => RUNNING,
-            None | Some(ServiceState::Stopped | ServiceState::Stopping) => STOPPED,
-            Some(ServiceState::Paused | ServiceState::Pausing) => Value::symbol("paused"),
-            Some(_) => RUNNING,
-        })
+        Ok(
+            match services::state(&self.name)
+                .doing(|| format!("Could not ask about {}", self.name))?
+            {
+                // We may be its last run, which must not undo an administrator's pause or stop.
+                Some(ServiceState::Pausing | ServiceState::Stopping) if self.is_own() => RUNNING,
+                None | Some(ServiceState::Stopped | ServiceState::Stopping) => STOPPED,
+                Some(ServiceState::Paused | ServiceState::Pausing) => Value::symbol("paused"),
+                Some(_) => RUNNING,
+            },
+        )
     }
 
     /// One that is not installed will not start either.
     fn start_type(&self) -> Result<StartType> {
-        let found = services::start_type(&self.name).doing(|| format!("Could not get the start type of {}", self.name));
+        let found = services::start_type(&self.name)
+            .doing(|| format!("Could not get the start type of {}", self.name));
         Ok(found?.unwrap_or(StartType::Disabled))
     }
 
@@ -69,24 +79,31 @@ impl Service {
         if self.start_type()? == wanted {
             return Ok(());
         }
-        services::set_start_type(&self.name, wanted).doing(|| format!("Could not set the start type of {}", self.name))
+        services::set_start_type(&self.name, wanted)
+            .doing(|| format!("Could not set the start type of {}", self.name))
     }
 
-    /// Our own service stops only when this run has ended, so a command that can be left behind must wait for that.
+    /// Our own service stops only when this run has ended, so a command that can be left behind
+    /// must wait for that.
     fn own_service(&self, verb: &str) -> Option<Result<()>> {
-        let ask = || Command::new(std::env::current_exe()?).args(["service", verb]).check().map(drop);
+        let ask =
+            || Command::new(std::env::current_exe()?).args(["service", verb]).check().map(drop);
         self.is_own().then(ask)
     }
 
     fn stop(&self) -> Result<()> {
         let stop = || Ok(services::bring_to(&self.name, ServiceState::Stopped, self.timeout)?);
-        self.own_service("stop").unwrap_or_else(stop).doing(|| format!("Could not stop {}", self.name))
+        self.own_service("stop")
+            .unwrap_or_else(stop)
+            .doing(|| format!("Could not stop {}", self.name))
     }
 
     fn start(&self) -> Result<()> {
         if services::start_type(&self.name).is_ok_and(|found| found == Some(StartType::Disabled)) {
             match self.start_type {
-                None => fail!("Will not start disabled service {} without managing enable", self.name),
+                None => {
+                    fail!("Will not start disabled service {} without managing enable", self.name)
+                }
                 Some(_) => self.set_start_type(StartType::Manual)?,
             }
         }
@@ -105,7 +122,8 @@ impl Resource for Service {
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        let mut properties = vec![Property::new("ensure", self.state()?, self.should_run.map(state))];
+        let mut properties =
+            vec![Property::new("ensure", self.state()?, self.should_run.map(state))];
         if cx.declaration.wants("enable") {
             let is = enable_value(self.start_type()?);
             properties.push(Property::new("enable", is, self.start_type.map(enable_value)));
@@ -128,7 +146,8 @@ impl Resource for Service {
             _ if self.state()? != RUNNING => Ok(()),
             Some(command) => command.clone().combined().check().map(drop),
             None => {
-                let restart = || self.stop().and_then(|()| self.start().and(self.sync_start_type()));
+                let restart =
+                    || self.stop().and_then(|()| self.start().and(self.sync_start_type()));
                 self.own_service("restart").unwrap_or_else(restart)
             }
         }

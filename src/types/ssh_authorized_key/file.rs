@@ -28,7 +28,9 @@ impl KeyFile {
         let path = Path::new(&self.path);
         let (place, old) = acting_as(credentials, || {
             // A missing home is not made.
-            if let Some(folder) = path.parent().filter(|folder| folder.parent().is_some_and(Path::is_dir)) {
+            if let Some(folder) =
+                path.parent().filter(|folder| folder.parent().is_some_and(Path::is_dir))
+            {
                 sys::make_folder(folder, FOLDER_MODE)?;
             }
             let place = Place::behind_links(path)?;
@@ -41,7 +43,8 @@ impl KeyFile {
         }
         let (owner, group) = (old.map(|old| old.uid), old.map(|old| old.gid));
         match acting_as(credentials, || replace(&place, content, owner, group)) {
-            // The user may rewrite their own file in a folder that is closed to them, but only root can do so whole.
+            // The user may rewrite their own file in a folder that is closed to them, but only root
+            // can do so whole.
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied && old.is_some() => {
                 replace(&place, content, owner, group)
             }
@@ -54,10 +57,13 @@ impl KeyFile {
         let folder = path.parent().unwrap_or(path).canonicalize()?;
         // As in Puppet, / and the folders directly in it are taken on trust.
         for folder in folder.ancestors().filter(|folder| folder.components().count() > 2) {
-            let is_trusted = |it: Stat| it.uid == accounts::effective_uid() && it.mode & WRITABLE_BY_OTHERS == 0;
+            let is_trusted =
+                |it: Stat| it.uid == accounts::effective_uid() && it.mode & WRITABLE_BY_OTHERS == 0;
             if !Place::of(folder)?.stat()?.is_some_and(is_trusted) {
                 let folder = folder.display();
-                return Err(io::Error::other(format!("drop_privileges is false, but others can write to {folder}")));
+                return Err(io::Error::other(format!(
+                    "drop_privileges is false, but others can write to {folder}"
+                )));
             }
         }
         replace(&Place::behind_links(path)?, content, Some(uid), gid)
@@ -106,8 +112,12 @@ impl Store for KeyFile {
     }
 
     fn save(&self, cx: &Context, table: &Table) -> Result<()> {
-        let Some(name) = &self.user else { fail!("Could not write {}: the key needs a user", self.path) };
-        let Some(user) = cx.user(name)? else { fail!("Could not write the keys of {name}: there is no such user") };
+        let Some(name) = &self.user else {
+            fail!("Could not write {}: the key needs a user", self.path)
+        };
+        let Some(user) = cx.user(name)? else {
+            fail!("Could not write the keys of {name}: there is no such user")
+        };
         if !accounts::is_root() && user.uid != accounts::effective_uid() {
             fail!("Could not write {}: only root can write another user's keys", self.path);
         }

@@ -15,31 +15,43 @@ use crate::resource::{Attribute, Context, Declaration, Relation, Resource, Type}
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "A key in a user's authorized_keys, known by its comment. The file is read and written with the user's rights \
-          and gets mode 0600; a missing .ssh gets 0700. It comes after its user. To purge keys, use the user's \
-          purge_ssh_keys.",
+    doc: "A key in a user's authorized_keys, known by its comment. The file is read and written \
+          with the user's rights and gets mode 0600; a missing .ssh gets 0700. It comes after its \
+          user. To purge keys, use the user's purge_ssh_keys.",
     attributes: &[
         Attribute::property("ensure", "present or absent."),
         Attribute::parameter("name", "The key's comment; by default, the title."),
-        Attribute::property("type", "Such as ssh-ed25519, or one of rsa, dsa, ed25519, ecdsa-sk and ed25519-sk."),
+        Attribute::property(
+            "type",
+            "Such as ssh-ed25519, or one of rsa, dsa, ed25519, ecdsa-sk and ed25519-sk.",
+        ),
         Attribute::property("key", "The key alone, in Base64."),
         Attribute::property("user", "Whose key it is."),
-        Attribute::property("target", "The file. Default: .ssh/authorized_keys in the user's home."),
-        Attribute::property("options", "An array, such as ['no-pty', 'from=\"10.0.0.1\"']. Default: none."),
+        Attribute::property(
+            "target",
+            "The file. Default: .ssh/authorized_keys in the user's home.",
+        ),
+        Attribute::property(
+            "options",
+            "An array, such as ['no-pty', 'from=\"10.0.0.1\"']. Default: none.",
+        ),
         Attribute::parameter(
             "drop_privileges",
-            "With false, the agent's own rights are used, in a folder that nobody else can write to. Default: true.",
+            "With false, the agent's own rights are used, in a folder that nobody else can write \
+             to. Default: true.",
         ),
     ],
     providers: &[("parsed", "Edits the file. Other lines stay as they are.")],
     differences: &[
         "The file is read with the user's rights. Ruby reads it as root, through the user's links.",
-        "A key is looked for only in its own file. Ruby takes a key with the same comment out of any other managed file.",
-        "purge_ssh_keys also removes a key whose comment is that of another user's resource, under the title \
-         FILE:COMMENT. Ruby leaves it.",
+        "A key is looked for only in its own file. Ruby takes a key with the same comment out of \
+         any other managed file.",
+        "purge_ssh_keys also removes a key whose comment is that of another user's resource, \
+         under the title FILE:COMMENT. Ruby leaves it.",
         "drop_privileges => false works. The Ruby module that Debian 12 has refuses every folder.",
         "absent removes every key with that comment. Ruby removes one in each run.",
-        "options => absent removes the options. Ruby writes the word absent as one, and sshd then refuses the key.",
+        "options => absent removes the options. Ruby writes the word absent as one, and sshd then \
+         refuses the key.",
     ],
     instances: Some(instances),
     ..Type::new("ssh_authorized_key", parse)
@@ -83,9 +95,15 @@ fn option(text: &str) -> Result<Value, &'static str> {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let mut wishes = Wishes::of(declaration);
-    wishes.single("type", &|text| key_type(text).map(Into::into).ok_or("it is no known type of SSH key"))?;
+    wishes.single("type", &|text| {
+        key_type(text).map(Into::into).ok_or("it is no known type of SSH key")
+    })?;
     wishes.single("key", &|text| {
-        if text.contains(is_space) { Err("give the key alone, without spaces") } else { Ok(text.into()) }
+        if text.contains(is_space) {
+            Err("give the key alone, without spaces")
+        } else {
+            Ok(text.into())
+        }
     })?;
     // Puppet's rule: no options are wanted by default, and an empty array leaves them as they are.
     if !declaration.has("options") {
@@ -94,7 +112,9 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         // One string may hold several options, so long as it ends with a quote.
         let given = wishes.checked("options", &option)?;
         let split = |it: &Value| match it {
-            Value::Text(text) => records::split_unquoted(text, |it| it == ',').map(|it| it.trim().into()).collect(),
+            Value::Text(text) => {
+                records::split_unquoted(text, |it| it == ',').map(|it| it.trim().into()).collect()
+            }
             other => vec![other.clone()],
         };
         wishes.set("options", Value::array(given.iter().flat_map(split)));
@@ -103,7 +123,12 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     if kind.user.is_none() && kind.target.is_none() {
         fail!("Attribute 'user' or 'target' is mandatory");
     }
-    Managed::parse(&TYPE, Box::new(kind), declaration.namevar("name").trim_ascii().to_owned(), wishes)
+    Managed::parse(
+        &TYPE,
+        Box::new(kind),
+        declaration.namevar("name").trim_ascii().to_owned(),
+        wishes,
+    )
 }
 
 fn usual_path(home: &str) -> String {
@@ -124,7 +149,9 @@ impl AuthorizedKey {
     fn path(&self, cx: &Context) -> Result<String> {
         Ok(match (&self.target, &self.user) {
             (Some(target), _) => target.clone(),
-            (None, Some(user)) => cx.user(user)?.map(|user| usual_path(&user.home)).unwrap_or_default(),
+            (None, Some(user)) => {
+                cx.user(user)?.map(|user| usual_path(&user.home)).unwrap_or_default()
+            }
             (None, None) => String::new(),
         })
     }
@@ -136,7 +163,11 @@ impl Kind for AuthorizedKey {
     }
 
     fn home(&self, cx: &Context) -> Result<Box<dyn Store>> {
-        Ok(Box::new(KeyFile { path: self.path(cx)?, user: self.user.clone(), drops_privileges: self.drops_privileges }))
+        Ok(Box::new(KeyFile {
+            path: self.path(cx)?,
+            user: self.user.clone(),
+            drops_privileges: self.drops_privileges,
+        }))
     }
 
     /// Knows the titles that [`unmanaged_keys`] makes up.
@@ -163,7 +194,8 @@ impl Kind for AuthorizedKey {
 
 /// Every key in a file, one for each name.
 fn keys_in(cx: &Context, user: &str, path: &str) -> Result<Vec<Declaration>> {
-    let file = KeyFile { path: path.to_owned(), user: Some(user.to_owned()), drops_privileges: true };
+    let file =
+        KeyFile { path: path.to_owned(), user: Some(user.to_owned()), drops_privileges: true };
     let opened = records::open(cx, &FORMAT, Box::new(file))?;
     let table = opened.table.borrow();
     let (mut keys, mut nameless) = (Vec::new(), 0);
@@ -196,18 +228,20 @@ fn instances(cx: &Context) -> Result<Vec<Declaration>> {
     Ok(all)
 }
 
-/// Whether a resource may be about this user's file. In doubt it is, since then the key is left alone.
+/// Whether a resource may be about this user's file. In doubt it is, since then the key is left
+/// alone.
 fn may_cover(cx: &Context, other: &Declaration, user: &str, path: &str) -> bool {
     let is_elsewhere = |other: AuthorizedKey| {
-        let is_other_file =
-            |theirs: String| theirs != path && fs::canonicalize(theirs).ok() != fs::canonicalize(path).ok();
+        let is_other_file = |theirs: String| {
+            theirs != path && fs::canonicalize(theirs).ok() != fs::canonicalize(path).ok()
+        };
         other.user.as_deref() != Some(user) && other.path(cx).is_ok_and(is_other_file)
     };
     !AuthorizedKey::of(other).is_ok_and(is_elsewhere)
 }
 
-/// For `purge_ssh_keys`: a removal for each key in a user's file that the catalog does not manage. Each has the
-/// relationships of the resource that asks.
+/// For `purge_ssh_keys`: a removal for each key in a user's file that the catalog does not manage.
+/// Each has the relationships of the resource that asks.
 pub fn unmanaged_keys(cx: &Context, user: &str, path: &str) -> Result<Vec<Declaration>> {
     let mut removals = Vec::new();
     for key in keys_in(cx, user, path)? {

@@ -34,7 +34,8 @@ impl Record {
     /// Puts a name in a field that is a list, or takes it out.
     pub fn set_listed(&mut self, field: usize, name: &str, is_listed: bool) {
         let list = self.0.get(field).map_or(&[][..], Vec::as_slice);
-        let mut names: Vec<&[u8]> = list.split(|byte| *byte == b',').filter(|name| !name.is_empty()).collect();
+        let mut names: Vec<&[u8]> =
+            list.split(|byte| *byte == b',').filter(|name| !name.is_empty()).collect();
         if names.contains(&name.as_bytes()) != is_listed {
             names.retain(|other| *other != name.as_bytes());
             names.extend(is_listed.then_some(name.as_bytes()));
@@ -71,10 +72,15 @@ impl Lock {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 made => return Ok(made.map(|_| Self(path.into()))?),
             }
-            let age =
-                fs::symlink_metadata(&path).and_then(|lock| lock.modified()).ok().and_then(|at| at.elapsed().ok());
+            let age = fs::symlink_metadata(&path)
+                .and_then(|lock| lock.modified())
+                .ok()
+                .and_then(|at| at.elapsed().ok());
             if wait::has_passed(deadline) {
-                fail!("{} stays in the way; remove it if no other program is changing accounts", path.display());
+                fail!(
+                    "{} stays in the way; remove it if no other program is changing accounts",
+                    path.display()
+                );
             } else if age.is_some_and(|age| age > STALE_AFTER) {
                 fs::remove_file(&path)?;
             } else {
@@ -90,7 +96,8 @@ impl Drop for Lock {
     }
 }
 
-/// Offers each record to `change`, and replaces the file if any differs. A file that does not exist has no records.
+/// Offers each record to `change`, and replaces the file if any differs. A file that does not exist
+/// has no records.
 pub fn edit(path: &str, change: &mut dyn FnMut(&mut Record)) -> Result<()> {
     let path = Path::new(path);
     if !fs::exists(path).doing(|| format!("Could not read {}", path.display()))? {
@@ -111,14 +118,18 @@ mod tests {
 
     #[test]
     fn only_the_changed_field_changes() {
-        let moved = edited(GROUPS, &mut |record| record.set_listed(3, "ann", record.is_named("short")));
+        let moved =
+            edited(GROUPS, &mut |record| record.set_listed(3, "ann", record.is_named("short")));
         assert_eq!(moved, b"# a:b\nwheel:x:10:root\r\n\ncaf\xe9:x:11:anna\nshort:x:12:ann");
     }
 
     #[test]
     fn any_file_survives_an_edit_that_changes_nothing() {
         chance::fuzz(&[GROUPS], |content| {
-            assert_eq!(edited(content, &mut |record| record.set_listed(3, "nobody-at-all", false)), content);
+            assert_eq!(
+                edited(content, &mut |record| record.set_listed(3, "nobody-at-all", false)),
+                content
+            );
         });
     }
 }

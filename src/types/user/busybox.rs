@@ -1,4 +1,5 @@
-//! Changing accounts where there is only BusyBox, whose applets add and remove them but change nothing.
+//! Changing accounts where there is only BusyBox, whose applets add and remove them but change
+//! nothing.
 
 use std::path::Path;
 
@@ -34,18 +35,21 @@ const MEMBERS: usize = 3;
 
 pub struct BusyBox;
 
-/// Debian's programs have the same names and other options. An applet is a link of either kind, so it has BusyBox's size.
+/// Debian's programs have the same names and other options. An applet is a link of either kind, so
+/// it has BusyBox's size.
 pub fn has_applet(name: &str) -> bool {
     let size = |name| Some(process::which(name)?.metadata().ok()?.len());
     size("busybox").is_some_and(|busybox| size(name) == Some(busybox))
 }
 
 fn local_user(cx: &Context, name: &str) -> Result<User> {
-    database::user(cx, name, Scope::Files)?.ok_or_else(|| error!("the user {name} is not in {PASSWD}"))
+    database::user(cx, name, Scope::Files)?
+        .ok_or_else(|| error!("the user {name} is not in {PASSWD}"))
 }
 
 fn local_group(cx: &Context, name: &str) -> Result<Group> {
-    database::group(cx, name, Scope::Files)?.ok_or_else(|| error!("the group {name} is not in {GROUP}"))
+    database::group(cx, name, Scope::Files)?
+        .ok_or_else(|| error!("the group {name} is not in {GROUP}"))
 }
 
 /// False if the file has no such record.
@@ -78,7 +82,9 @@ fn set_password(name: &str, hash: &str) -> Result<()> {
 fn set_groups(cx: &Context, name: &str, groups: &[String]) -> Result<()> {
     groups.iter().try_for_each(|group| local_group(cx, group).map(drop))?;
     [GROUP, GSHADOW].into_iter().try_for_each(|path| {
-        edit(path, &mut |record| record.set_listed(MEMBERS, name, groups.iter().any(|group| record.is_named(group))))
+        edit(path, &mut |record| {
+            record.set_listed(MEMBERS, name, groups.iter().any(|group| record.is_named(group)))
+        })
     })
 }
 
@@ -88,24 +94,36 @@ fn check_home_is_own(cx: &Context, user: &User) -> Result<()> {
     if !home.is_dir() {
         return Ok(());
     }
-    let is_owned = Place::of(home)?.stat()?.is_some_and(|it| it.kind == FileKind::Directory && it.uid == user.uid);
-    let is_shared = cx.local_users()?.iter().any(|it| it.name != user.name && Path::new(&it.home).starts_with(home));
+    let is_owned = Place::of(home)?
+        .stat()?
+        .is_some_and(|it| it.kind == FileKind::Directory && it.uid == user.uid);
+    let is_shared = cx
+        .local_users()?
+        .iter()
+        .any(|it| it.name != user.name && Path::new(&it.home).starts_with(home));
     if !is_owned || is_shared {
-        fail!("its home {} is not a folder of its own; set managehome => false to leave that in place", user.home);
+        fail!(
+            "its home {} is not a folder of its own; set managehome => false to leave that in \
+             place",
+            user.home
+        );
     }
     Ok(())
 }
 
 impl Tools for BusyBox {
     fn add_user(&self, cx: &Context, user: &NewUser) -> Result<()> {
-        // A later option overrides these, which stand in for BusyBox's "Linux User" and the caller's own shell.
+        // A later option overrides these, which stand in for BusyBox's "Linux User" and the
+        // caller's own shell.
         let mut adduser = Command::new("adduser").args(["-D", "-g", "", "-s", "/bin/sh"]);
         let (mut primary, mut groups, mut later) = (None, &[][..], Vec::new());
         for setting in user.settings {
             let text = setting.text();
             match setting {
                 Setting::Uid(_) if user.allows_duplicate && cx.user(&text)?.is_some() => {
-                    return Err(Error::unsupported("allowdupe for a new user with BusyBox's adduser"));
+                    return Err(Error::unsupported(
+                        "allowdupe for a new user with BusyBox's adduser",
+                    ));
                 }
                 Setting::Uid(_) => adduser = adduser.args(["-u", &text]),
                 Setting::Home(_) if text.is_empty() => {}
@@ -130,13 +148,27 @@ impl Tools for BusyBox {
         run(cx, adduser.arg(user.name))?;
         // Even with none listed: adduser makes the user a member of the primary group.
         set_groups(cx, user.name, groups)?;
-        later.into_iter().rev().try_for_each(|setting| self.change_user(cx, user.name, setting, false))
+        later
+            .into_iter()
+            .rev()
+            .try_for_each(|setting| self.change_user(cx, user.name, setting, false))
     }
 
-    fn change_user(&self, cx: &Context, name: &str, setting: &Setting, allows_duplicate: bool) -> Result<()> {
+    fn change_user(
+        &self,
+        cx: &Context,
+        name: &str,
+        setting: &Setting,
+        allows_duplicate: bool,
+    ) -> Result<()> {
         let text = setting.text();
         let days = |field, days: Option<i64>| {
-            set(SHADOW, name, field, &days.filter(|days| *days >= 0).map(|days| days.to_string()).unwrap_or_default())
+            set(
+                SHADOW,
+                name,
+                field,
+                &days.filter(|days| *days >= 0).map(|days| days.to_string()).unwrap_or_default(),
+            )
         };
         match setting {
             Setting::Uid(_) if !allows_duplicate && cx.user(&text)?.is_some() => {
@@ -165,8 +197,12 @@ impl Tools for BusyBox {
         if removes_home {
             check_home_is_own(cx, &user)?;
         }
-        let removed = run(cx, Command::new("deluser").args(removes_home.then_some("--remove-home")).arg(name));
-        // deluser fails at the very end if the group of the user's name is another user's primary one.
+        let removed = run(
+            cx,
+            Command::new("deluser").args(removes_home.then_some("--remove-home")).arg(name),
+        );
+        // deluser fails at the very end if the group of the user's name is another user's primary
+        // one.
         if database::user(cx, name, Scope::Files)?.is_some() {
             return removed.and(Err(error!("deluser left it in {PASSWD}")));
         }
@@ -188,12 +224,19 @@ impl Tools for BusyBox {
         shared_gid.map_or(Ok(()), |gid| set(GROUP, group.name, ID, &gid.to_string()))
     }
 
-    fn renumber_group(&self, cx: &Context, name: &str, gid: u32, allows_duplicate: bool) -> Result<()> {
+    fn renumber_group(
+        &self,
+        cx: &Context,
+        name: &str,
+        gid: u32,
+        allows_duplicate: bool,
+    ) -> Result<()> {
         let (old, new) = (local_group(cx, name)?.gid.to_string(), gid.to_string());
         if !allows_duplicate && cx.group(&new)?.is_some() {
             fail!("the gid {new} is taken; set allowdupe to share it");
         }
-        // The users first: after a crash between the two, the group is still out of sync and the next run finishes.
+        // The users first: after a crash between the two, the group is still out of sync and the
+        // next run finishes.
         edit(PASSWD, &mut |record| {
             if record.has(PRIMARY_GROUP, &old) {
                 record.set(PRIMARY_GROUP, new.as_str());

@@ -1,4 +1,5 @@
-//! What the host knows of its accounts, read without starting a process wherever the files can answer.
+//! What the host knows of its accounts, read without starting a process wherever the files can
+//! answer.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -19,8 +20,8 @@ const GETENT_NOT_FOUND: i32 = 2;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Files,
-    /// Also a directory service, if the host has one. An account that should be absent then costs no process on
-    /// the many hosts whose only other source is systemd's dynamic users.
+    /// Also a directory service, if the host has one. An account that should be absent then costs
+    /// no process on the many hosts whose only other source is systemd's dynamic users.
     Directories,
     Everywhere,
 }
@@ -37,41 +38,58 @@ impl Scope {
     fn asks_nss(self, cx: &Context, database: &str) -> Result<bool> {
         struct HasDirectory(bool);
         let load = || Ok(HasDirectory(has_directory(&read("/etc/nsswitch.conf")?, database)));
-        Ok(self == Self::Everywhere || (self == Self::Directories && cx.host.views.get(database, load)?.0))
+        Ok(self == Self::Everywhere
+            || (self == Self::Directories && cx.host.views.get(database, load)?.0))
     }
 }
 
 fn read(path: &str) -> Result<String> {
-    Ok(String::from_utf8_lossy(&text::read_optional(Path::new(path), FILE_LIMIT)?.unwrap_or_default()).into_owned())
+    Ok(String::from_utf8_lossy(
+        &text::read_optional(Path::new(path), FILE_LIMIT)?.unwrap_or_default(),
+    )
+    .into_owned())
 }
 
 fn has_directory(nsswitch: &str, database: &str) -> bool {
-    let lines =
-        nsswitch.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split('#').next()?.split_once(':'));
+    let lines = nsswitch
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter_map(|line| line.split('#').next()?.split_once(':'));
     let sources = lines.filter(|(name, _)| name.trim() == database).map(|(_, sources)| sources);
     // What is in brackets is an action, such as [SUCCESS=merge].
     let outside_brackets = sources.flat_map(|sources| sources.split(['[', ']']).step_by(2));
-    outside_brackets.flat_map(str::split_whitespace).any(|source| !matches!(source, "files" | "systemd"))
+    outside_brackets
+        .flat_map(str::split_whitespace)
+        .any(|source| !matches!(source, "files" | "systemd"))
 }
 
 /// The tools cannot all be given `--`, and the name becomes the first field of a record.
 pub fn check_name(name: &str) -> Result<()> {
-    if name.is_empty() || name.starts_with('-') || name.contains(|c: char| c == ':' || c == ',' || c.is_control()) {
+    if name.is_empty()
+        || name.starts_with('-')
+        || name.contains(|c: char| c == ':' || c == ',' || c.is_control())
+    {
         fail!(
-            "'{}' cannot name an account: it is empty, starts with '-', or has a colon, a comma or a control \
-             character in it",
+            "'{}' cannot name an account: it is empty, starts with '-', or has a colon, a comma \
+             or a control character in it",
             name.escape_debug()
         );
     }
     Ok(())
 }
 
-/// The files' records by name. `Context::user` would go on to NSS, and would take a name of digits for a number.
+/// The files' records by name. `Context::user` would go on to NSS, and would take a name of digits
+/// for a number.
 struct ByName<R>(Rc<Vec<R>>, HashMap<String, usize>);
 
 impl<R: Clone> ByName<R> {
     fn new(records: Rc<Vec<R>>, name: fn(&R) -> &String) -> Self {
-        let index = records.iter().enumerate().rev().map(|(at, record)| (name(record).clone(), at)).collect();
+        let index = records
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(at, record)| (name(record).clone(), at))
+            .collect();
         Self(records, index)
     }
 
@@ -81,14 +99,20 @@ impl<R: Clone> ByName<R> {
 }
 
 pub fn user(cx: &Context, name: &str, scope: Scope) -> Result<Option<User>> {
-    match cx.host.views.get("", || Ok(ByName::new(cx.local_users()?, |user| &user.name)))?.get(name) {
+    match cx.host.views.get("", || Ok(ByName::new(cx.local_users()?, |user| &user.name)))?.get(name)
+    {
         None if id(name).is_none() && scope.asks_nss(cx, "passwd")? => cx.user(name),
         local => Ok(local),
     }
 }
 
 pub fn group(cx: &Context, name: &str, scope: Scope) -> Result<Option<Group>> {
-    match cx.host.views.get("", || Ok(ByName::new(cx.local_groups()?, |group| &group.name)))?.get(name) {
+    match cx
+        .host
+        .views
+        .get("", || Ok(ByName::new(cx.local_groups()?, |group| &group.name)))?
+        .get(name)
+    {
         None if id(name).is_none() && scope.asks_nss(cx, "group")? => cx.group(name),
         local => Ok(local),
     }
@@ -118,7 +142,8 @@ pub fn declared_group(cx: &Context, gid: u32) -> Result<Option<String>> {
     let load = || {
         let mut titles = HashMap::new();
         for group in cx.catalog.of_type("group") {
-            if let Some(gid) = group.get("gid").items().first().and_then(|gid| id(&gid.to_string())) {
+            if let Some(gid) = group.get("gid").items().first().and_then(|gid| id(&gid.to_string()))
+            {
                 titles.entry(gid).or_insert_with(|| group.title().to_owned());
             }
         }
@@ -159,7 +184,9 @@ pub struct Shadow {
 impl Shadow {
     fn parse(line: &str) -> Option<(String, Self)> {
         let fields: Vec<&str> = line.split(':').collect();
-        let days = |at: usize| fields.get(at).and_then(|field| field.trim().parse::<i32>().ok()).unwrap_or(-1);
+        let days = |at: usize| {
+            fields.get(at).and_then(|field| field.trim().parse::<i32>().ok()).unwrap_or(-1)
+        };
         let shadow = Self {
             password: (*fields.get(1)?).to_owned(),
             min_age: days(3).into(),
@@ -175,7 +202,8 @@ impl Shadow {
         let passwd = read("/etc/passwd")?;
         let unshadowed = passwd.lines().filter_map(|line| {
             let mut fields = line.split(':');
-            let (name, password) = (fields.next()?, fields.next().filter(|password| *password != "x")?);
+            let (name, password) =
+                (fields.next()?, fields.next().filter(|password| *password != "x")?);
             Self::parse(&format!("{name}:{password}"))
         });
         // In reverse, so that the first of two lines with one name wins.
@@ -186,9 +214,12 @@ impl Shadow {
         if process::which("getent").is_none() {
             return Ok(None);
         }
-        let output = Command::new("getent").args(["shadow", name]).timeout(GETENT_DEADLINE).run()?;
+        let output =
+            Command::new("getent").args(["shadow", name]).timeout(GETENT_DEADLINE).run()?;
         match output.code() {
-            Some(0) => Ok(output.text().lines().next().and_then(Self::parse).map(|(_, shadow)| shadow)),
+            Some(0) => {
+                Ok(output.text().lines().next().and_then(Self::parse).map(|(_, shadow)| shadow))
+            }
             Some(GETENT_NOT_FOUND) => Ok(None),
             // Not the usual error, which would show the output.
             _ => fail!("'getent shadow {name}' {}", output.outcome()),
@@ -221,7 +252,10 @@ mod tests {
 
     #[test]
     fn only_another_source_is_a_directory() {
-        assert!(!has_directory("group: files [ SUCCESS=merge ] systemd # sss\r\n#group: ldap\npasswd: sss", "group"));
+        assert!(!has_directory(
+            "group: files [ SUCCESS=merge ] systemd # sss\r\n#group: ldap\npasswd: sss",
+            "group"
+        ));
         assert!(has_directory("\u{feff} passwd :\tfiles [NOTFOUND=return]sss", "passwd"));
         assert!(!has_directory("", "passwd"));
     }
@@ -230,15 +264,26 @@ mod tests {
     fn a_partial_list_keeps_those_there_already() {
         let list = |names: &str| names.split_whitespace().map(String::from).collect::<Vec<_>>();
         assert_eq!(final_members(&list("c a"), &list("b a b"), false), list("a b c"));
-        assert!(has_members(&list("c a"), &list("a"), false) && !has_members(&list("c a"), &list("a"), true));
-        assert!(has_members(&list("c a c"), &list("a c"), true) && !has_members(&list(""), &list("a"), false));
+        assert!(
+            has_members(&list("c a"), &list("a"), false)
+                && !has_members(&list("c a"), &list("a"), true)
+        );
+        assert!(
+            has_members(&list("c a c"), &list("a c"), true)
+                && !has_members(&list(""), &list("a"), false)
+        );
     }
 
     #[test]
     fn no_file_causes_a_panic() {
-        chance::fuzz_text(&["ann:$6$a$b:19000:0:99999:7::25567:", "passwd: files [SUCCESS=merge] sss # x\n"], |text| {
-            has_directory(text, "passwd");
-            Shadow::parse(text).and_then(|(_, it)| it.expiry).map(super::super::setting::date_of);
-        });
+        chance::fuzz_text(
+            &["ann:$6$a$b:19000:0:99999:7::25567:", "passwd: files [SUCCESS=merge] sss # x\n"],
+            |text| {
+                has_directory(text, "passwd");
+                Shadow::parse(text)
+                    .and_then(|(_, it)| it.expiry)
+                    .map(super::super::setting::date_of);
+            },
+        );
     }
 }

@@ -13,15 +13,19 @@ pub enum KeyFile {
 
 impl KeyFile {
     pub fn parse_all(declaration: &Declaration) -> Result<Vec<Self>> {
-        let parse = |entry: String| match entry.strip_prefix("~/").or_else(|| entry.strip_prefix("%h/")) {
-            Some(rest) => Ok(Self::InHome(rest.to_owned())),
-            None if entry.starts_with('/') => Ok(Self::Absolute(entry)),
-            None => {
-                Err(declaration.invalid(ATTRIBUTE, format_args!("Paths to keyfiles must be absolute, not {entry}")))
-            }
-        };
+        let parse =
+            |entry: String| match entry.strip_prefix("~/").or_else(|| entry.strip_prefix("%h/")) {
+                Some(rest) => Ok(Self::InHome(rest.to_owned())),
+                None if entry.starts_with('/') => Ok(Self::Absolute(entry)),
+                None => Err(declaration.invalid(
+                    ATTRIBUTE,
+                    format_args!("Paths to keyfiles must be absolute, not {entry}"),
+                )),
+            };
         match declaration.get(ATTRIBUTE) {
-            flag if flag.resembles(&Value::Bool(true)) => Ok(vec![Self::InHome(".ssh/authorized_keys".into())]),
+            flag if flag.resembles(&Value::Bool(true)) => {
+                Ok(vec![Self::InHome(".ssh/authorized_keys".into())])
+            }
             flag if flag.resembles(&Value::Bool(false)) => Ok(Vec::new()),
             _ => declaration.list(ATTRIBUTE)?.into_iter().map(parse).collect(),
         }
@@ -31,7 +35,9 @@ impl KeyFile {
     pub fn path(&self, home: Option<&str>) -> Option<String> {
         match self {
             Self::Absolute(path) => Some(path.clone()),
-            Self::InHome(rest) => Some(format!("{}/{rest}", home.filter(|home| home.starts_with('/'))?)),
+            Self::InHome(rest) => {
+                Some(format!("{}/{rest}", home.filter(|home| home.starts_with('/'))?))
+            }
         }
     }
 }

@@ -15,42 +15,72 @@ use tools::{NewUser, Tools};
 
 use super::ssh_authorized_key::unmanaged_keys;
 use crate::error::{Doing, Result, fail};
-use crate::resource::{self, Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
+use crate::resource::{
+    self, Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+};
 use crate::sys;
 use crate::value::Value;
 
 pub const ELSEWHERE: &str = "For other systems. As in Puppet, it has no effect on Linux.";
 pub const FORCELOCAL: Attribute = Attribute::parameter(
     "forcelocal",
-    "Whether to look only at the files in /etc, and manage a local account even if LDAP or the like has that name.",
+    "Whether to look only at the files in /etc, and manage a local account even if LDAP or the \
+     like has that name.",
 );
 
 pub static TYPE: Type = Type {
-    doc: "A user account. It comes after its groups. Accounts are read from the files in /etc, and getent is asked \
-          only about a name that they lack.",
+    doc: "A user account. It comes after its groups. Accounts are read from the files in /etc, \
+          and getent is asked only about a name that they lack.",
     attributes: &[
         Attribute::parameter("name", "The user's name; by default, the title."),
-        Attribute::property("ensure", "present or absent. Default: present, if any other property is set."),
+        Attribute::property(
+            "ensure",
+            "present or absent. Default: present, if any other property is set.",
+        ),
         Attribute::property("home", "The home folder. Changing it moves nothing."),
         Attribute::property("uid", "The user's number."),
         Attribute::property("gid", "The primary group, by name or number."),
         Attribute::property("comment", "The full name, or other text."),
         Attribute::property("shell", "The login shell, which must exist and be executable."),
-        Attribute::property("password", "The password's hash. It never reaches a command line, a log or a report."),
-        Attribute::property("password_min_age", "The days before the password may be changed; -1 for no limit."),
-        Attribute::property("password_max_age", "The days before the password must be changed; -1 for no limit."),
-        Attribute::property("password_warn_days", "The days of warning before the password expires."),
+        Attribute::property(
+            "password",
+            "The password's hash. It never reaches a command line, a log or a report.",
+        ),
+        Attribute::property(
+            "password_min_age",
+            "The days before the password may be changed; -1 for no limit.",
+        ),
+        Attribute::property(
+            "password_max_age",
+            "The days before the password must be changed; -1 for no limit.",
+        ),
+        Attribute::property(
+            "password_warn_days",
+            "The days of warning before the password expires.",
+        ),
         Attribute::property("groups", "The other groups that the user is in, by name."),
-        Attribute::property("expiry", "The day that the account expires, as YYYY-MM-DD, or absent."),
-        Attribute::parameter("membership", "minimum (the default), or inclusive to leave groups that are not listed."),
-        Attribute::parameter("managehome", "Whether the home folder is made and removed with the account."),
-        Attribute::parameter("system", "Whether a new account gets a number from the system's range."),
+        Attribute::property(
+            "expiry",
+            "The day that the account expires, as YYYY-MM-DD, or absent.",
+        ),
+        Attribute::parameter(
+            "membership",
+            "minimum (the default), or inclusive to leave groups that are not listed.",
+        ),
+        Attribute::parameter(
+            "managehome",
+            "Whether the home folder is made and removed with the account.",
+        ),
+        Attribute::parameter(
+            "system",
+            "Whether a new account gets a number from the system's range.",
+        ),
         Attribute::parameter("allowdupe", "Whether uid may be one that another user has."),
         FORCELOCAL,
         Attribute::parameter(
             "purge_ssh_keys",
-            "Removes the keys that no ssh_authorized_key manages: true for ~/.ssh/authorized_keys, or a list of files, \
-             each absolute or starting with ~/ or %h/.",
+            "Removes the keys that no ssh_authorized_key manages: true for \
+             ~/.ssh/authorized_keys, or a list of files, each absolute or starting with ~/ or %h/.",
         ),
         Attribute::parameter("attribute_membership", ELSEWHERE),
         Attribute::parameter("attributes", ELSEWHERE),
@@ -72,29 +102,37 @@ pub static TYPE: Type = Type {
         ("useradd", "The default: shadow's useradd, usermod, userdel, chage and chpasswd."),
         (
             "busybox",
-            "BusyBox's adduser and deluser, where shadow's tools are missing. BusyBox cannot change an account, so \
-             poppet edits the files, under BusyBox's lock. A new uid or gid does not change who owns the user's files, \
-             a new account cannot share a uid, and deluser also removes the group of the user's name.",
+            "BusyBox's adduser and deluser, where shadow's tools are missing. BusyBox cannot \
+             change an account, so poppet edits the files, under BusyBox's lock. A new uid or gid \
+             does not change who owns the user's files, a new account cannot share a uid, and \
+             deluser also removes the group of the user's name.",
         ),
     ],
     differences: &[
-        "forcelocal works with shadow's tools. Ruby uses libuser's, and ignores forcelocal if they are missing.",
-        "Passwords and their ages are always managed. Ruby ignores them if its shadow library is missing.",
-        "Only the accounts in /etc/passwd are listed and purged, and ensure => absent does not look for systemd's \
-         dynamic users.",
-        "membership => inclusive leaves out of account the groups that only NSS knows, which no local tool can change.",
+        "forcelocal works with shadow's tools. Ruby uses libuser's, and ignores forcelocal if \
+         they are missing.",
+        "Passwords and their ages are always managed. Ruby ignores them if its shadow library is \
+         missing.",
+        "Only the accounts in /etc/passwd are listed and purged, and ensure => absent does not \
+         look for systemd's dynamic users.",
+        "membership => inclusive leaves out of account the groups that only NSS knows, which no \
+         local tool can change.",
         "purge_ssh_keys does nothing for a user who is to be absent.",
         "An expiry that is no real day fails. Ruby sets a later day, on every run.",
-        "A group that is listed twice counts once. With inclusive, Ruby sets the groups again on every run.",
+        "A group that is listed twice counts once. With inclusive, Ruby sets the groups again on \
+         every run.",
     ],
-    instances: Some(|cx| Ok(database::titled("user", cx.local_users()?.iter().map(|user| &user.name)))),
+    instances: Some(|cx| {
+        Ok(database::titled("user", cx.local_users()?.iter().map(|user| &user.name)))
+    }),
     ..Type::new("user", parse)
 };
 
 struct User {
     name: String,
     should_exist: Option<bool>,
-    /// In sync order. Where a property lists several values, any will do and the first is the one to set.
+    /// In sync order. Where a property lists several values, any will do and the first is the one
+    /// to set.
     settings: Vec<Setting>,
     is_inclusive: bool,
     manages_home: bool,
@@ -125,7 +163,9 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         name: declaration.namevar("name"),
         should_exist,
         settings,
-        is_inclusive: declaration.choice("membership", &[("inclusive", true), ("minimum", false)])?.unwrap_or(false),
+        is_inclusive: declaration
+            .choice("membership", &[("inclusive", true), ("minimum", false)])?
+            .unwrap_or(false),
         manages_home: is_set("managehome")?,
         is_system: is_set("system")?,
         allows_duplicate: is_set("allowdupe")?,
@@ -155,11 +195,17 @@ impl User {
     }
 
     fn primary_groups(&self) -> impl Iterator<Item = &GroupId> {
-        self.settings.iter().filter_map(|setting| if let Setting::Gid(group) = setting { Some(group) } else { None })
+        self.settings.iter().filter_map(|setting| {
+            if let Setting::Gid(group) = setting { Some(group) } else { None }
+        })
     }
 
     fn listed_groups(&self) -> &[String] {
-        if let Some(Setting::Groups(groups)) = self.choices(Field::Groups).next() { groups } else { &[] }
+        if let Some(Setting::Groups(groups)) = self.choices(Field::Groups).next() {
+            groups
+        } else {
+            &[]
+        }
     }
 
     /// The listed groups that only NSS knows, and that have the user already.
@@ -189,10 +235,12 @@ impl User {
             Field::MinAge => shadow(|it| it.min_age.into())?,
             Field::MaxAge => shadow(|it| it.max_age.into())?,
             Field::WarnDays => shadow(|it| it.warn_days.into())?,
-            Field::Expiry => shadow(|it| it.expiry.map_or(Value::ABSENT, |day| setting::date_of(day).into()))?,
-            Field::Groups => {
-                Value::array([database::local_memberships(cx, &self.name)?, self.remote_groups(cx)?].concat())
+            Field::Expiry => {
+                shadow(|it| it.expiry.map_or(Value::ABSENT, |day| setting::date_of(day).into()))?
             }
+            Field::Groups => Value::array(
+                [database::local_memberships(cx, &self.name)?, self.remote_groups(cx)?].concat(),
+            ),
         })
     }
 
@@ -253,7 +301,8 @@ impl User {
             settings.extend(self.prepare(cx, field, &Value::Undef)?);
         }
         // The tools would otherwise try to make this group a second time.
-        if let Some(own) = cx.group(&self.name)?.filter(|_| self.primary_groups().next().is_none()) {
+        if let Some(own) = cx.group(&self.name)?.filter(|_| self.primary_groups().next().is_none())
+        {
             settings.push(Setting::Gid(GroupId::Number(own.gid)));
         }
         let user = NewUser {
@@ -294,37 +343,58 @@ impl Resource for User {
         let account = database::user(cx, &self.name, self.scope)?;
         let mut properties = vec![ensure_property(account.is_some(), self.should_exist)];
         for field in Field::ALL {
-            let should = self.choices(field).next().filter(|_| self.should_exist != Some(false)).map(Setting::value);
-            let is_audited = cx.declaration.audits(field.name()) && (!field.is_shadow() || sys::accounts::is_root());
+            let should = self
+                .choices(field)
+                .next()
+                .filter(|_| self.should_exist != Some(false))
+                .map(Setting::value);
+            let is_audited = cx.declaration.audits(field.name())
+                && (!field.is_shadow() || sys::accounts::is_root());
             if should.is_some() || is_audited {
-                let is = account.as_ref().map_or(Ok(Value::ABSENT), |account| self.current(cx, field, account))?;
-                properties.push(Property::new(field.name(), is, should).sensitive(field == Field::Password));
+                let is = account
+                    .as_ref()
+                    .map_or(Ok(Value::ABSENT), |account| self.current(cx, field, account))?;
+                properties.push(
+                    Property::new(field.name(), is, should).sensitive(field == Field::Password),
+                );
             }
         }
         Ok(properties)
     }
 
     fn in_sync(&mut self, cx: &Context, property: &Property) -> Result<bool> {
-        let Some(field) = Field::named(property.name) else { return Ok(property.is == property.should) };
+        let Some(field) = Field::named(property.name) else {
+            return Ok(property.is == property.should);
+        };
         if field == Field::Gid {
             let mut known = Vec::new();
             for name in self.primary_groups().filter_map(GroupId::name) {
-                known.extend(cx.group(name)?.filter(|it| property.is == it.gid.into()).map(|_| name.clone()));
+                known.extend(
+                    cx.group(name)?.filter(|it| property.is == it.gid.into()).map(|_| name.clone()),
+                );
             }
             self.primary_group_names = known;
         }
-        let is_in_sync = self.choices(field).any(|setting| self.satisfies(property, &setting.value()));
+        let is_in_sync =
+            self.choices(field).any(|setting| self.satisfies(property, &setting.value()));
         if field == Field::Gid && !is_in_sync {
-            // An earlier run may have asked for this group by name, and then the change is not corrective.
-            self.primary_group_names.extend(cx.group(&property.is.to_string())?.map(|group| group.name));
+            // An earlier run may have asked for this group by name, and then the change is not
+            // corrective.
+            self.primary_group_names
+                .extend(cx.group(&property.is.to_string())?.map(|group| group.name));
         }
         Ok(is_in_sync)
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
         match Field::named(property.name) {
-            Some(Field::Groups) => database::has_members(&names(&property.is), &names(wanted), self.is_inclusive),
-            Some(Field::Gid) => property.is.resembles(wanted) || self.primary_group_names.contains(&wanted.to_string()),
+            Some(Field::Groups) => {
+                database::has_members(&names(&property.is), &names(wanted), self.is_inclusive)
+            }
+            Some(Field::Gid) => {
+                property.is.resembles(wanted)
+                    || self.primary_group_names.contains(&wanted.to_string())
+            }
             _ => property.is.resembles(wanted),
         }
     }
@@ -332,13 +402,17 @@ impl Resource for User {
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
         let name = &self.name;
         match Field::named(property.name) {
-            None if property.should.is_absent() => {
-                tools(cx)?.remove_user(cx, name, self.manages_home).doing(|| format!("Could not delete user {name}"))
-            }
+            None if property.should.is_absent() => tools(cx)?
+                .remove_user(cx, name, self.manages_home)
+                .doing(|| format!("Could not delete user {name}")),
             None => self.create(cx).doing(|| format!("Could not create user {name}")),
             Some(field) => {
-                let change = |setting: Setting| tools(cx)?.change_user(cx, name, &setting, self.allows_duplicate);
-                let changed = self.prepare(cx, field, &property.is).and_then(|setting| setting.map_or(Ok(()), change));
+                let change = |setting: Setting| {
+                    tools(cx)?.change_user(cx, name, &setting, self.allows_duplicate)
+                };
+                let changed = self
+                    .prepare(cx, field, &property.is)
+                    .and_then(|setting| setting.map_or(Ok(()), change));
                 changed.doing(|| format!("Could not set {} on user[{name}]", property.name))
             }
         }
@@ -356,7 +430,8 @@ impl Resource for User {
     }
 
     fn describe_change(&self, cx: &Context, property: &Property) -> Option<String> {
-        let groups = matches!(property.should, Value::Array(_)).then(|| Value::array(self.final_groups(property)))?;
+        let groups = matches!(property.should, Value::Array(_))
+            .then(|| Value::array(self.final_groups(property)))?;
         Some(format!("groups changed {} to {groups}", self.show_is(cx, property)))
     }
 }

@@ -127,19 +127,26 @@ impl Setting {
     fn parse(declaration: &Declaration, field: Field, value: &Value) -> Result<Self> {
         let invalid = |why: &str| declaration.invalid(field.name(), why);
         let text = match value {
-            Value::Bytes(bytes) => String::from_utf8(bytes.clone())
-                .map_err(|_| Error::unsupported(format_args!("a user's {} that is not UTF-8", field.name())))?,
-            Value::Hash(_) | Value::Regexp(_) => return Err(invalid("it must be a string or a number")),
+            Value::Bytes(bytes) => String::from_utf8(bytes.clone()).map_err(|_| {
+                Error::unsupported(format_args!("a user's {} that is not UTF-8", field.name()))
+            })?,
+            Value::Hash(_) | Value::Regexp(_) => {
+                return Err(invalid("it must be a string or a number"));
+            }
             other => other.to_string(),
         };
         let days = || integer(&text).ok_or_else(|| invalid("it must be a number of days"));
         Ok(match field {
             Field::Home => Self::Home(text),
-            Field::Uid => Self::Uid(id(&text).ok_or_else(|| Error::unsupported("a uid that is not a whole number"))?),
+            Field::Uid => Self::Uid(
+                id(&text).ok_or_else(|| Error::unsupported("a uid that is not a whole number"))?,
+            ),
             Field::Gid => Self::Gid(id(&text).map_or(GroupId::Name(text), GroupId::Number)),
             Field::Comment => Self::Comment(text),
             Field::Shell => Self::Shell(text),
-            Field::Password if text.contains(':') => return Err(invalid("Passwords cannot include ':'")),
+            Field::Password if text.contains(':') => {
+                return Err(invalid("Passwords cannot include ':'"));
+            }
             Field::Password => Self::Password(text),
             Field::MinAge => Self::MinAge(days()?),
             Field::MaxAge => Self::MaxAge(days()?),
@@ -147,7 +154,9 @@ impl Setting {
             Field::Groups => Self::Groups(vec![text]),
             Field::Expiry if text == "absent" => Self::Expiry(None),
             Field::Expiry if date_parts(&text).is_some() => Self::Expiry(Some(text)),
-            Field::Expiry => return Err(invalid("Expiry dates must be YYYY-MM-DD or the string \"absent\"")),
+            Field::Expiry => {
+                return Err(invalid("Expiry dates must be YYYY-MM-DD or the string \"absent\""));
+            }
         })
     }
 
@@ -155,9 +164,15 @@ impl Setting {
         let groups = declaration.list("groups")?;
         for group in &groups {
             let fault = match group {
-                _ if group.is_empty() => "Group names must not be empty; for no groups, give an empty array",
-                _ if group.contains(',') => "Group names must be provided as an array, not a comma-separated list",
-                _ if group.bytes().all(|byte| byte.is_ascii_digit()) => "Group names must be provided, not GID numbers",
+                _ if group.is_empty() => {
+                    "Group names must not be empty; for no groups, give an empty array"
+                }
+                _ if group.contains(',') => {
+                    "Group names must be provided as an array, not a comma-separated list"
+                }
+                _ if group.bytes().all(|byte| byte.is_ascii_digit()) => {
+                    "Group names must be provided, not GID numbers"
+                }
                 _ => continue,
             };
             return Err(declaration.invalid("groups", fault));
@@ -183,7 +198,9 @@ impl Setting {
 
     pub fn value(&self) -> Value {
         match self {
-            Self::Home(text) | Self::Comment(text) | Self::Shell(text) | Self::Password(text) => text.into(),
+            Self::Home(text) | Self::Comment(text) | Self::Shell(text) | Self::Password(text) => {
+                text.into()
+            }
             Self::Gid(GroupId::Name(text)) | Self::Expiry(Some(text)) => text.into(),
             Self::Uid(id) | Self::Gid(GroupId::Number(id)) => (*id).into(),
             Self::MinAge(days) | Self::MaxAge(days) | Self::WarnDays(days) => (*days).into(),
@@ -208,8 +225,12 @@ impl Setting {
         }
         match self {
             Self::Shell(shell) if !Path::new(shell).exists() => fail!("Shell {shell} must exist"),
-            Self::Shell(shell) if !sys::is_executable(Path::new(shell)) => fail!("Shell {shell} must be executable"),
-            Self::Expiry(Some(date)) if day_of(date).is_none() => fail!("there is no such day as {date}"),
+            Self::Shell(shell) if !sys::is_executable(Path::new(shell)) => {
+                fail!("Shell {shell} must be executable")
+            }
+            Self::Expiry(Some(date)) if day_of(date).is_none() => {
+                fail!("there is no such day as {date}")
+            }
             Self::Groups(groups) => groups.iter().try_for_each(|group| database::check_name(group)),
             _ => Ok(()),
         }
@@ -230,7 +251,10 @@ pub fn id(text: &str) -> Option<u32> {
 
 fn date_parts(date: &str) -> Option<[i64; 3]> {
     let number = |digits: &str, width| {
-        digits.parse().ok().filter(|_| digits.len() == width && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        digits
+            .parse()
+            .ok()
+            .filter(|_| digits.len() == width && digits.bytes().all(|byte| byte.is_ascii_digit()))
     };
     let [year, month, day] = date.split('-').collect::<Vec<_>>()[..] else { return None };
     Some([number(year, 4)?, number(month, 2)?, number(day, 2)?])
@@ -239,7 +263,8 @@ fn date_parts(date: &str) -> Option<[i64; 3]> {
 /// Days since 1970, as /etc/shadow counts them.
 pub fn day_of(date: &str) -> Option<i32> {
     let [year, month, day] = date_parts(date)?;
-    let days = i32::try_from(Timestamp::from_utc([year, month, day, 0, 0, 0]).seconds / DAY).ok()?;
+    let days =
+        i32::try_from(Timestamp::from_utc([year, month, day, 0, 0, 0]).seconds / DAY).ok()?;
     (days >= 0 && date_of(days) == date).then_some(days)
 }
 
@@ -265,7 +290,9 @@ mod tests {
 
     #[test]
     fn only_a_real_day_is_one() {
-        for date in ["2041-02-29", "2040-13-01", "2040-00-10", "1969-12-31", "2040-1-1", "2040-+1-01", ""] {
+        for date in
+            ["2041-02-29", "2040-13-01", "2040-00-10", "1969-12-31", "2040-1-1", "2040-+1-01", ""]
+        {
             assert_eq!(day_of(date), None, "{date}");
         }
         chance::fuzz_text(&["2040-02-29", "-0755"], |text| _ = (day_of(text), id(text)));

@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::process::Command;
 use crate::resource::Context;
 
-/// Under a prefix the tools look only at the files, and not at NSS. They would take a plain `/` for no prefix.
+/// Under a prefix the tools look only at the files, and not at NSS. They would take a plain `/` for
+/// no prefix.
 const FILES_ONLY: &str = "--prefix=/.";
 
 pub struct ShadowTools;
@@ -39,8 +40,9 @@ fn set_password(name: &str, hash: &str) -> Result<()> {
     let set = Command::new("chpasswd").arg("-e").input(format!("{name}:{hash}\n")).check();
     // A lock such as "!" is no secret, and would match the tool's own words.
     let is_secret = hash.contains(char::is_alphanumeric);
-    set.map(drop)
-        .map_err(|cause| if is_secret { cause.reworded(|said| said.replace(hash, "[redacted]")) } else { cause })
+    set.map(drop).map_err(|cause| {
+        if is_secret { cause.reworded(|said| said.replace(hash, "[redacted]")) } else { cause }
+    })
 }
 
 impl Tools for ShadowTools {
@@ -49,7 +51,8 @@ impl Tools for ShadowTools {
         let mut later = Vec::new();
         for setting in user.settings {
             match (means(setting), setting.text()) {
-                (Means::Usermod(_), text) if text.is_empty() && !matches!(setting, Setting::Expiry(_)) => {}
+                (Means::Usermod(_), text)
+                    if text.is_empty() && !matches!(setting, Setting::Expiry(_)) => {}
                 (Means::Usermod(option), text) => useradd = useradd.args([option, &text]),
                 _ => later.push(setting),
             }
@@ -61,10 +64,19 @@ impl Tools for ShadowTools {
             .args(user.is_system.then_some("-r"));
         run(cx, useradd.arg(user.name))?;
         // The password goes last, so that the account is never open without its limits.
-        later.into_iter().rev().try_for_each(|setting| self.change_user(cx, user.name, setting, false))
+        later
+            .into_iter()
+            .rev()
+            .try_for_each(|setting| self.change_user(cx, user.name, setting, false))
     }
 
-    fn change_user(&self, cx: &Context, name: &str, setting: &Setting, allows_duplicate: bool) -> Result<()> {
+    fn change_user(
+        &self,
+        cx: &Context,
+        name: &str,
+        setting: &Setting,
+        allows_duplicate: bool,
+    ) -> Result<()> {
         let (tool, option) = match means(setting) {
             Means::Usermod(option) => ("usermod", option),
             Means::Chage(option) => ("chage", option),
@@ -81,15 +93,26 @@ impl Tools for ShadowTools {
     fn add_group(&self, cx: &Context, group: &NewGroup) -> Result<()> {
         let mut groupadd = Command::new("groupadd").args(group.hides_remote.then_some(FILES_ONLY));
         if let Some(gid) = group.gid {
-            groupadd = groupadd.args(["-g", &gid.to_string()]).args(group.allows_duplicate.then_some("-o"));
+            groupadd = groupadd
+                .args(["-g", &gid.to_string()])
+                .args(group.allows_duplicate.then_some("-o"));
         }
         run(cx, groupadd.args(group.is_system.then_some("-r")).arg(group.name))
     }
 
-    fn renumber_group(&self, cx: &Context, name: &str, gid: u32, allows_duplicate: bool) -> Result<()> {
+    fn renumber_group(
+        &self,
+        cx: &Context,
+        name: &str,
+        gid: u32,
+        allows_duplicate: bool,
+    ) -> Result<()> {
         run(
             cx,
-            Command::new("groupmod").args(["-g", &gid.to_string()]).args(allows_duplicate.then_some("-o")).arg(name),
+            Command::new("groupmod")
+                .args(["-g", &gid.to_string()])
+                .args(allows_duplicate.then_some("-o"))
+                .arg(name),
         )
     }
 

@@ -28,10 +28,22 @@ pub struct NewGroup<'a> {
 
 pub trait Tools {
     fn add_user(&self, cx: &Context, user: &NewUser) -> Result<()>;
-    fn change_user(&self, cx: &Context, name: &str, setting: &Setting, allows_duplicate: bool) -> Result<()>;
+    fn change_user(
+        &self,
+        cx: &Context,
+        name: &str,
+        setting: &Setting,
+        allows_duplicate: bool,
+    ) -> Result<()>;
     fn remove_user(&self, cx: &Context, name: &str, removes_home: bool) -> Result<()>;
     fn add_group(&self, cx: &Context, group: &NewGroup) -> Result<()>;
-    fn renumber_group(&self, cx: &Context, name: &str, gid: u32, allows_duplicate: bool) -> Result<()>;
+    fn renumber_group(
+        &self,
+        cx: &Context,
+        name: &str,
+        gid: u32,
+        allows_duplicate: bool,
+    ) -> Result<()>;
     fn set_members(&self, cx: &Context, name: &str, members: &[String]) -> Result<()>;
     fn remove_group(&self, cx: &Context, name: &str) -> Result<()>;
 }
@@ -42,8 +54,10 @@ pub struct Needs {
     busybox: [&'static str; 2],
 }
 
-pub const FOR_USERS: Needs =
-    Needs { shadow: &["useradd", "usermod", "userdel", "chage", "chpasswd"], busybox: ["adduser", "deluser"] };
+pub const FOR_USERS: Needs = Needs {
+    shadow: &["useradd", "usermod", "userdel", "chage", "chpasswd"],
+    busybox: ["adduser", "deluser"],
+};
 pub const FOR_GROUPS: Needs =
     Needs { shadow: &["groupadd", "groupmod", "groupdel"], busybox: ["addgroup", "delgroup"] };
 
@@ -58,19 +72,25 @@ pub fn choose(cx: &Context, needs: &Needs) -> Result<Provider> {
         match (named.as_deref(), missing) {
             (Some("busybox"), _) => match not_applet() {
                 None => Ok(("busybox", &BusyBox)),
-                Some(program) => fail!("Provider busybox is not functional on this host: {program} is not BusyBox's"),
+                Some(program) => fail!(
+                    "Provider busybox is not functional on this host: {program} is not BusyBox's"
+                ),
             },
             (_, None) => Ok((usual, &ShadowTools)),
             (None, Some(_)) if not_applet().is_none() => Ok(("busybox", &BusyBox)),
-            (_, Some(missing)) => fail!("Provider {usual} is not functional on this host: {missing} is not installed"),
+            (_, Some(missing)) => {
+                fail!("Provider {usual} is not functional on this host: {missing} is not installed")
+            }
         }
     };
     Ok(*cx.host.views.get(&[usual, named.as_deref().unwrap_or_default()].concat(), find)?)
 }
 
-/// Runs a tool, whose arguments are not shown if the manifest marks any that they could hold as Sensitive.
+/// Runs a tool, whose arguments are not shown if the manifest marks any that they could hold as
+/// Sensitive.
 pub fn run(cx: &Context, command: Command) -> Result<()> {
-    let done = command.sensitive(cx.declaration.sensitive.iter().any(|name| *name != "password")).check();
+    let done =
+        command.sensitive(cx.declaration.sensitive.iter().any(|name| *name != "password")).check();
     cx.host.views.forget();
     done.map(drop)
 }

@@ -39,14 +39,19 @@ impl Repository {
 
     /// A file of git's own, wherever the changes so far have left it.
     pub(super) fn own_file(&self, name: &str) -> String {
-        let is_bare = files::look(&Path::new(&self.path).join(".git"), true).is_ok_and(|found| found.is_none());
+        let is_bare = files::look(&Path::new(&self.path).join(".git"), true)
+            .is_ok_and(|found| found.is_none());
         [self.path.as_str(), if is_bare { "/" } else { "/.git/" }, name].concat()
     }
 
     fn reach(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {
         if self.state == State::Absent {
             if !wanted.is_bare() {
-                cx.log_about("ensure", Level::Notice, format_args!("Creating repository from {}", wanted.value()));
+                cx.log_about(
+                    "ensure",
+                    Level::Notice,
+                    format_args!("Creating repository from {}", wanted.value()),
+                );
             }
             return self.create(cx, git, wanted);
         }
@@ -58,9 +63,14 @@ impl Repository {
             self.set_mirroring(git, wanted == State::Mirror)?;
         }
         if wanted == State::Latest {
-            let revision = self.revision.clone().filter(|revision| revision != "HEAD").or(git.branch()?);
+            let revision =
+                self.revision.clone().filter(|revision| revision != "HEAD").or(git.branch()?);
             let name = revision.as_deref().unwrap_or("HEAD");
-            cx.log_about("ensure", Level::Notice, format_args!("Updating to latest '{name}' revision"));
+            cx.log_about(
+                "ensure",
+                Level::Notice,
+                format_args!("Updating to latest '{name}' revision"),
+            );
             self.update(git, revision.as_deref())?;
         }
         Ok(())
@@ -80,11 +90,14 @@ impl Repository {
     }
 
     fn is_occupied(&self) -> Result<bool> {
-        let look = || match Place::behind_links(Path::new(&self.path)).and_then(|place| place.stat()) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
-            Ok(Some(stat)) if stat.kind == FileKind::Directory => Ok(fs::read_dir(&self.path)?.next().is_some()),
-            other => other.map(|stat| stat.is_some()),
-        };
+        let look =
+            || match Place::behind_links(Path::new(&self.path)).and_then(|place| place.stat()) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+                Ok(Some(stat)) if stat.kind == FileKind::Directory => {
+                    Ok(fs::read_dir(&self.path)?.next().is_some())
+                }
+                other => other.map(|stat| stat.is_some()),
+            };
         look().doing(|| format!("Could not look at {}", self.path))
     }
 
@@ -96,7 +109,8 @@ impl Repository {
         if self.is_occupied()? {
             if !self.force {
                 fail!(
-                    "{} is not empty, and is not this repository; move it, or set force => true to delete it",
+                    "{} is not empty, and is not this repository; move it, or set force => true \
+                     to delete it",
                     self.path
                 );
             }
@@ -121,13 +135,17 @@ impl Repository {
     }
 
     fn init(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {
-        let (path, uid) = (Path::new(&self.path), self.setup.user.as_ref().map(|user| cx.uid(user)).transpose()?);
+        let (path, uid) =
+            (Path::new(&self.path), self.setup.user.as_ref().map(|user| cx.uid(user)).transpose()?);
         let make = || {
             let is_new = files::look(path, true)?.is_none();
             make_folders(path)?;
             let place = Place::behind_links(path)?;
             let folder = place.hold()?;
-            self.setup.umask.filter(|_| is_new).map_or(Ok(()), |umask| folder.set_mode(0o777 & !umask))?;
+            self.setup
+                .umask
+                .filter(|_| is_new)
+                .map_or(Ok(()), |umask| folder.set_mode(0o777 & !umask))?;
             uid.map_or(Ok(()), |uid| folder.set_owner(Some(uid), None))
         };
         make().doing(|| format!("Could not make {}", self.path))?;
@@ -139,7 +157,9 @@ impl Repository {
         let branch = self.branch.as_ref().or(self.revision.as_ref().filter(|_| depth.is_some()));
         let mut words = vec!["clone"];
         let remote = Some(&self.remote).filter(|remote| *remote != "origin");
-        for (flag, value) in [("--depth", depth.as_ref()), ("--branch", branch), ("--origin", remote)] {
+        for (flag, value) in
+            [("--depth", depth.as_ref()), ("--branch", branch), ("--origin", remote)]
+        {
             words.extend(value.into_iter().flat_map(|value| [flag, value]));
         }
         words.extend((wanted == State::Bare).then_some("--bare"));
@@ -189,7 +209,11 @@ impl Repository {
         }
         for (remote, _) in config.of_remotes(if is_mirror { "url" } else { "mirror" }) {
             let key = &format!("remote.{remote}.mirror");
-            git.run(&if is_mirror { ["config", key, "true"] } else { ["config", "--unset-all", key] })?;
+            git.run(&if is_mirror {
+                ["config", key, "true"]
+            } else {
+                ["config", "--unset-all", key]
+            })?;
         }
         if self.wanted == Some(State::Latest) && config.url(&self.remote).is_some() {
             // A bare repository has no branches of the remote's to follow.
@@ -200,10 +224,18 @@ impl Repository {
 
     fn set_remotes(&self, git: &Git) -> Result<()> {
         let config = Config::read(git, &self.own_file("config"))?;
-        for (name, url) in
-            self.sources.iter().filter(|(name, url)| !config.url(name).is_some_and(|it| is_same_url(it, url)))
+        for (name, url) in self
+            .sources
+            .iter()
+            .filter(|(name, url)| !config.url(name).is_some_and(|it| is_same_url(it, url)))
         {
-            git.run(&["remote", if config.url(name).is_some() { "set-url" } else { "add" }, "--", name, url])?;
+            git.run(&[
+                "remote",
+                if config.url(name).is_some() { "set-url" } else { "add" },
+                "--",
+                name,
+                url,
+            ])?;
             git.run(&["fetch", name])?;
         }
         Ok(())
@@ -220,18 +252,21 @@ impl Repository {
     }
 
     fn set_includes(&self, git: &Git) -> Result<()> {
-        let words =
-            ["sparse-checkout", "set", "--no-cone", "--"].into_iter().chain(self.includes.iter().map(String::as_str));
+        let words = ["sparse-checkout", "set", "--no-cone", "--"]
+            .into_iter()
+            .chain(self.includes.iter().map(String::as_str));
         git.run(&words.collect::<Vec<_>>()).map(drop)
     }
 
     fn list_as_safe(&self, is_wanted: bool) -> Result<()> {
         let (key, path) = ("safe.directory", self.path.as_str());
         match (self.is_listed_as_safe()?, is_wanted) {
-            (false, true) => Git::of_system().run(&["config", "--system", "--add", key, path]).map(drop),
-            (true, false) => {
-                Git::of_system().run(&["config", "--system", "--fixed-value", "--unset-all", key, path]).map(drop)
+            (false, true) => {
+                Git::of_system().run(&["config", "--system", "--add", key, path]).map(drop)
             }
+            (true, false) => Git::of_system()
+                .run(&["config", "--system", "--fixed-value", "--unset-all", key, path])
+                .map(drop),
             _ => Ok(()),
         }
     }
@@ -248,8 +283,12 @@ impl Repository {
     fn check_out(&self, git: &Git, revision: &str) -> Result<()> {
         let is_local = git.commit(&format!("refs/heads/{revision}"))?.is_some();
         match self.remote_branch(git, revision)? {
-            Some(theirs) if !is_local => git.run(&["checkout", "--force", "-b", revision, "--track", &theirs])?,
-            None if git.commit(revision)?.is_none() => fail!("{revision} is not a local or remote ref"),
+            Some(theirs) if !is_local => {
+                git.run(&["checkout", "--force", "-b", revision, "--track", &theirs])?
+            }
+            None if git.commit(revision)?.is_none() => {
+                fail!("{revision} is not a local or remote ref")
+            }
             _ => git.run(&["checkout", "--force", revision, "--"])?,
         };
         Ok(())
@@ -258,13 +297,17 @@ impl Repository {
     /// Fetches, and moves to where the remote has the revision.
     fn update(&self, git: &Git, revision: Option<&str>) -> Result<()> {
         if self.state.is_bare() && self.wanted != Some(State::Latest) {
-            fail!("{} is a bare repository, so it can have no revision; ensure => latest converts it", self.path);
+            fail!(
+                "{} is a bare repository, so it can have no revision; ensure => latest converts it",
+                self.path
+            );
         }
         if !self.sources.is_empty() || self.config.url(&self.remote).is_some() {
             git.run(&["fetch", "--tags", "--force", &self.remote])?;
         }
         let Some(revision) = revision else { return Ok(()) };
-        let stashes = self.keeps_changes && !git.run(&["status", "--porcelain", "--untracked-files=no"])?.is_empty();
+        let stashes = self.keeps_changes
+            && !git.run(&["status", "--porcelain", "--untracked-files=no"])?.is_empty();
         if stashes {
             git.run(&["-c", "user.name=poppet", "-c", "user.email=poppet@localhost", "stash"])?;
         }
@@ -284,27 +327,37 @@ impl Repository {
         Ok(())
     }
 
-    /// Gives the files to owner and group. The top folder goes last, since the next run judges by it.
+    /// Gives the files to owner and group. The top folder goes last, since the next run judges by
+    /// it.
     fn hand_over(&self, cx: &Context) -> Result<()> {
         let (uid, gid) = self.ids(cx)?;
         if uid.is_none() && gid.is_none() {
             return Ok(());
         }
         let top = Path::new(&self.path);
-        let excluded: Vec<PathBuf> = self.excludes.iter().map(|it| top.join(it.trim_matches('/'))).collect();
+        let excluded: Vec<PathBuf> =
+            self.excludes.iter().map(|it| top.join(it.trim_matches('/'))).collect();
         let mut waiting = vec![(top.to_owned(), 0, false)];
         while let Some((path, depth, is_entered)) = waiting.pop() {
             let mut visit = || {
-                let place = if depth == 0 { Place::behind_links(&path) } else { Place::beneath(&path, depth) }?;
+                let place = if depth == 0 {
+                    Place::behind_links(&path)
+                } else {
+                    Place::beneath(&path, depth)
+                }?;
                 let held = place.hold()?;
                 if held.stat.kind == FileKind::Directory && !is_entered {
                     waiting.push((path.clone(), depth, true));
                     for entry in fs::read_dir(&path)? {
                         waiting.extend(
-                            Some(entry?.path()).filter(|it| !excluded.contains(it)).map(|it| (it, depth + 1, false)),
+                            Some(entry?.path())
+                                .filter(|it| !excluded.contains(it))
+                                .map(|it| (it, depth + 1, false)),
                         );
                     }
-                } else if uid.is_some_and(|uid| uid != held.stat.uid) || gid.is_some_and(|gid| gid != held.stat.gid) {
+                } else if uid.is_some_and(|uid| uid != held.stat.uid)
+                    || gid.is_some_and(|gid| gid != held.stat.gid)
+                {
                     held.set_owner(uid, gid)?;
                 }
                 Ok::<_, std::io::Error>(())

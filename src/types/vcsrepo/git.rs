@@ -8,8 +8,9 @@ use crate::resource::{Context, Declaration};
 use crate::sys::accounts;
 use crate::types::archive::{credentials_in, quoted};
 
-const SSH_OPTIONS: &str = "-o IgnoreUnknown=IdentityAgent -o IdentitiesOnly=yes -o IdentityAgent=none \
-    -o PasswordAuthentication=no -o KbdInteractiveAuthentication=no -o ConnectTimeout=120";
+const SSH_OPTIONS: &str = "-o IgnoreUnknown=IdentityAgent -o IdentitiesOnly=yes -o \
+                           IdentityAgent=none -o PasswordAuthentication=no -o \
+                           KbdInteractiveAuthentication=no -o ConnectTimeout=120";
 
 /// How git is to be run.
 pub struct Setup {
@@ -31,8 +32,11 @@ pub struct Git<'a> {
 impl Setup {
     pub fn parse(declaration: &Declaration, path: &str, urls: &[(String, String)]) -> Result<Self> {
         let proxy = declaration.get("http_proxy");
-        let mut settings: Vec<String> =
-            proxy.entries().iter().map(|(remote, url)| format!("remote.{remote}.proxy={url}")).collect();
+        let mut settings: Vec<String> = proxy
+            .entries()
+            .iter()
+            .map(|(remote, url)| format!("remote.{remote}.proxy={url}"))
+            .collect();
         settings.extend(proxy.as_str().map(|url| format!("http.proxy={url}")));
         if declaration.flag("trust_server_cert")? == Some(true) {
             settings.push("http.sslVerify=false".into());
@@ -41,13 +45,24 @@ impl Setup {
             settings.push(format!("safe.directory={path}"));
         }
         let secret = |url: &str| {
-            if declaration.is_sensitive("source") { Some(url.into()) } else { credentials_in(url).map(Into::into) }
+            if declaration.is_sensitive("source") {
+                Some(url.into())
+            } else {
+                credentials_in(url).map(Into::into)
+            }
         };
-        let proxies = proxy.entries().iter().map(|(_, url)| url).chain([proxy]).filter_map(|url| url.as_str());
+        let proxies = proxy
+            .entries()
+            .iter()
+            .map(|(_, url)| url)
+            .chain([proxy])
+            .filter_map(|url| url.as_str());
         let mut secrets: Vec<String> = urls.iter().filter_map(|(_, url)| secret(url)).collect();
         secrets.extend(proxies.filter_map(credentials_in).map(Into::into));
-        let octal =
-            |text: String| u32::from_str_radix(&text, 8).map_err(|_| declaration.invalid("umask", "it must be octal"));
+        let octal = |text: String| {
+            u32::from_str_radix(&text, 8)
+                .map_err(|_| declaration.invalid("umask", "it must be octal"))
+        };
         Ok(Self {
             user: declaration.text("user")?,
             identity: declaration.text("identity")?,
@@ -60,11 +75,14 @@ impl Setup {
     pub fn git<'a>(&'a self, cx: &Context, folder: &'a str) -> Result<Git<'a>> {
         let mut command = Command::new("git").umask(self.umask).env("GIT_TERMINAL_PROMPT", "0");
         command = command.credentials(cx.credentials(self.user.as_deref(), None)?);
-        if let Some(user) = cx.user(&self.user.clone().unwrap_or_else(|| accounts::effective_uid().to_string()))? {
+        if let Some(user) =
+            cx.user(&self.user.clone().unwrap_or_else(|| accounts::effective_uid().to_string()))?
+        {
             command = command.env("HOME", user.home);
         }
         if let Some(identity) = &self.identity {
-            command = command.env("GIT_SSH_COMMAND", format!("ssh -i {} {SSH_OPTIONS}", quoted(identity)));
+            command = command
+                .env("GIT_SSH_COMMAND", format!("ssh -i {} {SSH_OPTIONS}", quoted(identity)));
         }
         if !self.settings.is_empty() {
             let words: Vec<String> =
@@ -72,7 +90,8 @@ impl Setup {
             command = command.env("GIT_CONFIG_PARAMETERS", words.join(" "));
         }
         // If the repository is damaged, git must not go on to one in a folder above it.
-        let command = command.env("GIT_CEILING_DIRECTORIES", Path::new(folder).parent().unwrap_or(Path::new("/")));
+        let command = command
+            .env("GIT_CEILING_DIRECTORIES", Path::new(folder).parent().unwrap_or(Path::new("/")));
         Ok(Git { command, folder, secrets: &self.secrets })
     }
 }
@@ -89,14 +108,26 @@ impl Git<'_> {
     }
 
     fn output(&self, words: &[&str], accepted: &[i32]) -> Result<Output> {
-        let has_secret = words.iter().any(|word| self.secrets.iter().any(|secret| word.contains(secret)));
-        let output = self.command.clone().args(words).cwd(self.folder).sensitive(has_secret).run()?;
+        let has_secret =
+            words.iter().any(|word| self.secrets.iter().any(|secret| word.contains(secret)));
+        let output =
+            self.command.clone().args(words).cwd(self.folder).sensitive(has_secret).run()?;
         if output.code().is_some_and(|code| accepted.contains(&code)) {
             return Ok(output);
         }
-        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-        let message = format!("Execution of 'git {}' {}: {}", words.join(" "), output.outcome(), said.trim());
-        Err(error!("{}", self.secrets.iter().fold(message, |message, secret| message.replace(secret, "[redacted]"))))
+        let said = String::from_utf8_lossy(if output.stderr.is_empty() {
+            &output.stdout
+        } else {
+            &output.stderr
+        });
+        let message =
+            format!("Execution of 'git {}' {}: {}", words.join(" "), output.outcome(), said.trim());
+        Err(error!(
+            "{}",
+            self.secrets
+                .iter()
+                .fold(message, |message, secret| message.replace(secret, "[redacted]"))
+        ))
     }
 
     pub fn run(&self, words: &[&str]) -> Result<String> {
@@ -105,7 +136,8 @@ impl Git<'_> {
 
     /// For a command that says "there is none" by exit code 1.
     pub fn ask(&self, words: &[&str]) -> Result<Option<String>> {
-        self.output(words, &[0, 1]).map(|output| output.succeeded().then(|| output.text().trim_end().to_owned()))
+        self.output(words, &[0, 1])
+            .map(|output| output.succeeded().then(|| output.text().trim_end().to_owned()))
     }
 
     pub fn commit(&self, name: &str) -> Result<Option<String>> {
@@ -118,12 +150,15 @@ impl Git<'_> {
         Ok(full.and_then(|full| full.strip_prefix("refs/heads/").map(Into::into)))
     }
 
-    /// The commit that the first of these full names has on the remote now. Unlike a fetch, this changes nothing.
+    /// The commit that the first of these full names has on the remote now. Unlike a fetch, this
+    /// changes nothing.
     pub fn remote_commit(&self, remote: &str, names: &[String]) -> Result<Option<String>> {
-        let words: Vec<&str> = ["ls-remote", remote].into_iter().chain(names.iter().map(String::as_str)).collect();
+        let words: Vec<&str> =
+            ["ls-remote", remote].into_iter().chain(names.iter().map(String::as_str)).collect();
         let listing = self.run(&words)?;
-        let find =
-            |name: &String| listing.lines().find_map(|line| line.strip_suffix(name.as_str())?.strip_suffix('\t'));
+        let find = |name: &String| {
+            listing.lines().find_map(|line| line.strip_suffix(name.as_str())?.strip_suffix('\t'))
+        };
         Ok(names.iter().find_map(find).map(Into::into))
     }
 }
@@ -136,7 +171,9 @@ impl Config {
     /// It is read as a plain file, which works whoever owns the repository.
     pub fn read(git: &Git, file: &str) -> Result<Self> {
         let listing = git.outside().run(&["config", "--file", file, "--list", "--null"])?;
-        let entries = listing.split_terminator('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+        let entries = listing
+            .split_terminator('\0')
+            .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
         Ok(Self(entries.map(|(key, value)| (key.into(), value.into())).collect()))
     }
 

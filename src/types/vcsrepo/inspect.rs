@@ -18,7 +18,11 @@ const SHORTEST_ABBREVIATION: usize = 7;
 /// Whether two URLs are the same repository. A changed password must not make `force` delete it.
 fn is_same_place(ours: &str, theirs: &str) -> bool {
     let bare = |url| {
-        without_credentials(url).replace("[redacted]@", "").trim_end_matches('/').trim_end_matches(".git").to_owned()
+        without_credentials(url)
+            .replace("[redacted]@", "")
+            .trim_end_matches('/')
+            .trim_end_matches(".git")
+            .to_owned()
     };
     bare(ours) == bare(theirs)
 }
@@ -37,7 +41,10 @@ impl Repository {
         };
         let is_bare = match kind(".git")? {
             Some(FileKind::File) => {
-                fail!("{} is a submodule or a linked worktree, which vcsrepo cannot manage", self.path)
+                fail!(
+                    "{} is a submodule or a linked worktree, which vcsrepo cannot manage",
+                    self.path
+                )
             }
             Some(_) if kind(".git/config")?.is_some() => false,
             None if kind("config")?.and(kind("HEAD")?).and(kind("objects")?).is_some() => true,
@@ -67,10 +74,14 @@ impl Repository {
             && has_right_source
             && self.is_latest(&self.setup.git(cx, &self.path)?)?;
         let is = if is_latest { State::Latest } else { self.state };
-        let mut properties = vec![Property::new("ensure", is.value(), self.wanted.map(State::value))];
-        if is == State::Absent || self.wanted.is_some_and(|wanted| wanted != is && wanted != State::Present) {
+        let mut properties =
+            vec![Property::new("ensure", is.value(), self.wanted.map(State::value))];
+        if is == State::Absent
+            || self.wanted.is_some_and(|wanted| wanted != is && wanted != State::Present)
+        {
             // Syncing ensure sets these too, and the next run must know that to tell drift.
-            properties.extend([source, Property::new("revision", Value::ABSENT, self.revision.as_ref())]);
+            properties
+                .extend([source, Property::new("revision", Value::ABSENT, self.revision.as_ref())]);
             return Ok(properties);
         }
         if let Some(wanted) = self.is_safe {
@@ -84,13 +95,20 @@ impl Repository {
                 self.revision.as_ref(),
             ));
         }
-        for (name, file, wanted) in
-            [("includes", "sparse-checkout", &self.includes), ("excludes", "exclude", &self.excludes)]
-        {
+        for (name, file, wanted) in [
+            ("includes", "sparse-checkout", &self.includes),
+            ("excludes", "exclude", &self.excludes),
+        ] {
             if !wanted.is_empty() {
-                let content = text::read_optional(Path::new(&self.own_file(&format!("info/{file}"))), MIB)?;
-                let lines = content.map(|content| Value::array(String::from_utf8_lossy(&content).lines()));
-                properties.push(Property::new(name, lines.unwrap_or(Value::ABSENT), Value::array(wanted)));
+                let content =
+                    text::read_optional(Path::new(&self.own_file(&format!("info/{file}"))), MIB)?;
+                let lines =
+                    content.map(|content| Value::array(String::from_utf8_lossy(&content).lines()));
+                properties.push(Property::new(
+                    name,
+                    lines.unwrap_or(Value::ABSENT),
+                    Value::array(wanted),
+                ));
             }
         }
         properties.push(Property::new(
@@ -116,7 +134,8 @@ impl Repository {
     }
 
     pub(super) fn is_listed_as_safe(&self) -> Result<bool> {
-        let listed = Git::of_system().ask(&["config", "--system", "--get-all", "safe.directory"])?;
+        let listed =
+            Git::of_system().ask(&["config", "--system", "--get-all", "safe.directory"])?;
         Ok(listed.is_some_and(|listed| listed.lines().any(|path| path == self.path)))
     }
 
@@ -130,10 +149,14 @@ impl Repository {
             [only] => each(only),
             several => Value::hash(several.iter().map(|source| (&source.0, each(source)))),
         };
-        let mut urls =
-            self.sources.iter().map(|(_, url)| url.as_str()).chain(self.config.of_remotes("url").map(|(_, url)| url));
+        let mut urls = self
+            .sources
+            .iter()
+            .map(|(_, url)| url.as_str())
+            .chain(self.config.of_remotes("url").map(|(_, url)| url));
         let has_secret = urls.any(|url| without_credentials(url) != url);
-        Property::new("source", gather(&found), gather(&|(_, url)| url.into())).sensitive(has_secret)
+        Property::new("source", gather(&found), gather(&|(_, url)| url.into()))
+            .sensitive(has_secret)
     }
 
     fn has_remote(&self) -> bool {
@@ -142,8 +165,14 @@ impl Repository {
 
     fn is_latest(&self, git: &Git) -> Result<bool> {
         let Some(branch) = git.branch()?.filter(|_| self.has_remote()) else { return Ok(true) };
-        let (theirs, ours) = (git.remote_commit(&self.remote, &[format!("refs/heads/{branch}")])?, git.commit("HEAD")?);
-        if theirs.is_none() && ours.is_some() && self.revision.as_ref().is_none_or(|wanted| *wanted == branch) {
+        let (theirs, ours) = (
+            git.remote_commit(&self.remote, &[format!("refs/heads/{branch}")])?,
+            git.commit("HEAD")?,
+        );
+        if theirs.is_none()
+            && ours.is_some()
+            && self.revision.as_ref().is_none_or(|wanted| *wanted == branch)
+        {
             fail!("The remote '{}' has no branch '{branch}' to follow; set revision", self.remote);
         }
         Ok(theirs == ours)
@@ -151,7 +180,9 @@ impl Repository {
 
     /// The wanted revision if that is what is checked out, or else the commit that is.
     fn current_revision(&self, git: &Git, can_ask_remote: bool) -> Result<Value> {
-        let Some(head) = git.commit("HEAD")? else { return Ok(git.branch()?.map_or(Value::ABSENT, Value::from)) };
+        let Some(head) = git.commit("HEAD")? else {
+            return Ok(git.branch()?.map_or(Value::ABSENT, Value::from));
+        };
         let Some(revision) = &self.revision else { return Ok(head.into()) };
         if revision.len() >= SHORTEST_ABBREVIATION && head.starts_with(revision) {
             return Ok(revision.into());
@@ -159,8 +190,11 @@ impl Repository {
         let mut target = git.commit(&format!("refs/heads/{revision}"))?;
         if target.is_none() && can_ask_remote && self.has_remote() {
             let branch = revision.strip_prefix(&format!("{}/", self.remote)).unwrap_or(revision);
-            let names =
-                [format!("refs/tags/{revision}^{{}}"), format!("refs/tags/{revision}"), format!("refs/heads/{branch}")];
+            let names = [
+                format!("refs/tags/{revision}^{{}}"),
+                format!("refs/tags/{revision}"),
+                format!("refs/heads/{branch}"),
+            ];
             target = git.remote_commit(&self.remote, &names)?;
         }
         if target.is_none() {

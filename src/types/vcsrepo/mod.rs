@@ -9,49 +9,76 @@ use git::{Config, Setup};
 use super::file_line::absolute;
 use crate::error::{Result, error, fail};
 use crate::process;
-use crate::resource::{Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type};
+use crate::resource::{
+    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+};
 use crate::value::Value;
 
 const NOT_FOR_GIT: &str = "For other providers. As in Puppet, it has no effect with git.";
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-vcsrepo. Keeps a git repository. It comes after the package git.\n\n\
-          A password in source is kept out of logs and reports, but git stores it in the repository and shows it in the \
-          list of processes while it fetches; prefer identity or a credential helper. git refuses to work in another \
-          user's repository, so with owner, set user to the same, or else safe_directory.",
+    doc: "From puppetlabs-vcsrepo. Keeps a git repository. It comes after the package git.\n\nA \
+          password in source is kept out of logs and reports, but git stores it in the repository \
+          and shows it in the list of processes while it fetches; prefer identity or a credential \
+          helper. git refuses to work in another user's repository, so with owner, set user to \
+          the same, or else safe_directory.",
     attributes: &[
-        Attribute::property("ensure", "present, latest (which follows the remote's branch), bare, mirror or absent."),
+        Attribute::property(
+            "ensure",
+            "present, latest (which follows the remote's branch), bare, mirror or absent.",
+        ),
         Attribute::parameter("path", "The repository's folder; by default, the title."),
-        Attribute::property("source", "The URL to clone, or a hash of URLs by remote. Without it, it starts empty."),
+        Attribute::property(
+            "source",
+            "The URL to clone, or a hash of URLs by remote. Without it, it starts empty.",
+        ),
         Attribute::property("revision", "The branch, tag or commit to check out."),
         Attribute::parameter("remote", "The remote to follow. Default: origin."),
         Attribute::parameter("branch", "The branch to clone."),
         Attribute::parameter("depth", "How many commits to clone. By default, all."),
         Attribute::parameter("submodules", "Whether to update submodules too. Default: true."),
-        Attribute::parameter("force", "Whether to delete whatever else is at path. Default: false."),
-        Attribute::parameter("keep_local_changes", "Whether edits survive a change of revision. Default: false."),
+        Attribute::parameter(
+            "force",
+            "Whether to delete whatever else is at path. Default: false.",
+        ),
+        Attribute::parameter(
+            "keep_local_changes",
+            "Whether edits survive a change of revision. Default: false.",
+        ),
         Attribute::property("includes", "The only paths to check out."),
-        Attribute::property("excludes", "The lines of .git/info/exclude. These paths keep their owner."),
+        Attribute::property(
+            "excludes",
+            "The lines of .git/info/exclude. These paths keep their owner.",
+        ),
         Attribute::property("owner", "The user who is given the files after each change."),
         Attribute::property("group", "The group that is given them."),
         Attribute::property("skip_hooks", "Whether git's hooks are turned off."),
-        Attribute::property("safe_directory", "Whether git's system settings trust this folder, despite owner."),
+        Attribute::property(
+            "safe_directory",
+            "Whether git's system settings trust this folder, despite owner.",
+        ),
         Attribute::parameter("user", "The user to run git as."),
         Attribute::parameter("umask", "The umask to run git with, in octal."),
         Attribute::parameter("identity", "An SSH key file."),
         Attribute::parameter("http_proxy", "A proxy's URL, or a hash of them by remote."),
-        Attribute::parameter("trust_server_cert", "Whether to accept any certificate. Default: false."),
+        Attribute::parameter(
+            "trust_server_cert",
+            "Whether to accept any certificate. Default: false.",
+        ),
         Attribute::parameter("tmpdir", "Has no effect, as no temporary script is written."),
         Attribute::parameter("basic_auth_username", NOT_FOR_GIT),
         Attribute::parameter("basic_auth_password", NOT_FOR_GIT),
     ],
     providers: &[("git", "Runs git. identity was tested only against a stand-in for ssh.")],
     differences: &[
-        "Looking changes nothing: the remote is asked, and fetched only for a change. Ruby fetches even under noop.",
-        "owner, group, excludes and safe_directory are reported when they are put right, and the first two are judged \
-         by the top folder. Ruby sets them silently.",
-        "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on every run.",
-        "Remotes that source does not name are kept, and SSH host keys are checked. Some releases of the module differ.",
+        "Looking changes nothing: the remote is asked, and fetched only for a change. Ruby \
+         fetches even under noop.",
+        "owner, group, excludes and safe_directory are reported when they are put right, and the \
+         first two are judged by the top folder. Ruby sets them silently.",
+        "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on \
+         every run.",
+        "Remotes that source does not name are kept, and SSH host keys are checked. Some releases \
+         of the module differ.",
     ],
     identity: |declaration| Some(declaration.namevar("path")),
     ..Type::new("vcsrepo", parse)
@@ -109,8 +136,9 @@ struct Repository {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
-    let declaration = &*declaration
-        .unless_false(&["branch", "depth", "excludes", "group", "identity", "owner", "revision", "source", "user"]);
+    let declaration = &*declaration.unless_false(&[
+        "branch", "depth", "excludes", "group", "identity", "owner", "revision", "source", "user",
+    ]);
     let checked = |name: &str, text: String| {
         if text.is_empty() || text.starts_with('-') || text.contains(char::is_whitespace) {
             return Err(declaration.invalid(name, format_args!("git allows no name like '{text}'")));
@@ -119,9 +147,13 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     };
     let name = |name: &str| declaration.text(name)?.map(|text| checked(name, text)).transpose();
     let lines = |name: &str| {
-        declaration.list(name).map(|items| items.iter().flat_map(|it| it.lines()).map(Into::into).collect())
+        declaration
+            .list(name)
+            .map(|items| items.iter().flat_map(|it| it.lines()).map(Into::into).collect())
     };
-    let path = absolute(declaration, "path", declaration.namevar("path"))?.trim_end_matches('/').to_owned();
+    let path = absolute(declaration, "path", declaration.namevar("path"))?
+        .trim_end_matches('/')
+        .to_owned();
     if std::path::Path::new(&path).file_name().is_none() {
         return Err(declaration.invalid("path", "it must end with a folder's name"));
     }
@@ -182,7 +214,9 @@ impl Resource for Repository {
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        if self.wanted.is_some_and(State::is_bare) && (self.revision.is_some() || !self.includes.is_empty()) {
+        if self.wanted.is_some_and(State::is_bare)
+            && (self.revision.is_some() || !self.includes.is_empty())
+        {
             fail!("A bare repository can have no revision and no includes");
         }
         (self.state, self.config) = self.identify(cx)?;

@@ -32,11 +32,15 @@ pub fn store(path: String) -> Box<dyn Store> {
 impl Layout {
     pub fn of(cx: &Context) -> Result<Rc<Self>> {
         cx.host.views.get("", || {
-            let config = CONFIGS.into_iter().find(|path| Path::new(path).exists()).unwrap_or(CONFIGS[0]);
+            let config =
+                CONFIGS.into_iter().find(|path| Path::new(path).exists()).unwrap_or(CONFIGS[0]);
             let table = store(config.to_owned()).load(cx, &FORMAT)?;
-            let set = table.find(MAIN).and_then(|at| section::setting(&table.lines(at), "reposdir"));
-            let folders = set.as_deref().unwrap_or(USUAL_FOLDERS).split(|it| is_space(it) || it == ',');
-            let folders = folders.map(|it| it.trim_end_matches('/')).filter(|it| Path::new(it).is_dir());
+            let set =
+                table.find(MAIN).and_then(|at| section::setting(&table.lines(at), "reposdir"));
+            let folders =
+                set.as_deref().unwrap_or(USUAL_FOLDERS).split(|it| is_space(it) || it == ',');
+            let folders =
+                folders.map(|it| it.trim_end_matches('/')).filter(|it| Path::new(it).is_dir());
             Ok(Self { config, folders: folders.map(Into::into).collect() })
         })
     }
@@ -54,10 +58,18 @@ impl Layout {
         let mut files = vec![self.config.to_owned()];
         for folder in &self.folders {
             let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-            let names = entries.doing(|| format!("Could not list {folder}"))?.into_iter().map(|it| it.file_name());
-            let names =
-                names.filter_map(|it| it.into_string().ok()).filter(|it| it.ends_with(SUFFIX) && !it.starts_with('.'));
-            files.extend(names.map(|name| format!("{folder}/{name}")).filter(|path| Path::new(path).is_file()));
+            let names = entries
+                .doing(|| format!("Could not list {folder}"))?
+                .into_iter()
+                .map(|it| it.file_name());
+            let names = names
+                .filter_map(|it| it.into_string().ok())
+                .filter(|it| it.ends_with(SUFFIX) && !it.starts_with('.'));
+            files.extend(
+                names
+                    .map(|name| format!("{folder}/{name}"))
+                    .filter(|path| Path::new(path).is_file()),
+            );
         }
         files[1..].order();
         Ok(files)
@@ -89,7 +101,8 @@ mod tests {
     #[test]
     fn a_target_stays_within_yums_folders() {
         let layout = Layout { config: CONFIGS[0], folders: vec!["/a".into(), "/b".into()] };
-        let paths = [None, Some("x"), Some("/a/x.repo"), Some("/a/../x")].map(|target| layout.path("n", target));
+        let paths = [None, Some("x"), Some("/a/x.repo"), Some("/a/../x")]
+            .map(|target| layout.path("n", target));
         assert_eq!(paths, ["/b/n.repo", "/b/x.repo", "/a/x.repo", "/b/x.repo"]);
         assert_eq!(Layout { folders: Vec::new(), ..layout }.path("n", Some("x")), "/etc/yum.conf");
     }

@@ -12,9 +12,9 @@ use crate::text::capitalize;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "A repository for yum or dnf: a section in yum.conf, or in a .repo file in one of its reposdir folders. Any \
-          setting may be absent, which removes it. A yes-or-no setting takes 1, 0, true, false, yes or no. A file is \
-          removed with its last section.",
+    doc: "A repository for yum or dnf: a section in yum.conf, or in a .repo file in one of its \
+          reposdir folders. Any setting may be absent, which removes it. A yes-or-no setting \
+          takes 1, 0, true, false, yes or no. A file is removed with its last section.",
     attributes: &[
         Attribute::property("ensure", "present or absent."),
         Attribute::parameter("name", "The repository's id; by default, the title."),
@@ -24,10 +24,16 @@ pub static TYPE: Type = Type {
         ),
         Attribute::property("descr", "The description, which yum calls name."),
         Attribute::property("mirrorlist", "The URL of a list of mirrors."),
-        Attribute::property("baseurl", "The repository's URLs, with spaces or line breaks between."),
+        Attribute::property(
+            "baseurl",
+            "The repository's URLs, with spaces or line breaks between.",
+        ),
         Attribute::property("enabled", "Whether it is used."),
         Attribute::property("gpgcheck", "Whether packages' signatures are checked."),
-        Attribute::property("payload_gpgcheck", "Whether the signatures of packages' contents are checked."),
+        Attribute::property(
+            "payload_gpgcheck",
+            "Whether the signatures of packages' contents are checked.",
+        ),
         Attribute::property("repo_gpgcheck", "Whether the metadata's signature is checked."),
         Attribute::property("gpgkey", "The URLs of the signing keys."),
         Attribute::property("mirrorlist_expire", "Seconds to keep the list of mirrors."),
@@ -49,7 +55,10 @@ pub static TYPE: Type = Type {
         Attribute::property("protect", "For the protectbase plugin."),
         Attribute::property("priority", "An integer; the lowest wins."),
         Attribute::property("minrate", "Bytes per second below which a download is given up."),
-        Attribute::property("throttle", "The most bytes per second, with k, M or G, or a share of bandwidth with %."),
+        Attribute::property(
+            "throttle",
+            "The most bytes per second, with k, M or G, or a share of bandwidth with %.",
+        ),
         Attribute::property("bandwidth", "The line's bytes per second, with k, M or G."),
         Attribute::property("cost", "Its cost beside other repositories."),
         Attribute::property("proxy", "A proxy's URL, or _none_."),
@@ -61,9 +70,15 @@ pub static TYPE: Type = Type {
         Attribute::property("sslclientcert", "The path of the client's certificate."),
         Attribute::property("sslclientkey", "The path of the client's key."),
         Attribute::property("metalink", "The URL of a metalink."),
-        Attribute::property("skip_if_unavailable", "Whether yum goes on when it cannot be reached."),
+        Attribute::property(
+            "skip_if_unavailable",
+            "Whether yum goes on when it cannot be reached.",
+        ),
         Attribute::property("assumeyes", "Whether yum's questions are answered with yes."),
-        Attribute::property("deltarpm_percentage", "The largest delta to use, in percent of the package."),
+        Attribute::property(
+            "deltarpm_percentage",
+            "The largest delta to use, in percent of the package.",
+        ),
         Attribute::property(
             "deltarpm_metadata_percentage",
             "The largest delta metadata to fetch, in percent of the packages.",
@@ -73,8 +88,10 @@ pub static TYPE: Type = Type {
     ],
     providers: &[("inifile", "Edits the files. Other lines stay as they are.")],
     differences: &[
-        "A file keeps its mode. Ruby sets every repository file to 0644, even one that holds a password.",
-        "Later lines of a value are indented if they are not already. Ruby writes them as settings of their own.",
+        "A file keeps its mode. Ruby sets every repository file to 0644, even one that holds a \
+         password.",
+        "Later lines of a value are indented if they are not already. Ruby writes them as \
+         settings of their own.",
     ],
     instances: Some(instances),
     ..Type::new("yumrepo", parse)
@@ -112,12 +129,18 @@ fn is_flag(field: &str) -> bool {
 }
 
 fn setting(field: &str, text: &str) -> Result<Value, &'static str> {
-    let is_amount = |units: &str| is_digits(text.strip_suffix(|it| units.contains(it)).unwrap_or(text));
+    let is_amount =
+        |units: &str| is_digits(text.strip_suffix(|it| units.contains(it)).unwrap_or(text));
     let (is_valid, expected) = match field {
         _ if text == "absent" => return Ok(Value::ABSENT),
         _ if is_flag(field) => {
-            let is_valid = matches!(text.to_ascii_lowercase().as_str(), "0" | "1" | "true" | "false" | "yes" | "no");
-            return is_valid.then(|| capitalize(text).into()).ok_or("expected 1, 0, true, false, yes, no or absent");
+            let is_valid = matches!(
+                text.to_ascii_lowercase().as_str(),
+                "0" | "1" | "true" | "false" | "yes" | "no"
+            );
+            return is_valid
+                .then(|| capitalize(text).into())
+                .ok_or("expected 1, 0, true, false, yes, no or absent");
         }
         "mirrorlist" | "baseurl" | "gpgkey" | "include" | "gpgcakey" | "metalink" => {
             (text.split_ascii_whitespace().all(is_url), "expected a file, http, https or ftp URL")
@@ -129,12 +152,19 @@ fn setting(field: &str, text: &str) -> Result<Value, &'static str> {
         | "cost"
         | "deltarpm_percentage"
         | "deltarpm_metadata_percentage" => (is_digits(text), "expected a whole number"),
-        "proxy" => (text.is_empty() || text == NO_PROXY || is_url(text), "expected a URL or _none_"),
-        "failovermethod" => (matches!(text, "roundrobin" | "priority"), "expected roundrobin or priority"),
-        "http_caching" => (matches!(text, "packages" | "all" | "none"), "expected packages, all or none"),
-        "metadata_expire" => {
-            (text == "never" || is_amount("dhm"), "expected never, or a number with d, h, m or no unit")
+        "proxy" => {
+            (text.is_empty() || text == NO_PROXY || is_url(text), "expected a URL or _none_")
         }
+        "failovermethod" => {
+            (matches!(text, "roundrobin" | "priority"), "expected roundrobin or priority")
+        }
+        "http_caching" => {
+            (matches!(text, "packages" | "all" | "none"), "expected packages, all or none")
+        }
+        "metadata_expire" => (
+            text == "never" || is_amount("dhm"),
+            "expected never, or a number with d, h, m or no unit",
+        ),
         "priority" => (is_digits(text.strip_prefix('-').unwrap_or(text)), "expected an integer"),
         "throttle" => (is_amount("kMG%"), "expected a number with k, M, G, % or no unit"),
         "bandwidth" => (is_amount("kMG"), "expected a number with k, M, G or no unit"),
@@ -151,8 +181,11 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let mut wishes = Wishes::of(declaration);
     for field in section::fields() {
         // Messages show a number without quotes.
-        let number = Some(declaration.get(field)).filter(|given| matches!(given, Value::Int(_)) && !is_flag(field));
-        wishes.single(field, &|text| setting(field, text).map(|value| number.cloned().unwrap_or(value)))?;
+        let number = Some(declaration.get(field))
+            .filter(|given| matches!(given, Value::Int(_)) && !is_flag(field));
+        wishes.single(field, &|text| {
+            setting(field, text).map(|value| number.cloned().unwrap_or(value))
+        })?;
     }
     let target = declaration.text("target")?.filter(|target| target != "absent");
     Managed::parse(&TYPE, Box::new(Repository { name: name.clone(), target }), name, wishes)
@@ -166,7 +199,9 @@ fn instances(cx: &Context) -> Result<Vec<Declaration>> {
         // With no target, it is found wherever it is.
         for (_, record) in table.records().filter(|(_, record)| record.name != MAIN) {
             let mut declaration = record.declare(TYPE.name, &record.name);
-            declaration.sensitive.extend(SECRETS.into_iter().filter(|field| record.get(field).is_some()));
+            declaration
+                .sensitive
+                .extend(SECRETS.into_iter().filter(|field| record.get(field).is_some()));
             all.push(declaration);
         }
     }
@@ -212,10 +247,17 @@ mod tests {
         assert_eq!(setting("enabled", "true"), Ok("True".into()));
         assert_eq!(setting("enabled", "False"), Ok("False".into()));
         assert_eq!(setting("cost", "absent"), Ok(Value::ABSENT));
-        assert_eq!(setting("gpgkey", "file:///a\nhttps://b/$basearch"), Ok("file:///a\n  https://b/$basearch".into()));
-        for (field, text) in
-            [("enabled", "2"), ("baseurl", "/srv"), ("throttle", "1kk"), ("priority", "-"), ("cost", "")]
-        {
+        assert_eq!(
+            setting("gpgkey", "file:///a\nhttps://b/$basearch"),
+            Ok("file:///a\n  https://b/$basearch".into())
+        );
+        for (field, text) in [
+            ("enabled", "2"),
+            ("baseurl", "/srv"),
+            ("throttle", "1kk"),
+            ("priority", "-"),
+            ("cost", ""),
+        ] {
             assert!(setting(field, text).is_err(), "{field} {text}");
         }
     }

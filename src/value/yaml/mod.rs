@@ -1,4 +1,5 @@
-//! YAML as Ruby's Psych reads and writes it: symbols, YAML 1.1's booleans and octals, and block style.
+//! YAML as Ruby's Psych reads and writes it: symbols, YAML 1.1's booleans and octals, and block
+//! style.
 
 mod read;
 mod write;
@@ -51,7 +52,10 @@ mod tests {
         let value = Value::hash([
             (
                 "list",
-                Value::array([Value::hash([("a", 1i64.into()), ("b", Value::Undef)]), Value::array([Value::ABSENT])]),
+                Value::array([
+                    Value::hash([("a", 1i64.into()), ("b", Value::Undef)]),
+                    Value::array([Value::ABSENT]),
+                ]),
             ),
             ("empty", Value::Hash(vec![])),
             ("bytes", Value::Bytes(vec![255])),
@@ -63,7 +67,8 @@ mod tests {
 
     #[test]
     fn scalars_and_aliases_are_read_as_ruby_does() {
-        let value = parse("a: &x [yes, 010, 1_000, 1.5, '1', 1.2.3]\nb: *x\nc: {<<: {d: 1}}").unwrap();
+        let value =
+            parse("a: &x [yes, 010, 1_000, 1.5, '1', 1.2.3]\nb: *x\nc: {<<: {d: 1}}").unwrap();
         assert_eq!(value.get("b").inspect(), "[true, 8, 1000, 1.5, '1', '1.2.3']");
         assert_eq!(value.dig("c.d"), &Value::Int(1));
     }
@@ -71,7 +76,8 @@ mod tests {
     #[test]
     fn deep_nesting_and_alias_bombs_are_refused() {
         assert!(parse(&"- ".repeat(100_000)).unwrap_err().to_string().contains("nested"));
-        let bomb: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
+        let bomb: String =
+            (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
         assert!(parse(&format!("a0: &a0 x\n{bomb}")).unwrap_err().to_string().contains("aliases"));
     }
 

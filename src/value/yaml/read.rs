@@ -46,7 +46,11 @@ impl<'a> Reader<'a> {
     fn event(&mut self) -> Result<Event> {
         let (event, _) = self.parser.next_token().map_err(|cause| {
             let number = cause.marker().line();
-            let has_tab = self.text.lines().nth(number.saturating_sub(1)).is_some_and(|line| line.contains('\t'));
+            let has_tab = self
+                .text
+                .lines()
+                .nth(number.saturating_sub(1))
+                .is_some_and(|line| line.contains('\t'));
             error!(
                 "line {number} is not valid YAML: {}{}",
                 cause.info(),
@@ -79,9 +83,12 @@ impl<'a> Reader<'a> {
         }
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => (scalar(text, style, tag), anchor),
-            Event::SequenceStart(anchor, _) => {
-                (Value::Array(std::iter::from_fn(|| self.member(depth).transpose()).collect::<Result<_>>()?), anchor)
-            }
+            Event::SequenceStart(anchor, _) => (
+                Value::Array(
+                    std::iter::from_fn(|| self.member(depth).transpose()).collect::<Result<_>>()?,
+                ),
+                anchor,
+            ),
             Event::MappingStart(anchor, _) => (self.hash(depth)?, anchor),
             Event::Alias(anchor) => {
                 let value = self.anchors.get(&anchor).cloned().unwrap_or_default();
@@ -97,7 +104,8 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    /// As in Ruby, a key that is repeated, or that a `<<` merge repeats, keeps its first place and takes its last value.
+    /// As in Ruby, a key that is repeated, or that a `<<` merge repeats, keeps its first place and
+    /// takes its last value.
     fn hash(&mut self, depth: usize) -> Result<Value> {
         const FEW: usize = 8;
         let mut entries: Vec<(Value, Value)> = Vec::new();
@@ -129,10 +137,15 @@ impl<'a> Reader<'a> {
     fn count_copy(&mut self, value: &Value, depth: usize) -> Result<()> {
         self.copied += size_of::<Value>() + value.as_bytes().map_or(0, <[u8]>::len);
         if self.copied > COPY_LIMIT || depth > DEPTH_LIMIT {
-            fail!("its aliases expand past the limit of {} MiB or {DEPTH_LIMIT} levels", COPY_LIMIT >> 20);
+            fail!(
+                "its aliases expand past the limit of {} MiB or {DEPTH_LIMIT} levels",
+                COPY_LIMIT >> 20
+            );
         }
         match value {
-            Value::Array(items) => items.iter().try_for_each(|item| self.count_copy(item, depth + 1)),
+            Value::Array(items) => {
+                items.iter().try_for_each(|item| self.count_copy(item, depth + 1))
+            }
             Value::Hash(entries) => entries
                 .iter()
                 .flat_map(|(key, value)| [key, value])

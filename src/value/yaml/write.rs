@@ -89,7 +89,8 @@ fn write_scalar(out: &mut String, value: &Value) {
     match value {
         Value::Text(text) => write_text(out, text),
         Value::Symbol(name)
-            if !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') =>
+            if !name.is_empty()
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') =>
         {
             out.extend([":", name]);
         }
@@ -116,7 +117,9 @@ fn write_text(out: &mut String, text: &str) {
     for c in text.chars() {
         match c {
             '"' | '\\' | '\n' | '\t' => out.extend(c.escape_default()),
-            _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') => {
+            _ if c.is_control()
+                || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') =>
+            {
                 let _ = write!(out, "\\u{:04X}", u32::from(c));
             }
             _ => out.push(c),
@@ -128,7 +131,8 @@ fn write_text(out: &mut String, text: &str) {
 /// Whether it can stand without quotes.
 pub fn is_plain(text: &str) -> bool {
     // Scripts pick `puppet: 8.10.0` out with awk, so a version goes bare.
-    let is_version = || text.matches('.').count() > 1 && text.split('.').all(|part| part.parse::<u32>().is_ok());
+    let is_version =
+        || text.matches('.').count() > 1 && text.split('.').all(|part| part.parse::<u32>().is_ok());
     (text.starts_with(|c: char| c.is_ascii_alphabetic()) || is_version())
         && !matches!(text.as_bytes().last(), Some(b' ' | b':'))
         && text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#')

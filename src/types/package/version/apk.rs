@@ -43,7 +43,11 @@ fn tokens(mut text: &str) -> Option<Vec<Token<'_>>> {
     while skip(&mut text, "_") {
         let suffix = take_while(&mut text, |c| c.is_ascii_lowercase());
         let rank = |suffixes: &[&str]| suffixes.iter().position(|known| *known == suffix);
-        tokens.push(rank(&BEFORE_RELEASE).map(Token::SuffixBefore).or(rank(&AFTER_RELEASE).map(Token::SuffixAfter))?);
+        tokens.push(
+            rank(&BEFORE_RELEASE)
+                .map(Token::SuffixBefore)
+                .or(rank(&AFTER_RELEASE).map(Token::SuffixAfter))?,
+        );
         tokens.extend(Number::take(&mut text).map(Token::SuffixNumber));
     }
     if skip(&mut text, "~") {

@@ -12,7 +12,8 @@ pub fn compare(a: &str, b: &str) -> Option<Ordering> {
 fn split(version: &str) -> Option<(Number<'_>, &str, &str)> {
     let (epoch, rest) = split_epoch(version);
     let (upstream, revision) = rest.rsplit_once('-').unwrap_or((rest, ""));
-    let is_valid = !upstream.is_empty() && rest.chars().all(|c| c.is_ascii_alphanumeric() || ".+~-:".contains(c));
+    let is_valid = !upstream.is_empty()
+        && rest.chars().all(|c| c.is_ascii_alphanumeric() || ".+~-:".contains(c));
     is_valid.then_some((epoch.unwrap_or_default(), upstream, revision))
 }
 
@@ -20,7 +21,9 @@ fn split(version: &str) -> Option<(Number<'_>, &str, &str)> {
 fn compare_part(mut a: &str, mut b: &str) -> Ordering {
     while !a.is_empty() || !b.is_empty() {
         let words = take_word(&mut a).cmp(take_word(&mut b));
-        let order = words.then(Number::take(&mut a).unwrap_or_default().cmp(&Number::take(&mut b).unwrap_or_default()));
+        let order = words.then(
+            Number::take(&mut a).unwrap_or_default().cmp(&Number::take(&mut b).unwrap_or_default()),
+        );
         if order.is_ne() {
             return order;
         }
@@ -28,7 +31,8 @@ fn compare_part(mut a: &str, mut b: &str) -> Ordering {
     Ordering::Equal
 }
 
-/// Weights by which a tilde comes before the word's end, the end before letters, and letters before the rest.
+/// Weights by which a tilde comes before the word's end, the end before letters, and letters before
+/// the rest.
 fn take_word<'a>(text: &mut &'a str) -> impl Iterator<Item = i16> + use<'a> {
     let weight = |byte: u8| match byte {
         b'~' => -1,

@@ -33,7 +33,11 @@ impl<'a> Range<'a> {
             let (side, rest) = above.or_else(|| Some((Ordering::Less, word.strip_prefix('<')?)))?;
             let version = rest.strip_prefix('=').unwrap_or(rest);
             let is_inclusive = version.len() < rest.len();
-            version.starts_with(char::is_alphanumeric).then_some(Bound { side, is_inclusive, version })
+            version.starts_with(char::is_alphanumeric).then_some(Bound {
+                side,
+                is_inclusive,
+                version,
+            })
         };
         let bounds: Vec<_> = text.split_whitespace().map(bound).collect::<Option<_>>()?;
         (!bounds.is_empty()).then_some(Self { text, bounds })
@@ -47,11 +51,20 @@ impl<'a> Range<'a> {
     }
 
     /// The newest of the offers that is in the range.
-    pub fn best<'v>(&self, compare: Compare, offers: impl Iterator<Item = &'v str>) -> Result<String> {
+    pub fn best<'v>(
+        &self,
+        compare: Compare,
+        offers: impl Iterator<Item = &'v str>,
+    ) -> Result<String> {
         let offers: Vec<_> = offers.collect();
-        let best = newest(compare, offers.iter().copied().filter(|version| self.holds(compare, version)));
+        let best =
+            newest(compare, offers.iter().copied().filter(|version| self.holds(compare, version)));
         best.map(str::to_owned).ok_or_else(|| {
-            error!("No available version is in the range '{}'; on offer: [{}]", self.text, offers.join(", "))
+            error!(
+                "No available version is in the range '{}'; on offer: [{}]",
+                self.text,
+                offers.join(", ")
+            )
         })
     }
 }
@@ -66,7 +79,9 @@ pub fn meets(compare: Compare, version: &str, wanted: &str) -> bool {
 
 /// Of equals, the last.
 pub fn newest<'v>(compare: Compare, versions: impl Iterator<Item = &'v str>) -> Option<&'v str> {
-    versions.reduce(|best, next| if compare(next, best).is_some_and(Ordering::is_ge) { next } else { best })
+    versions.reduce(
+        |best, next| if compare(next, best).is_some_and(Ordering::is_ge) { next } else { best },
+    )
 }
 
 /// Digits of any length, in numerical order. No digits are zero.
@@ -84,7 +99,9 @@ impl<'a> Number<'a> {
 
     /// Takes the digits, if any, off the front of `text`.
     fn take(text: &mut &'a str) -> Option<Self> {
-        Some(take_while(text, |c| c.is_ascii_digit())).filter(|digits| !digits.is_empty()).map(Self::new)
+        Some(take_while(text, |c| c.is_ascii_digit()))
+            .filter(|digits| !digits.is_empty())
+            .map(Self::new)
     }
 }
 
@@ -117,25 +134,32 @@ mod tests {
     const LADDERS: [(Compare, &str); 4] = [
         (
             debian::compare,
-            "1~~ 1~~a 1~ 1=0:1=01=1-0 1-1~b 1-1 1-1+b1 1a 1+ 1-1-1 1.0 1.9 1.10 99999999999999999999 1:0",
+            "1~~ 1~~a 1~ 1=0:1=01=1-0 1-1~b 1-1 1-1+b1 1a 1+ 1-1-1 1.0 1.9 1.10 \
+             99999999999999999999 1:0",
         ),
         (
             rpm::compare,
-            "a 1~rc1 1 1-1=0:1-01=1-1.x86_64 1-1.el9 1-2 1^git 1a 1.0=1_0 1.9 1.10 99999999999999999999 1:0",
+            "a 1~rc1 1 1-1=0:1-01=1-1.x86_64 1-1.el9 1-2 1^git 1a 1.0=1_0 1.9 1.10 \
+             99999999999999999999 1:0",
         ),
         (
             python::compare,
-            "1.dev1 1a1.dev1 1a1=1.0-ALPHA.1 1a1.post1 1b2 1rc1=1c1=1pre1 1=v1.0.0 1+a 1+a.1 1+2 1+10 1.post1.dev1 \
-             1.post1=1-1=1r1 1.0.1 1.10 1!0",
+            "1.dev1 1a1.dev1 1a1=1.0-ALPHA.1 1a1.post1 1b2 1rc1=1c1=1pre1 1=v1.0.0 1+a 1+a.1 1+2 \
+             1+10 1.post1.dev1 1.post1=1-1=1r1 1.0.1 1.10 1!0",
         ),
-        (apk::compare, "1_alpha 1_beta2 1_pre 1_rc1 1_rc1-r1 1 1-r0 1-r2 1-r10 1_git2 1_p1 1a 1.01 1.1 1.9 1.10 2"),
+        (
+            apk::compare,
+            "1_alpha 1_beta2 1_pre 1_rc1 1_rc1-r1 1 1-r0 1-r2 1-r10 1_git2 1_p1 1a 1.01 1.1 1.9 \
+             1.10 2",
+        ),
     ];
 
     #[test]
     fn each_ladder_is_in_order() {
         for (compare, ladder) in LADDERS {
             let rungs = ladder.split_whitespace().enumerate();
-            let versions: Vec<_> = rungs.flat_map(|(rank, rung)| rung.split('=').map(move |it| (rank, it))).collect();
+            let versions: Vec<_> =
+                rungs.flat_map(|(rank, rung)| rung.split('=').map(move |it| (rank, it))).collect();
             for (a, b) in versions.iter().flat_map(|a| versions.iter().map(move |b| (a, b))) {
                 assert_eq!(compare(a.1, b.1), Some(a.0.cmp(&b.0)), "{} and {}", a.1, b.1);
             }
@@ -151,13 +175,17 @@ mod tests {
 
     #[test]
     fn each_order_is_total() {
-        const PIECES: [&str; 16] =
-            ["0", "1", "2", "10", ".0", ".1", ".02", "a", "rc1", "~", "^", "+1", "-1", "-r1", "_p1", ".dev1"];
+        const PIECES: [&str; 16] = [
+            "0", "1", "2", "10", ".0", ".1", ".02", "a", "rc1", "~", "^", "+1", "-1", "-r1", "_p1",
+            ".dev1",
+        ];
         let mut chance = Chance::new(1);
         for (compare, _) in LADDERS {
             let mut version = || loop {
-                let text: String =
-                    ["1"].into_iter().chain((0..chance.below(4)).map(|_| *chance.pick(&PIECES))).collect();
+                let text: String = ["1"]
+                    .into_iter()
+                    .chain((0..chance.below(4)).map(|_| *chance.pick(&PIECES)))
+                    .collect();
                 if compare(&text, &text).is_some() {
                     break text;
                 }
@@ -166,7 +194,10 @@ mod tests {
                 let [a, b, c] = [version(), version(), version()];
                 let order = |x: &str, y: &str| compare(x, y).unwrap();
                 assert_eq!(order(&a, &b), order(&b, &a).reverse(), "{a} {b}");
-                assert!(order(&a, &b).is_gt() || order(&b, &c).is_gt() || order(&a, &c).is_le(), "{a} {b} {c}");
+                assert!(
+                    order(&a, &b).is_gt() || order(&b, &c).is_gt() || order(&a, &c).is_le(),
+                    "{a} {b} {c}"
+                );
             }
         }
     }
@@ -184,7 +215,9 @@ mod tests {
         ] {
             assert_eq!(meets(debian::compare, "2", wanted), expected, "{wanted}");
         }
-        let best = |range| Range::parse(range).unwrap().best(debian::compare, ["1.9", "2.0", "1.10"].into_iter());
+        let best = |range| {
+            Range::parse(range).unwrap().best(debian::compare, ["1.9", "2.0", "1.10"].into_iter())
+        };
         assert_eq!(best("<2").unwrap(), "1.10");
         assert!(best(">3").unwrap_err().to_string().ends_with("on offer: [1.9, 2.0, 1.10]"));
     }

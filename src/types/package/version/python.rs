@@ -39,12 +39,15 @@ pub fn compare(a: &str, b: &str) -> Option<Ordering> {
 }
 
 pub fn is_prerelease(version: &str) -> bool {
-    parse(&version.to_lowercase()).is_some_and(|version| version.stage.0 != Stage::Final || !version.is_finished)
+    parse(&version.to_lowercase())
+        .is_some_and(|version| version.stage.0 != Stage::Final || !version.is_finished)
 }
 
 fn parse(text: &str) -> Option<Version<'_>> {
-    let (mut text, local) =
-        text.trim().split_once('+').map_or((text.trim(), None), |(text, local)| (text, Some(local)));
+    let (mut text, local) = text
+        .trim()
+        .split_once('+')
+        .map_or((text.trim(), None), |(text, local)| (text, Some(local)));
     skip(&mut text, "v");
     let (mut epoch, mut first) = (Number::default(), Number::take(&mut text)?);
     if skip(&mut text, "!") {
@@ -60,11 +63,18 @@ fn parse(text: &str) -> Option<Version<'_>> {
         (Stage::Beta, &["beta", "b"]),
         (Stage::Candidate, &["preview", "pre", "rc", "c"]),
     ];
-    let stage = stages.iter().find_map(|(stage, words)| Some((*stage, take_marked(&mut text, words)?)));
-    let post = take_number_after(&mut text, "-").or_else(|| take_marked(&mut text, &["post", "rev", "r"]));
+    let stage =
+        stages.iter().find_map(|(stage, words)| Some((*stage, take_marked(&mut text, words)?)));
+    let post =
+        take_number_after(&mut text, "-").or_else(|| take_marked(&mut text, &["post", "rev", "r"]));
     let development = take_marked(&mut text, &["dev"]);
-    let unstaged = if post.is_none() && development.is_some() { Stage::Development } else { Stage::Final };
-    let local = local.into_iter().flat_map(|local| local.split(SEPARATORS)).map(parse_local).collect::<Option<_>>()?;
+    let unstaged =
+        if post.is_none() && development.is_some() { Stage::Development } else { Stage::Final };
+    let local = local
+        .into_iter()
+        .flat_map(|local| local.split(SEPARATORS))
+        .map(parse_local)
+        .collect::<Option<_>>()?;
     let stage = stage.unwrap_or((unstaged, Number::default()));
     text.is_empty().then_some(Version {
         epoch,

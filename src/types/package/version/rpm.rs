@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 
 use super::{Number, skip, split_epoch, take_while};
 
-const ARCHITECTURES: &str = "noarch x86_64 aarch64 i386 i586 i686 ppc ppc64 ppc64le s390 s390x riscv64 loongarch64 ia64 \
-    armv3l armv4b armv4l armv4tl armv5tel armv5tejl armv6l armv6hl armv7l armv7hl m68kmint sh3 sh4";
+const ARCHITECTURES: &str = "noarch x86_64 aarch64 i386 i586 i686 ppc ppc64 ppc64le s390 s390x \
+                             riscv64 loongarch64 ia64 armv3l armv4b armv4l armv4tl armv5tel \
+                             armv5tejl armv6l armv6hl armv7l armv7hl m68kmint sh3 sh4";
 
 /// In ascending order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -41,13 +42,16 @@ pub fn compare_as_far_as_given(wanted: &str, installed: &str) -> Ordering {
 
 /// The text before any `.ARCH` at its end, and that ending.
 pub fn split_architecture(text: &str) -> (&str, &str) {
-    let split = text.rsplit_once('.').filter(|(_, last)| ARCHITECTURES.split(' ').any(|known| known == *last));
+    let split = text
+        .rsplit_once('.')
+        .filter(|(_, last)| ARCHITECTURES.split(' ').any(|known| known == *last));
     text.split_at(split.map_or(text, |(start, _)| start).len())
 }
 
 fn parse(text: &str) -> Version<'_> {
     let (epoch, rest) = split_epoch(text);
-    let (version, release) = rest.split_once('-').map_or((rest, None), |(version, release)| (version, Some(release)));
+    let (version, release) =
+        rest.split_once('-').map_or((rest, None), |(version, release)| (version, Some(release)));
     let release = release.map(|release| segments(split_architecture(release).0));
     Version { epoch: epoch.unwrap_or_default(), version: segments(version), release }
 }
