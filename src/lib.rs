@@ -19,7 +19,7 @@
 //! | `engine`, `types`, `client` | the graph and the transaction; the resource types; the Puppet API and enrolment |
 //! | `resource`, `report`, `state`, `facts`, `deferred` | the contract between engine and types; what a run reads and writes |
 //! | `http` | requests, proxies and their errors |
-//! | `catalog`, `pki`, `process`, `scratch` | a compiled catalog; keys and TLS; running commands; temporary folders |
+//! | `catalog`, `pki`, `process`, `scratch` | a compiled catalog; keys and TLS; running commands; temporary directories |
 //! | `settings` | one table for puppet.conf, flags, `config print` and the manual |
 //! | `log` | the console, files, syslog, and the report's copy |
 //! | `sys`, `value`, `error`, `text`, `time`, `digest`, `order`, `pattern` | `sys` holds all `unsafe` and all that is particular to Unix or to Windows |

@@ -123,8 +123,8 @@ impl Command {
         self
     }
 
-    pub fn cwd(self, folder: impl Into<PathBuf>) -> Self {
-        Self { cwd: Some(folder.into()), ..self }
+    pub fn cwd(self, directory: impl Into<PathBuf>) -> Self {
+        Self { cwd: Some(directory.into()), ..self }
     }
 
     pub fn umask(self, umask: Option<u32>) -> Self {
@@ -367,19 +367,20 @@ fn is_same_name(one: &OsStr, other: &OsStr) -> bool {
 
 fn search_path() -> OsString {
     let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let mut folders: Vec<PathBuf> =
-        std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty()).collect();
-    for folder in sys::system_path() {
-        if !folders.contains(&folder) {
-            folders.push(folder);
+    let mut directories: Vec<PathBuf> = std::env::split_paths(&inherited)
+        .filter(|directory| !directory.as_os_str().is_empty())
+        .collect();
+    for directory in sys::system_path() {
+        if !directories.contains(&directory) {
+            directories.push(directory);
         }
     }
-    std::env::join_paths(folders).unwrap_or(inherited)
+    std::env::join_paths(directories).unwrap_or(inherited)
 }
 
-/// The first executable called `name` in a list of folders such as PATH.
+/// The first executable called `name` in a list of directories such as PATH.
 pub fn find_in(path: &OsStr, name: &Path) -> Option<PathBuf> {
-    std::env::split_paths(path).find_map(|folder| sys::program_at(folder.join(name)))
+    std::env::split_paths(path).find_map(|directory| sys::program_at(directory.join(name)))
 }
 
 /// Where a program is, if it is installed.

@@ -1,4 +1,4 @@
-//! Private folders for passing work. What a killed process left of one is cleared by the next.
+//! Private directories for passing work. What a killed process left of one is cleared by the next.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ impl Scratch {
         clear_abandoned(parent);
         let path = parent.join(format!("{PREFIX}{}", text::hex(&sys::random::<12>()?)));
         let doing = || format!("Could not make a scratch folder in {}", parent.display());
-        sys::make_folder(&path, 0o700).doing(doing)?;
+        sys::make_directory(&path, 0o700).doing(doing)?;
         let mut scratch = Self { path, lock: None };
         scratch.lock = Some(PidLock::take(&scratch.path.join(IN_USE)).doing(doing)?);
         Ok(scratch)
@@ -31,7 +31,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // Windows does not remove a folder that holds an open file.
+        // Windows does not remove a directory that holds an open file.
         self.lock = None;
         if let Err(cause) = fs::remove_dir_all(&self.path) {
             crate::log::warning(format_args!("Could not remove {}: {cause}", self.path.display()));
@@ -49,13 +49,13 @@ fn clear_abandoned(parent: &Path) {
     }
 }
 
-fn take_over(folder: &Path) -> Option<Attempt> {
-    // The parent may be /tmp, where anyone can make a folder or a link of such a name.
-    let found = files::look(folder, false).ok()??;
+fn take_over(directory: &Path) -> Option<Attempt> {
+    // The parent may be /tmp, where anyone can make a directory or a link of such a name.
+    let found = files::look(directory, false).ok()??;
     let is_own = found.kind == FileKind::Directory && found.uid == accounts::effective_uid();
-    let lock = folder.join(IN_USE);
+    let lock = directory.join(IN_USE);
     // An empty lock file is one that its maker is about to lock.
-    if !is_own || sys::refuse_planted(folder).is_err() || fs::metadata(&lock).ok()?.len() == 0 {
+    if !is_own || sys::refuse_planted(directory).is_err() || fs::metadata(&lock).ok()?.len() == 0 {
         return None;
     }
     PidLock::take(&lock).ok().filter(|attempt| matches!(attempt, Attempt::Taken(_)))
@@ -66,7 +66,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_abandoned_folders_are_cleared() {
+    fn only_abandoned_directories_are_cleared() {
         let parent = Scratch::within(&std::env::temp_dir()).unwrap();
         let leave = |name: &str| {
             fs::create_dir(parent.path.join(name)).unwrap();

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
 
-use super::{Catalog, Declaration, FileMetadata, Inlined};
+use super::{CompiledCatalog, Declaration, FileMetadata, Inlined};
 use crate::error::{Result, error, fail};
 use crate::log::{Origin, Tags};
 use crate::text::{MIB, intern};
@@ -137,7 +137,7 @@ fn parameters<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(&'static str, 
     input.deserialize_map(Entries)
 }
 
-impl Catalog {
+impl CompiledCatalog {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let text = as_text(bytes);
         let is_pson = matches!(text, Cow::Owned(_));
@@ -268,7 +268,7 @@ mod tests {
             b"}}]}",
         ]
         .concat();
-        Catalog::decode(&catalog).unwrap().declarations.remove(0)
+        CompiledCatalog::decode(&catalog).unwrap().declarations.remove(0)
     }
 
     #[test]
@@ -296,11 +296,19 @@ mod tests {
     #[test]
     fn other_json_and_deep_nesting_are_refused() {
         assert!(
-            Catalog::decode(b"{}").err().unwrap().to_string().contains("not a compiled catalog")
+            CompiledCatalog::decode(b"{}")
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("not a compiled catalog")
         );
         let deep = format!(r#"{{"resources": [], "version": {}"#, "[".repeat(100_000));
         assert!(
-            Catalog::decode(deep.as_bytes()).err().unwrap().to_string().contains("recursion limit")
+            CompiledCatalog::decode(deep.as_bytes())
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("recursion limit")
         );
     }
 
@@ -308,6 +316,6 @@ mod tests {
     fn fuzz_decode() {
         let sample = r#"{"resources": [{"type": "A::B", "title": "é", "tags": ["a"], "parameters": {"a": {"__ptype": "Hash", "__pvalue":
             [{"__ptype": "Binary", "__pvalue": "AP8="}, {"__ptype": "Deferred", "name": "f", "arguments": [1]}]}}}], "edges": [{"source": "A[b]", "target": "c"}]}"#;
-        crate::chance::fuzz(&[sample], |bytes| drop(Catalog::decode(bytes)));
+        crate::chance::fuzz(&[sample], |bytes| drop(CompiledCatalog::decode(bytes)));
     }
 }

@@ -13,7 +13,7 @@ pub use metadata::{FileMetadata, RemoteKind};
 use crate::value::Value;
 
 #[derive(Default)]
-pub struct Catalog {
+pub struct CompiledCatalog {
     pub version: Value,
     pub environment: Option<String>,
     pub code_id: Option<String>,

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
-use crate::catalog::{self, Catalog};
+use crate::catalog::{self, CompiledCatalog};
 use crate::client::{Client, Server};
 use crate::error::{Doing, Result, error, fail};
 use crate::report::Report;
@@ -35,7 +35,7 @@ Example: poppet apply --noop --catalog node.json
 };
 
 /// `-` is standard input.
-pub fn read_catalog(name: &str) -> Result<Catalog> {
+pub fn read_catalog(name: &str) -> Result<CompiledCatalog> {
     let what = if name == "-" { "standard input" } else { name };
     // A pipe, as in `<(…)`, is worth waiting for here.
     let bytes = match name {
@@ -45,7 +45,7 @@ pub fn read_catalog(name: &str) -> Result<Catalog> {
             .and_then(|file| text::read_limited(file, catalog::SIZE_LIMIT)),
     };
     bytes
-        .and_then(|bytes| Catalog::decode(&bytes))
+        .and_then(|bytes| CompiledCatalog::decode(&bytes))
         .doing(|| format!("Could not use the catalog in {what}"))
 }
 

@@ -34,7 +34,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let settings = arguments.configure("agent", Voice::Answer)?;
     let findings = match file {
         Some(file) => check::offline(&settings, super::apply::read_catalog(&file)?),
-        // So that a signal still lets the scratch folder be removed.
+        // So that a signal still lets the scratch directory be removed.
         None => super::take_over_signals().and_then(|()| check::online(&settings))?,
     };
     log::print(if is_json {

@@ -94,7 +94,7 @@ fn edit(flags: &[Flag], section: &str, name: &str, value: Option<&str>) -> Resul
         return Ok(());
     }
     path.parent()
-        .map_or(Ok(()), |folder| sys::make_folder(folder, 0o755))
+        .map_or(Ok(()), |directory| sys::make_directory(directory, 0o755))
         .doing(|| format!("Could not make the folder of {}", path.display()))?;
     staged::rewrite(&path, after.as_bytes(), 0o644)
 }

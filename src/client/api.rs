@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Client, request};
-use crate::catalog::{self, Catalog};
+use crate::catalog::{self, CompiledCatalog};
 use crate::error::{Error, Result};
 use crate::http::{Body, Http, REPLY_LIMIT, Request};
 use crate::report::Report;
@@ -109,7 +109,7 @@ impl<'a> Server<'a> {
 
     /// The catalog, and the bytes to cache. If the node belongs in another environment, it may be
     /// an empty one.
-    pub fn catalog(&self, asked: &CatalogRequest) -> Result<(Catalog, Vec<u8>)> {
+    pub fn catalog(&self, asked: &CatalogRequest) -> Result<(CompiledCatalog, Vec<u8>)> {
         let settings = self.client.settings;
         let checksums = format!("{}.sha256.sha384.sha512.md5", settings.digest_algorithm.name());
         let body = form(&[
@@ -145,7 +145,7 @@ impl<'a> Server<'a> {
             .api()?
             .send(request)?
             .success()?
-            .decoded(catalog::SIZE_LIMIT, |bytes| Ok((Catalog::decode(&bytes)?, bytes)))
+            .decoded(catalog::SIZE_LIMIT, |bytes| Ok((CompiledCatalog::decode(&bytes)?, bytes)))
     }
 
     pub fn put_facts(&self, node: &str, facts: &Value) -> Result<()> {

@@ -46,7 +46,7 @@ pub struct Daemon<'a> {
 
 fn take_pidfile(settings: &Settings) -> Result<PidLock> {
     let path = &settings.pidfile;
-    state::make_folder_for(settings, path)?;
+    state::make_directory_for(settings, path)?;
     match PidLock::take(path).doing(|| format!("Could not create PID file {}", path.display()))? {
         Attempt::Taken(lock) => Ok(lock),
         Attempt::HeldBy(pid) => {
@@ -74,7 +74,7 @@ impl<'a> Daemon<'a> {
         if settings.daemonize && !start.is_restart {
             daemon::detach(Some(&mut pidfile)).doing(|| "Could not detach")?;
         }
-        start.leave_folder();
+        start.leave_directory();
         log::notice(format_args!(
             "Starting Puppet client version {} (poppet {})",
             settings::PUPPET_VERSION,
@@ -205,7 +205,7 @@ impl<'a> Daemon<'a> {
             return;
         }
         self.config_text = text;
-        match self.start.in_folder(self.configure) {
+        match self.start.in_directory(self.configure) {
             Ok(settings) => {
                 log::notice(format_args!(
                     "Config file {} changed; using the new settings",
@@ -245,7 +245,7 @@ impl<'a> Daemon<'a> {
         let Some(job) = self.next_job() else { return self };
         let fork = || Child::fork(&job.errand(), job.limit(&self.settings));
         // A process that starts afresh reads the arguments again, relative paths and all.
-        match if IS_WINDOWS { self.start.in_folder(fork) } else { fork() } {
+        match if IS_WINDOWS { self.start.in_directory(fork) } else { fork() } {
             Ok(Some(child)) => self.child = Some((job, child)),
             Ok(None) => {
                 // The run must not keep the port or the lock from a new daemon.

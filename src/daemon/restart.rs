@@ -17,7 +17,7 @@ const TRIAL_DEADLINE: Duration = Duration::from_secs(10);
 pub struct Start {
     /// As it was named, links and all, since an upgrade may point a link elsewhere.
     program: PathBuf,
-    folder: Option<PathBuf>,
+    directory: Option<PathBuf>,
     pub is_restart: bool,
 }
 
@@ -34,21 +34,21 @@ impl Start {
         let program = named.filter(is_us).or(running).unwrap_or(name);
         Self {
             program,
-            folder: std::env::current_dir().ok(),
+            directory: std::env::current_dir().ok(),
             is_restart: std::env::var_os(MARKER).is_some(),
         }
     }
 
     /// So that the daemon keeps no file system busy.
-    pub fn leave_folder(&self) {
+    pub fn leave_directory(&self) {
         let _ = std::env::set_current_dir(Path::new("/"));
     }
 
     /// Goes back to where relative paths in the arguments make sense.
-    pub fn in_folder<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _ = self.folder.as_ref().map(std::env::set_current_dir);
+    pub fn in_directory<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _ = self.directory.as_ref().map(std::env::set_current_dir);
         let result = work();
-        self.leave_folder();
+        self.leave_directory();
         result
     }
 
@@ -77,7 +77,7 @@ impl Start {
             Err(daemon::replace_process(command.args(std::env::args_os().skip(1)).env(MARKER, "1")))
                 .doing(|| self.program.display())
         };
-        if let Err(cause) = self.in_folder(attempt) {
+        if let Err(cause) = self.in_directory(attempt) {
             log::err(format_args!("Could not restart: {cause}; carrying on as before"));
         }
         daemon::notify(News::Ready);

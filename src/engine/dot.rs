@@ -18,7 +18,7 @@ fn digraph(
 impl Plan<'_> {
     /// Each of Puppet's three file names, with its content.
     pub fn dot_files(&self) -> [(&'static str, String); 3] {
-        let item = |id: usize| self.inventory[id].reference.to_string();
+        let item = |id: usize| self.catalog[id].reference.to_string();
         let items = || (0..self.items.len()).map(item);
         let node = |node: usize| match self.nodes[node] {
             (id, Role::Resource) => item(id),

@@ -20,13 +20,13 @@ impl Plan<'_> {
         let mut result = Ok(());
         for Generated { mut declaration, resource, after } in generated {
             let id = self
-                .inventory
+                .catalog
                 .twin(&declaration)
                 .map(|twin| self.amend(twin, &declaration))
                 .unwrap_or_else(|| {
-                    inherit(&self.inventory[maker_id], &mut declaration);
+                    inherit(&self.catalog[maker_id], &mut declaration);
                     let body = resource.map_or_else(
-                        || Body::parse(&self.inventory, &declaration).unwrap_or_else(Body::Doomed),
+                        || Body::parse(&self.catalog, &declaration).unwrap_or_else(Body::Doomed),
                         Body::Ready,
                     );
                     let id = self.add(declaration, body, self.items[maker_id].path.clone())?;
@@ -67,11 +67,11 @@ impl Plan<'_> {
             );
         }
         for (name, value) in &amendment.parameters {
-            self.inventory[id].set(name, value.clone());
+            self.catalog[id].set(name, value.clone());
         }
-        self.inventory[id].sensitive.extend(&amendment.sensitive);
+        self.catalog[id].sensitive.extend(&amendment.sensitive);
         self.items[id].body =
-            Body::parse(&self.inventory, &self.inventory[id]).unwrap_or_else(Body::Doomed);
+            Body::parse(&self.catalog, &self.catalog[id]).unwrap_or_else(Body::Doomed);
         Ok(id)
     }
 }

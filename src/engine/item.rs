@@ -3,7 +3,7 @@
 use super::graph::NodeId;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::log::Level;
-use crate::resource::{Declaration, Inventory, METAPARAMETERS, Path, Resource, Type};
+use crate::resource::{Catalog, Declaration, METAPARAMETERS, Path, Resource, Type};
 
 pub enum Body {
     Container,
@@ -29,12 +29,12 @@ pub struct Item {
 }
 
 /// What a declaration asks for that poppet does not have, by the tables alone.
-pub fn lacks(inventory: &Inventory, declaration: &Declaration) -> Vec<Error> {
+pub fn lacks(catalog: &Catalog, declaration: &Declaration) -> Vec<Error> {
     if declaration.is_container {
         return Vec::new();
     }
     let type_name = declaration.type_name;
-    let Some(kind) = inventory.type_named(type_name) else {
+    let Some(kind) = catalog.type_named(type_name) else {
         return vec![Error::unsupported(format_args!("the resource type '{type_name}'"))];
     };
     let is_known = |name: &str| {
@@ -57,12 +57,12 @@ pub fn lacks(inventory: &Inventory, declaration: &Declaration) -> Vec<Error> {
 
 impl Body {
     /// An error is a bad value, which Puppet does not apply any of the catalog with.
-    pub fn parse(inventory: &Inventory, declaration: &Declaration) -> Result<Self> {
-        if let Some(lack) = lacks(inventory, declaration).into_iter().next() {
+    pub fn parse(catalog: &Catalog, declaration: &Declaration) -> Result<Self> {
+        if let Some(lack) = lacks(catalog, declaration).into_iter().next() {
             return Ok(Self::Doomed(lack));
         }
         let Some(kind) =
-            inventory.type_named(declaration.type_name).filter(|_| !declaration.is_container)
+            catalog.type_named(declaration.type_name).filter(|_| !declaration.is_container)
         else {
             return Ok(Self::Container);
         };
@@ -89,7 +89,7 @@ fn invalid(declaration: &Declaration, cause: &Error) -> Error {
 
 impl Item {
     pub fn new(
-        inventory: &Inventory,
+        catalog: &Catalog,
         declaration: &Declaration,
         body: Body,
         path: Path,
@@ -104,7 +104,7 @@ impl Item {
         };
         Ok(Self {
             body,
-            kind: inventory.type_named(declaration.type_name),
+            kind: catalog.type_named(declaration.type_name),
             path,
             noop,
             level: level.unwrap_or_default(),

@@ -40,7 +40,7 @@ impl Link {
 impl Plan<'_> {
     pub(super) fn link(&mut self, order: &[usize], generations: &[(usize, usize)]) -> Result<()> {
         for (place, &id) in (0..).zip(order) {
-            let is_container = self.inventory[id].is_container;
+            let is_container = self.catalog[id].is_container;
             let entry = self.add_node(
                 id,
                 if is_container { Role::Entry } else { Role::Resource },
@@ -93,10 +93,10 @@ impl Plan<'_> {
     fn declared_links(&self, order: &[usize]) -> Result<Vec<Link>> {
         let mut links = Vec::new();
         for &id in order {
-            let declaration = &self.inventory[id];
+            let declaration = &self.catalog[id];
             for (name, kind) in RELATIONSHIPS {
                 for reference in declaration.get(name).flattened() {
-                    let Some(other) = self.inventory.resolve(&reference.to_string()) else {
+                    let Some(other) = self.catalog.resolve(&reference.to_string()) else {
                         let role = if matches!(name, "require" | "subscribe") {
                             "dependency"
                         } else {
@@ -119,10 +119,10 @@ impl Plan<'_> {
         let (Body::Ready(resource) | Body::Waiting(Some(resource))) = &self.items[id].body else {
             return Vec::new();
         };
-        let relations = resource.relations(&self.inventory).into_iter();
+        let relations = resource.relations(&self.catalog).into_iter();
         relations
             .filter_map(|it| {
-                Some(Link::new(id, it.kind, self.inventory.id_of(it.type_name, &it.name)?))
+                Some(Link::new(id, it.kind, self.catalog.id_of(it.type_name, &it.name)?))
             })
             .collect()
     }

@@ -8,11 +8,11 @@ use super::item::{Body, Item, inherit};
 use crate::deferred;
 use crate::error::{ErrorKind, Result, error, fail};
 use crate::log::Level;
-use crate::resource::{Context, Declaration, Host, Inventory, Path, Type};
+use crate::resource::{Catalog, Context, Declaration, Host, Path, Type};
 
 const NESTING_LIMIT: usize = 1000;
 
-/// Of the inventory's ids.
+/// Of the catalog's ids.
 type Pairs = Vec<(usize, usize)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,8 +26,8 @@ pub(super) enum Role {
 
 pub struct Plan<'a> {
     pub(super) host: &'a Host<'a>,
-    pub inventory: Inventory,
-    /// By the inventory's ids.
+    pub catalog: Catalog,
+    /// By the catalog's ids.
     pub(super) items: Vec<Item>,
     pub(super) graph: Graph,
     /// By node: the item that it belongs to, and its role.
@@ -46,7 +46,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         let mut plan = Self {
             host,
-            inventory: Inventory::new(types),
+            catalog: Catalog::new(types),
             items: Vec::with_capacity(declarations.len()),
             graph: Graph::default(),
             nodes: Vec::new(),
@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
                 Ok(())
             };
             let body = match resolved {
-                Ok(()) => Body::parse(&plan.inventory, &declaration)?,
+                Ok(()) => Body::parse(&plan.catalog, &declaration)?,
                 Err(lack) if lack.kind() == ErrorKind::Unsupported => Body::Doomed(lack),
                 Err(cause) => fail!("{}: {cause}{}", declaration.reference, declaration.location()),
             };
@@ -79,8 +79,8 @@ impl<'a> Plan<'a> {
         body: Body,
         path: Path,
     ) -> Result<usize> {
-        let item = Item::new(&self.inventory, &declaration, body, path)?;
-        let id = self.inventory.add(declaration)?;
+        let item = Item::new(&self.catalog, &declaration, body, path)?;
+        let id = self.catalog.add(declaration)?;
         self.items.push(item);
         Ok(id)
     }
@@ -89,8 +89,8 @@ impl<'a> Plan<'a> {
         let item = &self.items[id];
         Context {
             host: self.host,
-            catalog: &self.inventory,
-            declaration: &self.inventory[id],
+            catalog: &self.catalog,
+            declaration: &self.catalog[id],
             path: &item.path,
             level: item.level,
         }
@@ -104,7 +104,7 @@ impl<'a> Plan<'a> {
     /// Finds each resource's path. Of several containers, the first one names it.
     fn contain(&mut self, containment: &[(&str, String)]) -> Result<()> {
         let find = |reference: &str| {
-            self.inventory
+            self.catalog
                 .resolve(reference)
                 .ok_or_else(|| error!("An edge names {reference}, which is not in the catalog"))
         };
@@ -112,7 +112,7 @@ impl<'a> Plan<'a> {
             .iter()
             .map(|(outer, inner)| Ok((find(outer)?, find(inner)?)))
             .collect::<Result<_>>()?;
-        self.containment.retain(|(outer, _)| self.inventory[*outer].is_container);
+        self.containment.retain(|(outer, _)| self.catalog[*outer].is_container);
         let mut parents = vec![None; self.items.len()];
         for &(outer, inner) in &self.containment {
             parents[inner].get_or_insert(outer);
@@ -132,13 +132,13 @@ impl<'a> Plan<'a> {
                         outer.reference.clone()
                     }
                 };
-                chain.iter().rev().map(|id| name(&self.inventory[*id])).collect()
+                chain.iter().rev().map(|id| name(&self.catalog[*id])).collect()
             });
             if path.len() > NESTING_LIMIT {
                 fail!(
                     "The containers of {} contain each other, or nest deeper than the limit of \
                      {NESTING_LIMIT}",
-                    self.inventory[id].reference
+                    self.catalog[id].reference
                 );
             }
             self.items[id].path = path.clone();
@@ -167,12 +167,12 @@ impl<'a> Plan<'a> {
             let (declarations, maker_follows) = self.ask_to_generate(maker);
             let first_new = self.items.len();
             for mut declaration in declarations {
-                let made = match self.inventory.twin(&declaration) {
+                let made = match self.catalog.twin(&declaration) {
                     Some(twin) => twin,
                     None => {
-                        inherit(&self.inventory[maker], &mut declaration);
+                        inherit(&self.catalog[maker], &mut declaration);
                         let body =
-                            Body::parse(&self.inventory, &declaration).unwrap_or_else(Body::Doomed);
+                            Body::parse(&self.catalog, &declaration).unwrap_or_else(Body::Doomed);
                         let made = self.add(declaration, body, self.items[maker].path.clone())?;
                         if let Some(&outer) = containers.get(&maker) {
                             containers.insert(made, outer);

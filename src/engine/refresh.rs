@@ -64,7 +64,7 @@ impl Plan<'_> {
             }
             match self.nodes[next] {
                 (id, Role::Resource) if self.items[id].noop.unwrap_or(self.host.settings.noop) => {}
-                (id, Role::Resource) => debts.push(self.inventory[id].reference.clone()),
+                (id, Role::Resource) => debts.push(self.catalog[id].reference.clone()),
                 _ => reached.extend(subscribers(next)),
             }
         }
@@ -77,7 +77,7 @@ impl Transaction<'_, '_> {
     pub(super) fn inherit_debts(&mut self) {
         let Some(owed) = &mut self.ledger.owed else { return };
         for reference in owed.debts().cloned().collect::<Vec<_>>() {
-            match self.plan.inventory.resolve(&reference).map(|id| self.plan.items[id].entry) {
+            match self.plan.catalog.resolve(&reference).map(|id| self.plan.items[id].entry) {
                 Some(node) => self.visits[node].has_old_debt = true,
                 None if self.rules.is_whole_catalog && !self.plan.host.settings.noop => {
                     log::notice(format_args!(
@@ -106,7 +106,7 @@ impl Transaction<'_, '_> {
                 self.log(
                     node,
                     Level::Info,
-                    format_args!("Scheduling refresh of {}", self.plan.inventory[target].reference),
+                    format_args!("Scheduling refresh of {}", self.plan.catalog[target].reference),
                 );
             }
             self.visits[edge.to].notices.add(notices);

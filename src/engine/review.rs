@@ -5,11 +5,11 @@ use super::{Ledger, Plan, Rules, Transaction};
 use crate::deferred;
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
-use crate::resource::{Context, Declaration, Host, Inventory, Property, Type};
+use crate::resource::{Catalog, Context, Declaration, Host, Property, Type};
 
 fn bare_context<'a>(
     host: &'a Host<'a>,
-    catalog: &'a Inventory,
+    catalog: &'a Catalog,
     declaration: &'a Declaration,
 ) -> Context<'a> {
     Context { host, catalog, declaration, path: &[], level: Level::Notice }
@@ -23,21 +23,21 @@ pub fn review(
     declarations: Vec<Declaration>,
     is_for_this_host: bool,
 ) -> Vec<(Declaration, Vec<Error>)> {
-    let mut inventory = Inventory::new(types);
+    let mut catalog = Catalog::new(types);
     let duplicates: Vec<_> = declarations
         .into_iter()
-        .filter_map(|it| inventory.add(it.clone()).err().map(|cause| (it, vec![cause])))
+        .filter_map(|it| catalog.add(it.clone()).err().map(|cause| (it, vec![cause])))
         .collect();
     let problems = |declaration: &Declaration| {
-        let mut problems = lacks(&inventory, declaration);
+        let mut problems = lacks(&catalog, declaration);
         problems
             .extend(declaration.parameters.iter().flat_map(|(_, value)| deferred::lacks(value)));
         if problems.is_empty() {
-            problems.extend(match Body::parse(&inventory, declaration) {
+            problems.extend(match Body::parse(&catalog, declaration) {
                 Ok(Body::Doomed(cause)) | Err(cause) => Some(cause),
                 // A provider that is merely missing may be installed by the run.
                 Ok(Body::Ready(mut resource)) if is_for_this_host => {
-                    let cx = bare_context(host, &inventory, declaration);
+                    let cx = bare_context(host, &catalog, declaration);
                     let causes =
                         [resource.choose_provider(&cx).err(), resource.generate(&cx).err()];
                     causes
@@ -50,7 +50,7 @@ pub fn review(
         }
         (declaration.clone(), problems)
     };
-    inventory
+    catalog
         .all()
         .iter()
         .filter(|declaration| !declaration.is_container)
@@ -81,7 +81,7 @@ pub fn instances(
     let Some(list) = kind.instances else {
         fail!("Resources of type {} cannot be listed; name one", kind.name)
     };
-    list(&bare_context(host, &Inventory::new(types), &Declaration::new(kind.name, "")))
+    list(&bare_context(host, &Catalog::new(types), &Declaration::new(kind.name, "")))
 }
 
 /// Every property of a resource, as it is now. Each comes with the way that events would show it.
@@ -90,10 +90,9 @@ pub fn observe(
     types: &'static [&'static Type],
     declaration: &Declaration,
 ) -> Result<Vec<(Property, String)>> {
-    let (inventory, declaration) =
-        (Inventory::new(types), declaration.clone().with("audit", "all"));
-    let cx = bare_context(host, &inventory, &declaration);
-    match Body::parse(&inventory, &declaration)? {
+    let (catalog, declaration) = (Catalog::new(types), declaration.clone().with("audit", "all"));
+    let cx = bare_context(host, &catalog, &declaration);
+    match Body::parse(&catalog, &declaration)? {
         Body::Ready(mut resource) => {
             resource.choose_provider(&cx)?;
             Ok(resource

@@ -178,7 +178,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
             let names: Vec<&str> = way
                 .iter()
                 .take(LONGEST_SHOWN)
-                .map(|node| &*self.plan.inventory[self.plan.nodes[*node].0].reference)
+                .map(|node| &*self.plan.catalog[self.plan.nodes[*node].0].reference)
                 .collect();
             message += &format!(
                 "({}{})\n",
@@ -207,14 +207,14 @@ impl<'a, 'l> Transaction<'a, 'l> {
     }
 
     fn refuse_unknown_schedules(&self) -> Result<()> {
-        let inventory = &self.plan.inventory;
-        let mut scheduled = inventory
+        let catalog = &self.plan.catalog;
+        let mut scheduled = catalog
             .all()
             .iter()
             .filter(|it| !it.is_container)
             .filter_map(|it| Some((it, it.get("schedule").as_str()?)));
         match scheduled.find(|(_, name)| {
-            !self.plan.host.settings.ignoreschedules && inventory.find("schedule", name).is_none()
+            !self.plan.host.settings.ignoreschedules && catalog.find("schedule", name).is_none()
         }) {
             Some((it, name)) => {
                 fail!("Could not find schedule {name} for {}{}", it.reference, it.location())
@@ -248,7 +248,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
     }
 
     fn is_tagged_in(&self, id: usize) -> bool {
-        let declaration = &self.plan.inventory[id];
+        let declaration = &self.plan.catalog[id];
         let has_any = |tags: &[String]| {
             tags.iter().any(|tag| {
                 tag == declaration.type_name || declaration.origin.tags.contains(&tag.as_str())
@@ -258,17 +258,17 @@ impl<'a, 'l> Transaction<'a, 'l> {
     }
 
     fn is_due(&self, id: usize) -> bool {
-        let declaration = &self.plan.inventory[id];
+        let declaration = &self.plan.catalog[id];
         let schedule = declaration
             .get("schedule")
             .as_str()
             .filter(|_| !self.plan.host.settings.ignoreschedules);
-        let Some(schedule) = schedule.and_then(|name| self.plan.inventory.find("schedule", name))
+        let Some(schedule) = schedule.and_then(|name| self.plan.catalog.find("schedule", name))
         else {
             return true;
         };
         let checked = self.ledger.checked.last_checked(&declaration.reference).unwrap_or_default();
-        matches!(Body::parse(&self.plan.inventory, schedule), Ok(Body::Ready(schedule)) if schedule.permits(checked, Timestamp::now()))
+        matches!(Body::parse(&self.plan.catalog, schedule), Ok(Body::Ready(schedule)) if schedule.permits(checked, Timestamp::now()))
     }
 
     fn gather_failures(&mut self, node: NodeId) {
@@ -292,7 +292,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
     fn announce_failures(&mut self, node: NodeId) {
         for failed in std::mem::take(&mut self.visits[node].unannounced) {
             self.visits[failed].is_failure_announced = true;
-            let reference = &self.plan.inventory[self.plan.nodes[failed].0].reference;
+            let reference = &self.plan.catalog[self.plan.nodes[failed].0].reference;
             self.log(
                 node,
                 Level::Notice,
@@ -332,8 +332,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
         let mut body = std::mem::replace(&mut self.plan.items[id].body, Body::Taken);
         if let Body::Waiting(_) = body {
             let facts = self.plan.host.facts;
-            deferred::resolve_all(&mut self.plan.inventory[id], &|| facts.facts())?;
-            body = Body::parse(&self.plan.inventory, &self.plan.inventory[id])?;
+            deferred::resolve_all(&mut self.plan.catalog[id], &|| facts.facts())?;
+            body = Body::parse(&self.plan.catalog, &self.plan.catalog[id])?;
         }
         match body {
             Body::Ready(resource) => Ok(resource),
@@ -447,7 +447,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
 
     fn settle(&mut self, id: usize) {
         if let Some(owed) = &mut self.ledger.owed {
-            owed.settle(&self.plan.inventory[id].reference);
+            owed.settle(&self.plan.catalog[id].reference);
         }
     }
 
@@ -457,12 +457,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
 
     fn new_status(&self, node: NodeId) -> Status {
         let (id, _) = self.plan.nodes[node];
-        Status::new(&self.plan.inventory[id], self.plan.items[id].path.clone())
+        Status::new(&self.plan.catalog[id], self.plan.items[id].path.clone())
     }
 
     pub(super) fn log(&self, node: NodeId, level: Level, message: impl Display) {
         let (id, role) = self.plan.nodes[node];
-        let declaration = &self.plan.inventory[id];
+        let declaration = &self.plan.catalog[id];
         let name =
             if role == Role::Sentinel { declaration.title() } else { &declaration.reference };
         match role {

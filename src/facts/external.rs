@@ -18,7 +18,7 @@ const MOST_WARNINGS: u32 = 10;
 
 type Named = Vec<(String, Value)>;
 
-fn local_folders() -> Vec<PathBuf> {
+fn local_directories() -> Vec<PathBuf> {
     if sys::IS_WINDOWS && sys::accounts::is_root() {
         return vec![Path::new(&settings::program_data()).join("facter").join("facts.d")];
     } else if sys::accounts::is_root() {
@@ -39,12 +39,12 @@ fn local_folders() -> Vec<PathBuf> {
 }
 
 /// A later one overrides an earlier one.
-pub fn facts(settings: &Settings, synced_folder: &Path) -> Named {
+pub fn facts(settings: &Settings, synced_directory: &Path) -> Named {
     let mut facts = Vec::new();
-    for path in [synced_folder.to_owned()]
+    for path in [synced_directory.to_owned()]
         .into_iter()
-        .chain(local_folders())
-        .flat_map(|folder| files_in(&folder))
+        .chain(local_directories())
+        .flat_map(|directory| files_in(&directory))
     {
         match read(settings, &path) {
             Ok(found) => facts.extend(found),
@@ -68,10 +68,13 @@ pub fn facts(settings: &Settings, synced_folder: &Path) -> Named {
         .collect()
 }
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).inspect_err(|cause| {
+fn files_in(directory: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(directory).inspect_err(|cause| {
         if cause.kind() != std::io::ErrorKind::NotFound {
-            log::warning(format_args!("The facts in {} are left out: {cause}", folder.display()));
+            log::warning(format_args!(
+                "The facts in {} are left out: {cause}",
+                directory.display()
+            ));
         }
     });
     let is_litter = |name: &str| {

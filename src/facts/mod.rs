@@ -33,7 +33,7 @@ type Facts = Vec<(&'static str, Value)>;
 /// What the node's environment adds to its facts.
 pub struct Scope<'a> {
     /// Where the server's external facts are.
-    pub synced_folder: &'a Path,
+    pub synced_directory: &'a Path,
     /// The environment's Ruby facts, by file name. A costly fact is gathered only if its file is
     /// here.
     pub ruby_files: Vec<String>,
@@ -41,7 +41,7 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn local(settings: &'a Settings) -> Self {
-        Self { synced_folder: &settings.pluginfactdest, ruby_files: Vec::new() }
+        Self { synced_directory: &settings.pluginfactdest, ruby_files: Vec::new() }
     }
 }
 
@@ -83,7 +83,7 @@ pub fn gather(settings: &Settings, scope: &Scope) -> Value {
     facts.extend(if settings.cloud_facts { cloud::facts(settings) } else { Vec::new() });
     all.extend(core.entries().iter().map(|(name, value)| (name.to_string(), value.clone())));
     all.extend(facts.into_iter().map(|(name, value)| (name.to_owned(), value)));
-    all.extend(external::facts(settings, scope.synced_folder));
+    all.extend(external::facts(settings, scope.synced_directory));
     let own = [
         ("clientcert", (&settings.certname.0).into()),
         ("clientversion", PUPPET_VERSION.into()),

@@ -19,7 +19,7 @@ const FLAGS: [&str; 8] = [
     "tentative",
     "permanent",
 ];
-const LEASE_FOLDERS: [&str; 5] =
+const LEASE_DIRECTORIES: [&str; 5] =
     ["/var/lib/dhclient", "/var/lib/dhcp", "/var/lib/dhcp3", "/var/lib/NetworkManager", "/var/db"];
 /// What `networking` repeats from the primary interface.
 pub const PRIMARY_KEYS: [&str; 10] =
@@ -135,8 +135,8 @@ pub fn interface(
 
 pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
     let inet6_table = root.read("/proc/net/if_inet6").unwrap_or_default();
-    let lease_files = LEASE_FOLDERS.iter().flat_map(|folder| {
-        root.list(folder).into_iter().map(move |file| (format!("{folder}/{file}"), file))
+    let lease_files = LEASE_DIRECTORIES.iter().flat_map(|directory| {
+        root.list(directory).into_iter().map(move |file| (format!("{directory}/{file}"), file))
     });
     let leases: Vec<_> = lease_files
         .filter(|(_, file)| file.contains(".lease"))

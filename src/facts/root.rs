@@ -1,4 +1,4 @@
-//! The file system that facts are read from, which tests replace with a folder.
+//! The file system that facts are read from, which tests replace with a directory.
 
 use std::path::PathBuf;
 
@@ -8,8 +8,8 @@ use crate::text::{self, MIB};
 pub struct Root(PathBuf);
 
 impl Root {
-    pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self(folder.into())
+    pub fn at(directory: impl Into<PathBuf>) -> Self {
+        Self(directory.into())
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -30,9 +30,9 @@ impl Root {
         self.path(path).exists()
     }
 
-    /// The names in a folder, sorted.
-    pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
+    /// The names in a directory, sorted.
+    pub fn list(&self, directory: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(directory)).into_iter().flatten().flatten();
         let mut names: Vec<_> =
             entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.order();
@@ -59,7 +59,7 @@ pub fn fields<'a>(text: &'a str, key: &str) -> impl Iterator<Item = &'a str> {
 
 #[cfg(test)]
 impl Root {
-    /// One of the folders in tests/roots.
+    /// One of the directories in tests/roots.
     pub fn fixture(name: &str) -> Self {
         Self::at(format!("{}/tests/roots/{name}", env!("CARGO_MANIFEST_DIR")))
     }

@@ -58,9 +58,9 @@ pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
         .filter(|name| root.has(&format!("/sys/block/{name}/device")))
         .map(|name| (name, disk(root, name)));
     let partitions =
-        blocks.iter().flat_map(|name| partitions_of(root, name)).map(|(device, folder)| {
+        blocks.iter().flat_map(|name| partitions_of(root, name)).map(|(device, directory)| {
             let details =
-                partition(root, &folder, mounts.iter().find(|mount| mount.device == device));
+                partition(root, &directory, mounts.iter().find(|mount| mount.device == device));
             (device, details)
         });
     vec![
@@ -72,9 +72,9 @@ pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
 }
 
 /// What udev has learnt about a device, which is what blkid and lsblk would say.
-fn udev(root: &Root, folder: &str) -> impl Fn(&str) -> Option<String> + use<> {
+fn udev(root: &Root, directory: &str) -> impl Fn(&str) -> Option<String> + use<> {
     let record = root
-        .read(&format!("{folder}/dev"))
+        .read(&format!("{directory}/dev"))
         .and_then(|numbers| root.read(&format!("/run/udev/data/b{numbers}")))
         .unwrap_or_default();
     move |key| field(&record, &format!("E:{key}")).map(|value| value.replace("\\x20", " "))
@@ -82,11 +82,11 @@ fn udev(root: &Root, folder: &str) -> impl Fn(&str) -> Option<String> + use<> {
 
 fn sized(
     root: &Root,
-    folder: &str,
+    directory: &str,
     details: impl IntoIterator<Item = (&'static str, Option<String>)>,
 ) -> Value {
     let size = root
-        .number(&format!("{folder}/size"))
+        .number(&format!("{directory}/size"))
         .into_iter()
         .flat_map(|sectors| units::both("size", sectors.saturating_mul(SECTOR)));
     Value::compact(
@@ -95,8 +95,9 @@ fn sized(
 }
 
 fn disk(root: &Root, name: &str) -> Value {
-    let folder = format!("/sys/block/{name}");
-    let (read, udev) = (|file: &str| root.read(&format!("{folder}/{file}")), udev(root, &folder));
+    let directory = format!("/sys/block/{name}");
+    let (read, udev) =
+        (|file: &str| root.read(&format!("{directory}/{file}")), udev(root, &directory));
     let details = [
         ("model", read("device/model")),
         ("vendor", read("device/vendor")),
@@ -107,32 +108,33 @@ fn disk(root: &Root, name: &str) -> Value {
         ("serial", udev("ID_SERIAL_SHORT").or_else(|| read("device/serial"))),
         ("wwn", udev("ID_WWN_WITH_EXTENSION").or_else(|| udev("ID_WWN"))),
     ];
-    sized(root, &folder, details)
+    sized(root, &directory, details)
 }
 
-/// Each one's device, and its folder in /sys.
+/// Each one's device, and its directory in /sys.
 fn partitions_of(root: &Root, block: &str) -> Vec<(String, String)> {
-    let folder = format!("/sys/block/{block}");
-    let inside = root.list(&folder);
+    let directory = format!("/sys/block/{block}");
+    let inside = root.list(&directory);
     let has = |name: &str| inside.iter().any(|entry| entry == name);
     if has("device") {
         inside
             .iter()
             .filter(|name| name.starts_with(block))
-            .map(|name| (format!("/dev/{name}"), format!("{folder}/{name}")))
+            .map(|name| (format!("/dev/{name}"), format!("{directory}/{name}")))
             .collect()
     } else if has("dm") || has("loop") {
-        let mapped = root.read(&format!("{folder}/dm/name")).map(|name| format!("mapper/{name}"));
-        vec![(format!("/dev/{}", mapped.as_deref().unwrap_or(block)), folder)]
+        let mapped =
+            root.read(&format!("{directory}/dm/name")).map(|name| format!("mapper/{name}"));
+        vec![(format!("/dev/{}", mapped.as_deref().unwrap_or(block)), directory)]
     } else {
         Vec::new()
     }
 }
 
-fn partition(root: &Root, folder: &str, mount: Option<&Mount>) -> Value {
-    let udev = udev(root, folder);
+fn partition(root: &Root, directory: &str, mount: Option<&Mount>) -> Value {
+    let udev = udev(root, directory);
     let details = [
-        ("backing_file", root.read(&format!("{folder}/loop/backing_file"))),
+        ("backing_file", root.read(&format!("{directory}/loop/backing_file"))),
         ("filesystem", udev("ID_FS_TYPE").or_else(|| Some(mount?.filesystem.clone()))),
         ("label", udev("ID_FS_LABEL_ENC")),
         ("mount", mount.map(|mount| mount.path.clone())),
@@ -141,7 +143,7 @@ fn partition(root: &Root, folder: &str, mount: Option<&Mount>) -> Value {
         ("partuuid", udev("ID_PART_ENTRY_UUID")),
         ("uuid", udev("ID_FS_UUID")),
     ];
-    sized(root, folder, details)
+    sized(root, directory, details)
 }
 
 fn mountpoints(root: &Root, mounts: &[Mount]) -> Value {

@@ -93,10 +93,10 @@ pub fn uptime(seconds: u64) -> Value {
 }
 
 fn host_key(root: &Root, kind: &str, number: u8) -> Option<Value> {
-    let folders = ["/etc/ssh", "/usr/local/etc/ssh", "/etc", "/usr/local/etc", "/etc/opt/ssh"];
-    let line = folders
+    let directories = ["/etc/ssh", "/usr/local/etc/ssh", "/etc", "/usr/local/etc", "/etc/opt/ssh"];
+    let line = directories
         .iter()
-        .find_map(|folder| root.read(&format!("{folder}/ssh_host_{kind}_key.pub")))?;
+        .find_map(|directory| root.read(&format!("{directory}/ssh_host_{kind}_key.pub")))?;
     let mut words = line.split_whitespace();
     let (key_type, key) = words.next().zip(words.next())?;
     let bytes = BASE64_STANDARD.decode(key).ok()?;

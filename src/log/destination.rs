@@ -57,7 +57,7 @@ impl Destination {
     pub fn file(path: &Path) -> Result<Self> {
         let open = || {
             let path = std::path::absolute(path)?;
-            path.parent().map_or(Ok(()), |folder| sys::make_folder(folder, 0o750))?;
+            path.parent().map_or(Ok(()), |directory| sys::make_directory(directory, 0o750))?;
             let json = path
                 .extension()
                 .is_some_and(|extension| extension == "jsonl" || extension == "json");

@@ -45,7 +45,7 @@ pub struct Report {
     pub code_id: Option<String>,
     pub cache_use: CacheUse,
     pub progress: Progress,
-    /// Something failed that is no resource's status, such as listing a folder or
+    /// Something failed that is no resource's status, such as listing a directory or
     /// `postrun_command`.
     pub failed_otherwise: bool,
     pub statuses: Vec<Status>,

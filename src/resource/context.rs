@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use super::{Declaration, FileServer, Inventory, Views};
+use super::{Catalog, Declaration, FileServer, Views};
 use crate::catalog::Inlined;
 use crate::log::{self, Level};
 use crate::settings::Settings;
@@ -42,7 +42,7 @@ pub struct Host<'a> {
 
 pub struct Context<'a> {
     pub host: &'a Host<'a>,
-    pub catalog: &'a Inventory,
+    pub catalog: &'a Catalog,
     pub declaration: &'a Declaration,
     pub path: &'a [Rc<str>],
     /// The resource's `loglevel`.

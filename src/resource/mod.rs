@@ -12,15 +12,15 @@
 //! Only `sync`, `flush` and `refresh` may change the host, and under noop they are never called.
 
 mod accounts;
+mod catalog;
 mod context;
 mod files;
-mod inventory;
 mod views;
 
 pub use accounts::{Group, User};
+pub use catalog::Catalog;
 pub use context::{Context, FactSource, Host, Path};
 pub use files::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
-pub use inventory::Inventory;
 pub use views::Views;
 
 pub use crate::catalog::Declaration;
@@ -181,7 +181,7 @@ pub trait Resource {
         false
     }
 
-    fn relations(&self, _catalog: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _catalog: &Catalog) -> Vec<Relation> {
         Vec::new()
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::apply::Application;
 use super::fetch::{self, Fetched, Fetcher};
 use super::{Verdict, hook, recorded};
-use crate::catalog::Catalog;
+use crate::catalog::CompiledCatalog;
 use crate::client::{self, Client, Enrolment, Server};
 use crate::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::report::{CacheUse, Report};
@@ -147,7 +147,7 @@ impl<'a> Run<'a> {
             settings,
             server: &mut server,
             report,
-            facts_folder: &settings.pluginfactdest,
+            facts_directory: &settings.pluginfactdest,
             keeps_state: true,
         })
         .fetch()
@@ -175,7 +175,7 @@ impl<'a> Run<'a> {
     fn apply_cached(
         &self,
         mut server: Server,
-        catalog: Catalog,
+        catalog: CompiledCatalog,
         why: CacheUse,
         report: &mut Report,
     ) -> Result<()> {
@@ -204,7 +204,7 @@ impl<'a> Run<'a> {
     fn apply(
         &self,
         mut server: Server,
-        catalog: Catalog,
+        catalog: CompiledCatalog,
         to_cache: Option<Vec<u8>>,
         facts: &dyn FactSource,
         report: &mut Report,

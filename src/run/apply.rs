@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::catalog::Catalog;
+use crate::catalog::CompiledCatalog;
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::error::Result;
 use crate::report::{Progress, Report};
@@ -23,7 +23,7 @@ impl Application<'_> {
     /// `before` runs once the catalog has proved valid, and may still call the run off.
     pub fn apply(
         &self,
-        mut catalog: Catalog,
+        mut catalog: CompiledCatalog,
         report: &mut Report,
         before: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
@@ -123,15 +123,12 @@ impl Application<'_> {
             && (self.is_agent || settings.is_given("write_catalog_summary"))
         {
             let is_managed = |type_name: &str| {
-                plan.inventory
+                plan.catalog
                     .type_named(type_name)
                     .is_none_or(|kind| kind.attributes.iter().any(|it| it.is_property))
             };
-            let managed = plan
-                .inventory
-                .all()
-                .iter()
-                .filter(|it| !it.is_container && is_managed(it.type_name));
+            let managed =
+                plan.catalog.all().iter().filter(|it| !it.is_container && is_managed(it.type_name));
             let resources: String = managed.map(|it| it.reference.to_lowercase() + "\n").collect();
             state::save_if_changed(
                 settings,

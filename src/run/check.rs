@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::fetch::{self, Fetcher};
-use crate::catalog::{Catalog, Declaration};
+use crate::catalog::{CompiledCatalog, Declaration};
 use crate::client::{Client, Server};
 use crate::engine;
 use crate::error::{Doing, Result, error};
@@ -69,7 +69,7 @@ pub struct Findings {
     pub differing_resources: Option<Vec<ResourceDifference>>,
 }
 
-pub fn offline(settings: &Settings, catalog: Catalog) -> Findings {
+pub fn offline(settings: &Settings, catalog: CompiledCatalog) -> Findings {
     let client = Client::new(settings);
     let server = Server::new(&client, Err(error!("there is no server")), &settings.environment.0);
     let mut findings = Findings { node: settings.node_name_value.0.clone(), ..Findings::default() };
@@ -90,7 +90,7 @@ pub fn online(settings: &Settings) -> Result<Findings> {
         settings,
         server: &mut server,
         report: &mut report,
-        facts_folder: &scratch.path.join("facts.d"),
+        facts_directory: &scratch.path.join("facts.d"),
         keeps_state: false,
     };
     let fetched = log::quietly(|| fetcher.fetch())?;
@@ -120,7 +120,7 @@ impl Findings {
         settings: &Settings,
         server: &Server,
         facts: Option<&Value>,
-        catalog: Catalog,
+        catalog: CompiledCatalog,
     ) {
         let known: &dyn FactSource = facts.unwrap_or(&Value::Undef);
         // What a Deferred needs may be there only at the run.
@@ -210,7 +210,7 @@ fn compare_facts(
     scratch: &Path,
     ours: &Value,
 ) -> Result<Vec<FactDifference>> {
-    // Any Puppet command makes its folders and resets their modes, so it gets scratch ones.
+    // Any Puppet command makes its directories and resets their modes, so it gets scratch ones.
     let mut command = Command::new(ruby)
         .args(["facts", "show", "--show-legacy", "--render-as", "json", "--no-settings_catalog"])
         .timeout(RUBY_DEADLINE);
@@ -221,8 +221,8 @@ fn compare_facts(
         .arg(&settings.vardir)
         .arg("--pluginfactdest")
         .arg(scratch.join("facts.d"));
-    for folder in ["--statedir", "--logdir", "--rundir", "--publicdir"] {
-        command = command.arg(folder).arg(scratch);
+    for directory in ["--statedir", "--logdir", "--rundir", "--publicdir"] {
+        command = command.arg(directory).arg(scratch);
     }
     let theirs: Value = command
         .check()
@@ -234,7 +234,7 @@ fn compare_facts(
         settings,
         &facts::Scope {
             ruby_files: facts::provided_files().map(str::to_owned).collect(),
-            synced_folder: scratch,
+            synced_directory: scratch,
         },
     );
     for (name, value) in theirs.entries().iter().map(|(name, value)| (name.to_string(), value)) {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::plugins;
 use super::ruby_facts::RubyFacts;
-use crate::catalog::{self, Catalog};
+use crate::catalog::{self, CompiledCatalog};
 use crate::client::{self, CatalogRequest, Client, Server};
 use crate::error::{Doing, Error, ErrorKind, Result, error, fail};
 use crate::report::Report;
@@ -66,7 +66,7 @@ pub fn starting_environment(settings: &Settings) -> String {
         .unwrap_or_else(|| configured.clone())
 }
 
-pub fn cached(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
+pub fn cached(settings: &Settings, node: &str) -> Result<Option<CompiledCatalog>> {
     cached_if(settings, node, |_| true)
 }
 
@@ -74,10 +74,10 @@ fn cached_if(
     settings: &Settings,
     node: &str,
     is_wanted: fn(&[u8]) -> bool,
-) -> Result<Option<Catalog>> {
+) -> Result<Option<CompiledCatalog>> {
     let path = settings.cached_catalog(node);
     let bytes = text::read_optional(&path, catalog::SIZE_LIMIT)?.filter(|bytes| is_wanted(bytes));
-    let decoded = bytes.map(|bytes| Catalog::decode(&bytes)).transpose();
+    let decoded = bytes.map(|bytes| CompiledCatalog::decode(&bytes)).transpose();
     decoded.doing(|| format!("Could not use the catalog in {}", path.display()))
 }
 
@@ -89,7 +89,7 @@ pub fn cache(settings: &Settings, node: &str, bytes: &[u8]) -> Result<()> {
     })
 }
 
-pub fn cached_by_ruby(settings: &Settings, node: &str) -> Result<Option<Catalog>> {
+pub fn cached_by_ruby(settings: &Settings, node: &str) -> Result<Option<CompiledCatalog>> {
     cached_if(settings, node, |bytes| !bytes.ends_with(b"\n"))
 }
 
@@ -105,7 +105,7 @@ pub fn name_from_facts(settings: &Settings, facts: &Value) -> Result<Option<Stri
 }
 
 pub struct Fetched {
-    pub catalog: Catalog,
+    pub catalog: CompiledCatalog,
     pub bytes: Vec<u8>,
     pub facts: Value,
     /// The environment's Ruby facts that poppet does not provide.
@@ -118,7 +118,7 @@ pub struct Fetcher<'f, 'a> {
     pub server: &'f mut Server<'a>,
     pub report: &'f mut Report,
     /// Where the server's external facts go.
-    pub facts_folder: &'f Path,
+    pub facts_directory: &'f Path,
     /// Whether anything else may be written.
     pub keeps_state: bool,
 }
@@ -207,7 +207,7 @@ impl Fetcher<'_, '_> {
             self.server,
             "pluginfacts",
             &settings.pluginfactsource,
-            self.facts_folder,
+            self.facts_directory,
         );
         if settings.pluginsync && self.keeps_state && matches!(synced, Ok(true)) {
             synced = plugins::sync(
@@ -241,7 +241,7 @@ impl Fetcher<'_, '_> {
         let facts = facts::gather(
             self.settings,
             &facts::Scope {
-                synced_folder: self.facts_folder,
+                synced_directory: self.facts_directory,
                 ruby_files: ruby_facts.files().to_vec(),
             },
         );

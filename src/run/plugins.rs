@@ -19,7 +19,7 @@ pub fn sync(
     server: &Server,
     name: &str,
     source: &str,
-    folder: &Path,
+    directory: &Path,
 ) -> Result<bool> {
     log::info(format_args!("Retrieving {name}"));
     let ignore: Vec<String> =
@@ -38,14 +38,14 @@ pub fn sync(
         return Ok(false);
     };
     if listing.len() <= 1
-        && std::fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none())
+        && std::fs::read_dir(directory).map_or(true, |mut entries| entries.next().is_none())
     {
         return Ok(true);
     }
     // What root will run must be writable by nobody else, whatever its mode on the server.
     listing.iter_mut().for_each(|entry| entry.mode = entry.mode.map(|mode| mode & 0o755));
 
-    let path = folder.to_string_lossy();
+    let path = directory.to_string_lossy();
     let mirror = Declaration::new("file", &path)
         .with("source", source)
         .with("source_permissions", source_permissions)
@@ -71,7 +71,7 @@ pub fn sync(
         views: Views::default(),
     };
     let apply = || {
-        state::make_folder_for(settings, folder)?;
+        state::make_directory_for(settings, directory)?;
         let mut ledger = Ledger::default();
         let rules = Rules { is_housekeeping: true, ..Rules::default() };
         let mut transaction =

@@ -1,4 +1,4 @@
-//! Where the folders are by default.
+//! Where the directories are by default.
 
 use std::path::Path;
 
@@ -28,9 +28,9 @@ impl Layout {
         }
     }
 
-    pub fn folder(self, setting: &str) -> Option<&'static str> {
+    pub fn directory(self, setting: &str) -> Option<&'static str> {
         if IS_WINDOWS && self == Self::Windows {
-            return windows_folder(setting);
+            return windows_directory(setting);
         }
         let by_layout = match setting {
             "confdir" => ["/etc/puppetlabs/puppet", "/etc/puppet", "~/.puppetlabs/etc/puppet"],
@@ -59,7 +59,7 @@ pub fn program_data() -> String {
     crate::sys::machine::program_data().unwrap_or_else(|| r"C:\ProgramData".into()) + r"\PuppetLabs"
 }
 
-fn windows_folder(setting: &str) -> Option<&'static str> {
+fn windows_directory(setting: &str) -> Option<&'static str> {
     let below = match setting {
         "confdir" => "puppet/etc",
         "codedir" => "code",

@@ -104,7 +104,7 @@ impl Sources {
             "http_connect_timeout" | "http_read_timeout" => {
                 given("configtimeout").or_else(|| default_of(name))
             }
-            _ => self.layout.folder(name).or_else(|| default_of(name)),
+            _ => self.layout.directory(name).or_else(|| default_of(name)),
         })
     }
 

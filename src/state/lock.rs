@@ -20,14 +20,14 @@ impl Lock {
     pub fn wait_for(settings: &Settings, path: &Path, busy: &str) -> Result<Self> {
         let deadline = settings.maxwaitforlock.0.and_then(wait::after);
         loop {
-            let holder = match super::make_folder_for(settings, path)
+            let holder = match super::make_directory_for(settings, path)
                 .and_then(|()| Ok(PidLock::take(path)?))
             {
                 Ok(Attempt::Taken(lock)) => return Ok(Self { _held: lock }),
                 Ok(Attempt::HeldBy(pid)) => {
                     pid.map(|pid| format!(" by process {pid}")).unwrap_or_default()
                 }
-                // Where no file can be made, a lock on the nearest folder still keeps two of us
+                // Where no file can be made, a lock on the nearest directory still keeps two of us
                 // apart.
                 Err(cause) => match PidLock::take_read_only(path) {
                     Some(Attempt::Taken(lock)) => {

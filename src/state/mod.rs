@@ -36,7 +36,7 @@ pub fn save_with(
     mode: u32,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> Result<()> {
-    make_folder_for(settings, path)?;
+    make_directory_for(settings, path)?;
     let chosen = settings.mode_for(path);
     staged::rewrite_with(path, chosen.unwrap_or(mode), fill)?;
     chosen
@@ -73,25 +73,31 @@ pub fn remove(path: &Path) -> Result<bool> {
     }
 }
 
-/// Makes the folder that a file goes in, with the mode that Puppet gives it.
-pub fn make_folder_for(settings: &Settings, path: &Path) -> Result<()> {
-    let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) else { return Ok(()) };
-    make_folder_for(settings, folder)?;
-    let mode = match folder {
-        _ if folder == settings.privatekeydir || folder.starts_with(&settings.client_datadir) => {
-            0o750
-        }
-        _ if sys::IS_WINDOWS && folder == settings.rundir => 0o750,
-        _ if sys::IS_WINDOWS
-            && [&settings.vardir, &settings.ssldir].iter().any(|top| folder.starts_with(top)) =>
+/// Makes the directory that a file goes in, with the mode that Puppet gives it.
+pub fn make_directory_for(settings: &Settings, path: &Path) -> Result<()> {
+    let Some(directory) = path.parent().filter(|directory| !directory.is_dir()) else {
+        return Ok(());
+    };
+    make_directory_for(settings, directory)?;
+    let mode = match directory {
+        _ if directory == settings.privatekeydir
+            || directory.starts_with(&settings.client_datadir) =>
         {
             0o750
         }
-        _ if folder == settings.ssldir => 0o771,
+        _ if sys::IS_WINDOWS && directory == settings.rundir => 0o750,
+        _ if sys::IS_WINDOWS
+            && [&settings.vardir, &settings.ssldir]
+                .iter()
+                .any(|top| directory.starts_with(top)) =>
+        {
+            0o750
+        }
+        _ if directory == settings.ssldir => 0o771,
         _ => 0o755,
     };
-    sys::make_folder(folder, settings.mode_for(folder).unwrap_or(mode))
-        .doing(|| format!("Could not make the folder {}", folder.display()))
+    sys::make_directory(directory, settings.mode_for(directory).unwrap_or(mode))
+        .doing(|| format!("Could not make the folder {}", directory.display()))
 }
 
 /// Hands a state file's text to `read`. A damaged file is moved aside, as the Ruby agent does.

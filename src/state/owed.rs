@@ -87,7 +87,7 @@ impl<'a> Owed<'a> {
             super::PRIVATE,
             (HEADER.to_owned() + &steps('+', &self.debts)).as_bytes(),
         )?;
-        sys::sync_folder(&self.settings.statedir)?;
+        sys::sync_directory(&self.settings.statedir)?;
         self.journal = Some(sys::open_to_append(&self.path, super::PRIVATE)?);
         Ok(())
     }

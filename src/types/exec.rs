@@ -7,7 +7,7 @@ use crate::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::process::{self, Command, OUTPUT_LIMIT, Output};
 use crate::resource::{
-    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::sys::{self, IS_WINDOWS, wait};
 use crate::value::Value;
@@ -26,7 +26,7 @@ pub static TYPE: Type = Type {
             "path",
             "Where programs are looked for. Without it they must be given with their full paths.",
         ),
-        Attribute::parameter("cwd", "The folder to run in."),
+        Attribute::parameter("cwd", "The directory to run in."),
         Attribute::parameter(
             "environment",
             "Variables, each as NAME=value. HOME, USER and LOGNAME are not set otherwise.",
@@ -217,7 +217,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
             .has("path")
             .then(|| declaration.list("path"))
             .transpose()?
-            .map(|folders| folders.join(sys::PATH_SEPARATOR)),
+            .map(|directories| directories.join(sys::PATH_SEPARATOR)),
         cwd: absolute("cwd")?.pop(),
         environment: declaration
             .list("environment")?
@@ -468,7 +468,7 @@ impl Exec {
 }
 
 impl Resource for Exec {
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
         let files = self
             .cwd
             .iter()

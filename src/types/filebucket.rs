@@ -103,15 +103,15 @@ impl Bucket {
                 .map(|()| digest);
         };
 
-        let folder = folder_for(top, &digest);
+        let directory = directory_for(top, &digest);
         let levels: Vec<&Path> =
-            folder.ancestors().take_while(|level| level.starts_with(top)).collect();
+            directory.ancestors().take_while(|level| level.starts_with(top)).collect();
         for level in levels.into_iter().rev() {
             let mode = if level == cx.host.settings.clientbucketdir { 0o750 } else { 0o770 };
-            sys::make_folder(level, mode)
+            sys::make_directory(level, mode)
                 .doing(|| format!("Could not make {}", level.display()))?;
         }
-        staged::rewrite_with(&folder.join("contents"), 0o440, |copy| {
+        staged::rewrite_with(&directory.join("contents"), 0o440, |copy| {
             io::copy(&mut file.take(length), copy)?;
             if digest_of(copy)?.0 == digest {
                 Ok(())
@@ -119,7 +119,7 @@ impl Bucket {
                 Err(io::Error::other("the file changed meanwhile"))
             }
         })?;
-        let list = folder.join("paths");
+        let list = directory.join("paths");
         let known = text::read_optional(&list, 256 * MIB)?.unwrap_or_default();
         if !known.split(|byte| *byte == b'\n').any(|line| line == name.as_bytes()) {
             staged::rewrite(&list, &[&known, name.as_bytes(), b"\n"].concat(), 0o640)?;
@@ -141,14 +141,17 @@ impl Bucket {
                 into,
             );
         };
-        io::copy(&mut sys::open_without_waiting(&folder_for(top, digest).join("contents"))?, into)?;
+        io::copy(
+            &mut sys::open_without_waiting(&directory_for(top, digest).join("contents"))?,
+            into,
+        )?;
         Ok(())
     }
 }
 
 /// One level for each of the digest's first eight digits, then the digest.
-fn folder_for(top: &Path, digest: &str) -> PathBuf {
-    let mut folder = top.to_owned();
-    folder.extend(digest.chars().take(8).map(String::from));
-    folder.join(digest)
+fn directory_for(top: &Path, digest: &str) -> PathBuf {
+    let mut directory = top.to_owned();
+    directory.extend(digest.chars().take(8).map(String::from));
+    directory.join(digest)
 }

@@ -6,14 +6,14 @@ use super::file_line::{presence, save, wants_present};
 use super::ini::{self, Target};
 use crate::error::{Result, fail};
 use crate::resource::{
-    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
     doc: "From puppetlabs-inifile. Keeps one setting of an INI file. A new setting goes after a \
           commented-out example of it, or else last in its section. It comes after the file's \
-          folder.",
+          directory.",
     attributes: &[
         ini::ENSURE,
         ini::PATH,
@@ -105,9 +105,12 @@ impl IniSetting {
 }
 
 impl Resource for IniSetting {
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
-        let folder = Path::new(&self.target.path).parent();
-        folder.iter().map(|folder| Relation::require("file", folder.to_string_lossy())).collect()
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
+        let directory = Path::new(&self.target.path).parent();
+        directory
+            .iter()
+            .map(|directory| Relation::require("file", directory.to_string_lossy()))
+            .collect()
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {

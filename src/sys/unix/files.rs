@@ -12,7 +12,7 @@ use super::place::{FileKind, Place, Stat, open_at, stat_at};
 use super::staged::{SELINUX_LABEL, Staged};
 use super::{accounts, c_string, check};
 
-const FOLDER: c_int = libc::O_RDONLY | libc::O_DIRECTORY;
+const DIRECTORY: c_int = libc::O_RDONLY | libc::O_DIRECTORY;
 
 /// A path from bytes that need not be UTF-8.
 pub fn path_from(bytes: Vec<u8>) -> PathBuf {
@@ -49,13 +49,13 @@ pub fn open(path: &Path, follow: bool) -> io::Result<File> {
     with_c_path(path, |path| open_at(libc::AT_FDCWD, path, flags, 0)).map(File::from)
 }
 
-pub(super) fn unlink_at(folder: &OwnedFd, name: &CStr, flags: c_int) -> io::Result<()> {
+pub(super) fn unlink_at(directory: &OwnedFd, name: &CStr, flags: c_int) -> io::Result<()> {
     // SAFETY: the name is NUL-terminated.
-    check(unsafe { libc::unlinkat(folder.as_raw_fd(), name.as_ptr(), flags) }).map(drop)
+    check(unsafe { libc::unlinkat(directory.as_raw_fd(), name.as_ptr(), flags) }).map(drop)
 }
 
-fn names_in(folder: &OwnedFd) -> io::Result<Vec<CString>> {
-    let copy = folder.try_clone()?;
+fn names_in(directory: &OwnedFd) -> io::Result<Vec<CString>> {
+    let copy = directory.try_clone()?;
     let mut names = Vec::new();
     // SAFETY: the stream takes over the copy and is closed once. Each entry is read before the next
     // call, and errno is this thread's own.
@@ -83,60 +83,61 @@ fn names_in(folder: &OwnedFd) -> io::Result<Vec<CString>> {
 
 impl Place {
     /// The umask applies to `mode`.
-    pub fn make_folder(&self, mode: u32) -> io::Result<()> {
+    pub fn make_directory(&self, mode: u32) -> io::Result<()> {
         // SAFETY: the name is NUL-terminated.
-        check(unsafe { libc::mkdirat(self.folder.as_raw_fd(), self.name.as_ptr(), mode) }).map(drop)
+        check(unsafe { libc::mkdirat(self.directory.as_raw_fd(), self.name.as_ptr(), mode) })
+            .map(drop)
     }
 
-    /// Replaces anything but a folder, in one step.
+    /// Replaces anything but a directory, in one step.
     pub fn make_link(&self, target: &Path) -> io::Result<()> {
         let (target, temporary) = (c_string(target)?, self.temporary_name()?);
-        let _ = unlink_at(&self.folder, &temporary, 0);
+        let _ = unlink_at(&self.directory, &temporary, 0);
         // SAFETY: both strings are NUL-terminated.
         check(unsafe {
-            libc::symlinkat(target.as_ptr(), self.folder.as_raw_fd(), temporary.as_ptr())
+            libc::symlinkat(target.as_ptr(), self.directory.as_raw_fd(), temporary.as_ptr())
         })?;
-        self.take_from(&self.folder, &temporary)
-            .inspect_err(|_| drop(unlink_at(&self.folder, &temporary, 0)))
+        self.take_from(&self.directory, &temporary)
+            .inspect_err(|_| drop(unlink_at(&self.directory, &temporary, 0)))
     }
 
     pub fn move_to(&self, other: &Place) -> io::Result<()> {
-        other.take_from(&self.folder, &self.name)
+        other.take_from(&self.directory, &self.name)
     }
 
-    pub(super) fn take_from(&self, folder: &OwnedFd, name: &CStr) -> io::Result<()> {
+    pub(super) fn take_from(&self, directory: &OwnedFd, name: &CStr) -> io::Result<()> {
         // SAFETY: both names are NUL-terminated.
         check(unsafe {
             libc::renameat(
-                folder.as_raw_fd(),
+                directory.as_raw_fd(),
                 name.as_ptr(),
-                self.folder.as_raw_fd(),
+                self.directory.as_raw_fd(),
                 self.name.as_ptr(),
             )
         })
         .map(drop)
     }
 
-    /// Removes anything but a folder.
+    /// Removes anything but a directory.
     pub fn remove(&self) -> io::Result<()> {
-        unlink_at(&self.folder, &self.name, 0)
+        unlink_at(&self.directory, &self.name, 0)
     }
 
-    pub fn remove_empty_folder(&self) -> io::Result<()> {
-        unlink_at(&self.folder, &self.name, libc::AT_REMOVEDIR)
+    pub fn remove_empty_directory(&self) -> io::Result<()> {
+        unlink_at(&self.directory, &self.name, libc::AT_REMOVEDIR)
     }
 
-    /// Removes a folder and all in it, following no link. However deep it is, one folder is open at
-    /// a time.
+    /// Removes a directory and all in it, following no link. However deep it is, one directory is
+    /// open at a time.
     pub fn remove_tree(&self) -> io::Result<()> {
-        let mut folder = open_at(self.folder.as_raw_fd(), &self.name, FOLDER, 0)?;
-        let mut left = names_in(&folder)?;
-        // For each folder above: who it is, the name that was entered, and its other names.
+        let mut directory = open_at(self.directory.as_raw_fd(), &self.name, DIRECTORY, 0)?;
+        let mut left = names_in(&directory)?;
+        // For each directory above: who it is, the name that was entered, and its other names.
         let mut above = Vec::new();
         loop {
             if let Some(name) = left.pop() {
-                let Err(refusal) = unlink_at(&folder, &name, 0) else { continue };
-                let inner = match open_at(folder.as_raw_fd(), &name, FOLDER, 0) {
+                let Err(refusal) = unlink_at(&directory, &name, 0) else { continue };
+                let inner = match open_at(directory.as_raw_fd(), &name, DIRECTORY, 0) {
                     Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                     Err(error) if refusal.kind() == io::ErrorKind::IsADirectory => {
                         return Err(error);
@@ -144,30 +145,30 @@ impl Place {
                     opened => opened.map_err(|_| refusal)?,
                 };
                 above.push((
-                    Stat::of(&folder)?.identity,
+                    Stat::of(&directory)?.identity,
                     name,
                     std::mem::replace(&mut left, names_in(&inner)?),
                 ));
-                folder = inner;
+                directory = inner;
             } else if let Some((identity, name, rest)) = above.pop() {
-                folder = open_at(folder.as_raw_fd(), c"..", FOLDER, 0)?;
-                if Stat::of(&folder)?.identity != identity {
+                directory = open_at(directory.as_raw_fd(), c"..", DIRECTORY, 0)?;
+                if Stat::of(&directory)?.identity != identity {
                     return Err(io::Error::other("a folder in it was moved meanwhile"));
                 }
-                unlink_at(&folder, &name, libc::AT_REMOVEDIR)?;
+                unlink_at(&directory, &name, libc::AT_REMOVEDIR)?;
                 left = rest;
             } else {
-                return self.remove_empty_folder();
+                return self.remove_empty_directory();
             }
         }
     }
 
     /// Takes hold of what is there, a link included, to change its owner, mode or label.
     pub fn hold(&self) -> io::Result<Held<'_>> {
-        let handle = open_at(self.folder.as_raw_fd(), &self.name, libc::O_PATH, 0)?;
+        let handle = open_at(self.directory.as_raw_fd(), &self.name, libc::O_PATH, 0)?;
         // The links are counted by name: a count on the handle drops when a planted name is
         // removed.
-        let stat = stat_at(self.folder.as_raw_fd(), &self.name, libc::AT_SYMLINK_NOFOLLOW)?;
+        let stat = stat_at(self.directory.as_raw_fd(), &self.name, libc::AT_SYMLINK_NOFOLLOW)?;
         if stat.identity != Stat::of(&handle)?.identity {
             return Err(io::Error::other("it was replaced meanwhile"));
         }
@@ -188,9 +189,10 @@ impl Held<'_> {
         if self.stat.kind == FileKind::Directory || self.stat.links < 2 || !accounts::is_root() {
             return Ok(());
         }
-        let folder = Stat::of(&self.place.folder)?;
-        let is_shared = folder.mode & 0o002 != 0 || (folder.mode & 0o020 != 0 && folder.gid != 0);
-        if if folder.uid == 0 { is_shared } else { folder.uid != self.stat.uid } {
+        let directory = Stat::of(&self.place.directory)?;
+        let is_shared =
+            directory.mode & 0o002 != 0 || (directory.mode & 0o020 != 0 && directory.gid != 0);
+        if if directory.uid == 0 { is_shared } else { directory.uid != self.stat.uid } {
             let words = "it has other hard links, and another user can write to its folder; \
                          replace it with a copy";
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, words));

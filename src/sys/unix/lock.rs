@@ -61,10 +61,10 @@ impl PidLock {
         }
     }
 
-    /// On a read-only or full file system, locks the nearest folder instead. `None` if that is not
-    /// the trouble.
+    /// On a read-only or full file system, locks the nearest directory instead. `None` if that is
+    /// not the trouble.
     pub fn take_read_only(path: &Path) -> Option<Attempt> {
-        let file = path.ancestors().skip(1).find_map(|folder| File::open(folder).ok())?;
+        let file = path.ancestors().skip(1).find_map(|directory| File::open(directory).ok())?;
         // SAFETY: zeroes are a valid `statvfs`, and the descriptor is open.
         let space = unsafe {
             let mut space: libc::statvfs = std::mem::zeroed();

@@ -31,7 +31,7 @@ use std::path::{Path, PathBuf};
 
 pub use absent::{machine, registry, services};
 
-/// Between the folders in PATH.
+/// Between the directories in PATH.
 pub const PATH_SEPARATOR: &str = ":";
 
 /// Turns libc's -1 into the error in errno.
@@ -73,12 +73,13 @@ pub fn open_to_append(path: &Path, mode: u32) -> io::Result<File> {
     File::options().append(true).create(true).mode(mode).open(path)
 }
 
-/// Makes a folder with exactly `mode`, and any missing parents. One that exists is left as it is.
-pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
+/// Makes a directory with exactly `mode`, and any missing parents. One that exists is left as it
+/// is.
+pub fn make_directory(path: &Path, mode: u32) -> io::Result<()> {
     if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), |parent| make_folder(parent, 0o755))?;
+    path.parent().map_or(Ok(()), |parent| make_directory(parent, 0o755))?;
     match fs::DirBuilder::new().mode(mode).create(path) {
         Err(_) if path.is_dir() => Ok(()),
         made => made.and_then(|()| set_mode(path, mode)),
@@ -116,8 +117,8 @@ pub fn touch(path: &Path) -> io::Result<()> {
     File::open(path)?.set_modified(std::time::SystemTime::now())
 }
 
-/// Makes the names in a folder survive a loss of power.
-pub fn sync_folder(path: &Path) -> io::Result<()> {
+/// Makes the names in a directory survive a loss of power.
+pub fn sync_directory(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 

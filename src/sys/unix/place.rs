@@ -1,5 +1,5 @@
-//! A name inside a folder that is held open, so that nobody can swap the path between a look and a
-//! change.
+//! A name inside a directory that is held open, so that nobody can swap the path between a look and
+//! a change.
 //!
 //! As root, a link on the way is followed only if root made it, or if it leads to something that
 //! its owner owns. The last name is never followed unless asked.
@@ -18,7 +18,7 @@ use crate::time::Timestamp;
 const LINK_LIMIT: u32 = 40;
 
 pub struct Place {
-    pub(super) folder: OwnedFd,
+    pub(super) directory: OwnedFd,
     pub(super) name: CString,
 }
 
@@ -39,38 +39,38 @@ impl Place {
         };
         let mut place = Self::behind_links(top)?;
         for name in path.components().skip(top.components().count()) {
-            let folder = open_at(
-                place.folder.as_raw_fd(),
+            let directory = open_at(
+                place.directory.as_raw_fd(),
                 &place.name,
                 libc::O_PATH | libc::O_DIRECTORY,
                 0,
             )?;
-            place = Self { folder, name: c_string(name)? };
+            place = Self { directory, name: c_string(name)? };
         }
         Ok(place)
     }
 
-    /// This name with a suffix, in the same folder.
+    /// This name with a suffix, in the same directory.
     pub fn suffixed(&self, suffix: &str) -> io::Result<Self> {
         let name =
             c_string(OsString::from_vec([self.name.as_bytes(), suffix.as_bytes()].concat()))?;
-        Ok(Self { folder: self.folder.try_clone()?, name })
+        Ok(Self { directory: self.directory.try_clone()?, name })
     }
 
     fn from(start: RawFd, path: &Path, links: &mut u32) -> io::Result<Self> {
         let mut names = path.components().map(c_string);
         let name = names.next_back().unwrap_or_else(|| Err(io::ErrorKind::NotFound.into()))?;
         let first = names.next().unwrap_or_else(|| Ok(c".".into()))?;
-        let mut folder = enter(start, first, links)?;
+        let mut directory = enter(start, first, links)?;
         for name in names {
-            folder = enter(folder.as_raw_fd(), name?, links)?;
+            directory = enter(directory.as_raw_fd(), name?, links)?;
         }
-        Ok(Self { folder, name })
+        Ok(Self { directory, name })
     }
 
     fn followed(self, links: &mut u32) -> io::Result<Self> {
         // The link itself is opened, so that its owner and its target belong together.
-        let link = match open_at(self.folder.as_raw_fd(), &self.name, libc::O_PATH, 0) {
+        let link = match open_at(self.directory.as_raw_fd(), &self.name, libc::O_PATH, 0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(self),
             opened => opened?,
         };
@@ -80,10 +80,10 @@ impl Place {
             return Err(io::Error::from_raw_os_error(libc::ELOOP));
         }
         let target = read_link_at(link.as_raw_fd(), c"")?;
-        let place = Self::from(self.folder.as_raw_fd(), &target, links)?.followed(links)?;
+        let place = Self::from(self.directory.as_raw_fd(), &target, links)?.followed(links)?;
         if uid != 0
             && accounts::is_root()
-            && place.stat()?.map_or_else(|| Stat::of(&place.folder), Ok)?.uid != uid
+            && place.stat()?.map_or_else(|| Stat::of(&place.directory), Ok)?.uid != uid
         {
             let (name, target) = (self.name.to_string_lossy(), target.display());
             let words = format!(
@@ -97,7 +97,7 @@ impl Place {
 
     /// What is there, without following a link.
     pub fn stat(&self) -> io::Result<Option<Stat>> {
-        match stat_at(self.folder.as_raw_fd(), &self.name, libc::AT_SYMLINK_NOFOLLOW) {
+        match stat_at(self.directory.as_raw_fd(), &self.name, libc::AT_SYMLINK_NOFOLLOW) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             found => found.map(Some),
         }
@@ -106,7 +106,7 @@ impl Place {
     /// Opens for reading. It fails on a link, and does not wait on a FIFO.
     pub fn open(&self) -> io::Result<File> {
         open_at(
-            self.folder.as_raw_fd(),
+            self.directory.as_raw_fd(),
             &self.name,
             libc::O_RDONLY | libc::O_NONBLOCK | libc::O_NOCTTY,
             0,
@@ -115,23 +115,29 @@ impl Place {
     }
 }
 
-fn enter(folder: RawFd, name: CString, links: &mut u32) -> io::Result<OwnedFd> {
+fn enter(directory: RawFd, name: CString, links: &mut u32) -> io::Result<OwnedFd> {
     let flags = libc::O_PATH | libc::O_DIRECTORY;
-    match open_at(folder, &name, flags, 0) {
+    match open_at(directory, &name, flags, 0) {
         Err(error) if matches!(error.raw_os_error(), Some(libc::ENOTDIR | libc::ELOOP)) => {
-            let place = Place { folder: open_at(folder, c".", flags, 0)?, name }.followed(links)?;
-            open_at(place.folder.as_raw_fd(), &place.name, flags, 0)
+            let place =
+                Place { directory: open_at(directory, c".", flags, 0)?, name }.followed(links)?;
+            open_at(place.directory.as_raw_fd(), &place.name, flags, 0)
         }
         opened => opened,
     }
 }
 
 /// Never follows a link, and is closed on exec.
-pub(super) fn open_at(folder: RawFd, name: &CStr, flags: c_int, mode: u32) -> io::Result<OwnedFd> {
+pub(super) fn open_at(
+    directory: RawFd,
+    name: &CStr,
+    flags: c_int,
+    mode: u32,
+) -> io::Result<OwnedFd> {
     // SAFETY: the name is NUL-terminated, and the new descriptor has no other owner.
     unsafe {
         let opened = check(libc::openat(
-            folder,
+            directory,
             name.as_ptr(),
             flags | libc::O_NOFOLLOW | libc::O_CLOEXEC,
             mode,
@@ -140,21 +146,21 @@ pub(super) fn open_at(folder: RawFd, name: &CStr, flags: c_int, mode: u32) -> io
     }
 }
 
-pub(super) fn read_link_at(folder: RawFd, name: &CStr) -> io::Result<PathBuf> {
+pub(super) fn read_link_at(directory: RawFd, name: &CStr) -> io::Result<PathBuf> {
     let mut target = vec![0u8; libc::PATH_MAX as usize];
     // SAFETY: the name is NUL-terminated, and the buffer is as long as is said.
     let length = check(unsafe {
-        libc::readlinkat(folder, name.as_ptr(), target.as_mut_ptr().cast(), target.len())
+        libc::readlinkat(directory, name.as_ptr(), target.as_mut_ptr().cast(), target.len())
     })?;
     target.truncate(length as usize);
     Ok(OsString::from_vec(target).into())
 }
 
-pub(super) fn stat_at(folder: RawFd, name: &CStr, flags: c_int) -> io::Result<Stat> {
+pub(super) fn stat_at(directory: RawFd, name: &CStr, flags: c_int) -> io::Result<Stat> {
     // SAFETY: `stat` is plain data, for which zeroes are valid.
     let mut raw: libc::stat = unsafe { std::mem::zeroed() };
     // SAFETY: the name is NUL-terminated, and `raw` is a live value.
-    check(unsafe { libc::fstatat(folder, name.as_ptr(), &mut raw, flags) })?;
+    check(unsafe { libc::fstatat(directory, name.as_ptr(), &mut raw, flags) })?;
     Ok(Stat {
         kind: match raw.st_mode & libc::S_IFMT {
             libc::S_IFREG => FileKind::File,

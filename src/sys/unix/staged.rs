@@ -18,8 +18,8 @@ pub(super) const SELINUX_LABEL: &CStr = c"security.selinux";
 /// New content beside its final place, private until committed, and removed if dropped.
 pub struct Staged<'a> {
     place: &'a Place,
-    /// Where it waits: the place's own folder, unless another was asked for.
-    folder: &'a OwnedFd,
+    /// Where it waits: the place's own directory, unless another was asked for.
+    directory: &'a OwnedFd,
     name: CString,
     pub file: File,
     committed: bool,
@@ -34,29 +34,29 @@ impl Place {
         self.stage_beside(self)
     }
 
-    /// Stages in the folder of another place, which must be on the same file system.
+    /// Stages in the directory of another place, which must be on the same file system.
     pub fn stage_beside<'a>(&'a self, other: &'a Place) -> io::Result<Staged<'a>> {
-        let folder = other.folder.as_raw_fd();
+        let directory = other.directory.as_raw_fd();
         let name = self.temporary_name()?;
         let create = || {
-            open_at(folder, &name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, 0o600)
+            open_at(directory, &name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, 0o600)
                 .map(File::from)
         };
         let file = match create() {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 let left =
-                    open_at(folder, &name, libc::O_RDONLY | libc::O_NONBLOCK, 0).map(File::from);
+                    open_at(directory, &name, libc::O_RDONLY | libc::O_NONBLOCK, 0).map(File::from);
                 if left.is_ok_and(|left| matches!(lock::try_lock(&left), Ok(false))) {
                     return Err(io::Error::other("another poppet is writing it now"));
                 }
-                unlink_at(&other.folder, &name, 0)?;
+                unlink_at(&other.directory, &name, 0)?;
                 create()?
             }
             created => created?,
         };
         // Some network file systems have no locks, and the write can do without.
         let _ = lock::try_lock(&file);
-        Ok(Staged { place: self, folder: &other.folder, name, file, committed: false })
+        Ok(Staged { place: self, directory: &other.directory, name, file, committed: false })
     }
 }
 
@@ -65,7 +65,7 @@ impl Staged<'_> {
     pub fn seal(&mut self) -> io::Result<()> {
         self.file.sync_all()?;
         let reader =
-            open_at(self.folder.as_raw_fd(), &self.name, libc::O_RDONLY | libc::O_NONBLOCK, 0)?;
+            open_at(self.directory.as_raw_fd(), &self.name, libc::O_RDONLY | libc::O_NONBLOCK, 0)?;
         if Stat::of(&reader)?.identity != Stat::of(&self.file)?.identity {
             return Err(io::Error::other("something replaced the temporary file"));
         }
@@ -74,16 +74,16 @@ impl Staged<'_> {
         Ok(())
     }
 
-    /// A path to it that needs no quoting in a shell. If `folder` would, it goes by way of our
+    /// A path to it that needs no quoting in a shell. If `directory` would, it goes by way of our
     /// descriptor.
-    pub fn plain_path(&self, folder: &Path) -> String {
+    pub fn plain_path(&self, directory: &Path) -> String {
         let is_plain = |text: &&str| {
             text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+@:,".contains(&byte))
         };
         let name = self.name.to_string_lossy();
-        match folder.to_str().filter(is_plain) {
-            Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
-            None => format!("{}/{name}", shared_path(self.folder)),
+        match directory.to_str().filter(is_plain) {
+            Some(directory) => format!("{}/{name}", directory.trim_end_matches('/')),
+            None => format!("{}/{name}", shared_path(self.directory)),
         }
     }
 
@@ -135,7 +135,7 @@ impl Staged<'_> {
     /// Syncs the data, then gives it the final name.
     pub fn commit(&mut self) -> io::Result<()> {
         self.file.sync_all()?;
-        self.place.take_from(self.folder, &self.name)?;
+        self.place.take_from(self.directory, &self.name)?;
         self.committed = true;
         Ok(())
     }
@@ -144,7 +144,7 @@ impl Staged<'_> {
 impl Drop for Staged<'_> {
     fn drop(&mut self) {
         if !self.committed {
-            let _ = unlink_at(self.folder, &self.name, 0);
+            let _ = unlink_at(self.directory, &self.name, 0);
         }
     }
 }
@@ -173,8 +173,12 @@ pub fn rewrite_with(
         match staged.commit() {
             // A container's /etc/hosts is a mount point, which no rename can replace.
             Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
-                let mut mounted =
-                    File::from(open_at(place.folder.as_raw_fd(), &place.name, libc::O_WRONLY, 0)?);
+                let mut mounted = File::from(open_at(
+                    place.directory.as_raw_fd(),
+                    &place.name,
+                    libc::O_WRONLY,
+                    0,
+                )?);
                 staged.file.rewind()?;
                 let length = io::copy(&mut staged.file, &mut mounted)?;
                 mounted.set_len(length).and_then(|()| mounted.sync_all())

@@ -32,10 +32,10 @@ pub struct Rights {
     pub grants: Option<Vec<Grant>>,
 }
 
-/// For the agent's own files and folders, in SDDL.
-pub fn own(is_public: bool, is_folder: bool) -> io::Result<String> {
+/// For the agent's own files and directories, in SDDL.
+pub fn own(is_public: bool, is_directory: bool) -> io::Result<String> {
     let entry = |rights: &str, to: &str| {
-        format!("(A;{};{rights};;;{to})", if is_folder { "OICI" } else { "" })
+        format!("(A;{};{rights};;;{to})", if is_directory { "OICI" } else { "" })
     };
     let mut list = format!("D:P{}{}", entry("FA", SYSTEM), entry("FA", ADMINISTRATORS));
     // An administrator's own account also runs programs that have no such rights.
@@ -78,7 +78,7 @@ impl Rights {
     }
 
     /// The list that gives this owner and group a mode, in SDDL.
-    pub fn list_for(&self, mode: u32, is_folder: bool) -> String {
+    pub fn list_for(&self, mode: u32, is_directory: bool) -> String {
         let mask = |shift: u32, least: u32| {
             let triple = mode >> shift & 7;
             let named = MASKS
@@ -94,12 +94,12 @@ impl Rights {
         let mut entries = vec![
             ("", owner, self.owner.as_str()),
             ("", mask(0, least), EVERYONE),
-            (if is_folder { "OICI" } else { "" }, FILE_ALL_ACCESS, SYSTEM),
+            (if is_directory { "OICI" } else { "" }, FILE_ALL_ACCESS, SYSTEM),
         ];
         if self.group != self.owner && !self.group.is_empty() {
             entries.insert(1, ("", group, &self.group));
         }
-        if is_folder {
+        if is_directory {
             for (mask, creator) in [(owner, "CO"), (group, "CG")] {
                 entries.extend([
                     ("CIIO", mask, creator),
@@ -125,11 +125,11 @@ mod tests {
     #[test]
     fn a_mode_is_read_back_from_its_list() {
         for (owner, group) in [("BA", "BU"), ("BA", "SY"), ("SY", "SY"), ("BA", "BA")] {
-            for (mode, is_folder) in
+            for (mode, is_directory) in
                 [(0o644, false), (0o640, false), (0o400, false), (0o750, true), (0o777, true)]
             {
                 let found =
-                    rights(owner, group, &rights(owner, group, "").list_for(mode, is_folder));
+                    rights(owner, group, &rights(owner, group, "").list_for(mode, is_directory));
                 assert_eq!(
                     (found.mode() ^ mode) & !found.idle_bits(),
                     0,

@@ -43,7 +43,7 @@ pub fn open(path: &Path, follow: bool) -> io::Result<File> {
     }
 }
 
-/// Gives a file or folder the access list for a mode.
+/// Gives a file or directory the access list for a mode.
 pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     let metadata = file.metadata()?;
     Descriptor::parse(&Descriptor::of(file)?.rights()?.list_for(mode, metadata.is_dir()))?
@@ -63,8 +63,8 @@ pub(super) fn make_writable(file: &File) -> io::Result<()> {
 }
 
 impl Place {
-    /// It inherits its folder's rights.
-    pub fn make_folder(&self, _mode: u32) -> io::Result<()> {
+    /// It inherits its directory's rights.
+    pub fn make_directory(&self, _mode: u32) -> io::Result<()> {
         fs::create_dir(&self.path)
     }
 
@@ -76,7 +76,7 @@ impl Place {
         fs::rename(&self.path, &other.path)
     }
 
-    /// Removes anything but a folder.
+    /// Removes anything but a directory.
     pub fn remove(&self) -> io::Result<()> {
         if fs::symlink_metadata(&self.path)?.file_type().is_symlink_dir() {
             return fs::remove_dir(&self.path);
@@ -99,11 +99,11 @@ impl Place {
         }
     }
 
-    pub fn remove_empty_folder(&self) -> io::Result<()> {
+    pub fn remove_empty_directory(&self) -> io::Result<()> {
         fs::remove_dir(&self.path)
     }
 
-    /// Removes a folder and all in it, following no link.
+    /// Removes a directory and all in it, following no link.
     pub fn remove_tree(&self) -> io::Result<()> {
         fs::remove_dir_all(&self.path)
     }

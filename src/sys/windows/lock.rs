@@ -77,7 +77,7 @@ impl PidLock {
         Ok(Attempt::Taken(Self { _file: file, path: path.to_owned() }))
     }
 
-    /// A folder cannot be locked here.
+    /// A directory cannot be locked here.
     pub fn take_read_only(_: &Path) -> Option<Attempt> {
         None
     }

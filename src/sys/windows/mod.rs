@@ -38,7 +38,7 @@ use windows_sys::Win32::System::Console::{
     ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, SetConsoleMode,
 };
 
-/// Between the folders in PATH.
+/// Between the directories in PATH.
 pub const PATH_SEPARATOR: &str = ";";
 /// The endings of PATHEXT that CreateProcess can start.
 const PROGRAM_ENDINGS: [&str; 4] = ["com", "exe", "bat", "cmd"];
@@ -86,18 +86,18 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// Opens a file for appending. A new one inherits its folder's rights.
+/// Opens a file for appending. A new one inherits its directory's rights.
 pub fn open_to_append(path: &Path, _mode: u32) -> io::Result<File> {
     File::options().append(true).create(true).open(path)
 }
 
-/// Makes a folder that only administrators can write to, and any missing parents. `mode` says
+/// Makes a directory that only administrators can write to, and any missing parents. `mode` says
 /// whether users may read.
-pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
+pub fn make_directory(path: &Path, mode: u32) -> io::Result<()> {
     if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), |parent| make_folder(parent, 0o755))?;
+    path.parent().map_or(Ok(()), |parent| make_directory(parent, 0o755))?;
     let (name, rights) =
         (wide(path)?, Descriptor::parse(&access_list::own(mode & PUBLIC != 0, true)?)?);
     // SAFETY: the name is NUL-terminated, and the descriptor outlives the call.
@@ -132,7 +132,7 @@ fn system_root() -> PathBuf {
 }
 
 pub fn system_path() -> [PathBuf; 2] {
-    ["System32", r"System32\WindowsPowerShell\v1.0"].map(|folder| system_root().join(folder))
+    ["System32", r"System32\WindowsPowerShell\v1.0"].map(|directory| system_root().join(directory))
 }
 
 /// Whether escape codes will be obeyed. A console must be asked to.
@@ -153,12 +153,12 @@ pub fn touch(path: &Path) -> io::Result<()> {
 }
 
 /// NTFS journals a name with its file.
-pub fn sync_folder(_: &Path) -> io::Result<()> {
+pub fn sync_directory(_: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Any user may make folders in ProgramData, so what an administrator is about to trust must not be
-/// theirs.
+/// Any user may make directories in ProgramData, so what an administrator is about to trust must
+/// not be theirs.
 pub fn refuse_planted(path: &Path) -> io::Result<()> {
     path.ancestors().try_for_each(|part| match security::refuse_foreign(part) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

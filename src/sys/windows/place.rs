@@ -25,9 +25,9 @@ pub struct Place {
 impl Place {
     pub fn of(path: &Path) -> io::Result<Self> {
         let path = std::path::absolute(path)?;
-        for folder in path.ancestors().skip(1) {
-            if fs::symlink_metadata(folder)?.is_symlink() {
-                security::refuse_foreign(folder)?;
+        for directory in path.ancestors().skip(1) {
+            if fs::symlink_metadata(directory)?.is_symlink() {
+                security::refuse_foreign(directory)?;
             }
         }
         Ok(Self { path })
@@ -50,13 +50,13 @@ impl Place {
 
     /// Like [`Self::of`], but none of the last `depth` names may be a link, whoever made it.
     pub fn beneath(path: &Path, depth: usize) -> io::Result<Self> {
-        match path.ancestors().take(depth).skip(1).find(|folder| folder.is_symlink()) {
+        match path.ancestors().take(depth).skip(1).find(|directory| directory.is_symlink()) {
             Some(link) => Err(io::Error::other(format!("{} is a link", link.display()))),
             None => Self::of(path),
         }
     }
 
-    /// This name with a suffix, in the same folder.
+    /// This name with a suffix, in the same directory.
     pub fn suffixed(&self, suffix: &str) -> io::Result<Self> {
         let mut path = self.path.clone();
         path.as_mut_os_string().push(suffix);

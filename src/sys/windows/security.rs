@@ -55,7 +55,7 @@ pub unsafe fn spelled(sid: PSID) -> io::Result<String> {
     }
 }
 
-/// Opens a file, a folder or a link for what is known about it, which no other opener can refuse
+/// Opens a file, a directory or a link for what is known about it, which no other opener can refuse
 /// us.
 pub fn open_bare(path: &Path, more_access: u32, follow: bool) -> io::Result<File> {
     let flags = FILE_FLAG_BACKUP_SEMANTICS | if follow { 0 } else { FILE_FLAG_OPEN_REPARSE_POINT };
@@ -191,10 +191,10 @@ impl Descriptor {
         })
     }
 
-    /// Gives a file this access list, and nothing from its folder.
+    /// Gives a file this access list, and nothing from its directory.
     pub fn protect(&self, file: &File) -> io::Result<()> {
         let what = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
-        // Only this call passes the change on to what inherits from a folder.
+        // Only this call passes the change on to what inherits from a directory.
         if file.metadata()?.is_dir() {
             self.give(file, what)?;
         }

@@ -38,7 +38,7 @@ impl Place {
         self.stage_beside(self)
     }
 
-    /// Stages in the folder of another place, which must be on the same volume.
+    /// Stages in the directory of another place, which must be on the same volume.
     pub fn stage_beside<'a>(&'a self, other: &'a Place) -> io::Result<Staged<'a>> {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let path = other.path.with_file_name(temporary_name(name.as_bytes()));
@@ -68,7 +68,7 @@ impl Staged<'_> {
     }
 
     /// A command line has its own quotes around it, if it needs any.
-    pub fn plain_path(&self, _folder: &Path) -> String {
+    pub fn plain_path(&self, _directory: &Path) -> String {
         self.temporary.0.display().to_string()
     }
 
@@ -105,7 +105,7 @@ impl Staged<'_> {
 }
 
 /// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its
-/// folder's, unless `new_mode` closes it to others.
+/// directory's, unless `new_mode` closes it to others.
 pub fn rewrite_with(
     path: &Path,
     new_mode: u32,

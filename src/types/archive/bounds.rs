@@ -1,4 +1,4 @@
-//! Refusing an archive that would write outside its folder.
+//! Refusing an archive that would write outside its directory.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -19,7 +19,7 @@ struct Bounds {
     seen: HashMap<PathBuf, Option<PathBuf>>,
 }
 
-/// `strip` is how many leading folders the tool drops from each name.
+/// `strip` is how many leading directories the tool drops from each name.
 pub fn check(members: &[Member], root: &Path, strip: usize) -> Result<()> {
     let mut bounds = Bounds {
         root: fs::canonicalize(root)?,
@@ -50,7 +50,7 @@ pub fn check(members: &[Member], root: &Path, strip: usize) -> Result<()> {
 impl Bounds {
     /// Where a name leads. The tools drop a leading slash, and replace a link that has the name of
     /// a file.
-    fn locate(&mut self, name: &[u8], strip: usize, is_folder: bool) -> Result<PathBuf> {
+    fn locate(&mut self, name: &[u8], strip: usize, is_directory: bool) -> Result<PathBuf> {
         let parts = name.split(|byte| *byte == b'/').filter(|part| !part.is_empty());
         if parts.clone().any(|part| part == b"..") {
             fail!("it has '..' in its name");
@@ -60,7 +60,7 @@ impl Bounds {
             .filter(|part| part != b".")
             .map(|part| path_from(part.into()))
             .collect();
-        let last = if is_folder { None } else { parts.pop() };
+        let last = if is_directory { None } else { parts.pop() };
         let mut place = self.root.clone();
         for part in parts {
             place = self.enter(place.join(&part), &mut 0)?;

@@ -39,7 +39,7 @@ const SUFFIXES: [(&str, Packing); 13] = [
 ];
 
 pub struct Extraction {
-    pub folder: Option<String>,
+    pub directory: Option<String>,
     command: Option<String>,
     /// Text for the main tool, or a hash of it by tool.
     flags: Value,
@@ -57,7 +57,7 @@ pub fn quoted(word: &str) -> String {
 }
 
 /// The number after tar's `--strip-components`, which may be cut short to `--strip`.
-fn stripped_folders(line: &str) -> usize {
+fn stripped_directories(line: &str) -> usize {
     let number = |(_, rest): (&str, &str)| {
         let rest =
             rest.trim_start_matches(|c: char| c.is_ascii_lowercase() || "-= '\"".contains(c));
@@ -67,13 +67,13 @@ fn stripped_folders(line: &str) -> usize {
 }
 
 impl Extraction {
-    pub fn parse(declaration: &Declaration, folder: Option<String>) -> Result<Self> {
+    pub fn parse(declaration: &Declaration, directory: Option<String>) -> Result<Self> {
         let flags = match declaration.get("extract_flags") {
             by_tool @ Value::Hash(_) => by_tool.clone(),
             _ => declaration.text("extract_flags")?.into(),
         };
         Ok(Self {
-            folder,
+            directory,
             command: declaration.text("extract_command")?,
             flags,
             user: declaration.text("user")?,
@@ -121,14 +121,15 @@ impl Extraction {
     }
 
     pub fn run(&self, cx: &Context, archive: &str) -> Result<()> {
-        let folder = self.folder.as_deref().ok_or_else(|| error!("extract needs extract_path"))?;
-        self.run_in(cx, archive, Path::new(folder))
-            .doing(|| format!("Could not extract {archive} in {folder}"))
+        let directory =
+            self.directory.as_deref().ok_or_else(|| error!("extract needs extract_path"))?;
+        self.run_in(cx, archive, Path::new(directory))
+            .doing(|| format!("Could not extract {archive} in {directory}"))
     }
 
-    fn run_in(&self, cx: &Context, archive: &str, folder: &Path) -> Result<()> {
+    fn run_in(&self, cx: &Context, archive: &str, directory: &Path) -> Result<()> {
         // This refuses a path that another user has redirected with a link.
-        if Place::behind_links(folder)?.stat()?.is_none() {
+        if Place::behind_links(directory)?.stat()?.is_none() {
             fail!("that folder does not exist");
         }
         let packing = SUFFIXES
@@ -138,9 +139,9 @@ impl Extraction {
         let line = self.line(archive, packing)?;
         let credentials = cx.credentials(self.user.as_deref(), self.group.as_deref())?;
         let prepared =
-            |line: &str| Command::line(line).cwd(folder).credentials(credentials.clone());
+            |line: &str| Command::line(line).cwd(directory).credentials(credentials.clone());
         match list(archive, packing, &prepared) {
-            Ok(members) => bounds::check(&members, folder, stripped_folders(&line))?,
+            Ok(members) => bounds::check(&members, directory, stripped_directories(&line))?,
             // A manifest's own command may be there because the usual tool cannot read the file.
             Err(_) if self.command.is_some() => {}
             Err(cause) => return Err(cause),
@@ -183,8 +184,8 @@ mod tests {
             "tar xf a --strip-components 2",
             "tar --strip='2' -xf a",
         ] {
-            assert_eq!(stripped_folders(line), 2);
+            assert_eq!(stripped_directories(line), 2);
         }
-        assert_eq!(stripped_folders("tar xf /a--strip3"), 0);
+        assert_eq!(stripped_directories("tar xf /a--strip3"), 0);
     }
 }

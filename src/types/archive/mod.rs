@@ -17,7 +17,7 @@ use crate::digest::Algorithm;
 use crate::error::{Doing, Error, Result, error, fail};
 use crate::log::{self, Level};
 use crate::resource::{
-    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::state;
 use crate::sys::files;
@@ -26,13 +26,13 @@ use crate::value::Value;
 
 pub static TYPE: Type = Type {
     doc: "From puppet-archive. Downloads a file, checks it, and extracts it with the host's tar, \
-          unzip, gunzip or bunzip2. It comes after the file's folder and extract_path.\n\nA tar \
+          unzip, gunzip or bunzip2. It comes after the file's directory and extract_path.\n\nA tar \
           or zip file is listed first, and refused whole if a member has .. in its name, goes \
           through a link that the archive makes, or goes through a link that leads out of \
           extract_path. Flags that move members elsewhere, and extract_command, are trusted. A \
           tar file whose listing passes 16 MiB needs extract_command.\n\nThe check and the \
           extraction are two steps. Between them, someone who can write in extract_path could put \
-          a link in a folder's place, and someone who can write to the archive or its folder \
+          a link in a directory's place, and someone who can write to the archive or its directory \
           could swap it; the tool would then write wherever it is led. In such places set user, \
           so that it has only that user's rights.",
     attributes: &[
@@ -60,7 +60,7 @@ pub static TYPE: Type = Type {
             "Whether a download with another digest is refused. Default: true.",
         ),
         Attribute::parameter("extract", "Whether to extract it. Default: false."),
-        Attribute::parameter("extract_path", "The folder to extract in, which must exist."),
+        Attribute::parameter("extract_path", "The directory to extract in, which must exist."),
         Attribute::parameter(
             "extract_flags",
             "The tool's flags in place of the usual ones, or a hash of them by tool.",
@@ -232,7 +232,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         }
     }
     let name = either("extract_path", "target");
-    let folder =
+    let directory =
         declaration.text(name)?.map(|path| absolute(declaration, name, path)).transpose()?;
     let provider =
         TYPE.providers.iter().find(|(name, _)| declaration.get("provider").as_str() == Some(name));
@@ -247,7 +247,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         checksum_source: source(either("checksum_url", "digest_url"))?,
         verifies,
         extracts: declaration.flag("extract")?.unwrap_or(false),
-        extraction: Extraction::parse(declaration, folder)?,
+        extraction: Extraction::parse(declaration, directory)?,
         creates: declaration.list("creates")?.into_iter().next(),
         cleans_up: declaration.flag("cleanup")?.unwrap_or(true),
         found: None,
@@ -265,11 +265,11 @@ fn exists(path: &str) -> Result<bool> {
         .doing(|| format!("Could not tell whether {path} exists"))
 }
 
-/// Makes a folder and any missing parents, without being led astray by another user's links.
-pub(super) fn make_folders(path: &Path) -> io::Result<()> {
+/// Makes a directory and any missing parents, without being led astray by another user's links.
+pub(super) fn make_directories(path: &Path) -> io::Result<()> {
     let missing: Vec<&Path> =
         path.ancestors().take_while(|it| matches!(files::look(it, true), Ok(None))).collect();
-    missing.iter().rev().try_for_each(|folder| Place::of(folder)?.make_folder(0o755))
+    missing.iter().rev().try_for_each(|directory| Place::of(directory)?.make_directory(0o755))
 }
 
 fn digest_of(mut content: impl io::Read, algorithm: Algorithm) -> io::Result<String> {
@@ -345,7 +345,7 @@ impl Archive {
             .as_ref()
             .ok_or_else(|| error!("There is no source to fetch {} from", self.path))?;
         let (path, writing) = (Path::new(&self.path), || format!("Could not write {}", self.path));
-        path.parent().map_or(Ok(()), make_folders).doing(writing)?;
+        path.parent().map_or(Ok(()), make_directories).doing(writing)?;
         let place = Place::of(path).doing(writing)?;
         let mut staged = place.stage().doing(writing)?;
         source.copy(cx, &self.access, &mut staged.file)?;
@@ -386,8 +386,8 @@ impl Archive {
         .doing(|| format!("Could not remove {}", self.path))
     }
 
-    fn folder(&self) -> &str {
-        self.extraction.folder.as_deref().unwrap_or_default()
+    fn directory(&self) -> &str {
+        self.extraction.directory.as_deref().unwrap_or_default()
     }
 
     /// As in `(sha256)…`.
@@ -402,10 +402,10 @@ impl Archive {
 }
 
 impl Resource for Archive {
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
         let parent = Path::new(&self.path).parent().and_then(Path::to_str);
-        let folders = parent.into_iter().chain(self.extraction.folder.as_deref());
-        let files = folders
+        let directories = parent.into_iter().chain(self.extraction.directory.as_deref());
+        let files = directories
             .chain(["/root/.aws/config", "/root/.aws/credentials"])
             .map(|it| Relation::require("file", it));
         files
@@ -461,7 +461,9 @@ impl Resource for Archive {
 
     fn show_should(&self, cx: &Context, property: &Property) -> String {
         match property.name {
-            "creates" => format!("extracting in {} to create {}", self.folder(), property.should),
+            "creates" => {
+                format!("extracting in {} to create {}", self.directory(), property.should)
+            }
             _ if self.found.is_some() => self.shown_digest(cx, self.checksum.as_deref()),
             _ => property.should.inspect(),
         }
@@ -481,7 +483,7 @@ impl Resource for Archive {
             }
             _ => {
                 let extracted = if self.extracts {
-                    format!("and extracted in {}", self.folder())
+                    format!("and extracted in {}", self.directory())
                 } else {
                     String::new()
                 };

@@ -222,7 +222,7 @@ fn copy_local(path: &Path, into: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// For a tool that can only write to a path: it gets one in a private folder.
+/// For a tool that can only write to a path: it gets one in a private directory.
 fn through_file(
     access: &Access,
     command: &dyn Fn(&Path) -> Command,

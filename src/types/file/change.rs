@@ -29,7 +29,7 @@ impl File {
         if self.follows() { Place::behind_links(&self.path) } else { self.place() }
     }
 
-    fn folder(&self) -> &Path {
+    fn directory(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 
@@ -46,7 +46,7 @@ impl File {
         };
         let done = match self.place() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Err(error!("parent directory {} does not exist", self.folder().display()))
+                Err(error!("parent directory {} does not exist", self.directory().display()))
             }
             Err(error) => Err(error.into()),
             Ok(place) => self.turn_into(cx, seen, &place, ensure, property == "ensure"),
@@ -111,7 +111,7 @@ impl File {
             Ensure::Present | Ensure::File => self.write(cx, seen, place, old),
             Ensure::Directory => {
                 self.clear(cx, place, old, true)?;
-                place.make_folder(if seen.access.mode.is_some() { 0o700 } else { 0o777 })?;
+                place.make_directory(if seen.access.mode.is_some() { 0o700 } else { 0o777 })?;
                 self.finish(seen, place)
             }
             Ensure::Link => {
@@ -138,7 +138,7 @@ impl File {
         self.back_up(cx, place, kind).doing(|| "Could not back it up")?;
         let removed = match kind {
             FileKind::Directory if self.options.force == Force::OnlyIfEmpty => {
-                place.remove_empty_folder()
+                place.remove_empty_directory()
             }
             FileKind::Directory => place.remove_tree(),
             _ if must_go => place.remove(),
@@ -172,9 +172,9 @@ impl File {
         old: Option<FileKind>,
     ) -> Result<()> {
         let options = self.options.clone();
-        let elsewhere = options.staging_location.as_ref().map(|folder| {
-            Place::of(&folder.join("staged"))
-                .doing(|| format!("Could not use staging_location {}", folder.display()))
+        let elsewhere = options.staging_location.as_ref().map(|directory| {
+            Place::of(&directory.join("staged"))
+                .doing(|| format!("Could not use staging_location {}", directory.display()))
         });
         let elsewhere = elsewhere.transpose()?;
         let mut staged = place.stage_beside(elsewhere.as_ref().unwrap_or(place))?;
@@ -195,7 +195,7 @@ impl File {
         }
         if let Some((line, placeholder)) = validation {
             let path =
-                staged.plain_path(options.staging_location.as_deref().unwrap_or(self.folder()));
+                staged.plain_path(options.staging_location.as_deref().unwrap_or(self.directory()));
             // A validator quotes the lines that it dislikes.
             let sensitive =
                 super::content::is_sensitive(cx) || cx.declaration.is_sensitive("validate_cmd");

@@ -9,7 +9,7 @@ use super::source::Sources;
 use super::{Ensure, File, checksum, parse, selinux};
 use crate::error::{Doing, Result, error};
 use crate::log::Level;
-use crate::resource::{Context, Generated, Inventory, Property, Relation, Resource};
+use crate::resource::{Catalog, Context, Generated, Property, Relation, Resource};
 use crate::sys::files;
 use crate::sys::place::{FileKind, Stat};
 use crate::time::Timestamp;
@@ -189,7 +189,7 @@ impl File {
 }
 
 impl Resource for File {
-    fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
+    fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
         let mut above = self.path.ancestors().skip(1).map(parse::identity_of);
         let files = above.find(|title| catalog.id_of_exactly("file", title).is_some());
         let files = files.into_iter().chain(self.target.as_deref().map(parse::title_of));

@@ -230,7 +230,7 @@ fn options(declaration: &Declaration) -> Result<Options> {
         return Err(declaration.invalid("group", "Invalid group name ''"));
     }
     let staging_location = declaration.text("staging_location")?.map(PathBuf::from);
-    if staging_location.as_ref().is_some_and(|folder| !folder.is_absolute()) {
+    if staging_location.as_ref().is_some_and(|directory| !directory.is_absolute()) {
         return Err(declaration.invalid("staging_location", "File paths must be fully qualified"));
     }
     let placeholder = declaration.text("validate_replacement")?;

@@ -64,12 +64,12 @@ impl Walk<'_> {
         if self.limit.is_some_and(|limit| within.components().count() >= limit as usize) {
             return Ok(());
         }
-        let folder = if parent.is_some() { top.join(&within) } else { top.to_owned() };
+        let directory = if parent.is_some() { top.join(&within) } else { top.to_owned() };
         let mut read = || -> io::Result<()> {
-            if self.follow && leads_back(&folder, within.components().count())? {
+            if self.follow && leads_back(&directory, within.components().count())? {
                 return Ok(());
             }
-            for found in fs::read_dir(&folder)? {
+            for found in fs::read_dir(&directory)? {
                 let found = found?;
                 let name = found.file_name();
                 let is_ignored = |pattern: &String| match name.to_string_lossy() {
@@ -95,7 +95,7 @@ impl Walk<'_> {
         };
         match read() {
             Err(error) if error.kind() == io::ErrorKind::NotFound && parent.is_some() => {}
-            result => result.doing(|| format!("Could not list {}", folder.display()))?,
+            result => result.doing(|| format!("Could not list {}", directory.display()))?,
         }
         self.refuse_excess(top, entries.len())
     }
@@ -114,11 +114,11 @@ impl Walk<'_> {
 
 /// Whether this is a link to one of the `depth` directories above it. A link that is not to be
 /// trusted is an error.
-fn leads_back(folder: &Path, depth: usize) -> io::Result<bool> {
-    if !folder.is_symlink() {
+fn leads_back(directory: &Path, depth: usize) -> io::Result<bool> {
+    if !directory.is_symlink() {
         return Ok(false);
     }
-    let identity = Place::behind_links(folder)?.stat()?.map(|stat| stat.identity);
+    let identity = Place::behind_links(directory)?.stat()?.map(|stat| stat.identity);
     let is_same = |above: &Path| matches!(files::look(above, true), Ok(Some(stat)) if Some(stat.identity) == identity);
-    Ok(folder.ancestors().skip(1).take(depth).any(is_same))
+    Ok(directory.ancestors().skip(1).take(depth).any(is_same))
 }

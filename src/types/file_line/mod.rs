@@ -15,7 +15,7 @@ use simple::Simple;
 use crate::error::{Error, Result, error, fail};
 use crate::pattern::LazyPattern;
 use crate::resource::{
-    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::value::Value;
 
@@ -338,7 +338,7 @@ impl FileLine {
 }
 
 impl Resource for FileLine {
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
         vec![Relation::require("file", &self.path)]
     }
 

@@ -11,7 +11,7 @@ use crate::error::{Result, error};
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::{
-    Attribute, Context, Declaration, Inventory, Property, Relation, RelationKind, Resource, Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource, Type,
 };
 use crate::text::{self, MIB};
 use crate::value::Value;
@@ -242,7 +242,7 @@ impl Mount {
 }
 
 impl Resource for Mount {
-    fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
+    fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
         let above = Path::new(&self.point)
             .ancestors()
             .skip(1)

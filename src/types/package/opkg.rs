@@ -18,14 +18,15 @@ pub static OPKG: Provider = Provider {
 };
 
 /// OpenWrt's, which is gone after each boot, and Yocto's.
-const LIST_FOLDERS: [&str; 2] = ["/var/opkg-lists", "/var/lib/opkg/lists"];
+const LIST_DIRECTORIES: [&str; 2] = ["/var/opkg-lists", "/var/lib/opkg/lists"];
 
 struct Opkg;
 
 fn install(job: &Job, flag: &str) -> Result<()> {
-    let has_lists =
-        |folder: &&str| std::fs::read_dir(folder).is_ok_and(|mut lists| lists.next().is_some());
-    if !LIST_FOLDERS.iter().any(has_lists) {
+    let has_lists = |directory: &&str| {
+        std::fs::read_dir(directory).is_ok_and(|mut lists| lists.next().is_some())
+    };
+    if !LIST_DIRECTORIES.iter().any(has_lists) {
         // It fails if any one feed is down, and the package may be in another or in a file.
         match job.change(Command::new("opkg").arg("update")) {
             Err(cause) if cause.kind() == ErrorKind::Stopped => return Err(cause),

@@ -8,7 +8,7 @@ use super::provider::Provider;
 use super::spec::{Ensure, Mark, Spec};
 use crate::error::{Doing, Result, error, fail};
 use crate::log::Level;
-use crate::resource::{Context, Declaration, Inventory, Property, Relation, Resource};
+use crate::resource::{Catalog, Context, Declaration, Property, Relation, Resource};
 use crate::value::Value;
 
 struct Package {
@@ -120,7 +120,7 @@ impl Package {
 }
 
 impl Resource for Package {
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
         let source = self.spec.source.iter().filter(|source| Path::new(source).is_absolute());
         let files = self.spec.response_file.iter().chain(&self.spec.admin_file).chain(source);
         files.map(|path| Relation::require("file", path)).collect()

@@ -6,7 +6,7 @@ use super::store::Opened;
 use super::wish::Wish;
 use super::{Format, Record, Store, Table, Wishes, open};
 use crate::error::{Doing, Result, fail};
-use crate::resource::{Context, Declaration, Inventory, Property, Relation, Resource, Type};
+use crate::resource::{Catalog, Context, Declaration, Property, Relation, Resource, Type};
 use crate::value::Value;
 
 /// What becomes of a record that is found outside its home.
@@ -244,7 +244,7 @@ impl Managed {
 }
 
 impl Resource for Managed {
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
         self.kind.relations()
     }
 

@@ -10,7 +10,7 @@ pub use value::VALUE;
 use super::file_line::presence;
 use crate::error::{Doing, Result, fail};
 use crate::resource::{
-    Attribute, Context, Declaration, Generated, Inventory, Property, Relation, RelationKind,
+    Attribute, Catalog, Context, Declaration, Generated, Property, Relation, RelationKind,
     Resource, Type,
 };
 use crate::sys::registry::Key;
@@ -63,14 +63,14 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 }
 
 /// The nearest key above this path that the catalog has.
-fn require_key_above(catalog: &Inventory, path: &str) -> Vec<Relation> {
+fn require_key_above(catalog: &Catalog, path: &str) -> Vec<Relation> {
     let mut above = path.rmatch_indices('\\').map(|(at, _)| &path[..at]);
     let found = above.find(|key| catalog.id_of(KEY.name, key).is_some());
     found.map(|key| Relation::require(KEY.name, key)).into_iter().collect()
 }
 
 impl Resource for RegistryKey {
-    fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
+    fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
         let mut relations = require_key_above(catalog, &path::of_key(&self.key));
         // A key can be removed only after those below it.
         if self.is_wanted == Some(false) {

@@ -3,7 +3,7 @@
 use super::{PROVIDERS, ensure, path, presence, require_key_above};
 use crate::error::{Doing, Result, fail};
 use crate::resource::{
-    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::sys::registry::{Data, Key};
 use crate::value::Value;
@@ -133,7 +133,7 @@ fn properties(data: Option<&Data>) -> [Value; 2] {
 }
 
 impl Resource for RegistryValue {
-    fn relations(&self, catalog: &Inventory) -> Vec<Relation> {
+    fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
         require_key_above(catalog, &path::of_value(&self.key, ""))
     }
 

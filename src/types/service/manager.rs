@@ -156,9 +156,9 @@ pub fn require_programs(programs: &[&str]) -> Result<()> {
     }
 }
 
-/// What a folder holds, less the hidden names. One that does not exist holds nothing.
-pub fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let names = match fs::read_dir(folder) {
+/// What a directory holds, less the hidden names. One that does not exist holds nothing.
+pub fn names_in(directory: &Path) -> Result<Vec<String>> {
+    let names = match fs::read_dir(directory) {
         Err(error)
             if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
         {
@@ -168,7 +168,7 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>> {
             listing.and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect())
         }
     };
-    let names = names.doing(|| format!("Could not list {}", folder.display()))?;
+    let names = names.doing(|| format!("Could not list {}", directory.display()))?;
     Ok(names
         .into_iter()
         .filter_map(|name| name.into_string().ok())

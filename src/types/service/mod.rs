@@ -58,7 +58,7 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter(
             "path",
-            "The folders that hold init scripts, or runit's service folders.",
+            "The directories that hold init scripts, or runit's service directories.",
         ),
         Attribute::parameter("control", ELSEWHERE),
         Attribute::parameter("flags", ELSEWHERE),
@@ -113,7 +113,7 @@ const PROVIDERS: &[(&str, &str)] = &[
     ("openrc", "rc-service and rc-update. It enables in the current runlevel."),
     (
         "runit",
-        "sv, for a folder in /var/lib/service or /etc/sv. To enable it, or to start it, is to \
+        "sv, for a directory in /var/lib/service or /etc/sv. To enable it, or to start it, is to \
          link it into /service, /etc/service or /var/service.",
     ),
     (

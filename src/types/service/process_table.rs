@@ -13,13 +13,13 @@ use crate::sys::processes::{self, Process};
 /// As `ps -ef` would show it, less the times and the terminal. `None` if it has ended meanwhile.
 fn line(process: &Process, users: &HashMap<u32, &str>) -> Option<String> {
     let Process { pid, parent, .. } = process;
-    let folder = format!("/proc/{pid}");
-    let uid = Place::of(Path::new(&folder)).ok()?.stat().ok()??.uid;
+    let directory = format!("/proc/{pid}");
+    let uid = Place::of(Path::new(&directory)).ok()?.stat().ok()??.uid;
     let user = users.get(&uid).map_or_else(|| uid.to_string(), ToString::to_string);
     let mut command = process.arguments().join(" ");
     if command.is_empty() {
         // A kernel thread, such as nfsd.
-        command = format!("[{}]", fs::read_to_string(folder + "/comm").ok()?.trim_end());
+        command = format!("[{}]", fs::read_to_string(directory + "/comm").ok()?.trim_end());
     }
     Some(format!("{user} {pid} {parent} {}", command.trim_end().replace('\n', " ")))
 }

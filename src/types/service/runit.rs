@@ -22,22 +22,22 @@ const DISCOVERY_PAUSE: Duration = Duration::from_millis(250);
 
 pub struct Runit;
 
-fn first_folder(folders: &[&'static str]) -> Result<&'static str> {
-    let found = folders.iter().copied().find(|folder| Path::new(folder).is_dir());
-    found.ok_or_else(|| error!("Could not find any of runit's folders {}", folders.join(", ")))
+fn first_directory(directories: &[&'static str]) -> Result<&'static str> {
+    let found = directories.iter().copied().find(|directory| Path::new(directory).is_dir());
+    found.ok_or_else(|| error!("Could not find any of runit's folders {}", directories.join(", ")))
 }
 
 fn definition(service: &Service) -> Result<PathBuf> {
-    let inside = |folder: &str| PathBuf::from(format!("{folder}/{}", service.name));
-    let mut given = service.path.iter().map(|folder| inside(folder));
+    let inside = |directory: &str| PathBuf::from(format!("{directory}/{}", service.name));
+    let mut given = service.path.iter().map(|directory| inside(directory));
     match given.clone().find(|path| path.is_dir()).or_else(|| given.next()) {
         Some(path) => Ok(path),
-        None => first_folder(&DEFINITIONS).map(inside),
+        None => first_directory(&DEFINITIONS).map(inside),
     }
 }
 
 fn link(service: &Service) -> Result<PathBuf> {
-    Ok(format!("{}/{}", first_folder(&SUPERVISED)?, service.name).into())
+    Ok(format!("{}/{}", first_directory(&SUPERVISED)?, service.name).into())
 }
 
 fn status(service: &Service) -> Result<Command> {
@@ -66,7 +66,7 @@ impl Manager for Runit {
 
     /// BusyBox brings sv to many hosts that have no use for it.
     fn is_in_use(&self) -> bool {
-        first_folder(&SUPERVISED).is_ok()
+        first_directory(&SUPERVISED).is_ok()
     }
 
     fn command(&self, service: &Service, action: Action) -> Result<Option<Command>> {
@@ -126,10 +126,10 @@ impl Manager for Runit {
     }
 
     fn installed(&self) -> Result<Vec<String>> {
-        let folder = Path::new(first_folder(&DEFINITIONS)?);
-        Ok(names_in(folder)?
+        let directory = Path::new(first_directory(&DEFINITIONS)?);
+        Ok(names_in(directory)?
             .into_iter()
-            .filter(|name| folder.join(name).join("run").exists())
+            .filter(|name| directory.join(name).join("run").exists())
             .collect())
     }
 }

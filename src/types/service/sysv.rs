@@ -34,15 +34,17 @@ pub fn script_knows(service: &Service, action: Action) -> bool {
 
 fn script(service: &Service) -> Result<Command> {
     let usual = [SCRIPTS.to_owned()];
-    let (folders, name) =
+    let (directories, name) =
         (if service.path.is_empty() { &usual[..] } else { &service.path }, &service.name);
     let with_suffix = |suffix| {
-        folders.iter().map(move |folder| PathBuf::from(format!("{folder}/{name}{suffix}")))
+        directories
+            .iter()
+            .map(move |directory| PathBuf::from(format!("{directory}/{name}{suffix}")))
     };
     let found = with_suffix("").chain(with_suffix(".sh")).find(|path| path.exists());
-    found
-        .map(Command::new)
-        .ok_or_else(|| error!("Could not find init script for '{name}' in {}", folders.join(":")))
+    found.map(Command::new).ok_or_else(|| {
+        error!("Could not find init script for '{name}' in {}", directories.join(":"))
+    })
 }
 
 fn by_script(service: &Service, action: Action) -> Result<Option<Command>> {

@@ -12,7 +12,7 @@ use crate::sys::place::{Place, Stat};
 use crate::sys::{self, accounts};
 use crate::types::records::{Flat, Store, Table};
 
-const FOLDER_MODE: u32 = 0o700;
+const DIRECTORY_MODE: u32 = 0o700;
 const FILE_MODE: u32 = 0o600;
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 
@@ -28,10 +28,10 @@ impl KeyFile {
         let path = Path::new(&self.path);
         let (place, old) = acting_as(credentials, || {
             // A missing home is not made.
-            if let Some(folder) =
-                path.parent().filter(|folder| folder.parent().is_some_and(Path::is_dir))
+            if let Some(directory) =
+                path.parent().filter(|directory| directory.parent().is_some_and(Path::is_dir))
             {
-                sys::make_folder(folder, FOLDER_MODE)?;
+                sys::make_directory(directory, DIRECTORY_MODE)?;
             }
             let place = Place::behind_links(path)?;
             place.stat().map(|old| (place, old))
@@ -43,8 +43,8 @@ impl KeyFile {
         }
         let (owner, group) = (old.map(|old| old.uid), old.map(|old| old.gid));
         match acting_as(credentials, || replace(&place, content, owner, group)) {
-            // The user may rewrite their own file in a folder that is closed to them, but only root
-            // can do so whole.
+            // The user may rewrite their own file in a directory that is closed to them, but only
+            // root can do so whole.
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied && old.is_some() => {
                 replace(&place, content, owner, group)
             }
@@ -54,15 +54,17 @@ impl KeyFile {
 
     fn write_as_agent(&self, uid: u32, gid: Option<u32>, content: &[u8]) -> io::Result<()> {
         let path = Path::new(&self.path);
-        let folder = path.parent().unwrap_or(path).canonicalize()?;
-        // As in Puppet, / and the folders directly in it are taken on trust.
-        for folder in folder.ancestors().filter(|folder| folder.components().count() > 2) {
+        let directory = path.parent().unwrap_or(path).canonicalize()?;
+        // As in Puppet, / and the directories directly in it are taken on trust.
+        for directory in
+            directory.ancestors().filter(|directory| directory.components().count() > 2)
+        {
             let is_trusted =
                 |it: Stat| it.uid == accounts::effective_uid() && it.mode & WRITABLE_BY_OTHERS == 0;
-            if !Place::of(folder)?.stat()?.is_some_and(is_trusted) {
-                let folder = folder.display();
+            if !Place::of(directory)?.stat()?.is_some_and(is_trusted) {
+                let directory = directory.display();
                 return Err(io::Error::other(format!(
-                    "drop_privileges is false, but others can write to {folder}"
+                    "drop_privileges is false, but others can write to {directory}"
                 )));
             }
         }

@@ -37,7 +37,7 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter(
             "drop_privileges",
-            "With false, the agent's own rights are used, in a folder that nobody else can write \
+            "With false, the agent's own rights are used, in a directory that nobody else can write \
              to. Default: true.",
         ),
     ],
@@ -48,7 +48,7 @@ pub static TYPE: Type = Type {
          any other managed file.",
         "purge_ssh_keys also removes a key whose comment is that of another user's resource, \
          under the title FILE:COMMENT. Ruby leaves it.",
-        "drop_privileges => false works. The Ruby module that Debian 12 has refuses every folder.",
+        "drop_privileges => false works. The Ruby module that Debian 12 has refuses every directory.",
         "absent removes every key with that comment. Ruby removes one in each run.",
         "options => absent removes the options. Ruby writes the word absent as one, and sshd then \
          refuses the key.",

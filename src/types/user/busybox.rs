@@ -88,7 +88,7 @@ fn set_groups(cx: &Context, name: &str, groups: &[String]) -> Result<()> {
     })
 }
 
-/// deluser would remove any folder, even `/` or one that is shared.
+/// deluser would remove any directory, even `/` or one that is shared.
 fn check_home_is_own(cx: &Context, user: &User) -> Result<()> {
     let home = Path::new(&user.home);
     if !home.is_dir() {

@@ -16,7 +16,7 @@ use tools::{NewUser, Tools};
 use super::ssh_authorized_key::unmanaged_keys;
 use crate::error::{Doing, Result, fail};
 use crate::resource::{
-    self, Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+    self, Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::sys;
 use crate::value::Value;
@@ -37,7 +37,7 @@ pub static TYPE: Type = Type {
             "ensure",
             "present or absent. Default: present, if any other property is set.",
         ),
-        Attribute::property("home", "The home folder. Changing it moves nothing."),
+        Attribute::property("home", "The home directory. Changing it moves nothing."),
         Attribute::property("uid", "The user's number."),
         Attribute::property("gid", "The primary group, by name or number."),
         Attribute::property("comment", "The full name, or other text."),
@@ -69,7 +69,7 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter(
             "managehome",
-            "Whether the home folder is made and removed with the account.",
+            "Whether the home directory is made and removed with the account.",
         ),
         Attribute::parameter(
             "system",
@@ -328,7 +328,7 @@ impl Resource for User {
         self.key_removals(cx)
     }
 
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
         let named = self.primary_groups().filter_map(|group| group.name());
         let groups = named.chain(&self.numbered_groups).chain(self.listed_groups());
         groups.map(|group| Relation::require("group", group)).collect()

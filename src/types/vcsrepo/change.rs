@@ -11,7 +11,7 @@ use crate::log::Level;
 use crate::resource::Context;
 use crate::sys::files;
 use crate::sys::place::{FileKind, Place};
-use crate::types::archive::make_folders;
+use crate::types::archive::make_directories;
 use crate::types::file_line::save;
 
 impl Repository {
@@ -31,7 +31,7 @@ impl Repository {
         }
         if !self.excludes.is_empty() {
             let info = self.own_file("info");
-            make_folders(Path::new(&info)).doing(|| format!("Could not make {info}"))?;
+            make_directories(Path::new(&info)).doing(|| format!("Could not make {info}"))?;
             save(&self.own_file("info/exclude"), (self.excludes.join("\n") + "\n").as_bytes())?;
         }
         self.hand_over(cx)
@@ -139,14 +139,14 @@ impl Repository {
             (Path::new(&self.path), self.setup.user.as_ref().map(|user| cx.uid(user)).transpose()?);
         let make = || {
             let is_new = files::look(path, true)?.is_none();
-            make_folders(path)?;
+            make_directories(path)?;
             let place = Place::behind_links(path)?;
-            let folder = place.hold()?;
+            let directory = place.hold()?;
             self.setup
                 .umask
                 .filter(|_| is_new)
-                .map_or(Ok(()), |umask| folder.set_mode(0o777 & !umask))?;
-            uid.map_or(Ok(()), |uid| folder.set_owner(Some(uid), None))
+                .map_or(Ok(()), |umask| directory.set_mode(0o777 & !umask))?;
+            uid.map_or(Ok(()), |uid| directory.set_owner(Some(uid), None))
         };
         make().doing(|| format!("Could not make {}", self.path))?;
         git.run(if wanted.is_bare() { &["init", "--bare"] } else { &["init"] }).map(drop)
@@ -179,19 +179,20 @@ impl Repository {
     fn convert(&self, git: &Git, to_bare: bool) -> Result<()> {
         let path = Path::new(&self.path);
         let rearrange = || {
-            let (folder, inner) = (Place::of(path)?, || Place::beneath(&path.join(".git"), 1));
-            let aside = folder.suffixed(".poppet-converting")?;
-            let Some(stat) = folder.stat()?.filter(|stat| stat.kind == FileKind::Directory) else {
+            let (directory, inner) = (Place::of(path)?, || Place::beneath(&path.join(".git"), 1));
+            let aside = directory.suffixed(".poppet-converting")?;
+            let Some(stat) = directory.stat()?.filter(|stat| stat.kind == FileKind::Directory)
+            else {
                 return Err(std::io::Error::other("it is a link"));
             };
             if to_bare {
                 inner()?.move_to(&aside)?;
-                folder.remove_tree()?;
-                return aside.move_to(&folder);
+                directory.remove_tree()?;
+                return aside.move_to(&directory);
             }
-            folder.move_to(&aside)?;
-            folder.make_folder(stat.mode)?;
-            folder.hold()?.set_owner(Some(stat.uid), Some(stat.gid))?;
+            directory.move_to(&aside)?;
+            directory.make_directory(stat.mode)?;
+            directory.hold()?.set_owner(Some(stat.uid), Some(stat.gid))?;
             aside.move_to(&inner()?)
         };
         rearrange().doing(|| format!("Could not convert {}", self.path))?;
@@ -327,8 +328,8 @@ impl Repository {
         Ok(())
     }
 
-    /// Gives the files to owner and group. The top folder goes last, since the next run judges by
-    /// it.
+    /// Gives the files to owner and group. The top directory goes last, since the next run judges
+    /// by it.
     fn hand_over(&self, cx: &Context) -> Result<()> {
         let (uid, gid) = self.ids(cx)?;
         if uid.is_none() && gid.is_none() {

@@ -25,7 +25,7 @@ pub struct Setup {
 
 pub struct Git<'a> {
     command: Command,
-    folder: &'a str,
+    directory: &'a str,
     secrets: &'a [String],
 }
 
@@ -72,7 +72,7 @@ impl Setup {
         })
     }
 
-    pub fn git<'a>(&'a self, cx: &Context, folder: &'a str) -> Result<Git<'a>> {
+    pub fn git<'a>(&'a self, cx: &Context, directory: &'a str) -> Result<Git<'a>> {
         let mut command = Command::new("git").umask(self.umask).env("GIT_TERMINAL_PROMPT", "0");
         command = command.credentials(cx.credentials(self.user.as_deref(), None)?);
         if let Some(user) =
@@ -89,29 +89,31 @@ impl Setup {
                 self.settings.iter().map(|it| format!("'{}'", it.replace('\'', r"'\''"))).collect();
             command = command.env("GIT_CONFIG_PARAMETERS", words.join(" "));
         }
-        // If the repository is damaged, git must not go on to one in a folder above it.
-        let command = command
-            .env("GIT_CEILING_DIRECTORIES", Path::new(folder).parent().unwrap_or(Path::new("/")));
-        Ok(Git { command, folder, secrets: &self.secrets })
+        // If the repository is damaged, git must not go on to one in a directory above it.
+        let command = command.env(
+            "GIT_CEILING_DIRECTORIES",
+            Path::new(directory).parent().unwrap_or(Path::new("/")),
+        );
+        Ok(Git { command, directory, secrets: &self.secrets })
     }
 }
 
 impl Git<'_> {
     /// For the system's settings, which `user` may not change.
     pub fn of_system() -> Self {
-        Self { command: Command::new("git"), folder: "/", secrets: &[] }
+        Self { command: Command::new("git"), directory: "/", secrets: &[] }
     }
 
     /// For what needs no repository, or makes one.
     pub fn outside(&self) -> Self {
-        Self { command: self.command.clone(), folder: "/", secrets: self.secrets }
+        Self { command: self.command.clone(), directory: "/", secrets: self.secrets }
     }
 
     fn output(&self, words: &[&str], accepted: &[i32]) -> Result<Output> {
         let has_secret =
             words.iter().any(|word| self.secrets.iter().any(|secret| word.contains(secret)));
         let output =
-            self.command.clone().args(words).cwd(self.folder).sensitive(has_secret).run()?;
+            self.command.clone().args(words).cwd(self.directory).sensitive(has_secret).run()?;
         if output.code().is_some_and(|code| accepted.contains(&code)) {
             return Ok(output);
         }

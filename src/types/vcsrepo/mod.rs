@@ -10,7 +10,7 @@ use super::file_line::absolute;
 use crate::error::{Result, error, fail};
 use crate::process;
 use crate::resource::{
-    Attribute, Context, Declaration, Inventory, Property, Relation, Resource, Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::value::Value;
 
@@ -27,7 +27,7 @@ pub static TYPE: Type = Type {
             "ensure",
             "present, latest (which follows the remote's branch), bare, mirror or absent.",
         ),
-        Attribute::parameter("path", "The repository's folder; by default, the title."),
+        Attribute::parameter("path", "The repository's directory; by default, the title."),
         Attribute::property(
             "source",
             "The URL to clone, or a hash of URLs by remote. Without it, it starts empty.",
@@ -55,7 +55,7 @@ pub static TYPE: Type = Type {
         Attribute::property("skip_hooks", "Whether git's hooks are turned off."),
         Attribute::property(
             "safe_directory",
-            "Whether git's system settings trust this folder, despite owner.",
+            "Whether git's system settings trust this directory, despite owner.",
         ),
         Attribute::parameter("user", "The user to run git as."),
         Attribute::parameter("umask", "The umask to run git with, in octal."),
@@ -74,7 +74,7 @@ pub static TYPE: Type = Type {
         "Looking changes nothing: the remote is asked, and fetched only for a change. Ruby \
          fetches even under noop.",
         "owner, group, excludes and safe_directory are reported when they are put right, and the \
-         first two are judged by the top folder. Ruby sets them silently.",
+         first two are judged by the top directory. Ruby sets them silently.",
         "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on \
          every run.",
         "Remotes that source does not name are kept, and SSH host keys are checked. Some releases \
@@ -205,7 +205,7 @@ impl Repository {
 }
 
 impl Resource for Repository {
-    fn relations(&self, _: &Inventory) -> Vec<Relation> {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
         ["git", "git-core"].map(|name| Relation::require("package", name)).into()
     }
 

@@ -12,14 +12,14 @@ use crate::types::records::{Flat, Store, Table, is_space};
 
 /// The first that exists counts. Where both do, one is a link to the other.
 const CONFIGS: [&str; 2] = ["/etc/yum.conf", "/etc/dnf/dnf.conf"];
-const USUAL_FOLDERS: &str = "/etc/yum.repos.d /etc/yum/repos.d";
+const USUAL_DIRECTORIES: &str = "/etc/yum.repos.d /etc/yum/repos.d";
 const SUFFIX: &str = ".repo";
 pub const MAIN: &str = "main";
 
 pub struct Layout {
     config: &'static str,
     /// Those that exist.
-    folders: Vec<String>,
+    directories: Vec<String>,
 }
 
 /// A file that is removed with its last section.
@@ -37,29 +37,30 @@ impl Layout {
             let table = store(config.to_owned()).load(cx, &FORMAT)?;
             let set =
                 table.find(MAIN).and_then(|at| section::setting(&table.lines(at), "reposdir"));
-            let folders =
-                set.as_deref().unwrap_or(USUAL_FOLDERS).split(|it| is_space(it) || it == ',');
-            let folders =
-                folders.map(|it| it.trim_end_matches('/')).filter(|it| Path::new(it).is_dir());
-            Ok(Self { config, folders: folders.map(Into::into).collect() })
+            let directories =
+                set.as_deref().unwrap_or(USUAL_DIRECTORIES).split(|it| is_space(it) || it == ',');
+            let directories =
+                directories.map(|it| it.trim_end_matches('/')).filter(|it| Path::new(it).is_dir());
+            Ok(Self { config, directories: directories.map(Into::into).collect() })
         })
     }
 
-    /// The file for a new repository. A target outside yum's folders gives only the file's name.
+    /// The file for a new repository. A target outside yum's directories gives only the file's
+    /// name.
     pub fn path(&self, name: &str, target: Option<&str>) -> String {
-        let Some(last) = self.folders.last() else { return self.config.to_owned() };
+        let Some(last) = self.directories.last() else { return self.config.to_owned() };
         let Some(target) = target else { return format!("{last}/{name}{SUFFIX}") };
-        let (folder, file) = target.rsplit_once('/').unwrap_or(("", target));
-        let folder = self.folders.iter().find(|known| *known == folder).unwrap_or(last);
-        format!("{folder}/{}{SUFFIX}", file.strip_suffix(SUFFIX).unwrap_or(file))
+        let (directory, file) = target.rsplit_once('/').unwrap_or(("", target));
+        let directory = self.directories.iter().find(|known| *known == directory).unwrap_or(last);
+        format!("{directory}/{}{SUFFIX}", file.strip_suffix(SUFFIX).unwrap_or(file))
     }
 
     pub fn files(&self) -> Result<Vec<String>> {
         let mut files = vec![self.config.to_owned()];
-        for folder in &self.folders {
-            let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        for directory in &self.directories {
+            let entries = fs::read_dir(directory).and_then(Iterator::collect::<Result<Vec<_>, _>>);
             let names = entries
-                .doing(|| format!("Could not list {folder}"))?
+                .doing(|| format!("Could not list {directory}"))?
                 .into_iter()
                 .map(|it| it.file_name());
             let names = names
@@ -67,7 +68,7 @@ impl Layout {
                 .filter(|it| it.ends_with(SUFFIX) && !it.starts_with('.'));
             files.extend(
                 names
-                    .map(|name| format!("{folder}/{name}"))
+                    .map(|name| format!("{directory}/{name}"))
                     .filter(|path| Path::new(path).is_file()),
             );
         }
@@ -99,11 +100,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_target_stays_within_yums_folders() {
-        let layout = Layout { config: CONFIGS[0], folders: vec!["/a".into(), "/b".into()] };
+    fn a_target_stays_within_yums_directories() {
+        let layout = Layout { config: CONFIGS[0], directories: vec!["/a".into(), "/b".into()] };
         let paths = [None, Some("x"), Some("/a/x.repo"), Some("/a/../x")]
             .map(|target| layout.path("n", target));
         assert_eq!(paths, ["/b/n.repo", "/b/x.repo", "/a/x.repo", "/b/x.repo"]);
-        assert_eq!(Layout { folders: Vec::new(), ..layout }.path("n", Some("x")), "/etc/yum.conf");
+        assert_eq!(
+            Layout { directories: Vec::new(), ..layout }.path("n", Some("x")),
+            "/etc/yum.conf"
+        );
     }
 }

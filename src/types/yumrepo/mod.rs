@@ -13,7 +13,7 @@ use crate::value::Value;
 
 pub static TYPE: Type = Type {
     doc: "A repository for yum or dnf: a section in yum.conf, or in a .repo file in one of its \
-          reposdir folders. Any setting may be absent, which removes it. A yes-or-no setting \
+          reposdir directories. Any setting may be absent, which removes it. A yes-or-no setting \
           takes 1, 0, true, false, yes or no. A file is removed with its last section.",
     attributes: &[
         Attribute::property("ensure", "present or absent."),

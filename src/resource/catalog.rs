@@ -10,7 +10,7 @@ use super::{Declaration, Type};
 use crate::catalog::{reference, split_reference};
 use crate::error::{Result, fail};
 
-pub struct Inventory {
+pub struct Catalog {
     types: &'static [&'static Type],
     declarations: Vec<Declaration>,
     /// By reference, with the title, each alias and the identity.
@@ -18,7 +18,7 @@ pub struct Inventory {
     by_type: HashMap<&'static str, Vec<usize>, RandomState>,
 }
 
-impl Inventory {
+impl Catalog {
     pub fn new(types: &'static [&'static Type]) -> Self {
         Self {
             types,
@@ -120,7 +120,7 @@ impl Inventory {
     }
 }
 
-impl Index<usize> for Inventory {
+impl Index<usize> for Catalog {
     type Output = Declaration;
 
     fn index(&self, id: usize) -> &Declaration {
@@ -128,7 +128,7 @@ impl Index<usize> for Inventory {
     }
 }
 
-impl IndexMut<usize> for Inventory {
+impl IndexMut<usize> for Catalog {
     fn index_mut(&mut self, id: usize) -> &mut Declaration {
         &mut self.declarations[id]
     }
