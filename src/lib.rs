@@ -37,34 +37,27 @@
 //! 5. Test it through the binary in `tests/cli/`, and against the Ruby agent with a case in
 //!    `tests/lab/cases/`.
 
+mod base;
 mod catalog;
-#[cfg(test)]
-mod chance;
 mod cli;
 mod client;
 mod daemon;
 mod deferred;
-mod digest;
 mod engine;
-mod error;
 mod facts;
 mod http;
 mod log;
 #[cfg(test)]
 mod manual;
-mod order;
-mod pattern;
 mod pki;
 mod process;
 mod report;
 mod resource;
 mod run;
-mod scratch;
 mod settings;
+mod sources;
 mod state;
 mod sys;
-mod text;
-mod time;
 mod types;
 mod value;
 

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::error::{Doing, Error, Result, error, fail};
+use crate::base::error::{Doing, Error, Result, error, fail};
 use crate::log;
 use crate::sys::signals::{self, Stop};
 use crate::sys::spawn::{Child, Launch, Pipe};

@@ -5,9 +5,9 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::error::{Error, Result, error};
+use crate::base::error::{Error, Result, error};
+use crate::base::text::intern;
 use crate::log::Origin;
-use crate::text::intern;
 use crate::value::Value;
 
 #[derive(Clone)]

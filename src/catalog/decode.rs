@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
 
 use super::{CompiledCatalog, Declaration, FileMetadata, Inlined};
-use crate::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail};
+use crate::base::text::{MIB, intern};
 use crate::log::{Origin, Tags};
-use crate::text::{MIB, intern};
 use crate::value::{self, Deferred, Value};
 
 pub const SIZE_LIMIT: u64 = 128 * MIB;
@@ -316,6 +316,6 @@ mod tests {
     fn fuzz_decode() {
         let sample = r#"{"resources": [{"type": "A::B", "title": "é", "tags": ["a"], "parameters": {"a": {"__ptype": "Hash", "__pvalue":
             [{"__ptype": "Binary", "__pvalue": "AP8="}, {"__ptype": "Deferred", "name": "f", "arguments": [1]}]}}}], "edges": [{"source": "A[b]", "target": "c"}]}"#;
-        crate::chance::fuzz(&[sample], |bytes| drop(CompiledCatalog::decode(bytes)));
+        crate::base::chance::fuzz(&[sample], |bytes| drop(CompiledCatalog::decode(bytes)));
     }
 }

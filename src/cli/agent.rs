@@ -2,8 +2,8 @@
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
+use crate::base::error::{Doing, Result, error};
 use crate::daemon::{self, Daemon};
-use crate::error::{Doing, Result, error};
 use crate::{log, state, sys};
 
 pub const COMMAND: Subcommand = Subcommand {

@@ -4,13 +4,14 @@ use std::cell::LazyCell;
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
+use crate::base::error::{Doing, Result, error, fail};
+use crate::base::text;
 use crate::catalog::{self, CompiledCatalog};
 use crate::client::{Client, Server};
-use crate::error::{Doing, Result, error, fail};
 use crate::report::Report;
 use crate::run::apply::Application;
 use crate::run::{self, Verdict, fetch};
-use crate::{daemon, facts, log, text};
+use crate::{daemon, facts, log};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "apply",

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 
-use crate::error::{Error, Result, error, fail};
+use crate::base::error::{Error, Result, error, fail};
+use crate::base::text::suggestion;
 use crate::log::{self, Color, Destination, Level};
 use crate::settings::{self, Flag, Settings};
 use crate::sys::IS_WINDOWS;
-use crate::text::suggestion;
 
 const OTHER_SPELLINGS: [(&str, &str); 8] = [
     ("--fqdn", "--certname"),

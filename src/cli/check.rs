@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::log;
 use crate::run::check::{self, Findings};
 

@@ -1,7 +1,6 @@
 //! `poppet complete WORD…`, which the shells' completion scripts call.
 
 use super::subcommands;
-use crate::order::Order;
 use crate::{settings, types};
 
 /// What may follow these words, one to a line. Flags are taken from the command's own help.
@@ -41,7 +40,7 @@ pub fn candidates(typed: &[String]) -> String {
                 .map(|it| format!("--no-{}", it.name)),
         );
     }
-    words.order();
+    words.sort();
     words.dedup();
     words.join("\n") + "\n"
 }

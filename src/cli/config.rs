@@ -2,12 +2,11 @@
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
-use crate::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Result, fail};
+use crate::base::text::suggestion;
 use crate::log;
-use crate::order::Order;
 use crate::settings::{self, Flag, Settings, file};
 use crate::sys::{self, staged};
-use crate::text::suggestion;
 use crate::value::Value;
 
 pub const COMMAND: Subcommand = Subcommand {
@@ -55,7 +54,7 @@ pub fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Resul
     } else {
         names.to_vec()
     };
-    names.order();
+    names.sort();
     let rows =
         names.iter().map(|name| Ok((*name, settings.print(name)?))).collect::<Result<Vec<_>>>()?;
     log::print(match (format, &rows[..]) {

@@ -2,9 +2,9 @@
 
 use super::Subcommand;
 use super::arguments::Arguments;
-use crate::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail};
+use crate::base::text::suggestion;
 use crate::resource::Type;
-use crate::text::suggestion;
 use crate::{log, types};
 
 const WIDTH: usize = 79;

@@ -2,7 +2,7 @@
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
-use crate::error::{Result, fail};
+use crate::base::error::{Result, fail};
 use crate::value::{Value, yaml};
 use crate::{facts, log};
 

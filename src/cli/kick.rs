@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
+use crate::base::error::{Doing, Result, fail};
 use crate::client::Client;
-use crate::error::{Doing, Result, fail};
 use crate::http::{Body, REPLY_LIMIT, Request};
 use crate::log;
 use crate::settings::{Endpoint, Kind};

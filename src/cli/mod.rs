@@ -18,10 +18,10 @@ use std::process::ExitCode;
 
 use arguments::Arguments;
 
-use crate::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Result, fail};
+use crate::base::text::suggestion;
 use crate::log;
 use crate::settings::PUPPET_VERSION;
-use crate::text::suggestion;
 
 struct Subcommand {
     name: &'static str,

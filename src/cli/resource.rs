@@ -5,13 +5,12 @@ use std::cell::LazyCell;
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
 use super::describe::find_type;
+use crate::base::error::{Doing, Result, error, fail};
+use crate::base::text::intern;
 use crate::catalog::{Declaration, Inlined};
 use crate::client::{Client, Server};
 use crate::engine::{self, Ending, Ledger, Plan, Rules, Transaction};
-use crate::error::{Doing, Result, error, fail};
-use crate::order::Order;
-use crate::resource::{Host, Views};
-use crate::text::intern;
+use crate::resource::Host;
 use crate::value::{Value, yaml};
 use crate::{facts, log, types};
 
@@ -45,14 +44,8 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         &settings.environment.0,
     );
     let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
-    let host = Host {
-        settings,
-        environment: &settings.environment.0,
-        facts: &facts,
-        files: &files,
-        inlined: &Inlined::default(),
-        views: Views::default(),
-    };
+    let inlined = Inlined::default();
+    let host = Host::new(settings, &settings.environment.0, &facts, &files, &inlined);
 
     let mut has_failed = false;
     let declarations = match rest {
@@ -130,7 +123,7 @@ fn current(host: &Host, declaration: &Declaration) -> Result<Vec<(&'static str, 
     observed.retain(|(it, _)| {
         it.name == "ensure" || !(is_absent || it.is.is_absent() || it.is.items().is_empty())
     });
-    observed.order_by_key(|(it, _)| (it.name != "ensure", it.name));
+    observed.sort_by_key(|(it, _)| (it.name != "ensure", it.name));
     let readable = |(it, shown): (crate::resource::Property, String)| match (
         it.is,
         shown.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')),

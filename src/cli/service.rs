@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::arguments::{Arguments, Voice};
 use super::{Subcommand, agent};
-use crate::error::{Doing, Result, error, fail};
+use crate::base::error::{Doing, Result, error, fail};
 use crate::log::{self, Destination, Level};
 use crate::settings::Flag;
 use crate::sys::services::{self, ServiceState, StartType};

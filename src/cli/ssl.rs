@@ -2,12 +2,12 @@
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
+use crate::base::digest::Algorithm;
+use crate::base::error::{Doing, Result, error, fail};
+use crate::base::text::{self, suggestion};
 use crate::client::{self, Enrolment, ssldir};
-use crate::digest::Algorithm;
-use crate::error::{Doing, Result, error, fail};
 use crate::http::REPLY_LIMIT;
 use crate::settings::{Kind, Settings};
-use crate::text::{self, suggestion};
 use crate::{log, pki, state};
 
 pub const COMMAND: Subcommand = Subcommand {

@@ -2,10 +2,10 @@
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
-use crate::error::{Result, fail};
+use crate::base::error::{Result, fail};
+use crate::base::time::DAY;
 use crate::log;
 use crate::run::health::{Health, Severity};
-use crate::time::DAY;
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "status",

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 
 use super::{Client, request};
+use crate::base::error::{Error, Result};
+use crate::base::text::percent_encode;
+use crate::base::time::Timestamp;
 use crate::catalog::{self, CompiledCatalog};
-use crate::error::{Error, Result};
 use crate::http::{Body, Http, REPLY_LIMIT, Request};
 use crate::report::Report;
 use crate::settings::{Address, Settings};
-use crate::text::percent_encode;
-use crate::time::Timestamp;
 use crate::value::Value;
 
 pub(super) const JSON: &str = "application/json, text/pson";

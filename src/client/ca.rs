@@ -4,13 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::{connect, probe, request, service_address, ssldir};
-use crate::digest::Algorithm;
-use crate::error::{Result, error, fail};
+use crate::base::digest::Algorithm;
+use crate::base::error::{Result, error, fail};
+use crate::base::text::percent_encode;
+use crate::base::time::Timestamp;
 use crate::http::{Body, Http, REPLY_LIMIT, Reply, Request};
 use crate::pki::{self, Certificate, Crl, Identity, Strictness, Trust};
 use crate::settings::{Address, Revocation, Settings};
-use crate::text::percent_encode;
-use crate::time::Timestamp;
 use crate::{log, state};
 
 pub struct Ca<'a> {

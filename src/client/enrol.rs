@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::ca::Ca;
 use super::ssldir::{self, Credentials, PUBLIC};
-use crate::digest::Algorithm;
-use crate::error::{Doing, ErrorKind, Result, error, fail};
+use crate::base::digest::Algorithm;
+use crate::base::error::{Doing, ErrorKind, Result, error, fail};
 use crate::log;
 use crate::pki::{self, Identity, Key, Trust};
 use crate::settings::Settings;

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::api::{JSON, Server};
 use super::{Client, ssldir};
+use crate::base::error::{Doing, Error, ErrorKind, Result, error};
+use crate::base::text::{self, percent_decode, percent_encode};
 use crate::catalog::{self, FileMetadata, decode_reply};
-use crate::error::{Doing, Error, ErrorKind, Result, error};
 use crate::http::{self, Body, Http, Proxies, REPLY_LIMIT, Reply, Request};
 use crate::pki;
-use crate::resource::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
 use crate::settings::{Address, Endpoint, Kind};
-use crate::text::{self, percent_decode, percent_encode};
+use crate::sources::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
 
 const BINARY: &str = "application/octet-stream";
 /// A server that took this long to fail is not asked again for each of a thousand files.

@@ -10,11 +10,10 @@ pub mod ssldir;
 use std::cell::OnceCell;
 
 pub use api::{CatalogRequest, Server, probe};
-
 pub use enrol::{Enrolment, ask_for_certificate, next_asking, wait_for_certificate};
 pub use refresh::refresh;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::http::{Http, Proxies, Request};
 use crate::pki::{Peer, Strictness};
 use crate::settings::{Address, PUPPET_VERSION, Settings};

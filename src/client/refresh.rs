@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use super::ca::Ca;
 use super::ssldir::{self, Credentials, PUBLIC};
-use crate::error::{Doing, ErrorKind, Result, fail};
+use crate::base::error::{Doing, ErrorKind, Result, fail};
+use crate::base::time::Timestamp;
 use crate::log;
 use crate::pki::{Crl, Identity, Trust};
 use crate::settings::{Revocation, Settings};
 use crate::state::{self, Lock};
-use crate::time::Timestamp;
 
 /// A stalled CA may delay a run by no more than this for each request.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -44,7 +44,7 @@ pub fn refresh(settings: &Settings, credentials: &mut Credentials) {
     if steps.iter().all(|(is_due, _)| !is_due) {
         return;
     }
-    let warn = |cause: &crate::error::Error| {
+    let warn = |cause: &crate::base::error::Error| {
         log::warning(format_args!("{cause}; carrying on with what is in the ssldir"))
     };
     let mut all = || {

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::error::{Doing, Result, error, fail};
+use crate::base::error::{Doing, Result, error, fail};
+use crate::base::text;
+use crate::base::time::Timestamp;
 use crate::http::REPLY_LIMIT;
 use crate::pki::{Certificate, Crl, Identity, Key, Trust};
 use crate::settings::{Revocation, Settings};
-use crate::text;
-use crate::time::Timestamp;
 
 pub const PUBLIC: u32 = 0o644;
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::error::{Doing, ErrorKind, Result};
+use crate::base::error::{Doing, ErrorKind, Result};
 use crate::log;
 use crate::process::Exit;
 use crate::run::Verdict;

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::child::{self, Outcome};
 use super::schedule;
+use crate::base::error::{Doing, Result, error, fail};
 use crate::client::{self, ssldir};
-use crate::error::{Doing, Result, error, fail};
 use crate::run::{self, Verdict};
 use crate::settings::Settings;
 use crate::sys::lock::PidLock;

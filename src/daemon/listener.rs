@@ -9,8 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rustls::{ServerConfig, ServerConnection};
 
+use crate::base::error::{Doing, Result};
 use crate::client::ssldir;
-use crate::error::{Doing, Result};
 use crate::pki::{self, Certificate};
 use crate::settings::Settings;
 use crate::sys::net;

@@ -9,15 +9,13 @@ mod schedule;
 use std::time::{Duration, Instant};
 
 use child::{Child, Outcome};
-
 use job::Job;
 pub use job::{apply_once, do_any_errand, run_once};
 use listener::Listener;
 use schedule::Schedule;
 
+use crate::base::error::{Doing, Result, fail};
 use crate::client::{self, ssldir};
-use crate::error::{Doing, Result, fail};
-
 use crate::settings::{self, Settings};
 use crate::sys::daemon::{self, News, notify};
 use crate::sys::lock::{Attempt, PidLock};

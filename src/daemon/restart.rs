@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Configure;
-use crate::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Result, fail};
 use crate::log;
 use crate::process::{self, Command};
 use crate::sys::daemon::{self, News};

@@ -8,9 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use super::regsubst::regsubst;
 use super::sprintf::sprintf;
 use super::template::inline_epp;
-use crate::digest::Algorithm;
-use crate::error::{Error, Result, error, fail};
-use crate::text::{self, MIB};
+use crate::base::digest::Algorithm;
+use crate::base::error::{Error, Result, error, fail};
+use crate::base::text::{self, MIB};
 use crate::value::Value;
 
 type Function = fn(&[Value]) -> Result<Value>;
@@ -159,7 +159,7 @@ fn split(given: &[Value]) -> Result<Value> {
     let [Value::Text(text), Value::Text(source) | Value::Regexp(source)] = given else {
         return Err(expected("a string and a pattern"));
     };
-    let pattern = crate::pattern::Pattern::new(source)?;
+    let pattern = crate::base::pattern::Pattern::new(source)?;
     let (mut parts, mut start, mut from) = (Vec::new(), 0, 0);
     while let Some(captures) = if from < text.len() { pattern.captures(text, from)? } else { None }
     {
@@ -281,6 +281,6 @@ mod tests {
         let call = |format: &str| {
             drop(sprintf(&[format.into(), Value::Int(i64::MIN), Value::Float(1e300), "é".into()]))
         };
-        crate::chance::fuzz_text(&["%-05d %+.3e %3.1s %2$f %<a>x %{b} %%"], call);
+        crate::base::chance::fuzz_text(&["%-05d %+.3e %3.1s %2$f %<a>x %{b} %%"], call);
     }
 }

@@ -8,8 +8,8 @@ mod template;
 #[cfg(test)]
 pub use functions::FUNCTIONS;
 
+use crate::base::error::{Doing, Error, Result};
 use crate::catalog::Declaration;
-use crate::error::{Doing, Error, Result};
 use crate::value::{Deferred, Value};
 
 /// Gives the facts, gathering them if need be.

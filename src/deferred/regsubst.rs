@@ -2,8 +2,8 @@
 
 use fancy_regex::Captures;
 
-use crate::error::{Result, fail};
-use crate::pattern::Pattern;
+use crate::base::error::{Result, fail};
+use crate::base::pattern::Pattern;
 use crate::value::Value;
 
 pub fn regsubst(given: &[Value]) -> Result<Value> {

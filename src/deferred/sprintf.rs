@@ -1,7 +1,7 @@
 //! Ruby's `sprintf`.
 
 use super::functions::spliced;
-use crate::error::{Error, Result, error, fail};
+use crate::base::error::{Error, Result, error, fail};
 use crate::value::Value;
 
 const WIDEST: usize = 1 << 20;

@@ -2,7 +2,7 @@
 //! Puppet's evaluator.
 
 use super::functions::spliced;
-use crate::error::{Error, Result, fail};
+use crate::base::error::{Error, Result, fail};
 use crate::value::Value;
 
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -140,6 +140,6 @@ mod tests {
     #[test]
     fn fuzz_template() {
         let samples = ["<%- | $a | -%>\n<%# c %>é <%% <%= $a -%> <%= $key.unwrap %>"];
-        crate::chance::fuzz_text(&samples, |template| drop(inline_epp(&given(template))));
+        crate::base::chance::fuzz_text(&samples, |template| drop(inline_epp(&given(template))));
     }
 }

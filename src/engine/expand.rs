@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::graph::NodeId;
 use super::item::{Body, inherit};
 use super::plan::{Plan, Role};
-use crate::error::{Result, fail};
+use crate::base::error::{Result, fail};
 use crate::resource::{Declaration, Generated};
 
 impl Plan<'_> {

@@ -1,6 +1,5 @@
 //! The order of work: a graph that can grow while it is walked. Nothing here recurses.
 
-use crate::order::Order;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 
@@ -169,7 +168,7 @@ impl Graph {
             if group.len() > 1
                 || (group.len() == 1 && self.outgoing(start).any(|edge| edge.to == start))
             {
-                group.order();
+                group.sort();
                 cycles.push(group.clone());
             }
         }

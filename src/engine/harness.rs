@@ -1,12 +1,11 @@
 //! Bringing one resource's properties into line, and the events that say so.
 
 use super::transaction::Ledger;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::time::Timestamp;
 use crate::log::Level;
-use crate::order::Order;
 use crate::report::{Event, Outcome, Status};
 use crate::resource::{Context, Property, Resource};
-use crate::time::Timestamp;
 use crate::value::Value;
 
 const REDACTED: &str = "[redacted]";
@@ -63,7 +62,7 @@ impl Harness<'_, '_> {
             }
         }
         let audited = self.cx.declaration.get("audit").items();
-        audits.order_by_key(|(property, ..)| {
+        audits.sort_by_key(|(property, ..)| {
             audited.iter().position(|name| name.as_str() == Some(property.name))
         });
         for (property, historical, has_event) in audits {
@@ -75,7 +74,7 @@ impl Harness<'_, '_> {
         if self.status.changed() {
             self.ledger.checked.record(reference).synced = Some(Timestamp::now());
             let flushed = self.resource.flush(self.cx);
-            self.cx.host.views.forget_all_but_kept();
+            self.cx.host.caches.host_may_have_changed();
             flushed?;
         }
         effects.refreshes_itself = !is_deleting && self.resource.refreshes_itself();
@@ -95,7 +94,7 @@ impl Harness<'_, '_> {
             Ok(false) => {
                 (self.before_change)(self.ledger);
                 let synced = self.resource.sync(self.cx, property);
-                self.cx.host.views.forget_all_but_kept();
+                self.cx.host.caches.host_may_have_changed();
                 synced.map(|()| Outcome::Success)
             }
             Err(cause) => Err(cause),

@@ -1,7 +1,7 @@
 //! One declaration, parsed and placed.
 
 use super::graph::NodeId;
-use crate::error::{Error, ErrorKind, Result, error};
+use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::log::Level;
 use crate::resource::{Catalog, Declaration, METAPARAMETERS, Path, Resource, Type};
 

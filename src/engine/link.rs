@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::graph::Rank;
 use super::item::Body;
 use super::plan::{Plan, Role};
-use crate::error::{Result, fail};
+use crate::base::error::{Result, fail};
 use crate::resource::RelationKind;
 
 const RELATIONSHIPS: [(&str, RelationKind); 4] = [

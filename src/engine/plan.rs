@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::graph::{Graph, NodeId};
 use super::item::{Body, Item, inherit};
+use crate::base::error::{ErrorKind, Result, error, fail};
 use crate::deferred;
-use crate::error::{ErrorKind, Result, error, fail};
 use crate::log::Level;
 use crate::resource::{Catalog, Context, Declaration, Host, Path, Type};
 
@@ -93,6 +93,7 @@ impl<'a> Plan<'a> {
             declaration: &self.catalog[id],
             path: &item.path,
             level: item.level,
+            noop: item.noop.unwrap_or(self.host.settings.noop),
         }
     }
 

@@ -4,7 +4,7 @@ use super::graph::NodeId;
 use super::harness::explain;
 use super::plan::{Plan, Role};
 use super::transaction::{Ledger, Transaction, Visit};
-use crate::error::ErrorKind;
+use crate::base::error::ErrorKind;
 use crate::log::{self, Level};
 use crate::report::{Event, Outcome, Status};
 use crate::resource::Resource;
@@ -157,7 +157,7 @@ impl Transaction<'_, '_> {
         self.plan.promise_refreshes(node, false, &mut self.visits, self.ledger);
         let cx = self.plan.context(id);
         let result = resource.refresh(&cx);
-        cx.host.views.forget_all_but_kept();
+        cx.host.caches.host_may_have_changed();
         match result {
             Ok(()) => {
                 let message = format!("Triggered {}", notices.counted());

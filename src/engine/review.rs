@@ -2,8 +2,8 @@
 
 use super::item::{Body, lacks};
 use super::{Ledger, Plan, Rules, Transaction};
+use crate::base::error::{Error, ErrorKind, Result, fail};
 use crate::deferred;
-use crate::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::resource::{Catalog, Context, Declaration, Host, Property, Type};
 
@@ -12,7 +12,14 @@ fn bare_context<'a>(
     catalog: &'a Catalog,
     declaration: &'a Declaration,
 ) -> Context<'a> {
-    Context { host, catalog, declaration, path: &[], level: Level::Notice }
+    Context {
+        host,
+        catalog,
+        declaration,
+        path: &[],
+        level: Level::Notice,
+        noop: host.settings.noop,
+    }
 }
 
 /// Each resource, with all that would keep poppet from applying it. `is_for_this_host` lets

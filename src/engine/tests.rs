@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 
 use super::{Ending, Ledger, Plan, Rules, Transaction};
+use crate::base::chance::Chance;
+use crate::base::error::{Result, error, fail};
 use crate::catalog::Inlined;
-use crate::chance::Chance;
 use crate::client::{Client, Server};
-use crate::error::{Result, error, fail};
-use crate::resource::{Attribute, Context, Declaration, Host, Property, Resource, Type, Views};
+use crate::resource::{Attribute, Context, Declaration, Host, Property, Resource, Type};
 use crate::settings::{Flag, Settings};
 use crate::value::Value;
 
@@ -67,14 +67,8 @@ fn order_refresh_and_skipping_follow_the_model() {
             .unwrap();
     let client = Client::new(&settings);
     let files = Server::new(&client, Err(error!("none")), "");
-    let host = Host {
-        settings: &settings,
-        environment: "",
-        facts: &Value::Undef,
-        files: &files,
-        inlined: &Inlined::default(),
-        views: Views::default(),
-    };
+    let inlined = Inlined::default();
+    let host = Host::new(&settings, "", &Value::Undef, &files, &inlined);
     let mut cycles = 0;
     for seed in 0..2000 {
         let mut chance = Chance::new(seed);

@@ -1,7 +1,6 @@
 //! The walk through the graph: who is applied, who is skipped, and when it all stops.
 
 use std::fmt::Display;
-
 use std::time::Instant;
 
 use super::graph::NodeId;
@@ -9,8 +8,9 @@ use super::harness::{Harness, explain};
 use super::item::Body;
 use super::plan::{Plan, Role};
 use super::refresh::Notices;
+use crate::base::error::{Error, ErrorKind, Result, fail};
+use crate::base::time::Timestamp;
 use crate::deferred;
-use crate::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::report::Status;
 use crate::resource::Resource;
@@ -18,7 +18,6 @@ use crate::settings::Settings;
 use crate::state::{Checked, Enforced, Owed};
 use crate::sys::signals::{self, Stop};
 use crate::sys::wait::{self, Patience};
-use crate::time::Timestamp;
 
 /// How to apply a catalog. The default is for the agent's own housekeeping, to which no setting
 /// applies.
@@ -366,10 +365,6 @@ impl<'a, 'l> Transaction<'a, 'l> {
             );
         }
 
-        debug_assert!(
-            std::env::var("POPPET_TEST_PANIC").as_deref() != Ok(&status.reference),
-            "a test asked for this panic"
-        );
         if let Err(cause) =
             resource.and_then(|mut resource| self.apply(node, &mut *resource, &mut status))
         {
@@ -387,7 +382,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
             }
         }
         if !status.events.is_empty() {
-            self.plan.host.views.release_kept();
+            self.plan.host.caches.release_kept();
         }
 
         let seconds = started.elapsed().as_secs_f64();

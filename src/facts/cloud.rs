@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::Facts;
-use crate::error::{Result, fail};
+use crate::base::error::{Result, fail};
+use crate::base::text::{MIB, percent_encode};
 use crate::http::{Body, Http, Proxies, Request};
 use crate::settings::Settings;
-use crate::text::{MIB, percent_encode};
 use crate::value::{self, Value};
 use crate::{log, pki};
 

@@ -3,11 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{ErrorKind, Result, fail};
-use crate::order::Order;
+use crate::base::error::{ErrorKind, Result, fail};
+use crate::base::text::{self, MIB};
 use crate::process::Command;
 use crate::settings::{self, Settings};
-use crate::text::{self, MIB};
 use crate::value::{self, Value, yaml};
 use crate::{log, sys};
 
@@ -87,7 +86,7 @@ fn files_in(directory: &Path) -> Vec<PathBuf> {
         .filter(|entry| !is_litter(&entry.file_name().to_string_lossy()));
     let mut paths: Vec<_> =
         wanted.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-    paths.order();
+    paths.sort();
     paths
 }
 
@@ -241,7 +240,7 @@ mod tests {
 
     #[test]
     fn fuzz_output() {
-        crate::chance::fuzz_text(
+        crate::base::chance::fuzz_text(
             &["a=b\nc=d\n", "a: &x [1, 0x1f, {b: !binary AA==}]\nc: {<<: *x}\nd: |\n  e\n"],
             |text| drop(parse_output(text)),
         );

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::Facts;
 use super::root::Root;
+use crate::base::time::Timestamp;
 use crate::log;
 use crate::process::{self, Command};
 use crate::settings::Settings;
-use crate::time::Timestamp;
 use crate::value::Value;
 
 const DEADLINE: Duration = Duration::from_secs(60);

@@ -47,7 +47,7 @@ fn binding(name: &str, (address, netmask): (IpAddr, IpAddr), inet6_table: &str) 
     let (network, scope6, flags): (IpAddr, Value, Value) = match (address, netmask) {
         (IpAddr::V6(address), IpAddr::V6(netmask)) => {
             let row = inet6_table.lines().find(|row| {
-                row.starts_with(&crate::text::hex(&address.octets()))
+                row.starts_with(&crate::base::text::hex(&address.octets()))
                     && row.ends_with(&format!(" {name}"))
             });
             let bits =

@@ -3,8 +3,8 @@
 use super::known;
 use super::root::{Root, field};
 use super::storage::Mount;
+use crate::base::text::capitalize;
 use crate::sys::host::Uname;
-use crate::text::capitalize;
 use crate::value::Value;
 
 const FAMILIES: [(&str, &str); 6] = [

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::order::Order;
-use crate::text::{self, MIB};
+use crate::base::text::{self, MIB};
 
 pub struct Root(PathBuf);
 
@@ -35,7 +34,7 @@ impl Root {
         let entries = std::fs::read_dir(self.path(directory)).into_iter().flatten().flatten();
         let mut names: Vec<_> =
             entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.order();
+        names.sort();
         names
     }
 }

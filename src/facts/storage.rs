@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use super::root::{Root, field};
 use super::{Facts, known, units};
 use crate::log;
-use crate::order::Order;
 use crate::sys::{interfaces, wait};
 use crate::value::Value;
 
@@ -49,7 +48,7 @@ pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
             .map(str::trim)
             .filter(|line| !line.starts_with("nodev") && *line != "fuseblk")
             .collect();
-        names.order();
+        names.sort();
         names.join(",")
     });
     let blocks = root.list("/sys/block");

@@ -4,10 +4,10 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::root::Root;
 use super::{Facts, known};
-use crate::digest::Algorithm;
+use crate::base::digest::Algorithm;
+use crate::base::time::Timestamp;
 use crate::sys::host::Uname;
 use crate::sys::{accounts, clock};
-use crate::time::Timestamp;
 use crate::value::Value;
 
 /// In the order of their SSHFP numbers, from 1.

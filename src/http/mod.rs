@@ -12,13 +12,13 @@ use transport::{Deadline, Dialer, Filler, NoLookup};
 use ureq::http::{self, Uri};
 use ureq::{Agent, SendBody};
 
-use crate::error::{Error, ErrorKind, Result, error};
+use crate::base::error::{Error, ErrorKind, Result, error};
+use crate::base::text::MIB;
+use crate::base::time::Timestamp;
 use crate::log;
 use crate::pki::{self, Peer};
 use crate::settings::Settings;
 use crate::sys::wait;
-use crate::text::MIB;
-use crate::time::Timestamp;
 
 /// For a reply that is no catalog or file.
 pub const REPLY_LIMIT: u64 = 16 * MIB;

@@ -4,9 +4,9 @@ use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
-use crate::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail};
+use crate::base::text::percent_decode;
 use crate::settings::{Address, Endpoint, Kind, Settings};
-use crate::text::percent_decode;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Proxy {
@@ -62,7 +62,7 @@ impl Proxies {
         };
         let configured = settings.http_proxy_host.as_ref().map(|host| {
             let part = |text: &Option<String>| {
-                crate::text::percent_encode(text.as_deref().unwrap_or_default(), "")
+                crate::base::text::percent_encode(text.as_deref().unwrap_or_default(), "")
             };
             let userinfo = format!(
                 "{}:{}",
@@ -166,7 +166,7 @@ mod tests {
 
     #[test]
     fn fuzz_proxies() {
-        crate::chance::fuzz_text(
+        crate::base::chance::fuzz_text(
             &["http://u:p%40@[::1]:3128/", "192.0.2.0/24", "*.a.test:1"],
             |text| {
                 let _ = (

@@ -15,10 +15,10 @@ use ureq::unversioned::transport::{
 };
 
 use super::proxy::{Proxies, Proxy};
+use crate::base::text::MIB;
 use crate::settings::Address;
 use crate::sys::net;
 use crate::sys::wait::{self, Watch};
-use crate::text::MIB;
 
 const BUFFER_SIZE: usize = 64 << 10;
 const FILLER_LIMIT: u64 = MIB;
@@ -196,12 +196,12 @@ impl Dialer {
             }
         };
         open().map_err(|cause| {
-            match cause.get_ref().is_some_and(|inner| inner.is::<crate::error::Error>()) {
+            match cause.get_ref().is_some_and(|inner| inner.is::<crate::base::error::Error>()) {
                 true => cause,
                 false => io::Error::other(format!(
                     "the proxy {} failed: {}",
                     proxy.address,
-                    crate::error::Error::from(cause)
+                    crate::base::error::Error::from(cause)
                 )),
             }
         })

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Color, Entry, Level, console, printable};
-use crate::error::{Doing, Result};
+use crate::base::error::{Doing, Result};
 use crate::sys::{self, syslog};
 
 pub const FACILITIES: [(&str, u8); 20] = [

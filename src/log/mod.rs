@@ -10,7 +10,7 @@ use std::rc::Rc;
 pub use console::{Color, print, progress};
 pub use destination::{Destination, FACILITIES};
 
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

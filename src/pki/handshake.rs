@@ -3,7 +3,7 @@
 use rustls::pki_types::UnixTime;
 use rustls::{AlertDescription, CertificateError};
 
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
 
 /// Who is at the other end. Enrolling again is no remedy for a web server's fault.
 #[derive(Clone, Copy, PartialEq, Eq)]

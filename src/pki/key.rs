@@ -8,7 +8,7 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::sign::SigningKey;
 
-use crate::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail};
 use crate::process::{self, Command};
 use crate::settings::{KeyType, Settings};
 

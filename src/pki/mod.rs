@@ -8,15 +8,14 @@ mod tls;
 mod x509;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-
 pub use handshake::{Peer, explain};
 pub use key::Key;
 pub use request::{create_request, request_public_key};
 pub use tls::{Identity, Strictness, Trust, unverified, web};
 pub use x509::{Certificate, Crl};
 
-use crate::digest::Algorithm;
-use crate::error::{Result, error, fail};
+use crate::base::digest::Algorithm;
+use crate::base::error::{Result, error, fail};
 
 pub fn to_pem(label: &str, der: &[u8]) -> String {
     let lines: String = der.chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk) + "\n").collect();

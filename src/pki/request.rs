@@ -9,10 +9,9 @@ use yasna::{DERWriter, Tag};
 
 use super::x509::members;
 use super::{Key, oids};
-use crate::error::{Doing, Result, error, fail};
-use crate::order::Order;
+use crate::base::error::{Doing, Result, error, fail};
+use crate::base::text::{self, MIB, suggestion};
 use crate::settings::Settings;
-use crate::text::{self, MIB, suggestion};
 use crate::value::{Value, yaml};
 
 type Der = Vec<u8>;
@@ -104,7 +103,7 @@ fn alt_names(settings: &Settings) -> Result<Der> {
         .chain([&settings.certname.0])
         .map(|name| name.trim_start_matches("DNS:"))
         .collect();
-    names.order();
+    names.sort();
     names.dedup();
     let encode = |name: &str| match name.strip_prefix("IP:").map(str::parse::<IpAddr>) {
         Some(Ok(IpAddr::V4(address))) => Ok(primitive(Tag::context(7), &address.octets())),
@@ -217,6 +216,6 @@ mod tests {
 
     #[test]
     fn fuzz_attributes() {
-        crate::chance::fuzz_text(&[SAMPLE], |text| drop(extras(text)));
+        crate::base::chance::fuzz_text(&[SAMPLE], |text| drop(extras(text)));
     }
 }

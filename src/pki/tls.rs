@@ -17,7 +17,7 @@ use rustls::{
 };
 
 use super::{Certificate, Crl, Key};
-use crate::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail};
 use crate::settings::Revocation;
 
 /// On Windows these are not absolute, and any user could make them.
@@ -54,7 +54,7 @@ pub(super) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-fn unusable(cause: impl std::fmt::Display) -> crate::error::Error {
+fn unusable(cause: impl std::fmt::Display) -> crate::base::error::Error {
     error!("the CA bundle or CRL cannot be used: {cause}")
 }
 

@@ -8,8 +8,8 @@ use yasna::Tag;
 use yasna::models::TaggedDerValue;
 
 use super::{from_pem, oids};
-use crate::error::{Result, error};
-use crate::time::Timestamp;
+use crate::base::error::{Result, error};
+use crate::base::time::Timestamp;
 
 type Der = Vec<u8>;
 
@@ -269,7 +269,7 @@ mod tests {
             Certificate::parse(sample.clone()).unwrap().alt_names,
             ["DNS:a.test", "IP:192.0.2.1"]
         );
-        crate::chance::fuzz(&[sample], |der| {
+        crate::base::chance::fuzz(&[sample], |der| {
             let _ = (
                 Certificate::parse(der.to_vec()).map(|it| it.is_issued_by(&it)),
                 Crl::parse(der.to_vec()),

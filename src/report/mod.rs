@@ -8,9 +8,9 @@ use std::time::Instant;
 
 pub use status::{Event, Outcome, Status};
 
+use crate::base::time::Timestamp;
 use crate::log::Entry;
 use crate::settings::Settings;
-use crate::time::Timestamp;
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,5 +140,5 @@ fn new_uuid() -> String {
     let mut bytes = crate::sys::random()
         .unwrap_or_else(|_| (i128::from(now.seconds) << 32 | i128::from(now.nanos)).to_le_bytes());
     (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
-    [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| crate::text::hex(&bytes[part])).join("-")
+    [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| crate::base::text::hex(&bytes[part])).join("-")
 }

@@ -7,11 +7,10 @@ use std::io::{self, Write};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{CacheUse, Outcome, Progress, Report, Status};
+use crate::base::text::capitalize;
+use crate::base::time::Timestamp;
 use crate::log::Entry;
-use crate::order::Order;
 use crate::settings::PUPPET_VERSION;
-use crate::text::capitalize;
-use crate::time::Timestamp;
 use crate::value::{Value, yaml};
 
 fn label(name: &Value) -> String {
@@ -163,7 +162,7 @@ impl Report {
     /// What `--summarize` prints.
     pub fn summary_text(&self) -> String {
         let mut sections = self.summary().entries().to_vec();
-        sections.order_by_key(|(name, _)| name.to_string());
+        sections.sort_by_key(|(name, _)| name.to_string());
         let mut text = String::new();
         for (section, values) in sections {
             let _ = writeln!(text, "{}:", label(&section));
@@ -172,7 +171,7 @@ impl Report {
                 .iter()
                 .filter(|(_, value)| value.as_float() != Some(0.0))
                 .collect();
-            rows.order_by_key(|(name, _)| name.as_str() == Some("total"));
+            rows.sort_by_key(|(name, _)| name.as_str() == Some("total"));
             for (name, value) in rows {
                 let shown = if let Value::Float(seconds) = value {
                     format!("{seconds:.2}")

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use crate::base::time::Timestamp;
 use crate::catalog::{Declaration, split_reference};
 use crate::log::Origin;
-use crate::time::Timestamp;
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

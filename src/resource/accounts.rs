@@ -7,9 +7,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Context;
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
+use crate::base::text::{self, MIB};
 use crate::process::{self, Command, Credentials};
-use crate::text::{self, MIB};
 
 const GETENT_DEADLINE: Duration = Duration::from_secs(60);
 const GETENT_NOT_FOUND: i32 = 2;
@@ -122,13 +122,13 @@ fn getent(database: &str, key: &str) -> Result<Option<String>> {
 
 impl Context<'_> {
     fn record<R: Record>(&self, key: &str) -> Result<Option<R>> {
-        let table = self.host.views.get("", Table::<R>::load)?;
+        let table = self.host.caches.get("", Table::<R>::load)?;
         if let Some(&at) = table.by_key.get(key) {
             return Ok(Some(table.records[at].clone()));
         }
         let ask =
             || Ok(getent(R::DATABASE, key)?.and_then(|answer| R::parse(answer.lines().next()?)));
-        self.host.views.get::<Option<R>>(key, ask).map(Rc::unwrap_or_clone)
+        self.host.caches.get::<Option<R>>(key, ask).map(Rc::unwrap_or_clone)
     }
 
     /// By name or number.
@@ -143,12 +143,12 @@ impl Context<'_> {
 
     /// Those in /etc/passwd.
     pub fn local_users(&self) -> Result<Rc<Vec<User>>> {
-        Ok(self.host.views.get("", Table::load)?.records.clone())
+        Ok(self.host.caches.get("", Table::load)?.records.clone())
     }
 
     /// Those in /etc/group.
     pub fn local_groups(&self) -> Result<Rc<Vec<Group>>> {
-        Ok(self.host.views.get("", Table::load)?.records.clone())
+        Ok(self.host.caches.get("", Table::load)?.records.clone())
     }
 
     /// A number stands for itself, whether or not it has a name, and root is 0 even with no passwd

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use foldhash::fast::RandomState;
 
 use super::{Declaration, Type};
+use crate::base::error::{Result, fail};
 use crate::catalog::{reference, split_reference};
-use crate::error::{Result, fail};
 
 pub struct Catalog {
     types: &'static [&'static Type],

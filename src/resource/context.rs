@@ -1,44 +1,17 @@
 //! What a resource can see and use at its turn.
 
-use std::cell::LazyCell;
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use super::{Catalog, Declaration, FileServer, Views};
-use crate::catalog::Inlined;
+use super::{Catalog, Declaration, Host};
+use crate::base::error::Result;
+use crate::deferred;
 use crate::log::{self, Level};
-use crate::settings::Settings;
 use crate::value::Value;
 
 /// The containers around a resource, outermost first, as in `/Stage[main]/Apache`.
 pub type Path = Rc<[Rc<str>]>;
-
-/// Lets facts be gathered only when something asks for one.
-pub trait FactSource {
-    fn facts(&self) -> &Value;
-}
-
-impl<F: FnOnce() -> Value> FactSource for LazyCell<Value, F> {
-    fn facts(&self) -> &Value {
-        self
-    }
-}
-
-impl FactSource for Value {
-    fn facts(&self) -> &Value {
-        self
-    }
-}
-
-/// The same for every resource of a run.
-pub struct Host<'a> {
-    pub settings: &'a Settings,
-    pub environment: &'a str,
-    pub facts: &'a dyn FactSource,
-    pub files: &'a dyn FileServer,
-    pub inlined: &'a Inlined,
-    pub views: Views,
-}
 
 pub struct Context<'a> {
     pub host: &'a Host<'a>,
@@ -47,12 +20,24 @@ pub struct Context<'a> {
     pub path: &'a [Rc<str>],
     /// The resource's `loglevel`.
     pub level: Level,
+    /// Whether this resource's changes are only to be shown, by its own `noop` or by the run's.
+    pub noop: bool,
 }
 
 impl Context<'_> {
     /// Such as `os.family`; undef if there is none.
     pub fn fact(&self, path: &str) -> &Value {
         self.host.facts.facts().dig(path)
+    }
+
+    /// Another resource of the catalog, with its Deferred values resolved even if its own turn is
+    /// still to come.
+    pub fn resolved(&self, id: usize) -> Result<Cow<'_, Declaration>> {
+        let mut declaration = Cow::Borrowed(&self.catalog[id]);
+        if declaration.parameters.iter().any(|(_, value)| value.has_deferred()) {
+            deferred::resolve_all(declaration.to_mut(), &|| self.host.facts.facts())?;
+        }
+        Ok(declaration)
     }
 
     /// Logs as `/Stage[main]/Main/File[/a]: message`.

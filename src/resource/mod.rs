@@ -12,20 +12,20 @@
 //! Only `sync`, `flush` and `refresh` may change the host, and under noop they are never called.
 
 mod accounts;
+mod caches;
 mod catalog;
 mod context;
-mod files;
-mod views;
+mod host;
 
 pub use accounts::{Group, User};
+pub use caches::Caches;
 pub use catalog::Catalog;
-pub use context::{Context, FactSource, Host, Path};
-pub use files::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
-pub use views::Views;
+pub use context::{Context, Path};
+pub use host::{FactSource, Host};
 
+use crate::base::error::Result;
+use crate::base::time::Timestamp;
 pub use crate::catalog::Declaration;
-use crate::error::Result;
-use crate::time::Timestamp;
 use crate::value::Value;
 
 pub type Instances = fn(&Context) -> Result<Vec<Declaration>>;
@@ -48,7 +48,7 @@ pub struct Type {
     /// Logs and reports show the identity in place of the title.
     pub titled_by_identity: bool,
     /// Checks the parameters without looking at the host. An error stops the whole run before any
-    /// change, as in Puppet, unless it is [`crate::error::Error::unsupported`], which fails this
+    /// change, as in Puppet, unless it is [`crate::base::error::Error::unsupported`], which fails this
     /// resource alone.
     pub parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
     /// What is on the host, for `resources { purge => true }` and `poppet resource TYPE`.

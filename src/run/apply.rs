@@ -2,12 +2,13 @@
 
 use std::time::Instant;
 
+use crate::base::error::Result;
 use crate::catalog::CompiledCatalog;
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
-use crate::error::Result;
 use crate::report::{Progress, Report};
-use crate::resource::{FactSource, FileServer, Host, Views};
+use crate::resource::{FactSource, Host};
 use crate::settings::Settings;
+use crate::sources::FileServer;
 use crate::state::{self, Checked, Enforced, Owed};
 use crate::sys::signals::{self, Stop};
 use crate::{log, types};
@@ -36,14 +37,7 @@ impl Application<'_> {
         // First, so that they are never what a stop leaves undone.
         catalog.declarations.splice(0..0, built_in);
         let environment = report.environment.clone();
-        let host = Host {
-            settings,
-            environment: &environment,
-            facts: self.facts,
-            files: self.files,
-            inlined: &catalog.inlined,
-            views: Views::default(),
-        };
+        let host = Host::new(settings, &environment, self.facts, self.files, &catalog.inlined);
         let plan = Plan::new(
             &host,
             types::ALL,

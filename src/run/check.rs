@@ -7,16 +7,16 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::fetch::{self, Fetcher};
+use crate::base::error::{Doing, Result, error};
 use crate::catalog::{CompiledCatalog, Declaration};
 use crate::client::{Client, Server};
 use crate::engine;
-use crate::error::{Doing, Result, error};
-use crate::order::Order;
 use crate::process::Command;
 use crate::report::Report;
-use crate::resource::{FactSource, FileServer, Host, Views};
-use crate::scratch::Scratch;
+use crate::resource::{FactSource, Host};
 use crate::settings::Settings;
+use crate::sources::FileServer;
+use crate::state::Scratch;
 use crate::value::{self, Value};
 use crate::{facts, log, sys, types};
 
@@ -126,14 +126,7 @@ impl Findings {
         // What a Deferred needs may be there only at the run.
         let mut settings = settings.clone();
         settings.preprocess_deferred = false;
-        let host = Host {
-            settings: &settings,
-            environment: &server.environment,
-            facts: known,
-            files: server,
-            inlined: &catalog.inlined,
-            views: Views::default(),
-        };
+        let host = Host::new(&settings, &server.environment, known, server, &catalog.inlined);
         let refusal =
             engine::vet(&host, types::ALL, catalog.declarations.clone(), &catalog.containment)
                 .err();
@@ -187,7 +180,7 @@ fn added_facts(ruby: &str) -> Vec<String> {
         name.split(['"', '\'', ')', ',', ' ', '\n']).next().map(str::to_lowercase)
     };
     let mut names: Vec<_> = ruby.split("Facter.add").skip(1).filter_map(name).collect();
-    names.order();
+    names.sort();
     names.dedup();
     names
 }

@@ -7,12 +7,12 @@ use std::time::Instant;
 
 use super::plugins;
 use super::ruby_facts::RubyFacts;
+use crate::base::error::{Doing, Error, ErrorKind, Result, error, fail};
+use crate::base::text::{self, MIB};
 use crate::catalog::{self, CompiledCatalog};
 use crate::client::{self, CatalogRequest, Client, Server};
-use crate::error::{Doing, Error, ErrorKind, Result, error, fail};
 use crate::report::Report;
 use crate::settings::{Address, Endpoint, Kind, Settings};
-use crate::text::{self, MIB};
 use crate::value::{Value, yaml};
 use crate::{facts, log, state};
 

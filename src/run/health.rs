@@ -4,14 +4,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::base::error::{Doing, Result};
+use crate::base::text;
+use crate::base::time::{DAY, Timestamp};
 use crate::client::ssldir;
-use crate::error::{Doing, Result};
-use crate::order::Order;
 use crate::settings::Settings;
 use crate::state::{self, Owed};
 use crate::sys::lock::PidLock;
-use crate::text;
-use crate::time::{DAY, Timestamp};
 use crate::value::{Value, yaml};
 
 const SLOWEST_SHOWN: usize = 5;
@@ -110,7 +109,7 @@ fn last_run(settings: &Settings) -> Result<Option<LastRun>> {
             })
         })
         .collect();
-    slowest.order_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    slowest.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
     slowest.truncate(SLOWEST_SHOWN);
     let lone_server = (settings.server_list.is_empty()
         && summary.dig("application.run_mode").as_str() == Some("agent"))

@@ -14,7 +14,7 @@ use std::time::Instant;
 
 pub use agent::agent;
 
-use crate::error::{Doing, Result};
+use crate::base::error::{Doing, Result};
 use crate::process::Command;
 use crate::report::{CacheUse, Progress, Report};
 use crate::settings::Settings;

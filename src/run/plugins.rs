@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::base::error::{Doing, Result, fail};
 use crate::catalog::{Declaration, Inlined};
 use crate::client::Server;
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
-use crate::error::{Doing, Result, fail};
-use crate::resource::{FileServer, Host, Recursion, SourceQuery, Views};
+use crate::resource::Host;
 use crate::settings::Settings;
+use crate::sources::{FileServer, Recursion, SourceQuery};
 use crate::sys::{IS_WINDOWS, accounts};
 use crate::value::Value;
 use crate::{log, state, types};
@@ -62,14 +63,7 @@ pub fn sync(
     let listings =
         HashMap::from([(path.to_string(), HashMap::from([(source.to_owned(), listing)]))]);
     let inlined = Inlined { listings, ..Inlined::default() };
-    let host = Host {
-        settings,
-        environment: &server.environment,
-        facts: &Value::Undef,
-        files: server,
-        inlined: &inlined,
-        views: Views::default(),
-    };
+    let host = Host::new(settings, &server.environment, &Value::Undef, server, &inlined);
     let apply = || {
         state::make_directory_for(settings, directory)?;
         let mut ledger = Ledger::default();

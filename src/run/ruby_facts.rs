@@ -8,15 +8,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::digest::Algorithm;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::text::{self, MIB};
+use crate::base::time::{DAY, Timestamp};
 use crate::catalog::RemoteKind;
 use crate::client::Server;
-use crate::digest::Algorithm;
-use crate::error::{ErrorKind, Result};
-use crate::order::Order;
-use crate::resource::{FileServer, Recursion, SourceQuery};
 use crate::settings::Settings;
-use crate::text::{self, MIB};
-use crate::time::{DAY, Timestamp};
+use crate::sources::{FileServer, Recursion, SourceQuery};
 use crate::value::{self, Value};
 use crate::{facts, log, state};
 
@@ -116,7 +115,7 @@ impl<'a> RubyFacts<'a> {
         self.record.files = paths
             .filter_map(|path| Some(path.strip_prefix("facter/")?.strip_suffix(".rb")?.to_owned()))
             .collect();
-        self.record.files.order();
+        self.record.files.sort();
         (self.record.environment, self.record.listed_at) =
             (server.environment.clone(), Timestamp::now().seconds);
         self.save();

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::error::{Doing, Result, fail};
-use crate::text::{self, MIB};
+use crate::base::error::{Doing, Result, fail};
+use crate::base::text::{self, MIB};
 
 /// In these a `#` may be part of the value.
 const FREE_TEXT: [&str; 5] = [
@@ -203,7 +203,7 @@ mod tests {
     fn fuzz_parse_and_edit() {
         let sample = "[main]\n a = \"b #c\" # d\nlastrunfile = ${x}/y {owner = a, mode = \
                       644}\n[agent] ; e\nprerun_command = 'f'\n";
-        crate::chance::fuzz_text(&[sample], |text| {
+        crate::base::chance::fuzz_text(&[sample], |text| {
             drop(edit(text, "agent", "a", Some("1")).map(|edited| parse(&edited)))
         });
     }

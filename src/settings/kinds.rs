@@ -4,10 +4,10 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::digest::Algorithm;
-use crate::error::{Result, error, fail};
+use crate::base::digest::Algorithm;
+use crate::base::error::{Result, error, fail};
+use crate::base::text::suggestion;
 use crate::log::{Color, FACILITIES, Level};
-use crate::text::suggestion;
 
 pub trait Kind: Sized {
     /// Whether it is given as `--name` and `--no-name`.

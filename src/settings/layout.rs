@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::base::text;
 use crate::sys::IS_WINDOWS;
-use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {

@@ -16,8 +16,8 @@ use sources::Sources;
 pub use table::BY_HOST;
 pub use table::{DEFINITIONS, Definition, Settings};
 
-use crate::error::{Doing, Result, fail};
-use crate::text::suggestion;
+use crate::base::error::{Doing, Result, fail};
+use crate::base::text::suggestion;
 
 /// The version of Puppet that servers and manifests are told.
 pub const PUPPET_VERSION: &str = "8.10.0";

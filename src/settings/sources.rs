@@ -9,8 +9,8 @@ use super::kinds::Kind;
 use super::layout::Layout;
 use super::table::IGNORED_WITH_WARNING;
 use super::{Flag, default_of, known_names};
-use crate::error::{Doing, Result, fail};
-use crate::text::suggestion;
+use crate::base::error::{Doing, Result, fail};
+use crate::base::text::suggestion;
 
 const LONGEST_VALUE: usize = 64 << 10;
 /// How many `$name`s one value may draw on, directly or not.

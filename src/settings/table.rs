@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::kinds::{Endpoint, Facility, KeyType, Kind, Limit, Name, Niceness, Revocation};
 use super::sources::Sources;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::log::{Color, Level};
 
 pub struct Definition {
@@ -76,7 +76,7 @@ settings! {
     csr_attributes: PathBuf = "$confdir/csr_attributes.yaml", "Attributes and extensions for the certificate request.";
     daemonize: bool = "true", "Whether the agent detaches from the terminal.";
     default_schedules: bool = "true", "Whether the schedules puppet, hourly, daily, weekly, monthly and never exist.";
-    digest_algorithm: crate::digest::Algorithm = "sha256", "The digest for file content and filebuckets.";
+    digest_algorithm: crate::base::digest::Algorithm = "sha256", "The digest for file content and filebuckets.";
     dns_alt_names: Vec<String> = "", "Other names for the certificate request, each as NAME, DNS:NAME or IP:ADDRESS.";
     environment: Name = "production", "The environment to ask for. The server may choose another.";
     evaltrace: bool = "false", "Whether to log each resource as it starts, and how long it took.";

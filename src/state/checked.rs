@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::time::Timestamp;
 use crate::settings::Settings;
-use crate::time::Timestamp;
 use crate::value::{Value, yaml};
 
 #[derive(Default)]
@@ -184,6 +184,6 @@ Notify[d]:
 
     #[test]
     fn fuzz_read() {
-        crate::chance::fuzz_text(&[SAMPLE], |text| drop(Checked::default().read(text)));
+        crate::base::chance::fuzz_text(&[SAMPLE], |text| drop(Checked::default().read(text)));
     }
 }

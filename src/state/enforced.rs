@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::settings::Settings;
 use crate::value::{Value, yaml};
 

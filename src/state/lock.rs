@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Result, fail};
+use crate::base::text::{self, MIB};
 use crate::log;
 use crate::settings::Settings;
 use crate::sys::lock::{Attempt, PidLock};
 use crate::sys::wait;
-use crate::text::{self, MIB};
 use crate::value::{self, Value};
 
 pub struct Lock {

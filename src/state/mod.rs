@@ -5,6 +5,7 @@ mod checked;
 mod enforced;
 mod lock;
 mod owed;
+mod scratch;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -14,12 +15,13 @@ pub use checked::Checked;
 pub use enforced::Enforced;
 pub use lock::{Lock, disable, disabled_reason, enable};
 pub use owed::Owed;
+pub use scratch::Scratch;
 
-use crate::error::{Doing, Result};
+use crate::base::error::{Doing, Result};
+use crate::base::text::{self, MIB};
 use crate::log;
 use crate::settings::Settings;
 use crate::sys::{self, staged};
-use crate::text::{self, MIB};
 
 pub const SIZE_LIMIT: u64 = 512 * MIB;
 pub const PRIVATE: u32 = 0o640;
@@ -122,7 +124,7 @@ fn load(path: &Path, read: impl FnOnce(&str) -> Result<()>) {
 mod tests {
     #[test]
     fn only_the_whole_content_counts_as_unchanged() {
-        let scratch = crate::scratch::Scratch::within(&std::env::temp_dir()).unwrap();
+        let scratch = crate::state::Scratch::within(&std::env::temp_dir()).unwrap();
         let (path, content) = (scratch.path.join("state"), vec![b'x'; 70_000]);
         let holds = |parts: &[&[u8]]| {
             std::fs::write(&path, parts.concat()).unwrap();

@@ -10,7 +10,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use crate::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Result, fail};
 use crate::settings::Settings;
 use crate::{log, sys};
 

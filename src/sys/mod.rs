@@ -16,12 +16,11 @@ pub mod wait;
 #[cfg(windows)]
 mod windows;
 
+pub use platform::*;
 #[cfg(unix)]
 use unix as platform;
 #[cfg(windows)]
 use windows as platform;
-
-pub use platform::*;
 
 pub const IS_WINDOWS: bool = cfg!(windows);
 pub const LINE_END: &[u8] = if IS_WINDOWS { b"\r\n" } else { b"\n" };

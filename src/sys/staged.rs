@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::Path;
 
 pub use super::platform::staged::{Staged, rewrite_with};
-use crate::digest::Algorithm;
-use crate::error::Result;
+use crate::base::digest::Algorithm;
+use crate::base::error::Result;
 
 /// It follows from the final name, so the next attempt clears what a killed one left.
 pub(super) fn temporary_name(final_name: &[u8]) -> String {

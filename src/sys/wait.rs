@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 use std::io;
-
 use std::time::{Duration, Instant};
 
 pub use super::poll::{Watch, in_background, poll};
 use super::signals::{self, Stop};
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 /// After a stop, a resource whose server says nothing for this long is not going to finish.
 const LONGEST_SILENCE: Duration = Duration::from_secs(3);

@@ -1,37 +1,19 @@
 //! The resource types. Adding one is a file here, and a line in the list of each platform that it
 //! works on.
 
-mod anchor;
-mod archive;
-mod concat;
-mod cron;
-mod exec;
-mod file;
-mod file_line;
-mod filebucket;
-mod group;
-mod host;
-mod ini;
-mod ini_setting;
-mod ini_subsetting;
-mod mailalias;
-mod mount;
-mod notify;
-mod package;
-mod records;
-mod registry;
-mod resources;
-mod schedule;
-mod service;
-mod ssh_authorized_key;
-mod sshkey;
-mod stage;
-mod tidy;
-mod user;
-mod vcsrepo;
-mod yumrepo;
+mod modules;
+mod puppet;
+mod shared;
+mod windows;
 
-use crate::error::{Error, Result};
+use modules::{anchor, archive, concat, file_line, ini_setting, ini_subsetting, vcsrepo};
+use puppet::{
+    cron, exec, file, filebucket, group, host, mailalias, mount, notify, package, resources,
+    schedule, service, ssh_authorized_key, sshkey, stage, tidy, user, yumrepo,
+};
+use windows::registry;
+
+use crate::base::error::{Error, Result};
 use crate::resource::{Declaration, Type};
 use crate::settings::Settings;
 use crate::sys::IS_WINDOWS;

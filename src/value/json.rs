@@ -14,7 +14,7 @@ const VALUE_LIMIT: u32 = 5_000_000;
 thread_local!(static VALUES_READ: Cell<u32> = const { Cell::new(0) });
 
 /// Reads JSON of at most [`VALUE_LIMIT`] values, nested at most 128 deep.
-pub fn from_json<T: DeserializeOwned>(text: &str) -> crate::error::Result<T> {
+pub fn from_json<T: DeserializeOwned>(text: &str) -> crate::base::error::Result<T> {
     VALUES_READ.set(0);
     Ok(serde_json::from_str(text)?)
 }

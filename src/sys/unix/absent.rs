@@ -1,7 +1,7 @@
 //! What only Windows has.
 
 fn absent<T>() -> std::io::Result<T> {
-    Err(crate::error::Error::unsupported("that outside Windows").into())
+    Err(crate::base::error::Error::unsupported("that outside Windows").into())
 }
 
 pub mod machine {

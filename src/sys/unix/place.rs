@@ -12,8 +12,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use super::{accounts, c_string, check};
+use crate::base::time::Timestamp;
 pub use crate::sys::data::{FileKind, Stat};
-use crate::time::Timestamp;
 
 const LINK_LIMIT: u32 = 40;
 

@@ -10,7 +10,7 @@ use std::path::Path;
 use super::files::{shared_path, unlink_at};
 use super::place::{Place, Stat, open_at};
 use super::{c_string, check, lock};
-use crate::error::{Doing, Result};
+use crate::base::error::{Doing, Result};
 use crate::sys::staged::temporary_name;
 
 pub(super) const SELINUX_LABEL: &CStr = c"security.selinux";

@@ -1,7 +1,7 @@
 //! What only Unix has. No type that Windows offers gets this far.
 
 pub(super) fn absent<T>(what: &str) -> std::io::Result<T> {
-    Err(crate::error::Error::unsupported(format_args!("{what} on Windows")).into())
+    Err(crate::base::error::Error::unsupported(format_args!("{what} on Windows")).into())
 }
 
 pub mod identity {

@@ -19,7 +19,7 @@ pub fn detach(_: Option<&mut PidLock>) -> io::Result<()> {
 }
 
 pub fn replace_process(_: &mut Command) -> io::Error {
-    crate::error::Error::unsupported("replacing a process on Windows").into()
+    crate::base::error::Error::unsupported("replacing a process on Windows").into()
 }
 
 pub fn set_niceness(niceness: i32) -> io::Result<()> {

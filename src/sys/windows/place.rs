@@ -13,8 +13,8 @@ use windows_sys::Win32::Storage::FileSystem::{
 
 use super::security::{self, Descriptor};
 use super::{check, files};
+use crate::base::time::Timestamp;
 pub use crate::sys::data::{FileKind, Stat};
-use crate::time::Timestamp;
 
 const LINK_LIMIT: usize = 40;
 

@@ -17,9 +17,9 @@ use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_
 use super::absent::absent;
 use super::launch::{self, Process, Start, quoted};
 use super::{check, system_path};
+use crate::base::text::{self, MIB};
 use crate::sys::SERVICE_NAME;
 pub use crate::sys::data::{Credentials, Exit, Launch};
-use crate::text::{self, MIB};
 
 const PIPE_ROOM: u32 = 256 << 10;
 /// A write that does not wait is refused whole if it does not fit.

@@ -12,7 +12,7 @@ use super::absent::absent;
 use super::place::Place;
 use super::security::{self, Descriptor};
 use super::{PUBLIC, access_list, files};
-use crate::error::{Doing, Result};
+use crate::base::error::{Doing, Result};
 use crate::sys::staged::temporary_name;
 
 /// New content beside its final place, which nobody else can open until it is sealed. It is removed

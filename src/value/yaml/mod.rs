@@ -83,7 +83,7 @@ mod tests {
 
     #[test]
     fn fuzz_round_trip() {
-        crate::chance::fuzz_text(&["File[/a b]: c", "8.10.0", "a - [b], {c}"], |text| {
+        crate::base::chance::fuzz_text(&["File[/a b]: c", "8.10.0", "a - [b], {c}"], |text| {
             let value = Value::hash([(text, Value::array([text]))]);
             assert_eq!(parse(&document(&value)).unwrap(), value);
         });

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use yaml_rust2::parser::{Event, Parser, Tag};
 use yaml_rust2::scanner::TScalarStyle;
 
-use crate::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail};
 use crate::value::Value;
 
 const DEPTH_LIMIT: usize = 128;

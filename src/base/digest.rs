@@ -1,0 +1,79 @@
+//! Content digests, by the names that Puppet gives them.
+
+use std::io::{self, Write};
+
+use crate::base::text::hex;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Algorithm {
+    Md5,
+    Sha1,
+    Sha256,
+    Sha384,
+    Sha512,
+}
+
+impl Algorithm {
+    pub const ALL: [Self; 5] = [Self::Md5, Self::Sha1, Self::Sha256, Self::Sha384, Self::Sha512];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Md5 => "md5",
+            Self::Sha1 => "sha1",
+            Self::Sha256 => "sha256",
+            Self::Sha384 => "sha384",
+            Self::Sha512 => "sha512",
+        }
+    }
+
+    pub fn hasher(self) -> Hasher {
+        let algorithm = match self {
+            Self::Md5 => return Hasher::Md5(md5::Context::new()),
+            Self::Sha1 => &ring::digest::SHA1_FOR_LEGACY_USE_ONLY,
+            Self::Sha256 => &ring::digest::SHA256,
+            Self::Sha384 => &ring::digest::SHA384,
+            Self::Sha512 => &ring::digest::SHA512,
+        };
+        Hasher::Ring(ring::digest::Context::new(algorithm))
+    }
+
+    /// In lower-case hexadecimal.
+    pub fn of(self, bytes: &[u8]) -> String {
+        let mut hasher = self.hasher();
+        hasher.update(bytes);
+        hasher.finish()
+    }
+}
+
+pub enum Hasher {
+    Md5(md5::Context),
+    Ring(ring::digest::Context),
+}
+
+impl Hasher {
+    pub fn update(&mut self, bytes: &[u8]) {
+        match self {
+            Self::Md5(context) => context.consume(bytes),
+            Self::Ring(context) => context.update(bytes),
+        }
+    }
+
+    /// In lower-case hexadecimal.
+    pub fn finish(self) -> String {
+        match self {
+            Self::Md5(context) => hex(&context.finalize().0),
+            Self::Ring(context) => hex(context.finish().as_ref()),
+        }
+    }
+}
+
+impl Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

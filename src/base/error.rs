@@ -1,0 +1,106 @@
+//! One error type. Its message says what was being done, to what, what happened, and the remedy if
+//! there is one.
+
+use std::{fmt, io};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What the caller may do about an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Failed,
+    /// Puppet can do this and poppet cannot: only the resource that asked for it fails.
+    Unsupported,
+    /// The Puppet server went away. A resource sees this only if another server stands ready to
+    /// take over.
+    ServerLost,
+    /// A signal ended the wait.
+    Stopped,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::of(ErrorKind::Failed, message)
+    }
+
+    pub fn of(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// `what` completes the sentence "poppet does not support …".
+    pub fn unsupported(what: impl fmt::Display) -> Self {
+        Self::of(ErrorKind::Unsupported, format!("poppet does not support {what}"))
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Changes the words and keeps the kind, on which failover and stopping depend.
+    pub fn reworded(self, reword: impl FnOnce(String) -> String) -> Self {
+        Self { kind: self.kind, message: reword(self.message) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast::<Self>().unwrap_or_else(|error| {
+            let text = error.to_string();
+            Self::new(
+                text.split_once(" (os error")
+                    .map_or(text.as_str(), |(words, _)| words.trim_end_matches('.')),
+            )
+        })
+    }
+}
+
+/// Lets an error pass through `Read` and `Write` with its kind.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+pub trait Doing<T> {
+    /// Puts what was being done before what happened:
+    /// `.doing(|| format!("Could not read {path}"))`.
+    fn doing<S: fmt::Display>(self, what: impl FnOnce() -> S) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> Doing<T> for Result<T, E> {
+    fn doing<S: fmt::Display>(self, what: impl FnOnce() -> S) -> Result<T> {
+        self.map_err(|error| error.into().reworded(|cause| format!("{}: {cause}", what())))
+    }
+}
+
+/// An [`Error`] with a formatted message.
+macro_rules! error {
+    ($($words:tt)*) => { $crate::base::error::Error::new(format!($($words)*)) };
+}
+
+/// Returns an [`Error`] with a formatted message.
+macro_rules! fail {
+    ($($words:tt)*) => { return Err($crate::base::error::Error::new(format!($($words)*))) };
+}
+
+pub(crate) use {error, fail};

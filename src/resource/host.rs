@@ -1,0 +1,48 @@
+//! What all the resources of a run have in common.
+
+use std::cell::LazyCell;
+
+use super::Caches;
+use crate::catalog::Inlined;
+use crate::settings::Settings;
+use crate::sources::FileServer;
+use crate::value::Value;
+
+/// Lets facts be gathered only when something asks for one.
+pub trait FactSource {
+    fn facts(&self) -> &Value;
+}
+
+impl<F: FnOnce() -> Value> FactSource for LazyCell<Value, F> {
+    fn facts(&self) -> &Value {
+        self
+    }
+}
+
+impl FactSource for Value {
+    fn facts(&self) -> &Value {
+        self
+    }
+}
+
+/// The same for every resource of a run.
+pub struct Host<'a> {
+    pub settings: &'a Settings,
+    pub environment: &'a str,
+    pub facts: &'a dyn FactSource,
+    pub files: &'a dyn FileServer,
+    pub inlined: &'a Inlined,
+    pub caches: Caches,
+}
+
+impl<'a> Host<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        environment: &'a str,
+        facts: &'a dyn FactSource,
+        files: &'a dyn FileServer,
+        inlined: &'a Inlined,
+    ) -> Self {
+        Self { settings, environment, facts, files, inlined, caches: Caches::default() }
+    }
+}

@@ -1,0 +1,496 @@
+//! `archive`, from puppet-archive.
+
+mod bounds;
+mod extract;
+mod members;
+mod source;
+
+use std::io::{self, ErrorKind, Seek};
+use std::path::{Path, PathBuf};
+
+use extract::Extraction;
+pub(super) use extract::quoted;
+pub(super) use source::{Access, Source, credentials_in, without_credentials};
+
+use crate::base::digest::Algorithm;
+use crate::base::error::{Doing, Error, Result, error, fail};
+use crate::log::{self, Level};
+use crate::resource::{
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
+};
+use crate::state;
+use crate::sys::files;
+use crate::sys::place::Place;
+use crate::types::shared::parameters::{absolute, presence, wants_present};
+use crate::value::Value;
+
+pub static TYPE: Type = Type {
+    doc: "From puppet-archive. Downloads a file, checks it, and extracts it with the host's tar, \
+          unzip, gunzip or bunzip2. It comes after the file's directory and extract_path.\n\nA tar \
+          or zip file is listed first, and refused whole if a member has .. in its name, goes \
+          through a link that the archive makes, or goes through a link that leads out of \
+          extract_path. Flags that move members elsewhere, and extract_command, are trusted. A \
+          tar file whose listing passes 16 MiB needs extract_command.\n\nThe check and the \
+          extraction are two steps. Between them, someone who can write in extract_path could put \
+          a link in a directory's place, and someone who can write to the archive or its directory \
+          could swap it; the tool would then write wherever it is led. In such places set user, \
+          so that it has only that user's rights.",
+    attributes: &[
+        Attribute::property(
+            "ensure",
+            "present (the default) or absent. What was extracted is never removed.",
+        ),
+        Attribute::parameter("path", "Where the archive is kept; by default, the title."),
+        Attribute::parameter("filename", "Has no effect, as it follows from path."),
+        Attribute::parameter(
+            "source",
+            "A path, or a puppet, http, https, ftp, file, s3 or gs URL.",
+        ),
+        Attribute::parameter(
+            "checksum",
+            "The archive's digest in hexadecimal. It needs checksum_type.",
+        ),
+        Attribute::parameter("checksum_url", "Where to read the digest from instead."),
+        Attribute::parameter(
+            "checksum_type",
+            "none (the default), md5, sha1, sha2, sha256, sha384 or sha512.",
+        ),
+        Attribute::parameter(
+            "checksum_verify",
+            "Whether a download with another digest is refused. Default: true.",
+        ),
+        Attribute::parameter("extract", "Whether to extract it. Default: false."),
+        Attribute::parameter("extract_path", "The directory to extract in, which must exist."),
+        Attribute::parameter(
+            "extract_flags",
+            "The tool's flags in place of the usual ones, or a hash of them by tool.",
+        ),
+        Attribute::parameter(
+            "extract_command",
+            "A command to extract with, in which %s is the archive.",
+        ),
+        Attribute::property(
+            "creates",
+            "If this path exists, the archive is not fetched or extracted again.",
+        ),
+        Attribute::parameter(
+            "cleanup",
+            "Whether to remove the archive once creates exists. Default: true.",
+        ),
+        Attribute::parameter(
+            "user",
+            "The user to extract as. The archive is then made readable by all.",
+        ),
+        Attribute::parameter("group", "The group to extract as."),
+        Attribute::parameter("username", "For the source."),
+        Attribute::parameter("password", "For the source."),
+        Attribute::parameter("cookie", "A Cookie header."),
+        Attribute::parameter("headers", "More headers, each as Name: value."),
+        Attribute::parameter("proxy_server", "A proxy for the source."),
+        Attribute::parameter(
+            "proxy_type",
+            "Has no effect, as in Puppet. A proxy_server with no scheme is http.",
+        ),
+        Attribute::parameter("allow_insecure", "Whether to accept any certificate. It needs curl."),
+        Attribute::parameter("download_options", "More arguments for curl, aws or gsutil."),
+        Attribute::parameter(
+            "temp_dir",
+            "Where curl, aws and gsutil write. Other downloads go beside path.",
+        ),
+        Attribute::parameter("url", "Another name for source."),
+        Attribute::parameter("target", "Another name for extract_path."),
+        Attribute::parameter("digest_string", "Another name for checksum."),
+        Attribute::parameter("digest_url", "Another name for checksum_url."),
+        Attribute::parameter("digest_type", "Another name for checksum_type."),
+    ],
+    providers: &[
+        (
+            "curl",
+            "The default. It runs curl, within http_connect_timeout and http_read_timeout, and is \
+             as ruby if curl is not installed. s3 and gs run aws and gsutil, which were tested \
+             only against stand-in scripts.",
+        ),
+        (
+            "ruby",
+            "Downloads as file does, with the agent's proxy and CA settings, but runs curl for \
+             ftp, allow_insecure and download_options. Unlike curl, it unpacks a reply that is \
+             marked Content-Encoding: gzip, drops cookie at a redirect, and takes only an http \
+             proxy, by default on port 80, and none for loopback.",
+        ),
+        ("wget", "As ruby, but it takes no download_options."),
+    ],
+    differences: &[
+        "An archive that would write outside extract_path is refused. Ruby leaves that to the \
+         tool.",
+        "A new download that fails to extract is removed, so the next run tries again. Without \
+         creates, Ruby would report the resource as in sync from then on.",
+        "absent looks only at the archive itself. Ruby reports a removal on every run while \
+         creates exists.",
+        "A checksum with no checksum_type is not checked, as in Ruby, but there is a warning.",
+        "With checksum_type, no checksum and checksum_verify => false, any archive that is there \
+         will do. Ruby downloads it again on every run.",
+    ],
+    identity: |declaration| Some(declaration.namevar("path")),
+    ..Type::new("archive", parse)
+};
+
+const MODE: u32 = 0o644;
+const DIGESTS: [(&str, Option<Algorithm>); 7] = [
+    ("none", None),
+    ("md5", Some(Algorithm::Md5)),
+    ("sha1", Some(Algorithm::Sha1)),
+    ("sha2", Some(Algorithm::Sha256)),
+    ("sha256", Some(Algorithm::Sha256)),
+    ("sha384", Some(Algorithm::Sha384)),
+    ("sha512", Some(Algorithm::Sha512)),
+];
+
+struct Archive {
+    path: String,
+    is_wanted: bool,
+    provider: &'static str,
+    source: Option<Source>,
+    access: Access,
+    algorithm: Option<Algorithm>,
+    checksum: Option<String>,
+    checksum_source: Option<Source>,
+    verifies: bool,
+    extracts: bool,
+    extraction: Extraction,
+    creates: Option<String>,
+    cleans_up: bool,
+    /// The digest of the archive that was there.
+    found: Option<String>,
+    /// An earlier run ended in the middle of the extraction.
+    was_cut_short: bool,
+}
+
+/// The first word that is all hexadecimal and long enough.
+fn digest_in(text: &str, shortest: usize) -> Option<String> {
+    let is_digest = |word: &&str| {
+        (shortest..=128).contains(&word.len()) && word.bytes().all(|it| it.is_ascii_hexdigit())
+    };
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').find(is_digest).map(str::to_lowercase)
+}
+
+fn parse_access(declaration: &Declaration) -> Result<Access> {
+    let header = |line: &String| match line.split_once(':') {
+        Some((name, value)) if !line.contains(['\r', '\n']) => {
+            Ok((name.trim().to_owned(), value.trim().to_owned()))
+        }
+        _ => Err(declaration.invalid("headers", "each must be one line, as in 'Name: value'")),
+    };
+    declaration.choice("proxy_type", &["none", "ftp", "http", "https"].map(|word| (word, ())))?;
+    let with_scheme =
+        |proxy: String| if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
+    Ok(Access {
+        username: declaration.text("username")?,
+        password: declaration.text("password")?,
+        cookie: declaration.text("cookie")?.filter(|cookie| !cookie.is_empty()),
+        headers: declaration.list("headers")?.iter().map(header).collect::<Result<_>>()?,
+        proxy: declaration.text("proxy_server")?.filter(|proxy| !proxy.is_empty()).map(with_scheme),
+        is_insecure: declaration.flag("allow_insecure")?.unwrap_or(false),
+        prefers_curl: !matches!(declaration.get("provider").as_str(), Some("ruby" | "wget")),
+        options: declaration.list("download_options")?,
+        temp_dir: declaration
+            .text("temp_dir")?
+            .map(|path| absolute(declaration, "temp_dir", path))
+            .transpose()?,
+    })
+}
+
+fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let declaration = &*declaration.unless_false(&[
+        "checksum_url",
+        "cookie",
+        "creates",
+        "extract_command",
+        "group",
+        "password",
+        "proxy_server",
+        "user",
+        "username",
+    ]);
+    let either =
+        |name: &'static str, alias: &'static str| if declaration.has(alias) { alias } else { name };
+    let source = |name: &str| {
+        declaration
+            .text(name)?
+            .map(|text| Source::parse(&text).map_err(|why| declaration.invalid(name, why)))
+            .transpose()
+    };
+    let (name, mut checksum) = (either("checksum", "digest_string"), None);
+    let mut verifies = declaration.flag("checksum_verify")?.unwrap_or(true);
+    match declaration.text(name)?.as_deref() {
+        None | Some("" | "undef" | "true") => {}
+        Some("false") => verifies = false,
+        Some(text) => {
+            checksum = Some(
+                digest_in(text, 5)
+                    .ok_or_else(|| declaration.invalid(name, "it must be hexadecimal"))?,
+            )
+        }
+    }
+    let name = either("extract_path", "target");
+    let directory =
+        declaration.text(name)?.map(|path| absolute(declaration, name, path)).transpose()?;
+    let provider =
+        TYPE.providers.iter().find(|(name, _)| declaration.get("provider").as_str() == Some(name));
+    let archive = Archive {
+        path: absolute(declaration, "path", declaration.namevar("path"))?,
+        is_wanted: wants_present(declaration)?,
+        provider: provider.map_or("curl", |(name, _)| name),
+        source: source(either("source", "url"))?,
+        access: parse_access(declaration)?,
+        algorithm: declaration.choice(either("checksum_type", "digest_type"), &DIGESTS)?.flatten(),
+        checksum,
+        checksum_source: source(either("checksum_url", "digest_url"))?,
+        verifies,
+        extracts: declaration.flag("extract")?.unwrap_or(false),
+        extraction: Extraction::parse(declaration, directory)?,
+        creates: declaration.list("creates")?.into_iter().next(),
+        cleans_up: declaration.flag("cleanup")?.unwrap_or(true),
+        found: None,
+        was_cut_short: false,
+    };
+    if archive.provider == "wget" && !archive.access.options.is_empty() {
+        return Err(Error::unsupported("download_options for wget"));
+    }
+    Ok(Box::new(archive))
+}
+
+fn exists(path: &str) -> Result<bool> {
+    files::look(Path::new(path), true)
+        .map(|found| found.is_some())
+        .doing(|| format!("Could not tell whether {path} exists"))
+}
+
+/// Makes a directory and any missing parents, without being led astray by another user's links.
+pub(super) fn make_directories(path: &Path) -> io::Result<()> {
+    let missing: Vec<&Path> =
+        path.ancestors().take_while(|it| matches!(files::look(it, true), Ok(None))).collect();
+    missing.iter().rev().try_for_each(|directory| Place::of(directory)?.make_directory(0o755))
+}
+
+fn digest_of(mut content: impl io::Read, algorithm: Algorithm) -> io::Result<String> {
+    let mut hasher = algorithm.hasher();
+    io::copy(&mut content, &mut hasher).map(|_| hasher.finish())
+}
+
+impl Archive {
+    fn is_extracted(&self) -> Result<bool> {
+        self.creates.as_deref().filter(|_| !self.was_cut_short).map_or(Ok(false), exists)
+    }
+
+    /// A file that exists while an extraction is unfinished, since half a tree looks like a whole
+    /// one.
+    fn marker(&self, cx: &Context) -> PathBuf {
+        cx.host
+            .settings
+            .statedir
+            .join(format!("extracting-{}", &Algorithm::Sha256.of(self.path.as_bytes())[..32]))
+    }
+
+    fn fetch_and_extract(&mut self, cx: &Context, downloads: bool) -> Result<()> {
+        if downloads {
+            self.download(cx)?;
+        }
+        if !self.extracts {
+            return Ok(());
+        }
+        let extracted = self.extract(cx);
+        if !downloads {
+            return extracted;
+        }
+        self.was_cut_short = false;
+        // Left in place, the archive would pass for a success unless creates says otherwise.
+        let is_done_with = if extracted.is_ok() {
+            self.cleans_up && self.is_extracted()?
+        } else {
+            self.creates.is_none()
+        };
+        extracted.and(if is_done_with { self.remove() } else { Ok(()) })
+    }
+
+    fn expected(&mut self, cx: &Context) -> Result<Option<&str>> {
+        if let (None, Some(source)) = (&self.checksum, &self.checksum_source) {
+            let found = digest_in(&String::from_utf8_lossy(&source.read(cx, &self.access)?), 32);
+            self.checksum = Some(found.ok_or_else(|| error!("There is no checksum in {source}"))?);
+        }
+        if self.checksum.is_none() && self.verifies {
+            fail!("checksum_type needs checksum or checksum_url, or else checksum_verify => false");
+        }
+        Ok(self.checksum.as_deref())
+    }
+
+    fn is_there(&mut self, cx: &Context) -> Result<bool> {
+        if !exists(&self.path)? || (self.was_cut_short && self.creates.is_none()) {
+            return Ok(self.is_wanted && self.is_extracted()?);
+        }
+        let Some(algorithm) = self.algorithm else { return Ok(true) };
+        let read = || digest_of(Place::behind_links(Path::new(&self.path))?.open()?, algorithm);
+        let found = read().doing(|| format!("Could not read {}", self.path))?;
+        self.found = Some(found.clone());
+        Ok(!self.is_wanted || self.expected(cx)?.is_none_or(|expected| expected == found))
+    }
+
+    fn download(&mut self, cx: &Context) -> Result<()> {
+        if self.algorithm.is_some() && self.verifies {
+            self.expected(cx)?;
+        } else if self.verifies && (self.checksum.is_some() || self.checksum_source.is_some()) {
+            cx.log(Level::Warning, "The checksum is not checked, because checksum_type is not set");
+        }
+        let source = self
+            .source
+            .as_ref()
+            .ok_or_else(|| error!("There is no source to fetch {} from", self.path))?;
+        let (path, writing) = (Path::new(&self.path), || format!("Could not write {}", self.path));
+        path.parent().map_or(Ok(()), make_directories).doing(writing)?;
+        let place = Place::of(path).doing(writing)?;
+        let mut staged = place.stage().doing(writing)?;
+        source.copy(cx, &self.access, &mut staged.file)?;
+        if let (Some(algorithm), Some(expected), true) =
+            (self.algorithm, &self.checksum, self.verifies)
+        {
+            let actual = staged
+                .file
+                .rewind()
+                .and_then(|()| digest_of(&staged.file, algorithm))
+                .doing(writing)?;
+            if actual != *expected {
+                fail!("The checksum of {source} is {actual}, and should be {expected}");
+            }
+        }
+        staged
+            .set_mode(source.mode().map_or(MODE, |mode| mode & 0o755))
+            .and_then(|()| staged.commit())
+            .doing(writing)
+    }
+
+    fn extract(&self, cx: &Context) -> Result<()> {
+        if self.extraction.changes_user() {
+            let place = Place::behind_links(Path::new(&self.path));
+            place
+                .and_then(|place| place.hold()?.set_mode(MODE))
+                .doing(|| format!("Could not make {} readable", self.path))?;
+        }
+        self.extraction.run(cx, &self.path)
+    }
+
+    fn remove(&self) -> Result<()> {
+        match Place::of(Path::new(&self.path)).and_then(|place| place.remove()) {
+            // gunzip removes what it has unpacked.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        }
+        .doing(|| format!("Could not remove {}", self.path))
+    }
+
+    fn directory(&self) -> &str {
+        self.extraction.directory.as_deref().unwrap_or_default()
+    }
+
+    /// As in `(sha256)…`.
+    fn shown_digest(&self, cx: &Context, digest: Option<&str>) -> String {
+        let given = |name| cx.declaration.get(name).as_str();
+        format!(
+            "({}){}",
+            given("digest_type").or(given("checksum_type")).unwrap_or_default(),
+            digest.unwrap_or_default()
+        )
+    }
+}
+
+impl Resource for Archive {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
+        let parent = Path::new(&self.path).parent().and_then(Path::to_str);
+        let directories = parent.into_iter().chain(self.extraction.directory.as_deref());
+        let files = directories
+            .chain(["/root/.aws/config", "/root/.aws/credentials"])
+            .map(|it| Relation::require("file", it));
+        files
+            .chain(
+                ["install_aws_cli", "install_gsutil"].map(|title| Relation::require("exec", title)),
+            )
+            .collect()
+    }
+
+    fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
+        Ok(Some(self.provider))
+    }
+
+    fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.was_cut_short = self.extracts && self.is_wanted && self.marker(cx).exists();
+        let creates = Value::from(self.creates.as_ref());
+        let made = if self.extracts && !self.is_extracted()? {
+            "archive not extracted".into()
+        } else {
+            creates.clone()
+        };
+        let ensure =
+            Property::new("ensure", presence(self.is_there(cx)?), presence(self.is_wanted));
+        Ok(vec![ensure, Property::new("creates", made, creates)])
+    }
+
+    fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
+        if property.name == "ensure" && !self.is_wanted {
+            return self.remove();
+        }
+        let (marker, was_cut_short) = (self.marker(cx), self.was_cut_short);
+        if self.extracts {
+            state::save(cx.host.settings, &marker, state::PRIVATE, self.path.as_bytes())
+                .unwrap_or_else(log::warning);
+        }
+        let result = self.fetch_and_extract(cx, property.name == "ensure");
+        if result.as_ref().err().is_none_or(|cause| {
+            !was_cut_short && cause.kind() == crate::base::error::ErrorKind::Failed
+        }) {
+            state::remove(&marker).map(drop).unwrap_or_else(log::warning);
+        }
+        result
+    }
+
+    fn show_is(&self, cx: &Context, property: &Property) -> String {
+        match &self.found {
+            Some(found) if property.name == "ensure" => self.shown_digest(cx, Some(found)),
+            _ => property.is.inspect(),
+        }
+    }
+
+    fn show_should(&self, cx: &Context, property: &Property) -> String {
+        match property.name {
+            "creates" => {
+                format!("extracting in {} to create {}", self.directory(), property.should)
+            }
+            _ if self.found.is_some() => self.shown_digest(cx, self.checksum.as_deref()),
+            _ => property.should.inspect(),
+        }
+    }
+
+    fn describe_change(&self, cx: &Context, property: &Property) -> Option<String> {
+        let path = &self.path;
+        Some(match property.name {
+            "creates" => return None,
+            _ if !self.is_wanted => format!("remove archive: {path} "),
+            _ if self.found.is_some() => {
+                format!(
+                    "replace archive: {path} from {} to {}",
+                    self.show_is(cx, property),
+                    self.show_should(cx, property)
+                )
+            }
+            _ => {
+                let extracted = if self.extracts {
+                    format!("and extracted in {}", self.directory())
+                } else {
+                    String::new()
+                };
+                let (source, cleanup) =
+                    (self.source.as_ref()?, if self.cleans_up { "with" } else { "without" });
+                cx.declaration.redact(format!(
+                    "download archive from {source} to {path} {extracted} {cleanup} cleanup"
+                ))
+            }
+        })
+    }
+}

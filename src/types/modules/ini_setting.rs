@@ -1,0 +1,158 @@
+//! `ini_setting`, from puppetlabs-inifile.
+
+use std::path::Path;
+
+use crate::base::error::{Result, fail};
+use crate::resource::{
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
+};
+use crate::types::shared::ini::{self, Target};
+use crate::types::shared::lines::save;
+use crate::types::shared::parameters::{presence, wants_present};
+use crate::value::Value;
+
+pub static TYPE: Type = Type {
+    doc: "From puppetlabs-inifile. Keeps one setting of an INI file. A new setting goes after a \
+          commented-out example of it, or else last in its section. It comes after the file's \
+          directory.",
+    attributes: &[
+        ini::ENSURE,
+        ini::PATH,
+        ini::SECTION,
+        Attribute::parameter(
+            "setting",
+            "The setting's name. Without it, only the section's header is managed.",
+        ),
+        Attribute::property("value", "The value. An array gives the setting a line for each item."),
+        ini::SEPARATOR,
+        Attribute::parameter("section_prefix", "What a header starts with. Default: [."),
+        Attribute::parameter("section_suffix", "What a header ends with. Default: ]."),
+        Attribute::parameter(
+            "indent_char",
+            "What a new setting is indented with. Default: a space.",
+        ),
+        Attribute::parameter(
+            "indent_width",
+            "How far it is indented. By default, as far as the section's others.",
+        ),
+        Attribute::parameter(
+            "force_new_section_creation",
+            "Whether a missing section is made. Default: true.",
+        ),
+        Attribute::parameter("refreshonly", "Whether it changes the file only when refreshed."),
+        ini::SHOW_DIFF,
+    ],
+    providers: &[("ruby", "Built in.")],
+    differences: &[
+        "The file is replaced atomically, and keeps its line endings and byte-order mark.",
+        "Two sections with one name are read as one. Ruby overwrites the first with the second.",
+        "A setting that could not be read back, such as one with a newline in it, fails. Ruby \
+         adds it on every run.",
+        "The separator is plain text, and a blank one stands for any spaces and tabs. Ruby reads \
+         it as a pattern.",
+        "With no setting, absent removes the header of a section that has no settings, and fails \
+         otherwise. Ruby reports a removal and makes none.",
+    ],
+    refreshable: true,
+    ..Type::new("ini_setting", parse)
+};
+
+struct IniSetting {
+    target: Target,
+    name: Option<String>,
+    values: Vec<String>,
+    is_wanted: bool,
+    makes_section: bool,
+    refresh_only: bool,
+}
+
+fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    Ok(Box::new(IniSetting {
+        target: Target::parse(declaration)?,
+        name: declaration.text("setting")?.map(|name| name.trim_ascii().into()),
+        values: declaration.list("value")?.iter().map(|value| value.trim_ascii().into()).collect(),
+        is_wanted: wants_present(declaration)?,
+        makes_section: declaration.flag("force_new_section_creation")?.unwrap_or(true),
+        refresh_only: declaration.flag("refreshonly")?.unwrap_or(false),
+    }))
+}
+
+impl IniSetting {
+    fn write(&self, cx: &Context) -> Result<()> {
+        let Target { path, section, .. } = &self.target;
+        let document = self.target.document(cx)?;
+        let values: Vec<&[u8]> = self.values.iter().map(String::as_bytes).collect();
+        match (&self.name, self.is_wanted) {
+            (Some(name), true) => {
+                self.target.set(cx, name, if values.is_empty() { &[b""] } else { &values })
+            }
+            (Some(name), false) if document.values(section, name).next().is_some() => {
+                self.target.remove(cx, name)
+            }
+            (None, true) if !values.is_empty() => fail!("a value needs a setting"),
+            (None, true) if !document.has_section(section) => self.target.set(cx, "", &[]),
+            (None, false) if document.has_settings(section) => {
+                fail!(
+                    "the section '{section}' of {path} still has settings; remove each of them \
+                     first"
+                )
+            }
+            (None, false) if document.has_section(section) => {
+                save(path, &document.without_header(section))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Resource for IniSetting {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
+        let directory = Path::new(&self.target.path).parent();
+        directory
+            .iter()
+            .map(|directory| Relation::require("file", directory.to_string_lossy()))
+            .collect()
+    }
+
+    fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
+        Ok(Some("ruby"))
+    }
+
+    fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        let (document, section) = (self.target.document(cx)?, &self.target.section);
+        let lines = self.name.iter().flat_map(|name| document.values(section, name));
+        let mut found: Vec<Value> = lines.map(|value| Value::from_bytes(value.to_vec())).collect();
+        let is_there = match &self.name {
+            Some(_) => !found.is_empty(),
+            None => document.has_section(section) && (self.is_wanted || !section.is_empty()),
+        };
+        self.is_wanted &=
+            self.name.is_none() || self.makes_section || document.has_section(section);
+        let (is, should) = match self.values.as_slice() {
+            [] | [_] => (found.pop().unwrap_or(Value::ABSENT), self.values.first().into()),
+            several => (Value::Array(found), Value::array(several)),
+        };
+        let ensure = Property::new("ensure", presence(is_there), presence(self.is_wanted));
+        Ok(vec![ensure, Property::new("value", is, should)])
+    }
+
+    fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
+        self.refresh_only || property.is.resembles(wanted)
+    }
+
+    fn sync(&mut self, cx: &Context, _: &Property) -> Result<()> {
+        self.write(cx)
+    }
+
+    fn refresh(&mut self, cx: &Context) -> Result<()> {
+        if self.refresh_only { self.write(cx) } else { Ok(()) }
+    }
+
+    fn show_is(&self, cx: &Context, property: &Property) -> String {
+        self.target.show(cx, property.name, &property.is)
+    }
+
+    fn show_should(&self, cx: &Context, property: &Property) -> String {
+        self.target.show(cx, property.name, &property.should)
+    }
+}

@@ -1,0 +1,197 @@
+//! Running git, and what it says about one repository.
+
+use std::path::Path;
+
+use crate::base::error::{Result, error};
+use crate::process::{Command, Output};
+use crate::resource::{Context, Declaration};
+use crate::sys::accounts;
+use crate::types::archive::{credentials_in, quoted};
+
+const SSH_OPTIONS: &str = "-o IgnoreUnknown=IdentityAgent -o IdentitiesOnly=yes -o \
+                           IdentityAgent=none -o PasswordAuthentication=no -o \
+                           KbdInteractiveAuthentication=no -o ConnectTimeout=120";
+
+/// How git is to be run.
+pub struct Setup {
+    pub user: Option<String>,
+    identity: Option<String>,
+    pub umask: Option<u32>,
+    /// As for `git -c`, but through the environment, since a proxy's URL may hold a password.
+    settings: Vec<String>,
+    /// What no log may show.
+    secrets: Vec<String>,
+}
+
+pub struct Git<'a> {
+    command: Command,
+    directory: &'a str,
+    secrets: &'a [String],
+}
+
+impl Setup {
+    pub fn parse(declaration: &Declaration, path: &str, urls: &[(String, String)]) -> Result<Self> {
+        let proxy = declaration.get("http_proxy");
+        let mut settings: Vec<String> = proxy
+            .entries()
+            .iter()
+            .map(|(remote, url)| format!("remote.{remote}.proxy={url}"))
+            .collect();
+        settings.extend(proxy.as_str().map(|url| format!("http.proxy={url}")));
+        if declaration.flag("trust_server_cert")? == Some(true) {
+            settings.push("http.sslVerify=false".into());
+        }
+        if declaration.flag("safe_directory")? == Some(true) {
+            settings.push(format!("safe.directory={path}"));
+        }
+        let secret = |url: &str| {
+            if declaration.is_sensitive("source") {
+                Some(url.into())
+            } else {
+                credentials_in(url).map(Into::into)
+            }
+        };
+        let proxies = proxy
+            .entries()
+            .iter()
+            .map(|(_, url)| url)
+            .chain([proxy])
+            .filter_map(|url| url.as_str());
+        let mut secrets: Vec<String> = urls.iter().filter_map(|(_, url)| secret(url)).collect();
+        secrets.extend(proxies.filter_map(credentials_in).map(Into::into));
+        let octal = |text: String| {
+            u32::from_str_radix(&text, 8)
+                .map_err(|_| declaration.invalid("umask", "it must be octal"))
+        };
+        Ok(Self {
+            user: declaration.text("user")?,
+            identity: declaration.text("identity")?,
+            umask: declaration.text("umask")?.map(octal).transpose()?,
+            settings,
+            secrets,
+        })
+    }
+
+    pub fn git<'a>(&'a self, cx: &Context, directory: &'a str) -> Result<Git<'a>> {
+        let mut command = Command::new("git").umask(self.umask).env("GIT_TERMINAL_PROMPT", "0");
+        command = command.credentials(cx.credentials(self.user.as_deref(), None)?);
+        if let Some(user) =
+            cx.user(&self.user.clone().unwrap_or_else(|| accounts::effective_uid().to_string()))?
+        {
+            command = command.env("HOME", user.home);
+        }
+        if let Some(identity) = &self.identity {
+            command = command
+                .env("GIT_SSH_COMMAND", format!("ssh -i {} {SSH_OPTIONS}", quoted(identity)));
+        }
+        if !self.settings.is_empty() {
+            let words: Vec<String> =
+                self.settings.iter().map(|it| format!("'{}'", it.replace('\'', r"'\''"))).collect();
+            command = command.env("GIT_CONFIG_PARAMETERS", words.join(" "));
+        }
+        // If the repository is damaged, git must not go on to one in a directory above it.
+        let command = command.env(
+            "GIT_CEILING_DIRECTORIES",
+            Path::new(directory).parent().unwrap_or(Path::new("/")),
+        );
+        Ok(Git { command, directory, secrets: &self.secrets })
+    }
+}
+
+impl Git<'_> {
+    /// For the system's settings, which `user` may not change.
+    pub fn of_system() -> Self {
+        Self { command: Command::new("git"), directory: "/", secrets: &[] }
+    }
+
+    /// For what needs no repository, or makes one.
+    pub fn outside(&self) -> Self {
+        Self { command: self.command.clone(), directory: "/", secrets: self.secrets }
+    }
+
+    fn output(&self, words: &[&str], accepted: &[i32]) -> Result<Output> {
+        let has_secret =
+            words.iter().any(|word| self.secrets.iter().any(|secret| word.contains(secret)));
+        let output =
+            self.command.clone().args(words).cwd(self.directory).sensitive(has_secret).run()?;
+        if output.code().is_some_and(|code| accepted.contains(&code)) {
+            return Ok(output);
+        }
+        let said = String::from_utf8_lossy(if output.stderr.is_empty() {
+            &output.stdout
+        } else {
+            &output.stderr
+        });
+        let message =
+            format!("Execution of 'git {}' {}: {}", words.join(" "), output.outcome(), said.trim());
+        Err(error!(
+            "{}",
+            self.secrets
+                .iter()
+                .fold(message, |message, secret| message.replace(secret, "[redacted]"))
+        ))
+    }
+
+    pub fn run(&self, words: &[&str]) -> Result<String> {
+        self.output(words, &[0]).map(|output| output.text())
+    }
+
+    /// For a command that says "there is none" by exit code 1.
+    pub fn ask(&self, words: &[&str]) -> Result<Option<String>> {
+        self.output(words, &[0, 1])
+            .map(|output| output.succeeded().then(|| output.text().trim_end().to_owned()))
+    }
+
+    pub fn commit(&self, name: &str) -> Result<Option<String>> {
+        self.ask(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")])
+    }
+
+    /// The branch that is checked out.
+    pub fn branch(&self) -> Result<Option<String>> {
+        let full = self.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(full.and_then(|full| full.strip_prefix("refs/heads/").map(Into::into)))
+    }
+
+    /// The commit that the first of these full names has on the remote now. Unlike a fetch, this
+    /// changes nothing.
+    pub fn remote_commit(&self, remote: &str, names: &[String]) -> Result<Option<String>> {
+        let words: Vec<&str> =
+            ["ls-remote", remote].into_iter().chain(names.iter().map(String::as_str)).collect();
+        let listing = self.run(&words)?;
+        let find = |name: &String| {
+            listing.lines().find_map(|line| line.strip_suffix(name.as_str())?.strip_suffix('\t'))
+        };
+        Ok(names.iter().find_map(find).map(Into::into))
+    }
+}
+
+/// A repository's own settings.
+#[derive(Default)]
+pub struct Config(Vec<(String, String)>);
+
+impl Config {
+    /// It is read as a plain file, which works whoever owns the repository.
+    pub fn read(git: &Git, file: &str) -> Result<Self> {
+        let listing = git.outside().run(&["config", "--file", file, "--list", "--null"])?;
+        let entries = listing
+            .split_terminator('\0')
+            .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+        Ok(Self(entries.map(|(key, value)| (key.into(), value.into())).collect()))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str())
+    }
+
+    /// Each remote that has this setting, with its value.
+    pub fn of_remotes(&self, setting: &str) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(move |(key, value)| {
+            let (remote, name) = key.strip_prefix("remote.")?.rsplit_once('.')?;
+            (name == setting).then_some((remote, value.as_str()))
+        })
+    }
+
+    pub fn url(&self, remote: &str) -> Option<&str> {
+        self.of_remotes("url").find(|(name, _)| *name == remote).map(|(_, url)| url)
+    }
+}

@@ -1,0 +1,354 @@
+//! `mount`: an entry in fstab, and whether it is mounted.
+
+mod fstab;
+
+use std::path::Path;
+use std::rc::Rc;
+
+use self::fstab::{FSTAB, mount_point, unescape};
+use crate::base::error::{Result, error};
+use crate::base::text::{self, MIB};
+use crate::log::Level;
+use crate::process::Command;
+use crate::resource::{
+    Attribute, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource, Type,
+};
+use crate::types::shared::records::{
+    self, Format, Kind, Managed, Store, Table, Wishes, is_digits, is_space,
+};
+use crate::value::Value;
+
+pub static TYPE: Type = Type {
+    doc: "An entry in /etc/fstab, and whether it is mounted. A change or a refresh remounts it if \
+          it is mounted. It comes after the mounts above it, and before the files below it. It \
+          does not make the mount point.",
+    attributes: &[
+        Attribute::property(
+            "ensure",
+            "present or defined (in fstab, mounted or not), mounted, unmounted, or absent \
+             (unmounted and not in fstab).",
+        ),
+        Attribute::parameter("name", "The mount point; by default, the title."),
+        Attribute::property(
+            "device",
+            "What is mounted, such as /dev/sdb1, LABEL=data or server:/path.",
+        ),
+        Attribute::property("blockdevice", "For Solaris. As in Puppet, it has no effect on Linux."),
+        Attribute::property("fstype", "The type of file system."),
+        Attribute::property(
+            "options",
+            "The options, with commas between. A new entry gets defaults.",
+        ),
+        Attribute::property("pass", "When fsck checks it. Default: 0."),
+        Attribute::property(
+            "atboot",
+            "For Solaris. As in Puppet, it has no effect on Linux; use the option noauto.",
+        ),
+        Attribute::property("dump", "0 or 1. Default: 0."),
+        Attribute::property(
+            "target",
+            "The file. Default: /etc/fstab. An entry that is missing there is moved from \
+             /etc/fstab or another target.",
+        ),
+        Attribute::parameter(
+            "remounts",
+            "With false, it is remounted by unmounting and mounting. Default: true.",
+        ),
+    ],
+    providers: &[(
+        "parsed",
+        "Edits the file, and runs mount and umount. Other lines stay as they are.",
+    )],
+    differences: &[
+        "mount is told of a target other than /etc/fstab. Ruby cannot mount such an entry.",
+        "A comment at the end of an entry is kept. Ruby takes it for part of pass.",
+        "A bind mount is remounted alone. Ruby remounts the file system behind it, so bind,ro \
+         makes that read-only.",
+    ],
+    refreshable: true,
+    identity: |declaration| Some(mount_point(&declaration.namevar("name"))),
+    instances: Some(instances),
+    ..Type::new("mount", parse)
+};
+
+const KERNEL_LIST: &str = "/proc/self/mounts";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Absent,
+    /// Mounted, but not in fstab.
+    Ghost,
+    /// In fstab, whether mounted or not.
+    Defined,
+    Unmounted,
+    Mounted,
+}
+
+impl State {
+    fn of(is_listed: bool, is_mounted: bool) -> Self {
+        match (is_listed, is_mounted) {
+            (false, false) => Self::Absent,
+            (false, true) => Self::Ghost,
+            (true, false) => Self::Unmounted,
+            (true, true) => Self::Mounted,
+        }
+    }
+
+    fn value(self) -> Value {
+        Value::symbol(match self {
+            Self::Absent => "absent",
+            Self::Ghost => "ghost",
+            Self::Defined => "defined",
+            Self::Unmounted => "unmounted",
+            Self::Mounted => "mounted",
+        })
+    }
+}
+
+struct Entry;
+
+struct Mount {
+    entry: Managed,
+    point: String,
+    ensure: Option<State>,
+    remounts: bool,
+    is_swap: bool,
+    is_mounted: bool,
+    mounts_on_flush: bool,
+}
+
+/// What the kernel has mounted. Reading its list touches no file system, so a dead server cannot
+/// hang it.
+struct Mounted(Table);
+
+fn mounted(cx: &Context) -> Result<Rc<Mounted>> {
+    cx.host.caches.get("", || {
+        let list = text::read_optional(Path::new(KERNEL_LIST), 256 * MIB)?;
+        let list = list.ok_or_else(|| {
+            error!("Could not tell what is mounted: {KERNEL_LIST} is missing; mount /proc")
+        })?;
+        Ok(Mounted(Table::parse(&FSTAB.format, &list)))
+    })
+}
+
+fn is_bind(cx: &Context, point: &str) -> Result<bool> {
+    let fstab = records::open(cx, &FSTAB.format, FSTAB.home(cx))?;
+    let table = fstab.table.borrow();
+    let options = table.find(point).and_then(|at| table.record(at)?.text("options"));
+    Ok(options.is_some_and(|options| options.split(',').any(|option| option == "bind")))
+}
+
+fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    let word = |text: &str| {
+        if text.is_empty() || text.contains(is_space) {
+            Err("it cannot be empty or hold spaces")
+        } else {
+            Ok(text.into())
+        }
+    };
+    let mut wishes = Wishes::of(declaration);
+    wishes.single("device", &|text| Ok(unescape(text).into()))?;
+    wishes.single("fstype", &word)?;
+    wishes.single("options", &word)?;
+    wishes.checked("dump", &|text| {
+        if is_digits(text) && text.contains(['0', '1']) {
+            Ok(text.into())
+        } else {
+            Err("expected 0 or 1")
+        }
+    })?;
+    if Managed::has_property(&TYPE, declaration) {
+        for field in ["pass", "dump"] {
+            // Not as text: messages show a number without quotes.
+            wishes.set(
+                field,
+                declaration.get(field).items().first().cloned().unwrap_or(Value::Int(0)),
+            );
+        }
+    }
+    declaration.flag("atboot")?;
+    let states = [
+        ("present", State::Defined),
+        ("defined", State::Defined),
+        ("unmounted", State::Unmounted),
+        ("mounted", State::Mounted),
+        ("absent", State::Absent),
+    ];
+    let point = mount_point(&declaration.namevar("name"));
+    Ok(Box::new(Mount {
+        ensure: declaration.choice("ensure", &states)?,
+        remounts: declaration.flag("remounts")?.unwrap_or(true),
+        is_swap: wishes.get("fstype").and_then(Value::as_str) == Some("swap"),
+        is_mounted: false,
+        mounts_on_flush: false,
+        entry: Managed::new(&TYPE, Box::new(Entry), point.clone(), wishes),
+        point,
+    }))
+}
+
+fn instances(cx: &Context) -> Result<Vec<Declaration>> {
+    let mounted = mounted(cx)?;
+    let mut all = FSTAB.instances(cx)?;
+    for listed in &mut all {
+        listed.set("ensure", State::of(true, mounted.0.find(listed.title()).is_some()).value());
+    }
+    let fstab = records::open(cx, &FSTAB.format, FSTAB.store(FSTAB.usual))?;
+    let ghosts = mounted
+        .0
+        .declare(KERNEL_LIST)
+        .into_iter()
+        .filter(|it| fstab.table.borrow().find(it.title()).is_none());
+    all.extend(ghosts.map(|ghost| {
+        Declaration::new(TYPE.name, ghost.title()).with("ensure", State::Ghost.value())
+    }));
+    Ok(all)
+}
+
+impl Kind for Entry {
+    fn format(&self) -> &'static Format {
+        &FSTAB.format
+    }
+
+    fn home(&self, cx: &Context) -> Result<Box<dyn Store>> {
+        Ok(FSTAB.home(cx))
+    }
+
+    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+        FSTAB.others(cx)
+    }
+
+    fn check_tools(&self, cx: &Context) -> Result<()> {
+        records::require_tool(cx, "mount").and_then(|()| records::require_tool(cx, "umount"))
+    }
+}
+
+impl Mount {
+    fn mount(&mut self, cx: &Context, options: &[&str]) -> Result<()> {
+        let mut command = Command::new("mount").args(options);
+        let target = FSTAB.path(cx.declaration);
+        if target != FSTAB.usual {
+            command = command.args(["-T", &target]);
+        }
+        command.args(["--", &self.point]).check()?;
+        self.is_mounted = true;
+        Ok(())
+    }
+
+    fn unmount(&mut self) -> Result<()> {
+        if self.is_mounted {
+            Command::new("umount").args(["--", &self.point]).check()?;
+            self.is_mounted = false;
+        }
+        Ok(())
+    }
+}
+
+impl Resource for Mount {
+    fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
+        let above = Path::new(&self.point)
+            .ancestors()
+            .skip(1)
+            .map(|it| Relation::require("mount", it.to_string_lossy()));
+        let is_below = |file: &&Declaration| {
+            let path = file.get("path").as_str().unwrap_or_else(|| file.title());
+            path.strip_prefix(&self.point).is_some_and(|rest| rest.starts_with('/') && rest != "/")
+        };
+        let before = |file: &Declaration| Relation {
+            kind: RelationKind::Before,
+            ..Relation::require("file", file.title())
+        };
+        above.chain(catalog.of_type("file").filter(is_below).map(before)).collect()
+    }
+
+    fn choose_provider(&mut self, cx: &Context) -> Result<Option<&'static str>> {
+        self.entry.choose_provider(cx)
+    }
+
+    fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        let mut properties = self.entry.observe(cx)?;
+        self.is_mounted = mounted(cx)?.0.find(&self.point).is_some();
+        let state = State::of(self.entry.exists(), self.is_mounted);
+        if let Some(ensure) = properties.first_mut() {
+            *ensure = Property::new("ensure", state.value(), self.ensure.map(State::value));
+        }
+        Ok(properties)
+    }
+
+    fn in_sync(&mut self, cx: &Context, property: &Property) -> Result<bool> {
+        if property.name == "ensure" {
+            Ok(self.satisfies(property, &property.should))
+        } else {
+            self.entry.in_sync(cx, property)
+        }
+    }
+
+    fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
+        let is_listed =
+            || [State::Mounted, State::Unmounted].iter().any(|state| property.is == state.value());
+        property.is.resembles(wanted)
+            || (property.name == "ensure" && *wanted == State::Defined.value() && is_listed())
+    }
+
+    fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
+        let Some(wanted) = self.ensure.filter(|_| property.name == "ensure") else {
+            return self.entry.sync(cx, property);
+        };
+        if matches!(wanted, State::Absent | State::Unmounted) {
+            self.unmount()?;
+        }
+        if wanted == State::Absent {
+            self.entry.remove(cx);
+        } else {
+            self.entry.write(cx);
+        }
+        self.mounts_on_flush = wanted == State::Mounted && !self.is_mounted;
+        // Merely listing what is mounted already is no reason to remount it.
+        self.is_mounted &= wanted != State::Defined;
+        Ok(())
+    }
+
+    fn flush(&mut self, cx: &Context) -> Result<()> {
+        self.entry.flush(cx)?;
+        if self.mounts_on_flush { self.mount(cx, &[]) } else { Ok(()) }
+    }
+
+    fn refresh(&mut self, cx: &Context) -> Result<()> {
+        if self.is_swap || !self.is_mounted {
+            return Ok(());
+        }
+        cx.log(Level::Info, "Remounting");
+        if self.remounts {
+            // mount passes over bind in fstab when it remounts, and would change the whole source
+            // file system.
+            self.mount(
+                cx,
+                &["-o", if is_bind(cx, &self.point)? { "remount,bind" } else { "remount" }],
+            )
+        } else {
+            self.unmount().and_then(|()| self.mount(cx, &[]))
+        }
+    }
+
+    fn refreshes_itself(&self) -> bool {
+        true
+    }
+
+    fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {
+        let (is, should) = (&property.is, &property.should);
+        match property.name {
+            "ensure" if is.is_absent() => Some(format!("defined 'ensure' as {}", should.inspect())),
+            "ensure" if should.is_absent() => {
+                Some(format!("undefined 'ensure' from {}", is.inspect()))
+            }
+            _ => None,
+        }
+    }
+
+    fn event_name(&self, property: &Property) -> Option<&'static str> {
+        match self.ensure.filter(|_| property.name == "ensure")? {
+            State::Mounted => Some("mount_mounted"),
+            State::Absent => Some("mount_deleted"),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! `apk`.
+
+use std::rc::Rc;
+
+use super::database::{Database, Entry, Found};
+use super::job::Job;
+use super::provider::{Provider, Tool};
+use super::spec::{Ensure, Spec};
+use super::version::apk::compare;
+use super::version::{self, Range};
+use crate::base::error::{Result, fail};
+use crate::process::Command;
+
+pub static APK: Provider = Provider {
+    name: "apk",
+    tool: &Apk,
+    programs: &["apk"],
+    attributes: &["install_options", "uninstall_options"],
+    can_purge: true,
+    takes_versions: true,
+};
+
+struct Apk;
+
+fn apk(words: &[&str]) -> Command {
+    Command::new("apk").args(words)
+}
+
+/// Without the `@TAG` that picks a repository.
+fn untagged(spec: &Spec) -> &str {
+    spec.name.split('@').next().unwrap_or_default()
+}
+
+impl Tool for Apk {
+    fn database(&self, job: &Job) -> Result<Rc<Database>> {
+        job.listing(apk(&["info", "-v"]), parse_installed)
+    }
+
+    fn find(&self, job: &Job) -> Result<Option<Found>> {
+        let (database, name) = (self.database(job)?, untagged(job.spec));
+        let real = database.find(name);
+        if real.is_some() || job.spec.allows_virtual != Some(true) {
+            return Ok(real);
+        }
+        Ok(job
+            .run(&apk(&["info", "-e", name]))?
+            .text()
+            .lines()
+            .find_map(|provider| database.find(provider)))
+    }
+
+    fn meets(&self, _: &Spec, found: &Found, wanted: &str) -> bool {
+        version::meets(compare, found.version(), wanted)
+    }
+
+    fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
+        // The cached index may be old or missing, and only a change may write a new one.
+        let command = apk(&["version", "--no-cache", "-l", "<"]).combined();
+        let updates = job.cx.host.caches.get(&command.to_string(), || {
+            let said = job.ask(command)?;
+            // It succeeds even if it reached no repository.
+            said.lines()
+                .filter_map(|line| line.strip_prefix("WARNING: "))
+                .for_each(|warning| job.warn(warning));
+            Ok(parse_updates(&said))
+        })?;
+        let update = updates.find(&found.name);
+        Ok(Some(update.as_ref().unwrap_or(found).version().to_owned()))
+    }
+
+    fn install(&self, job: &Job, _: &Found) -> Result<()> {
+        let spec = job.spec;
+        if spec.name.starts_with('!') {
+            fail!("apk would take '{}' as an order to remove a package", spec.name);
+        }
+        let target = match (&spec.source, &spec.ensure) {
+            (Some(source), _) => source.clone(),
+            (None, Ensure::Version(wanted)) => match Range::parse(wanted) {
+                // apk keeps only one bound for a name.
+                Some(range) => {
+                    let policy = job.ask(apk(&["policy", "--no-cache", untagged(spec)]))?;
+                    format!("{}={}", spec.name, range.best(compare, parse_policy(&policy))?)
+                }
+                None => format!("{}={wanted}", spec.name),
+            },
+            (None, _) => spec.name.clone(),
+        };
+        let flags = match &spec.ensure {
+            Ensure::Latest => &["--update-cache", "--upgrade"][..],
+            Ensure::Version(_) if spec.source.is_none() => &["--update-cache"],
+            _ => &[],
+        };
+        job.change(apk(&["add"]).args(flags).args(&spec.install_options).arg(target)).map(drop)
+    }
+
+    fn insists_on_version(&self, _: &Spec) -> bool {
+        true
+    }
+
+    fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
+        job.change(apk(&["fix", "--reinstall", &found.name])).map(drop)
+    }
+
+    fn remove(&self, job: &Job, found: &Found) -> Result<()> {
+        let command = apk(&["del"]).args((job.spec.ensure == Ensure::Purged).then_some("--purge"));
+        // It may have been asked for by its virtual name, which would keep it.
+        let virtual_name = Some(untagged(job.spec)).filter(|name| *name != found.name);
+        job.change(command.args(&job.spec.uninstall_options).arg(&found.name).args(virtual_name))
+            .map(drop)
+    }
+}
+
+/// `NAME-VERSION`, where the name may hold dashes and the version may end in `-rN`.
+fn split_label(label: &str) -> Option<(&str, &str)> {
+    let revised = label.rsplit_once("-r").filter(|(_, revision)| revision.parse::<u64>().is_ok());
+    let (name, _) = revised.map_or(label, |(start, _)| start).rsplit_once('-')?;
+    Some((name, label.get(name.len() + 1..)?))
+}
+
+fn parse_installed(text: &str) -> Database {
+    let labels = text.lines().filter(|line| !line.contains(' ')).filter_map(split_label);
+    Database::new(labels.map(|(name, version)| Entry::installed(name, version)).collect())
+}
+
+fn parse_updates(text: &str) -> Database {
+    let entry = |line: &str| {
+        let (label, newer) = line.split_once(" < ")?;
+        Some(Entry::installed(split_label(label.trim())?.0, newer.split_whitespace().next()?))
+    };
+    Database::new(text.lines().filter_map(entry).collect())
+}
+
+fn parse_policy(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| line.strip_prefix("  ")?.strip_suffix(':'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::database::summary;
+    use super::*;
+    use crate::base::chance;
+
+    const INSTALLED: &str = "WARNING: opening from cache x-1: No such \
+                             file\nfont-7x13-r2-1.0_p1-r10\n.deps-20240101.1200\n";
+    const UPDATES: &str =
+        "fetch http://a/APKINDEX.tar.gz\nInstalled:    Available:\nlib-a-1.0-r0  < 1.1-r2 @edge\n";
+    const POLICY: &str =
+        "a policy:\n  1.0-r0:\n    lib/apk/db/installed\n  2.0-r1:\n    @edge http://a/main\n";
+
+    #[test]
+    fn names_are_told_from_versions() {
+        assert_eq!(
+            summary(&parse_installed(INSTALLED)),
+            [".deps 20240101.1200", "font-7x13-r2 1.0_p1-r10"]
+        );
+        assert_eq!(summary(&parse_updates(UPDATES)), ["lib-a 1.1-r2"]);
+        assert_eq!(parse_policy(POLICY).collect::<Vec<_>>(), ["1.0-r0", "2.0-r1"]);
+    }
+
+    #[test]
+    fn no_answer_panics() {
+        let parse = |text: &str| {
+            drop((parse_installed(text), parse_updates(text), parse_policy(text).count()))
+        };
+        chance::fuzz_text(&[INSTALLED, UPDATES, POLICY], parse);
+    }
+}

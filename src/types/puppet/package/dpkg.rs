@@ -1,0 +1,203 @@
+//! `dpkg`, whose database apt shares.
+
+use std::rc::Rc;
+
+use super::database::{Database, Entry, Found, State};
+use super::job::Job;
+use super::provider::{Provider, Tool};
+use super::spec::{Ensure, Mark, Spec};
+use crate::base::error::{Result, fail};
+use crate::process::Command;
+
+pub static DPKG: Provider = Provider {
+    name: "dpkg",
+    tool: &Dpkg,
+    programs: &["dpkg", "dpkg-query"],
+    attributes: &["mark"],
+    can_purge: true,
+    takes_versions: false,
+};
+
+const FORMAT: &str = r"${Status}\t${Package}\t${Architecture}\t${Version}\t${Provides}\n";
+
+pub struct Dpkg;
+
+/// A command under which no package's script asks a question.
+pub fn unattended(program: &str) -> Command {
+    Command::new(program)
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .env("APT_LISTBUGS_FRONTEND", "none")
+        .env("APT_LISTCHANGES_FRONTEND", "none")
+}
+
+pub fn config_files_flag(spec: &Spec) -> &'static str {
+    if spec.replaces_config_files { "--force-confnew" } else { "--force-confold" }
+}
+
+/// Runs an install with any hold lifted, and then holds the package if it should be held.
+pub fn install_unheld(job: &Job, found: &Found, command: Command, keeps_hold: bool) -> Result<()> {
+    if found.is_held {
+        Dpkg.mark(job, found, Mark::None)?;
+    }
+    let installed = job.change(command).map(drop);
+    let should_hold =
+        job.spec.mark == Some(Mark::Hold) || (found.is_held && (keeps_hold || installed.is_err()));
+    // A virtual name stands for a real package only now.
+    let hold = || Dpkg.find(job)?.map_or(Ok(()), |now| Dpkg.mark(job, &now, Mark::Hold));
+    installed.and(if should_hold { hold() } else { Ok(()) })
+}
+
+fn install_file(job: &Job, found: &Found, keeps_hold: bool) -> Result<()> {
+    let command = unattended("dpkg").args([
+        config_files_flag(job.spec),
+        "-i",
+        job.spec.needed_source("dpkg")?,
+    ]);
+    install_unheld(job, found, command, keeps_hold)
+}
+
+impl Tool for Dpkg {
+    fn database(&self, job: &Job) -> Result<Rc<Database>> {
+        // Without the pattern, a package that is held but not installed is left out.
+        job.listing(Command::new("dpkg-query").args(["-W", "--showformat", FORMAT, "*"]), parse)
+    }
+
+    fn find(&self, job: &Job) -> Result<Option<Found>> {
+        Ok(find(&*self.database(job)?, &job.spec.name, job.spec.allows_virtual == Some(true))
+            .cloned())
+    }
+
+    fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
+        let source = job.spec.needed_source("dpkg")?;
+        let shown = job.ask(Command::new("dpkg-deb").args(["--show", source]))?;
+        let Some((name, version)) = shown.trim().split_once('\t') else {
+            fail!("dpkg-deb found no version in {source}")
+        };
+        if found.name.split(':').next() != name.split(':').next() {
+            job.warn(format_args!("{source} holds the package {name}, not {}", found.name));
+        }
+        Ok(Some(version.to_owned()))
+    }
+
+    fn install(&self, job: &Job, found: &Found) -> Result<()> {
+        install_file(job, found, false)
+    }
+
+    fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
+        install_file(job, found, true)
+    }
+
+    fn remove(&self, job: &Job, found: &Found) -> Result<()> {
+        let action = if job.spec.ensure == Ensure::Purged { "--purge" } else { "-r" };
+        job.change(unattended("dpkg").args([action, &found.name])).map(drop)
+    }
+
+    fn mark(&self, job: &Job, found: &Found, mark: Mark) -> Result<()> {
+        let selection =
+            format!("{} {}\n", found.name, if mark == Mark::Hold { "hold" } else { "install" });
+        job.change(Command::new("dpkg").arg("--set-selections").input(selection)).map(drop)
+    }
+}
+
+fn parse(text: &str) -> Database {
+    let mut entries: Vec<Entry> = text.lines().filter_map(parse_line).collect();
+    let native =
+        entries.iter().find(|entry| entry.key == "dpkg").map(|entry| entry.architecture.clone());
+    for entry in &mut entries {
+        let architecture = entry.architecture.as_str();
+        if native.as_deref().is_some_and(|native| ![native, "all", ""].contains(&architecture)) {
+            entry.package.name = format!("{}:{architecture}", entry.key);
+        }
+    }
+    Database::new(entries)
+}
+
+fn parse_line(line: &str) -> Option<Entry> {
+    let mut fields = line.split('\t');
+    let status = fields.next()?;
+    let (name, architecture, version, provides) =
+        (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
+    let is_held = status.starts_with("hold ");
+    let state = match status.rsplit(' ').next()? {
+        "not-installed" if !is_held => return None,
+        "not-installed" => State::Purged,
+        "config-files" | "half-installed" | "unpacked" | "half-configured" => State::Absent,
+        _ => State::Installed(vec![version.to_owned()]),
+    };
+    let package = Found { name: name.into(), state, is_held };
+    Some(Entry {
+        key: name.into(),
+        package,
+        architecture: architecture.into(),
+        provides: provides.into(),
+    })
+}
+
+/// Of several architectures, an installed one comes first, and then the native one.
+pub fn find<'a>(database: &'a Database, name: &str, allows_virtual: bool) -> Option<&'a Found> {
+    let (key, architecture) =
+        name.split_once(':').map_or((name, None), |(key, architecture)| (key, Some(architecture)));
+    let fits = |entry: &&Entry| {
+        architecture.is_none_or(|wanted| [wanted, "all"].contains(&entry.architecture.as_str()))
+    };
+    let real = database.under(key).iter().filter(fits).map(|entry| &entry.package);
+    let real = real.min_by_key(|package| (!package.is_installed(), package.name != key));
+    if !allows_virtual || real.is_some_and(Found::is_installed) {
+        return real;
+    }
+    let provides = |entry: &&Entry| {
+        entry.provides.split(',').any(|item| item.split_whitespace().next() == Some(key))
+    };
+    let mut providers =
+        database.all().iter().filter(provides).filter(fits).map(|entry| &entry.package);
+    providers.find(|package| package.is_installed()).or(real)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::database::summary;
+    use super::*;
+    use crate::base::chance;
+
+    const LISTING: &str = "install ok installed\tdpkg\tamd64\t1.21\t\ninstall ok \
+                           installed\tlibc6\ti386\t2.35\t\nhold ok \
+                           installed\tlibc6\tamd64\t2.36\t\ndeinstall ok \
+                           config-files\texim\tamd64\t4\tmta\ninstall reinstreq \
+                           half-installed\tbroken\tall\t1\t\ninstall ok \
+                           triggers-pending\tpostfix\tamd64\t3.7\tdefault-mta, mta (= 3)\nunknown \
+                           ok not-installed\tmta\t\t\t\nhold ok not-installed\tbanned\tamd64\t\t\n";
+
+    #[test]
+    fn each_status_has_its_state() {
+        let expected = [
+            "banned purged",
+            "broken absent",
+            "dpkg 1.21",
+            "exim absent",
+            "libc6:i386 2.35",
+            "libc6 2.36",
+            "postfix 3.7",
+        ];
+        assert_eq!(summary(&parse(LISTING)), expected);
+    }
+
+    #[test]
+    fn names_resolve_by_architecture_and_by_what_is_provided() {
+        let database = parse(LISTING);
+        let resolved = |name, allows_virtual| {
+            find(&database, name, allows_virtual).map(|it| (&*it.name, it.is_held))
+        };
+        assert_eq!(resolved("libc6", false), Some(("libc6", true)));
+        assert_eq!(resolved("libc6:amd64", false), Some(("libc6", true)));
+        assert_eq!(resolved("libc6:i386", false), Some(("libc6:i386", false)));
+        assert_eq!(resolved("libc6:arm64", false), None);
+        assert_eq!(resolved("mta", false), None);
+        assert_eq!(resolved("mta", true), Some(("postfix", false)));
+        assert_eq!(resolved("default", true), None);
+    }
+
+    #[test]
+    fn no_listing_panics() {
+        chance::fuzz_text(&[LISTING], |text| drop(find(&parse(text), "mta:amd64", true).cloned()));
+    }
+}

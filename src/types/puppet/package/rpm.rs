@@ -1,0 +1,190 @@
+//! `rpm`, whose database dnf and yum share.
+
+use std::rc::Rc;
+
+use super::database::{Database, Entry, Found};
+use super::job::Job;
+use super::provider::{Provider, Tool};
+use super::spec::Spec;
+use super::version::rpm::compare_as_far_as_given;
+use crate::base::error::{Result, fail};
+use crate::process::Command;
+
+pub static RPM: Provider = Provider {
+    name: "rpm",
+    tool: &Rpm,
+    programs: &["rpm"],
+    attributes: &["install_options", "uninstall_options"],
+    can_purge: false,
+    takes_versions: true,
+};
+
+const FORMAT: &str = r"%{NAME} %|EPOCH?{%{EPOCH}}:{0}| %{VERSION} %{RELEASE} %{ARCH}\n";
+
+pub struct Rpm;
+
+fn query(words: &[&str]) -> Command {
+    Command::new("rpm").args(words).args(["--nosignature", "--nodigest", "--qf", FORMAT])
+}
+
+fn source(spec: &Spec) -> Result<&str> {
+    let source = spec.needed_source("rpm")?;
+    if ["%(", "%{", "%["].iter().any(|opening| source.contains(opening)) {
+        fail!("rpm would expand the source as a macro; rename the file");
+    }
+    Ok(source)
+}
+
+fn install_file(job: &Job, flags: &[&str]) -> Result<()> {
+    job.change(
+        Command::new("rpm").args(flags).args(&job.spec.install_options).arg(source(job.spec)?),
+    )
+    .map(drop)
+}
+
+/// The installed versions to compare with. Several are one too many, unless `install_only` expects
+/// them.
+pub fn comparable<'a>(spec: &Spec, found: &'a Found) -> &'a [String] {
+    if spec.install_only || found.versions().len() == 1 { found.versions() } else { &[] }
+}
+
+/// `rpm -e`, which leaves a package that others need.
+pub fn erase(job: &Job, found: &Found, options: &[String]) -> Result<()> {
+    let command = Command::new("rpm").arg("-e").args(options);
+    let database = Rpm.database(job)?;
+    let command = match labelled(&database, &job.spec.name).as_slice() {
+        [] if !job.spec.install_only => command.arg(&found.name),
+        [] => command.args(database.under(&found.name).iter().map(|entry| {
+            let Entry { key, package, architecture, .. } = entry;
+            format!("{key}-{}.{architecture}", package.version())
+        })),
+        _ => command.arg(&job.spec.name),
+    };
+    job.change(command).map(drop)
+}
+
+impl Tool for Rpm {
+    fn database(&self, job: &Job) -> Result<Rc<Database>> {
+        job.listing(query(&["-qa"]), parse)
+    }
+
+    fn find(&self, job: &Job) -> Result<Option<Found>> {
+        let (database, name) = (self.database(job)?, &job.spec.name);
+        let real = database.find(name).or_else(|| Found::merged(labelled(&database, name)));
+        if real.is_some() || job.spec.allows_virtual == Some(false) {
+            return Ok(real);
+        }
+        let command = query(&["-q", "--whatprovides", name]);
+        let output = job.run(&command)?;
+        // It says "no package provides" or, of a path, that no package owns it or that there is no
+        // such file.
+        if output.code().is_none_or(|code| code > 1) {
+            return Err(job.failure(command, &output));
+        }
+        Ok(if output.succeeded() { Found::merged(parse(&output.text()).all()) } else { None })
+    }
+
+    fn meets(&self, spec: &Spec, found: &Found, wanted: &str) -> bool {
+        comparable(spec, found)
+            .iter()
+            .any(|version| compare_as_far_as_given(wanted, version).is_eq())
+    }
+
+    fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
+        let source = source(job.spec)?;
+        let Some(file) = Found::merged(job.listing(query(&["-qp", source]), parse)?.all()) else {
+            fail!("rpm found no version in {source}")
+        };
+        let is_there = self.meets(job.spec, found, file.version());
+        Ok(Some(if is_there { found } else { &file }.state.value().to_string()))
+    }
+
+    fn install(&self, job: &Job, found: &Found) -> Result<()> {
+        install_file(job, if found.is_installed() { &["-U", "--oldpackage"] } else { &["-i"] })
+    }
+
+    fn reinstall(&self, job: &Job, _: &Found) -> Result<()> {
+        install_file(job, &["-U", "--replacepkgs"])
+    }
+
+    fn remove(&self, job: &Job, found: &Found) -> Result<()> {
+        erase(job, found, &job.spec.uninstall_options)
+    }
+}
+
+fn parse(text: &str) -> Database {
+    let entry = |line: &str| {
+        let [name, epoch, version, release, architecture] = line.split(' ').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let version = match epoch.parse::<u64>().ok()? {
+            0 => format!("{version}-{release}"),
+            epoch => format!("{epoch}:{version}-{release}"),
+        };
+        Some(Entry { architecture: architecture.into(), ..Entry::installed(name, &version) })
+    };
+    Database::new(text.lines().filter_map(entry).collect())
+}
+
+/// The packages that `NAME[-[EPOCH:]VERSION[-RELEASE]][.ARCH]` stands for, when it is more than a
+/// name.
+fn labelled<'a>(database: &'a Database, label: &str) -> Vec<&'a Entry> {
+    let fits = |entry: &Entry, rest: &str| {
+        let rest = rest
+            .strip_suffix(&entry.architecture)
+            .and_then(|rest| rest.strip_suffix('.'))
+            .unwrap_or(rest);
+        let is_version = |wanted| compare_as_far_as_given(wanted, entry.package.version()).is_eq();
+        rest.is_empty() || rest.strip_prefix('-').is_some_and(is_version)
+    };
+    let splits = label.match_indices(['-', '.']).map(|(at, _)| label.split_at(at));
+    splits
+        .flat_map(|(name, rest)| database.under(name).iter().filter(move |entry| fits(entry, rest)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::database::summary;
+    use super::*;
+    use crate::base::chance;
+
+    const LISTING: &str = "kernel 0 5.2 1.el9 x86_64\nglibc 0 2.34 7 i686\nkernel 0 5.1 3.el9 \
+                           x86_64\nglibc 0 2.34 7 x86_64\nperl-IO 4 1.4 2 noarch\nwarning: this \
+                           is no package\n";
+
+    #[test]
+    fn versions_of_one_name_are_joined() {
+        assert_eq!(
+            summary(&parse(LISTING)),
+            ["glibc 2.34-7", "kernel 5.1-3.el9; 5.2-1.el9", "perl-IO 4:1.4-2"]
+        );
+    }
+
+    #[test]
+    fn a_label_picks_by_version_and_architecture() {
+        let database = parse(LISTING);
+        for (label, count) in [
+            ("glibc.i686", 1),
+            ("glibc.s390x", 0),
+            ("glibc-2.34", 2),
+            ("glibc-devel", 0),
+            ("kernel-5.1-3.el9.x86_64", 1),
+            ("kernel-5", 0),
+            ("perl-IO-1.4", 1),
+            ("perl-IO-4:1.4-2", 1),
+            ("perl-IO-3:1.4-2", 0),
+        ] {
+            assert_eq!(labelled(&database, label).len(), count, "{label}");
+        }
+    }
+
+    #[test]
+    fn no_listing_or_label_panics() {
+        let database = parse(LISTING);
+        chance::fuzz_text(&[LISTING, "kernel-5.1-3.el9.x86_64"], |text| {
+            drop((parse(text), labelled(&database, text)))
+        });
+    }
+}

@@ -1,0 +1,186 @@
+//! What a declaration asks for.
+
+use crate::base::error::{Error, Result, fail};
+use crate::resource::Declaration;
+use crate::value::Value;
+
+pub const PURGED: Value = Value::symbol("purged");
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Ensure {
+    #[default]
+    Present,
+    Absent,
+    Purged,
+    Latest,
+    /// A version or a range.
+    Version(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Hold,
+    None,
+}
+
+#[derive(Default)]
+pub struct Spec {
+    pub name: String,
+    pub ensure: Ensure,
+    /// The rest of an array in `ensure`, which will also do.
+    pub alternatives: Vec<Ensure>,
+    pub mark: Option<Mark>,
+    pub source: Option<String>,
+    pub response_file: Option<String>,
+    pub admin_file: Option<String>,
+    pub command: Option<String>,
+    pub install_options: Vec<String>,
+    pub uninstall_options: Vec<String>,
+    pub replaces_config_files: bool,
+    pub allows_cdrom: bool,
+    pub allows_virtual: Option<bool>,
+    pub install_only: bool,
+    pub reinstalls_on_refresh: bool,
+    /// The tool's arguments hold a secret.
+    pub sensitive: bool,
+}
+
+impl Ensure {
+    pub fn of(value: &Value) -> Self {
+        match value.to_string().as_str() {
+            "present" | "installed" | "true" => Self::Present,
+            "absent" => Self::Absent,
+            "purged" => Self::Purged,
+            "latest" => Self::Latest,
+            version => Self::Version(version.to_owned()),
+        }
+    }
+
+    pub fn value(&self) -> Value {
+        match self {
+            Self::Present => Value::PRESENT,
+            Self::Absent => Value::ABSENT,
+            Self::Purged => PURGED,
+            Self::Latest => Value::symbol("latest"),
+            Self::Version(version) => version.into(),
+        }
+    }
+
+    pub fn is_removal(&self) -> bool {
+        matches!(self, Self::Absent | Self::Purged)
+    }
+}
+
+impl Mark {
+    pub fn value(self) -> Value {
+        Value::symbol(if self == Self::Hold { "hold" } else { "none" })
+    }
+}
+
+impl Spec {
+    pub fn parse(declaration: &Declaration) -> Result<Self> {
+        let declaration = &*declaration.unless_false(&[
+            "adminfile",
+            "responsefile",
+            "source",
+            "uninstall_options",
+        ]);
+        if !matches!(declaration.get("name"), Value::Undef | Value::Text(_)) {
+            return Err(declaration.invalid("name", "Name must be a String"));
+        }
+        for word in declaration.list("ensure")? {
+            match word.as_str() {
+                "" => return Err(declaration.invalid("ensure", "it is empty")),
+                "disabled" => {
+                    return Err(declaration
+                        .invalid("ensure", "'disabled' is only for the provider dnfmodule"));
+                }
+                "false" => {
+                    return Err(Error::unsupported("'ensure => false' on a package; use absent"));
+                }
+                _ => {}
+            }
+        }
+        let mut wishes = declaration.get("ensure").flattened().into_iter().map(Ensure::of);
+        let spec = Self {
+            name: declaration.namevar("name"),
+            ensure: wishes.next().unwrap_or_default(),
+            alternatives: wishes.collect(),
+            mark: declaration.choice("mark", &[("hold", Mark::Hold), ("none", Mark::None)])?,
+            source: declaration.text("source")?,
+            response_file: declaration.text("responsefile")?,
+            admin_file: declaration.text("adminfile")?,
+            command: declaration.text("command")?.filter(|command| command != "default"),
+            install_options: options(declaration, "install_options")?,
+            uninstall_options: options(declaration, "uninstall_options")?,
+            replaces_config_files: declaration
+                .choice("configfiles", &[("keep", false), ("replace", true)])?
+                == Some(true),
+            allows_cdrom: declaration.flag("allowcdrom")? == Some(true),
+            allows_virtual: declaration.flag("allow_virtual")?,
+            install_only: declaration.flag("install_only")? == Some(true),
+            reinstalls_on_refresh: declaration.flag("reinstall_on_refresh")? == Some(true),
+            sensitive: !declaration.sensitive.is_empty(),
+        };
+        if spec.mark.is_some() && spec.ensure.is_removal() {
+            fail!(
+                r#"You cannot use "mark" property while "ensure" is one of ["absent", "purged"]"#
+            );
+        }
+        Ok(spec)
+    }
+
+    pub fn wishes(&self) -> impl Iterator<Item = &Ensure> {
+        std::iter::once(&self.ensure).chain(&self.alternatives)
+    }
+
+    /// Not every tool knows `--`, so what could pass for an option, or for a second line, is
+    /// refused.
+    pub fn check_words(&self) -> Result<()> {
+        let words = [
+            ("name", Some(&self.name)),
+            ("source", self.source.as_ref()),
+            ("responsefile", self.response_file.as_ref()),
+        ];
+        for (attribute, word) in words {
+            if word.is_some_and(|word| {
+                word.is_empty() || word.starts_with('-') || word.contains(char::is_control)
+            }) {
+                fail!(
+                    "A package's {attribute} cannot be empty, start with a dash or hold a control \
+                     character"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn needed_source(&self, provider: &str) -> Result<&str> {
+        let Some(source) = &self.source else {
+            fail!("The provider {provider} needs a source: the package's file")
+        };
+        Ok(source)
+    }
+}
+
+/// Strings as they are, and each hash's entries as `key=value` in the order of their keys.
+fn options(declaration: &Declaration, name: &str) -> Result<Vec<String>> {
+    let mut words = Vec::new();
+    for option in declaration.get(name).flattened() {
+        match option {
+            Value::Text(word) => words.push(word.clone()),
+            Value::Hash(entries) => {
+                let mut pairs: Vec<_> =
+                    entries.iter().map(|(key, value)| (key.to_string(), value)).collect();
+                pairs.sort_by(|a, b| a.0.cmp(&b.0));
+                words.extend(pairs.iter().map(|(key, value)| format!("{key}={value}")));
+            }
+            _ => {
+                return Err(
+                    declaration.invalid(name, "Expected either a string or hash of options")
+                );
+            }
+        }
+    }
+    Ok(words)
+}

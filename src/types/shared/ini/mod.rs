@@ -1,0 +1,120 @@
+//! What `ini_setting` and `ini_subsetting` share.
+
+mod document;
+
+use std::rc::Rc;
+
+use document::Dialect;
+pub use document::Document;
+
+use crate::base::digest::Algorithm;
+use crate::base::error::{Result, fail};
+use crate::resource::{Attribute, Context, Declaration};
+use crate::types::shared::lines::{Lines, save};
+use crate::types::shared::parameters::{absolute, required};
+use crate::value::Value;
+
+pub const ENSURE: Attribute = Attribute::property("ensure", "present (the default) or absent.");
+pub const PATH: Attribute =
+    Attribute::parameter("path", "The file. It is made if it is not there.");
+pub const SECTION: Attribute =
+    Attribute::parameter("section", "The section. By default, the lines before the first.");
+pub const SEPARATOR: Attribute = Attribute::parameter(
+    "key_val_separator",
+    "What stands between a setting and its value. Default: ' = '.",
+);
+pub const SHOW_DIFF: Attribute = Attribute::parameter(
+    "show_diff",
+    "How messages show the value when the show_diff setting is on: true (the default), md5 or \
+     false.",
+);
+
+#[derive(Clone, Copy)]
+enum Disclosure {
+    Plain,
+    Digest,
+    Hidden,
+}
+
+/// A section of a file.
+pub struct Target {
+    pub path: String,
+    pub section: String,
+    dialect: Dialect,
+    disclosure: Disclosure,
+}
+
+impl Target {
+    pub fn parse(declaration: &Declaration) -> Result<Self> {
+        let declaration = &*declaration.unless_false(&["indent_width"]);
+        let text = |name: &str, default: &str| {
+            declaration.text(name).map(|text| text.unwrap_or_else(|| default.into()))
+        };
+        let disclosures = [
+            ("true", Disclosure::Plain),
+            ("yes", Disclosure::Plain),
+            ("md5", Disclosure::Digest),
+            ("false", Disclosure::Hidden),
+            ("no", Disclosure::Hidden),
+        ];
+        Ok(Self {
+            path: absolute(declaration, "path", required(declaration, "path")?)?,
+            section: text("section", "")?,
+            dialect: Dialect {
+                separator: text("key_val_separator", " = ")?,
+                section_prefix: text("section_prefix", "[")?,
+                section_suffix: text("section_suffix", "]")?,
+                indent_char: text("indent_char", " ")?,
+                indent_width: declaration.integer("indent_width")?,
+            },
+            disclosure: declaration.choice("show_diff", &disclosures)?.unwrap_or(Disclosure::Plain),
+        })
+    }
+
+    /// A file that is not there is an empty one.
+    pub fn document(&self, cx: &Context) -> Result<Rc<Document>> {
+        let Dialect { separator, section_prefix, section_suffix, .. } = &self.dialect;
+        let key = [self.path.as_str(), separator, section_prefix, section_suffix].join("\0");
+        cx.host.caches.get(&key, || {
+            Ok(Document::parse(
+                Lines::read(&self.path)?.unwrap_or_else(|| Lines::new(Vec::new())),
+                &self.dialect,
+            ))
+        })
+    }
+
+    /// Gives a setting a line for each value. With no values, it only makes the section.
+    pub fn set(&self, cx: &Context, name: &str, values: &[&[u8]]) -> Result<()> {
+        let content = self.document(cx)?.with(&self.dialect, &self.section, name, values);
+        // A newline, or a name with the separator in it, would add other settings, and add them
+        // again on every run.
+        let made = Document::parse(Lines::new(content.clone()), &self.dialect);
+        let found: Vec<&[u8]> = made.values(&self.section, name).map(<[u8]>::trim_ascii).collect();
+        let wanted: Vec<&[u8]> = values.iter().map(|value| value.trim_ascii()).collect();
+        if !made.has_section(&self.section) || !found.ends_with(&wanted) {
+            fail!(
+                "'{name}' would not be read back from {} as it was given; look for a newline in \
+                 the section, the setting or the value, and for the separator or a comment mark \
+                 in the setting",
+                self.path
+            );
+        }
+        save(&self.path, &content)
+    }
+
+    pub fn remove(&self, cx: &Context, name: &str) -> Result<()> {
+        save(&self.path, &self.document(cx)?.without(&self.section, name))
+    }
+
+    /// A property's value in messages.
+    pub fn show(&self, cx: &Context, property: &str, value: &Value) -> String {
+        match self.disclosure {
+            _ if property == "ensure" => value.inspect(),
+            Disclosure::Plain if cx.host.settings.show_diff => value.to_string(),
+            Disclosure::Digest if cx.host.settings.show_diff => {
+                format!("{{md5}}{}", Algorithm::Md5.of(value.to_string().as_bytes()))
+            }
+            _ => "[redacted sensitive information]".into(),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Parameters that several types read in the same way.
+
+use std::path::Path;
+
+use crate::base::error::{Result, error};
+use crate::resource::Declaration;
+use crate::value::Value;
+
+/// `ensure`, for a type that knows only present and absent, with present as the default.
+pub fn wants_present(declaration: &Declaration) -> Result<bool> {
+    Ok(declaration.choice("ensure", &[("present", true), ("absent", false)])?.unwrap_or(true))
+}
+
+pub fn presence(is_present: bool) -> Value {
+    if is_present { Value::PRESENT } else { Value::ABSENT }
+}
+
+pub fn absolute(declaration: &Declaration, name: &str, path: String) -> Result<String> {
+    if Path::new(&path).is_absolute() {
+        return Ok(path);
+    }
+    Err(declaration.invalid(name, format_args!("File paths must be fully qualified, not '{path}'")))
+}
+
+pub fn required(declaration: &Declaration, name: &str) -> Result<String> {
+    declaration.text(name)?.ok_or_else(|| error!("{name} is a required attribute"))
+}

@@ -1,0 +1,317 @@
+//! One record as a resource: finding it, comparing it, and writing it.
+
+use std::rc::Rc;
+
+use super::store::Opened;
+use super::wish::Wish;
+use super::{Format, Record, Store, Table, Wishes, open};
+use crate::base::error::{Doing, Result, fail};
+use crate::resource::{Catalog, Context, Declaration, Property, Relation, Resource, Type};
+use crate::value::Value;
+
+/// What becomes of a record that is found outside its home.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stray {
+    /// Its `target` is out of sync.
+    Moved,
+    /// It counts as absent, and creating it moves it.
+    Recreated,
+    Left,
+}
+
+/// What is particular to one type of record.
+pub trait Kind {
+    fn format(&self) -> &'static Format;
+
+    /// Where the record belongs.
+    fn home(&self, cx: &Context) -> Result<Box<dyn Store>>;
+
+    /// Where to look if it is not at home.
+    fn others(&self, _cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+        Ok(Vec::new())
+    }
+
+    fn stray(&self) -> Stray {
+        Stray::Moved
+    }
+
+    fn find(&self, _target: &str, table: &Table, name: &str) -> Option<usize> {
+        table.find(name)
+    }
+
+    /// An error if a tool is missing.
+    fn check_tools(&self, _cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    fn relations(&self) -> Vec<Relation> {
+        Vec::new()
+    }
+
+    /// Fits a wish to this host, which parsing may not look at.
+    fn adapt(&self, _cx: &Context, _field: &str, _should: &mut Value) {}
+
+    fn set(&self, record: &mut Record, field: &'static str, value: Value) {
+        record.set(field, value);
+    }
+
+    fn matches(&self, _field: &str, is: &Value, wanted: &Value) -> bool {
+        is.resembles(wanted)
+    }
+
+    fn is_secret(&self, _field: &str) -> bool {
+        false
+    }
+
+    /// A property's `is` in messages, if not as usual.
+    fn show_is(&self, _property: &Property) -> Option<String> {
+        None
+    }
+
+    /// A property's `should` in messages, if not as usual.
+    fn show_should(&self, _property: &Property) -> Option<String> {
+        None
+    }
+}
+
+struct Found {
+    within: Rc<Opened>,
+    at: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Write,
+    Remove,
+}
+
+pub struct Managed {
+    table: &'static Type,
+    kind: Box<dyn Kind>,
+    name: String,
+    ensure: Value,
+    wishes: Vec<Wish>,
+    home: Option<Rc<Opened>>,
+    found: Option<Found>,
+    pending: Option<Change>,
+}
+
+impl Managed {
+    /// For a type whose `ensure` is present or absent. Declaring any other property implies
+    /// present.
+    pub fn parse(
+        table: &'static Type,
+        kind: Box<dyn Kind>,
+        name: String,
+        wishes: Wishes,
+    ) -> Result<Box<dyn Resource>> {
+        let declaration = wishes.declaration;
+        let is_present = declaration.choice("ensure", &[("present", true), ("absent", false)])?;
+        let ensure = match is_present.or(Self::has_property(table, declaration).then_some(true)) {
+            Some(true) => Value::PRESENT,
+            Some(false) => Value::ABSENT,
+            None => Value::Undef,
+        };
+        Ok(Box::new(Self { ensure, ..Self::new(table, kind, name, wishes) }))
+    }
+
+    /// With `ensure` left to the caller.
+    pub fn new(table: &'static Type, kind: Box<dyn Kind>, name: String, wishes: Wishes) -> Self {
+        Self {
+            table,
+            kind,
+            name,
+            ensure: Value::Undef,
+            wishes: wishes.all,
+            home: None,
+            found: None,
+            pending: None,
+        }
+    }
+
+    pub fn has_property(table: &Type, declaration: &Declaration) -> bool {
+        table
+            .attributes
+            .iter()
+            .any(|attribute| attribute.is_property && declaration.has(attribute.name))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.found.is_some() && !(self.kind.stray() == Stray::Recreated && self.is_astray())
+    }
+
+    /// Has the next flush write the record, if it is not already as wished.
+    pub fn write(&mut self, cx: &Context) {
+        let is_as_wished = |found: &Found| {
+            found.within.table.borrow().record(found.at).is_some_and(|it| self.unmet(it).is_none())
+        };
+        if self.is_astray() || !self.found.as_ref().is_some_and(is_as_wished) {
+            self.plan(cx, Change::Write);
+        }
+    }
+
+    /// Has the next flush remove the record.
+    pub fn remove(&mut self, cx: &Context) {
+        self.plan(cx, Change::Remove);
+    }
+
+    fn plan(&mut self, cx: &Context, change: Change) {
+        self.pending = Some(change);
+        self.home
+            .iter()
+            .chain(self.found.iter().map(|found| &found.within))
+            .for_each(|opened| opened.keep(cx));
+    }
+
+    fn is_astray(&self) -> bool {
+        self.found
+            .as_ref()
+            .zip(self.home.as_ref())
+            .is_some_and(|(found, home)| !Rc::ptr_eq(&found.within, home))
+    }
+
+    fn locate(&mut self, cx: &Context) -> Result<()> {
+        let look_in = |within: Rc<Opened>| {
+            let at = self.kind.find(within.store.target(), &within.table.borrow(), &self.name)?;
+            Some(Found { within, at })
+        };
+        let mut home = open(cx, self.kind.format(), self.kind.home(cx)?)?;
+        let mut found = look_in(home.clone());
+        if found.is_none() {
+            for store in self.kind.others(cx)? {
+                found = look_in(open(cx, self.kind.format(), store)?).or(found);
+            }
+        }
+        if let Some(found) = found.as_ref().filter(|_| self.kind.stray() == Stray::Left) {
+            home = found.within.clone();
+        }
+        (self.home, self.found) = (Some(home), found);
+        Ok(())
+    }
+
+    fn is_met(&self, wish: &Wish, is: Option<&Value>) -> bool {
+        let mut wanted = [&wish.should].into_iter().chain(&wish.alternatives);
+        wanted.any(|wanted| self.kind.matches(wish.field, is.unwrap_or(&Value::ABSENT), wanted))
+    }
+
+    fn unmet(&self, record: &Record) -> Option<&Wish> {
+        self.wishes.iter().find(|wish| !self.is_met(wish, record.get(wish.field)))
+    }
+
+    fn wish(&self, field: &str) -> Option<&Wish> {
+        self.wishes.iter().find(|wish| wish.field == field)
+    }
+
+    fn write_at_home(&self, cx: &Context, home: &Opened) -> Result<()> {
+        let former = self.found.as_ref().and_then(|found| {
+            let table = found.within.table.borrow();
+            Some((table.record(found.at)?.clone(), table.lines(found.at)))
+        });
+        let (mut record, old) = former.unwrap_or_else(|| (Record::new(""), Vec::new()));
+        record.name.clone_from(&self.name);
+        for wish in &self.wishes {
+            if old.is_empty() || !self.is_met(wish, record.get(wish.field)) {
+                self.kind.set(&mut record, wish.field, wish.should.clone());
+            }
+        }
+        let at = self.found.as_ref().filter(|_| !self.is_astray()).map(|found| found.at);
+        let put = home.table.borrow_mut().put(at, &record, &old).and_then(|written| {
+            match self.unmet(written) {
+                Some(wish) => fail!(
+                    "its {} would not read back as given; check it for stray punctuation",
+                    wish.field
+                ),
+                None => Ok(()),
+            }
+        });
+        put.doing(|| format!("Could not write the entry for {}", home.store.target()))?;
+        home.save(cx)
+    }
+
+    fn carry_out(&self, cx: &Context, change: Change) -> Result<()> {
+        // The new home comes first, so that a failure cannot lose the record.
+        if let (Change::Write, Some(home)) = (change, &self.home) {
+            self.write_at_home(cx, home)?;
+        }
+        let Some(found) =
+            self.found.as_ref().filter(|_| matches!(change, Change::Remove) || self.is_astray())
+        else {
+            return Ok(());
+        };
+        found.within.table.borrow_mut().remove(found.at);
+        found.within.save(cx)
+    }
+}
+
+impl Resource for Managed {
+    fn relations(&self, _: &Catalog) -> Vec<Relation> {
+        self.kind.relations()
+    }
+
+    fn choose_provider(&mut self, cx: &Context) -> Result<Option<&'static str>> {
+        self.kind.check_tools(cx)?;
+        Ok(self.table.providers.first().map(|(name, _)| *name))
+    }
+
+    fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.wishes.iter_mut().for_each(|wish| self.kind.adapt(cx, wish.field, &mut wish.should));
+        self.locate(cx)?;
+        let found = self.found.as_ref().filter(|_| self.exists());
+        let table = found.map(|found| found.within.table.borrow());
+        let record = found.zip(table.as_ref()).and_then(|(found, table)| table.record(found.at));
+        let (store, home) =
+            (found.map(|found| &found.within.store), self.home.as_ref().map(|home| &home.store));
+        let observe = |name: &'static str| {
+            let (is, should) = match name {
+                "ensure" => (record.map(|_| Value::PRESENT), self.ensure.clone()),
+                "target" => (store.map(|it| it.target().into()), home.map(|it| it.target()).into()),
+                "user" => (store.and_then(|it| it.user()).map(Into::into), Value::Undef),
+                _ => (
+                    record.and_then(|it| it.get(name)).cloned(),
+                    self.wish(name).map(|it| it.should.clone()).into(),
+                ),
+            };
+            Property::new(name, is.unwrap_or(Value::ABSENT), should)
+                .sensitive(self.kind.is_secret(name))
+        };
+        let is_wanted = |name: &&str| {
+            matches!(*name, "ensure" | "target")
+                || self.wish(name).is_some()
+                || cx.declaration.audits(name)
+        };
+        let names = self.table.attributes.iter().filter(|it| it.is_property).map(|it| it.name);
+        Ok(names.filter(is_wanted).map(observe).collect())
+    }
+
+    fn in_sync(&mut self, _: &Context, property: &Property) -> Result<bool> {
+        let wish = self.wish(property.name);
+        Ok(wish.map_or_else(
+            || property.is == property.should,
+            |wish| self.is_met(wish, Some(&property.is)),
+        ))
+    }
+
+    fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
+        self.kind.matches(property.name, &property.is, wanted)
+    }
+
+    fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
+        let is_removal = property.name == "ensure" && property.should.is_absent();
+        self.plan(cx, if is_removal { Change::Remove } else { Change::Write });
+        Ok(())
+    }
+
+    fn flush(&mut self, cx: &Context) -> Result<()> {
+        let Some(change) = self.pending.take() else { return Ok(()) };
+        // After a failure the parsed copy shows a change that the file lacks.
+        self.carry_out(cx, change).inspect_err(|_| cx.host.caches.forget())
+    }
+
+    fn show_is(&self, _: &Context, property: &Property) -> String {
+        self.kind.show_is(property).unwrap_or_else(|| property.is.inspect())
+    }
+
+    fn show_should(&self, _: &Context, property: &Property) -> String {
+        self.kind.show_should(property).unwrap_or_else(|| property.should.inspect())
+    }
+}

@@ -1,0 +1,56 @@
+//! The values that a declaration asks a record to have.
+
+use crate::base::error::Result;
+use crate::resource::Declaration;
+use crate::value::Value;
+
+pub(super) struct Wish {
+    pub field: &'static str,
+    pub should: Value,
+    /// Given an array for a single value, Puppet accepts any of them and writes the first.
+    pub alternatives: Vec<Value>,
+}
+
+/// Checks a value and puts it in its usual form, or says what is wrong with it.
+pub type Check<'a> = &'a dyn Fn(&str) -> Result<Value, &'static str>;
+
+pub struct Wishes<'a> {
+    pub(super) declaration: &'a Declaration,
+    pub(super) all: Vec<Wish>,
+}
+
+impl<'a> Wishes<'a> {
+    pub fn of(declaration: &'a Declaration) -> Self {
+        Self { declaration, all: Vec::new() }
+    }
+
+    pub fn checked(&self, field: &str, check: Check) -> Result<Vec<Value>> {
+        let check = |text: &String| check(text).map_err(|why| self.declaration.invalid(field, why));
+        self.declaration.list(field)?.iter().map(check).collect()
+    }
+
+    /// A field with one value, if it is declared.
+    pub fn single(&mut self, field: &'static str, check: Check) -> Result<()> {
+        let mut values = self.checked(field, check)?.into_iter();
+        if let Some(should) = values.next() {
+            self.all.push(Wish { field, should, alternatives: values.collect() });
+        }
+        Ok(())
+    }
+
+    /// A field with a list of values, if it is declared.
+    pub fn list(&mut self, field: &'static str, check: Check) -> Result<()> {
+        if self.declaration.has(field) {
+            self.set(field, Value::Array(self.checked(field, check)?));
+        }
+        Ok(())
+    }
+
+    pub fn set(&mut self, field: &'static str, should: impl Into<Value>) {
+        self.all.push(Wish { field, should: should.into(), alternatives: Vec::new() });
+    }
+
+    pub fn get(&self, field: &str) -> Option<&Value> {
+        self.all.iter().find(|wish| wish.field == field).map(|wish| &wish.should)
+    }
+}

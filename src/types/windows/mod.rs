@@ -1,0 +1,3 @@
+//! Types that only Windows has.
+
+pub mod registry;
