@@ -9,6 +9,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     Failed,
+    /// A resource was declared with a bad value. The message names the parameter and the resource.
+    InvalidParameter,
     /// Puppet can do this and poppet cannot: only the resource that asked for it fails.
     Unsupported,
     /// The Puppet server went away. A resource sees this only if another server stands ready to

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::base::error::{Error, Result, error};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::intern;
 use crate::log::Origin;
 use crate::value::Value;
@@ -142,7 +142,8 @@ impl Declaration {
 
     /// The error for a bad value. It stops the whole run before anything is changed, as in Puppet.
     pub fn invalid(&self, name: &str, why: impl Display) -> Error {
-        error!("Parameter {name} failed on {}: {why}", self.reference)
+        let message = format!("Parameter {name} failed on {}: {why}", self.reference);
+        Error::of(ErrorKind::InvalidParameter, message)
     }
 
     fn convert<T>(

@@ -80,8 +80,9 @@ impl Body {
 }
 
 fn invalid(declaration: &Declaration, cause: &Error) -> Error {
+    let names_the_resource = cause.kind() == ErrorKind::InvalidParameter;
     let cause = declaration.redact(cause.to_string());
-    if cause.starts_with("Parameter ") {
+    if names_the_resource {
         return error!("{cause}{}", declaration.location());
     }
     error!("Validation of {} failed: {cause}{}", declaration.reference, declaration.location())
