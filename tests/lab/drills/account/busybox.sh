@@ -30,6 +30,7 @@ for applet in {add,del}{user,group}; do ln -s /usr/bin/busybox /usr/sbin/$applet
 touch -d '1 hour ago' /etc/passwd+
 has() { grep -qx "$2" "/etc/$1" || fail "/etc/$1 has $(grep "^${2%%:*}:" "/etc/$1")"; }
 run 6
+reported "sorted(k for k, v in r['resource_statuses'].items() if v['failed']) == ['User[squatter]']" || fail "the wrong resources failed"
 has passwd 'new:x:4100:4100:New:/home/new:/bin/sh'; has shadow 'new:$6$pepper$x:[0-9]*:0:99999:7::25567:'
 has passwd 'one:x:4111:4290:One:/srv:/bin/bash'; has shadow 'one:!!:[0-9]*:0::7:::'
 has passwd 'robot:x:[0-9]\{3\}:[0-9]\{3\}::/home/robot:/bin/sh'

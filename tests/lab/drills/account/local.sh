@@ -19,6 +19,9 @@ grep -q '^far:x:4500:4500::/home/far:' /etc/passwd && [[ $(stat -c %u /home/far)
 grep -q '^far:$6$pepper$x:[0-9]*:0:9:' /etc/shadow || fail "the password was not set"
 [[ $(grep -E '^(some|only|new):' /etc/group | cut -d: -f4 | xargs) == 'daemon,far bin,far bin' ]] || fail "wrong members"
 logged 'members changed daemon to daemon,far' || fail "the change of members was not logged"
-! grep -q pepper /w/calls /tmp/log $report $cache/state/*.yaml || fail "the hash was shown"
+! grep -q ^gone: /etc/passwd /etc/group || fail "an account was not removed"
+grep -q ^useradd /w/calls || fail "the tools' command lines were not recorded"
+cat /w/calls /tmp/log $report $cache/state/last_run_report.yaml $cache/state/*.yaml >/tmp/shown
+! grep -q pepper /tmp/shown || fail "the hash was shown"
 rm /w/calls; run 0
 [[ ! -e /w/calls ]] || fail "a converged run started $(head -1 /w/calls)"

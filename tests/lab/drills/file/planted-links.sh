@@ -14,9 +14,12 @@ for name in exit tree/exit purged/exit; do ln -s /w/root $name; done
 ln -s /w/root/secret followed; ln -s /w/root/secret hard.bak; ln -s real own
 chown -hR daemon /w/home
 ln /w/root/secret tree/hard; ln /w/root/secret hard
-state() { find /w/root -printf '%p %u %m %s\n' | sort; }
+state() { find /w/root -printf '%p %u %m\n' -type f -exec md5sum {} + | sort; }
 before=$(state)
 run 6
+for name in followed exit/written exit/secret copy; do
+  reported "r['resource_statuses']['File[/w/home/$name]']['failed']" || fail "$name was not refused"
+done
 [[ $(state) == "$before" ]] || fail "root's files changed: $(state)"
 [[ ! -e copy ]] || fail "a secret was copied through a user's link"
 [[ -f real/allowed ]] || fail "a user's link to their own folder was not followed"

@@ -6,3 +6,5 @@ head -c 3M /dev/urandom >/w/original; cp /w/original '/w/odd name %é'
 printf '{sha256}%s' "$(sha256sum </w/original | cut -d' ' -f1)" >/w/sum
 run 2
 cmp /w/original /w/restored || fail "the content did not come back"
+[[ $(cat '/w/odd name %é') == new ]] || fail "the file was not replaced"
+[[ -z $(find $cache -size +2M) ]] || fail "the content went to a local bucket"

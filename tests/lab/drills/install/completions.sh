@@ -11,11 +11,9 @@ shows() { tmux capture-pane -p -t $shell: >/tmp/screen; grep -qF -- "$1" /tmp/sc
 for shell in zsh fish; do
   tmux new-session -d -s $shell -x 120 $shell
   tmux send-keys -t $shell: 'echo "re"ady' Enter; await 30 shows ready || fail "$shell did not start"
-  while IFS='|' read -r typed rest; do
+  for pair in 'poppet stat|us' 'poppet agent --det|ailed-exitcodes' 'poppet describe file_l|ine' 'poppet apply --catalog sam|ple.json'; do
+    typed=${pair%|*} rest=${pair#*|}
     tmux send-keys -t $shell: C-u "$typed" Tab
     await 10 shows "$typed$rest" || fail "$shell did not complete '$typed': $(grep . /tmp/screen | tail -n 3 | xargs)"
-  done <<<'poppet stat|us
-poppet agent --det|ailed-exitcodes
-poppet describe file_l|ine
-poppet apply --catalog sam|ple.json'
+  done
 done

@@ -7,10 +7,14 @@ ldconfig; mkdir -p /run/openrc; echo default >/run/openrc/softlevel
 cp /usr/local/bin/{puppet,poppet}; install /tmp/contrib/init/poppet.openrc /etc/init.d/poppet
 mkdir -p /etc/conf.d; echo 'POPPET_OPTIONS="--logdest /tmp/log"' >/etc/conf.d/poppet
 rc-update -u
-rc-service poppet start && await 30 logged 'Applied catalog' || fail "it did not start"
-! poppet status | grep -q 'no daemon' || fail "status does not see it"
-rc-service poppet reload && await 10 logged 'Caught HUP' || fail "it did not reload"
-rc-service poppet stop && ! pgrep -r R,S -x poppet || fail "it did not stop"
-rc-service poppet start && await 30 pgrep -r R,S -x poppet || fail "it did not start again"
-pkill -9 -x poppet; await 5 eval '! pgrep -r R,S -x poppet'
-rc-service poppet restart >>/tmp/log 2>&1 && await 30 pgrep -r R,S -x poppet || fail "it did not restart after KILL"
+pidfile=$(poppet agent --configprint pidfile)
+# started COUNT: the daemon has started that many times, and its pid is now in $pid
+started() { [[ $(grep -c 'Starting Puppet client' /tmp/log) == "$1" ]] && pid=$(cat $pidfile) && ! gone $pid; }
+rc-service poppet start && await 30 started 1 && await 60 logged 'Applied catalog' || fail "it did not start"
+first=$pid
+[[ $(poppet status) == *"the daemon is process $pid"* ]] || fail "status does not see it"
+rc-service poppet reload && await 30 started 2 && [[ $pid == "$first" ]] || fail "it did not reload"
+rc-service poppet stop && gone $pid || fail "it did not stop"
+rc-service poppet start && await 30 started 3 || fail "it did not start again"
+kill -9 $pid; await 10 test ! -e /proc/$pid
+rc-service poppet restart >>/tmp/log 2>&1 && await 30 started 4 || fail "it did not restart after KILL"

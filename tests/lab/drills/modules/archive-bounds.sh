@@ -25,14 +25,15 @@ for make, suffix in (tar, 'tar'), (zip, 'zip'):
     make('bad-planted.' + suffix, ('planted/f', FILE, ''))
 tar('bad-hard.tar', ('door', HARD, 'planted'), ('door/f', FILE, ''))
 END
+[[ $(ls | wc -l) == 10 ]] || fail "not every archive was made"
 for tools in /none /w/applets; do for name in *; do
   rm -rf /w/into /w/kept; mkdir /w/into; ln -s ../outside /w/into/planted
   printf '{"resources": [{"type": "Archive", "title": "/w/kept/%s", "parameters": {"source": "/w/made/%s", "extract": true, "extract_path": "/w/into"}}]}' "$name" "$name" >/w/catalog.json
-  PATH=$tools:$PATH puppet apply --catalog /w/catalog.json >/tmp/log 2>&1
+  code=$(PATH=$tools:$PATH puppet apply --detailed-exitcodes --catalog /w/catalog.json >/tmp/log 2>&1; echo $?)
   case $tools/$name in
     /w/applets/bad-dots.tar) [[ -f /w/into/outside/f ]] || fail "BusyBox's tar no longer drops the dots itself" ;;
-    */good*) [[ -f /w/into/app/f && -L /w/into/app/out ]] && ! logged Error || fail "$name was not extracted with $tools" ;;
-    *) logged "is refused" || fail "$name was not refused with $tools" ;;
+    */good*) [[ $code == 2 && -f /w/into/app/f && -L /w/into/app/out ]] && ! logged Error || fail "$name was not extracted with $tools" ;;
+    *) [[ $code == 4 ]] && logged "is refused" || fail "$name was not refused with $tools" ;;
   esac
-  [[ -z $(ls /w/outside) ]] || fail "$name wrote outside with $tools"
+  [[ -z $(ls -A /w/outside) ]] || fail "$name wrote outside with $tools"
 done; done

@@ -1,7 +1,7 @@
 # Repositories that git works on for another owner. Debian's module lacks these attributes, so this uses apply.
 export GIT_{AUTHOR,COMMITTER}_{NAME=lab,EMAIL=lab@lab.test} GIT_CONFIG_SYSTEM=/etc/gitconfig
 git config --system protocol.file.allow always
-commit() { echo "$2" >"$1/f"; git -C "$1" add .; git -C "$1" commit -qm "$2"; }
+commit() { echo "$2" >"$1/f" && git -C "$1" add . && git -C "$1" commit -qm "$2"; }
 git init -qb main /w/lib; commit /w/lib 1; git init -qb main /w/origin; git -C /w/origin submodule -q add /w/lib; commit /w/origin 1
 install -d -o daemon /w/theirs; git clone -q --no-hardlinks /w/lib /w/theirs/origin; chown -R daemon /w/theirs
 cat >/w/catalog.json <<'END'
@@ -14,6 +14,7 @@ apply() { puppet apply --detailed-exitcodes --catalog /w/catalog.json >>/tmp/log
 apply 2; apply 0
 [[ $(git config --system --get-all safe.directory | xargs) == '/w/site /w/theirs/copy' ]] || fail "the safe folders are wrong"
 [[ $(stat -c %a /w/empty /etc/gitconfig | xargs) == '700 644' ]] || fail "umask was not kept to the repository"
+[[ $(stat -c %U /w/site/f /w/theirs/copy/f | xargs) == 'daemon bin' ]] || fail "the owners are wrong"
 commit /w/lib 2; git -C /w/origin/lib pull -q; commit /w/origin 2
 apply 2; apply 0
 [[ $(cat /w/site/lib/f) == 2 && $(stat -c '%U %a' /w/site/lib/f) == 'daemon 640' ]] || fail "the submodule did not follow"

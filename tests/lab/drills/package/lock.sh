@@ -6,7 +6,7 @@ echo "deb [trusted=yes] file:$state/repo ./" >/etc/apt/sources.list
 apt-get -qq update
 cp "$state/repo/lab-mta_1.0_all.deb" /tmp/mta.deb
 /usr/bin/python3 -c "import fcntl, time
-f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); open('/tmp/held', 'w'); time.sleep(170)" &
+f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); open('/tmp/held', 'w'); time.sleep(9999)" &
 holder=$!
 await 20 test -e /tmp/held || fail "the lock was not taken"
 
@@ -17,12 +17,12 @@ reported "sum('package_lock_timeout' in log['message'] for log in r['logs']) == 
 start --test
 await 60 logged 'Waiting up to' || fail "it did not wait"
 kill $agent
-await 10 gone $agent || fail "TERM did not end the wait"
+await 10 gone $agent && ! gone $holder || fail "TERM did not end the wait"
 
 : >/tmp/log
 start --test
 await 60 logged 'Waiting up to' || fail "it did not wait"
 kill $holder
-wait $agent
-[[ $? == 2 ]] || fail "it did not go on once the lock was free"
+code=0; wait $agent || code=$?
+[[ $code == 2 ]] || fail "it did not go on once the lock was free"
 [[ $(dpkg-query -W -f '${db:Status-Abbrev}' lab-mta lab-other) == 'hi ii ' ]] || fail "the packages are not installed"

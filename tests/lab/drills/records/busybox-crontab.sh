@@ -7,6 +7,7 @@
 dpkg -x "$state"/archives/busybox-static_*.deb /w/box || fail "busybox-static was not downloaded"
 ln -s "$(find /w/box -type f -name busybox -perm -100)" /usr/local/bin/crontab
 echo '1 1 * * * /bin/stray' | crontab -u bin -
+[[ $(crontab -u bin -l) == */bin/stray ]] || fail "there is no stray job to purge"
 run 2
 [[ $(crontab -l) == $'# Puppet Name: own\n5 * * * * /bin/own' ]] || fail "root's crontab is wrong"
 [[ $(crontab -u daemon -l) == $'# Puppet Name: theirs\n* 3 * * * /bin/theirs' ]] || fail "daemon's crontab is wrong"

@@ -11,8 +11,9 @@ su file -c 'mkdir ~/.ssh; ln -s /w/private ~/.ssh/authorized_keys'
 su folder -c 'ln -s /w/roots ~/.ssh'
 su plain -c 'mkdir ~/.ssh; echo "ssh-rsa BBBB file@lab" >~/keys; ln -s ../keys ~/.ssh/authorized_keys'
 run 6
+reported "sorted(k for k, v in r['resource_statuses'].items() if v['failed']) == ['Ssh_authorized_key[file@lab]', 'Ssh_authorized_key[folder@lab]', 'Ssh_authorized_key[open]']" || fail "the wrong resources failed"
 [[ $(cat /w/private) == 'ssh-rsa PRIVATE file@lab' && -z $(ls -A /w/roots) ]] || fail "root wrote through a user's link"
-! logged PRIVATE || fail "root read through a user's link"
+! grep -q PRIVATE /tmp/log $report || fail "root read through a user's link"
 [[ $(cat /home/plain/keys) == 'ssh-rsa AAAA plain@lab' ]] || fail "the user's own file is wrong: $(cat /home/plain/keys)"
 [[ $(stat -c %U:%G:%a /home/plain/keys) == plain:plain:600 ]] || fail "the user's own file has the wrong owner or mode"
 [[ $(stat -c %U:%a /w/closed/keys) == plain:600 && ! -e /w/open/keys ]] || fail "drop_privileges => false misjudged a folder"

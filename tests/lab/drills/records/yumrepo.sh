@@ -19,6 +19,6 @@ has new.repo '[new]\nname=New\nbaseurl=file:///a\n  file:///b\ngpgcheck=1\n'
 has /etc/yum.conf '[main]\nreposdir = /w/missing, /w/repos\n'
 [[ ! -e gone.repo ]] || fail "a file with no section was left"
 [[ $(stat -c %a vendor.repo new.repo | xargs) == '600 644' ]] || fail "a mode is wrong"
-! logged hunter2 || fail "the password was shown"
+logged "Yumrepo\[base\]/password" && ! logged hunter2 || fail "the password was shown"
 logged "defined 'retries' as 3$" || fail "a number was not shown as one"
 apply 0

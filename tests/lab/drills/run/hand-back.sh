@@ -4,5 +4,6 @@
 run 2
 /usr/bin/ruby -rpuppet -ryaml -e 'exit YAML.unsafe_load_file(ARGV[0]).status == "changed"' $cache/state/last_run_report.yaml || fail "Ruby cannot load the report"
 echo drift >/w/a; rmdir /w/d; : >/tmp/log
-/usr/bin/puppet agent --test --use_cached_catalog >>/tmp/log 2>&1
-[[ $(grep -c '(corrective)' /tmp/log) == 2 && $(cat /w/daily) == x ]] && ! logged '^(Warning|Error: [^F])' || fail "the Ruby agent misread the state"
+[[ $(/usr/bin/puppet agent --test --use_cached_catalog >>/tmp/log 2>&1; echo $?) == 2 ]] && logged 'Using cached catalog' ||
+  fail "the Ruby agent did not apply the cached catalog"
+[[ $(grep -c '(corrective)' /tmp/log) == 2 && $(cat /w/daily) == x ]] && ! grep -v '^Error: Facter' /tmp/log | grep -E '^(Warning|Error)' || fail "the Ruby agent misread the state"

@@ -1,4 +1,5 @@
-# KILL at each rename, sync, link and unlink of a whole run: files are old or new, and the next run converges and leaves no litter.
+# KILL at each call by which a run renames, syncs, links, unlinks, makes a directory, or sets an owner or mode:
+# files are old or new, and the next run converges and leaves no litter. A traced run says which calls there are.
 #: packages strace
 #: modules stdlib concat inifile archive
 #: manifest File { notify => Exec['r'] }
@@ -14,21 +15,52 @@
 #: manifest exec { 'r': command => '/bin/touch /w/refreshed', refreshonly => true }
 install_packages strace
 mkdir -p /tmp/src/s; echo 1 >/tmp/src/s/1; echo 2 >/tmp/src/2; tar -C /tmp -cf /tmp/x.tar src
-reset() { rm -rf /w/* /w/.[a-z]* $cache/clientbucket; mkdir /w/x; for f in a b d fl c; do echo old >/w/$f; done; ln -s old /w/l; echo '[s]' >/w/ini; }
-shot() { (cd /w || exit; find . -printf '%p %y %m %u %l\n'; find . -type f -exec md5sum {} +; find $cache $ssl -name '*.tmp' -o -name '*.lock') | sort; }
-reset; run 2; shot >/tmp/want; bad=0 kills=0
-for call in renameat rename fsync symlinkat unlinkat mkdirat fchown; do
-  for n in $(seq 60); do
-    ((SECONDS < 160)) || break 2
-    reset
-    strace -f -b execve -o /tmp/trace -e trace=$call -e inject=$call:signal=KILL:when=$n puppet agent -t --use_cached_catalog >/dev/null 2>&1
-    grep -q 'killed by SIGKILL' /tmp/trace || break
-    ((kills++))
-    for f in a b c; do grep -qxE 'old|new' /w/$f || { echo "$call $n: /w/$f is neither"; bad=1; }; done
-    test -L /w/l || { echo "$call $n: no link"; bad=1; }
-    puppet agent -t --use_cached_catalog >/tmp/log 2>&1
-    shot | diff /tmp/want - >/tmp/diff || { echo "$call $n:"; grep '^[<>]' /tmp/diff | head -5; grep -E 'Err|Warn' /tmp/log; bad=1; }
+calls='/^(rename|f(data)?sync|(sym)?link|unlink|rmdir|mkdir|[fl]?ch(own|mod))'
+mkdir /w/x; for f in a b d fl c; do echo old >/w/$f; done; ln -s old /w/l; echo '[s]' >/w/ini
+cp -a /w /tmp/w
+
+# A line for each path in /w and each file's content, and for any litter in the agent's own directories.
+shot() { find /w -printf '%y %p %m %u %l\n' -type f -exec md5sum {} + && find $cache $ssl -name '*.tmp' -o -name '*.lock'; }
+reset() { rm -rf /w $cache && cp -a /tmp/w /w && cp -a /tmp/cache $cache; }
+traced() { reset && strace -f -y -b execve -o /tmp/trace -e "trace=$calls" "$@" >/tmp/log 2>&1; }
+
+shot >/tmp/old
+run 2; shot | sort >/tmp/new; sort -u /tmp/old /tmp/new >/tmp/either
+rm -r $cache/clientbucket; cp -a $cache /tmp/cache
+
+# points FLAG...: each call of such a run, as `NAME N ARGUMENTS` for the Nth of that name
+points() {
+  traced puppet agent --test "$@"; [[ $? == 2 ]] || fail "the traced run failed"
+  awk '$2 ~ /^[a-z0-9]+\(/ { if (pid && $1 != pid) exit 1; pid = $1; sub(/\(/, " "); $1 = ""; $3 = ++seen[$2] " " $3; print }' /tmp/trace >/tmp/points ||
+    fail "more than one process makes these calls"
+}
+
+# kill_at_each FLAG...: takes the points from standard input, and counts them in $kills
+kill_at_each() {
+  local call n at
+  while read -r call n _; do
+    at="$call $n"
+    traced -e inject=$call:signal=KILL:when=$n puppet agent --test "$@" </dev/null
+    awk -v call="$call(" -v n=$n 'index($2, call) == 1 { seen[$1]++ } /killed by SIGKILL/ { landed = seen[$1] == n; exit } END { exit !landed }' /tmp/trace &&
+      logged 'ended by signal 9' || fail "$at: the kill did not land there"
+    [[ -f /w/a && -f /w/b && -f /w/c && -f /w/fl && -f /w/ini && -L /w/l ]] || fail "$at: a file is missing"
+    shot | grep -vE '^d |\.tmp( |$)|\.lock$' | grep -vxFf /tmp/either >/tmp/neither && fail "$at: neither old nor new: $(xargs </tmp/neither)"
+    puppet agent --test "$@" </dev/null >/tmp/log 2>&1
+    [[ $? == [02] ]] || fail "$at: the next run failed"
+    shot | sort | diff /tmp/new - >/tmp/diff || fail "$at: the next run left: $(grep '^[<>]' /tmp/diff | xargs)"
+    kills=$((kills + 1))
   done
-  echo "$call: $((n - 1)) points"
+}
+
+# The server is needed only up to the first change, and it is the costly part of a run.
+points; sed '\,[<"]/w[/>],,$d' /tmp/points >/tmp/fetching
+grep -q 'rename.*/catalog' /tmp/fetching || fail "the caching of the catalog is not among the points"
+kills=0; kill_at_each </tmp/fetching
+
+points --use_cached_catalog --no-report
+for call in rename fsync symlink unlink mkdir chown chmod; do
+  grep -qE "^ *f?$call(at2?)? " /tmp/points || fail "the run makes no $call"
 done
-((kills > 10 && !bad)) || fail "of $kills kills, some left a mark"
+kill_at_each --use_cached_catalog --no-report </tmp/points
+[[ $kills == $(cat /tmp/fetching /tmp/points | wc -l) ]] || fail "only $kills points were tried"
+echo "$kills kills landed"

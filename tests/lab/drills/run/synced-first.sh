@@ -6,7 +6,8 @@
 #: manifest concat { '/w/c': } concat::fragment { 'f': target => '/w/c', content => "c\n" }
 install_packages strace
 echo old >/w/lines; rm $ssl/certs/ca.pem $ssl/crl.pem
-strace -f -y -b execve -o /tmp/trace -e trace=openat,write,writev,pwrite64,copy_file_range,sendfile,fsync,renameat puppet agent -t >>/tmp/log 2>&1
+code=$(strace -f -y -b execve -o /tmp/trace -e trace=openat,write,writev,pwrite64,copy_file_range,sendfile,fsync,renameat puppet agent -t >>/tmp/log 2>&1; echo $?)
+[[ $code == 2 ]] || fail "exit code $code, not 2"
 awk 'match($0, /\.poppet-[0-9a-f]+\.tmp/) { name = substr($0, RSTART, RLENGTH)
     if (/ openat\(/) { if (/O_CREAT/) private[name] = /, 0600/ }
     else if (/ renameat\(/) { n = split($0, words, "\""); print (synced[name] && private[name] ? "safe" : "UNSAFE"), words[n - 1] }

@@ -18,6 +18,7 @@ case $1 in
 esac
 SCRIPT
 chmod +x /etc/init.d/lab; update-rc.d lab defaults
+[[ -L /etc/rc2.d/S01lab ]] || fail "the script was not enabled to begin with"
 provider() { reported "r['resource_statuses']['Service[lab]']['provider_used'] == '$1'" || fail "the provider was not $1"; }
 run 2; run 0; provider debian
 [[ -L /etc/rc2.d/K01lab ]] || fail "the script was not disabled"
@@ -27,7 +28,7 @@ printf 'ID=poky\nNAME=Poky\nVERSION_ID=5.0\n' >/etc/os-release
 run 2; run 0; provider init
 logged 'enable has no effect' || fail "enable was ignored in silence"
 
-kill "$(pgrep -f '^sleep 4646')"
+pid=$(pgrep -f '^sleep 4646'); kill $pid; await 10 gone $pid; rm -f /w/enabled
 printf 'ID=openwrt\nNAME=OpenWrt\nVERSION_ID=23.05.0\n' >/etc/os-release
 echo "DISTRIB_ID='OpenWrt'" >/etc/openwrt_release
 run 2; run 0; provider openwrt

@@ -15,4 +15,5 @@ touch /w/starts; systemctl daemon-reload; systemctl start agent
 restarted() { [[ $(wc -l </w/starts) == 2 ]]; }
 await 60 restarted || fail "the unit was not restarted"
 logged 'bad-42' || fail "the failed start does not show the journal"
+reported "sorted(k for k, v in r['resource_statuses'].items() if v['failed']) == ['Service[broken]']" || fail "the wrong resources failed"
 reported "r['resource_statuses']['Service[alias]']['events'][0]['status'] == 'success'" || fail "the refresh was not reported"

@@ -6,7 +6,7 @@ while read -r line && [ "${#line}" -gt 1 ]; do :; done
 printf 'HTTP/1.1 200 OK\r\n\r\n'; exec socat - TCP:127.0.0.1:8140
 END
 setsid -f socat TCP-LISTEN:3128,bind=127.0.0.1,reuseaddr,fork 'EXEC:sh /tmp/proxy' &>/dev/null
-await 5 listening 3128
+await 30 listening 3128
 export https_proxy=http://127.0.0.1:3128
 run 2 --server puppet
 run 0

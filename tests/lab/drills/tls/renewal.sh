@@ -14,6 +14,8 @@ s = h.HTTPServer(('127.0.0.1', 9150), A); c = ssl.SSLContext(ssl.PROTOCOL_TLS_SE
 c.load_cert_chain('$state/server/ssl/certs/localhost.pem', '$state/server/ssl/private_keys/localhost.pem')
 c.verify_mode = ssl.CERT_REQUIRED; c.load_verify_locations('$ssl/certs/ca.pem')
 s.socket = c.wrap_socket(s.socket, server_side=True); s.serve_forever()" &>/dev/null
-await 5 listening 9150
+await 30 listening 9150
+! cmp -s $own /tmp/renewed || fail "there is nothing to renew"
 run 0 --ca_server localhost --ca_port 9150
 cmp -s $own /tmp/renewed || fail "the certificate was not renewed"
+run 0

@@ -7,5 +7,5 @@ run 2 --certname $name --key_type rsa --keylength 2048
 # This CA refuses alternative names, so a stand-in takes the request.
 answer 9150 200
 puppet ssl submit_request --certname other.lab.test --dns_alt_names 'b.lab.test, IP:127.0.0.9' --ca_server localhost --ca_port 9150 >>/tmp/log 2>&1
-openssl req -in $ssl/certificate_requests/other.lab.test.pem -verify -noout -text >>/tmp/log 2>&1
+openssl req -in $ssl/certificate_requests/other.lab.test.pem -verify -noout -text >/tmp/log 2>&1
 logged 'verify OK' && logged 's3cret_!' && logged 'IP Address:127.0.0.9, DNS:b.lab.test, DNS:other.lab.test' && logged '34380.1.3.2 *:true' || fail "the request is wrong"

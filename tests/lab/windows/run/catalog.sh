@@ -43,7 +43,8 @@ values=$(registry 'HKLM\Software\Lab')
 for value in 'REG_DWORD    0x10' 'REG_MULTI_SZ    a\0b' 'REG_BINARY    CAFE' '(Default)    REG_EXPAND_SZ    %PATH%' 'big    REG_QWORD'; do
   [[ $values == *"$value"* ]] || fail "the registry lacks $value"
 done
-[[ $values != *stray* ]] && registry 'HKLM\Software\Wow6432Node\Narrow' | grep -q Deep && ! registry 'HKLM\Software' | grep -q Gone || fail "a key is wrong"
+[[ $values != *stray* ]] && registry 'HKLM\Software\Wow6432Node\Narrow' | grep -q Deep && keys=$(registry 'HKLM\Software') &&
+  [[ ${keys,,} == *lab* && $keys != *Gone* ]] || fail "a key is wrong"
 for private in $w/secret $data/etc/ssl/private_keys{,/$name.pem} $data/cache $data/cache/client_data/catalog/$name.json; do
   [[ $(stat -c %a $private) == ??0 ]] || fail "$private is open to other users"
 done

@@ -6,12 +6,13 @@
 #: manifest exec { '"C:/w/my script.cmd" "x y"': returns => 3010 }
 #: manifest exec { 'cmd /c exit -2147024891': returns => 2147942405 }
 #: manifest exec { 'batch': command => ['C:/w/my script.cmd', 'a&calc'] }
-#: manifest exec { 'probe run "probe hold tree"': timeout => 2 }
+#: manifest exec { 'probe run "probe hold tree"': timeout => 5 }
 #: manifest exec { 'Write-Host "$env:é"': provider => powershell, returns => 7, path => 'C:/none' }
 printf '@echo given %%1\r\n@exit 3010\r\n' >"$w/my script.cmd"
 cp $c/windows/system32/probe.exe $c/windows/system32/WindowsPowerShell/v1.0/powershell.exe
-wine probe run '"C:\Program Files\Poppet Agent\poppet.exe" agent --test' &>/tmp/log
-[[ $? == 6 ]] && reported "r['metrics']['resources']['values'][[v[0] for v in r['metrics']['resources']['values']].index('failed')][2] == 2" || fail "not just two failed"
+code=$(wine probe run '"C:\Program Files\Poppet Agent\poppet.exe" agent --test' &>/tmp/log; echo $?)
+[[ $code == 6 ]] || fail "exit code $code, not 6"
+reported "sorted(v['title'][:9] for v in r['resource_statuses'].values() if v['failed']) == ['batch', 'probe run']" || fail "the wrong resources failed"
 for words in 'returns: 3 handles' '<a b\><"c"><><&>' '<a  b><c>' 'returns: given "x y"' 'cmd.exe would take' 'exceeded timeout' 'returns: Write-Host "$env:é"'; do
   grep -qF "$words" /tmp/log || fail "the log lacks $words"
 done

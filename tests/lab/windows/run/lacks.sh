@@ -6,7 +6,7 @@
 #: manifest exec { 'true': provider => shell }
 #: manifest file { 'C:/w/free': content => 'a' }
 lacks=("type 'package'" "type 'user'" "attribute 'owner' of file" "attribute 'target' of file" "provider 'shell' of exec")
-poppet check >/dev/null; [[ $? == 2 ]] || fail "check called it safe"
+[[ $(poppet check >/dev/null; echo $?) == 2 ]] || fail "check called it safe"
 for lack in "${lacks[@]}"; do logged "$lack" || fail "check did not name the $lack"; done
 : >/tmp/log; run 6
 for lack in "${lacks[@]}"; do logged "$lack" || fail "the run did not name the $lack"; done

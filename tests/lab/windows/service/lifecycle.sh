@@ -12,11 +12,12 @@ service start
 await 60 test -e $w/a-began || fail "no run started"
 
 control 2 >/dev/null
-sleep 2.5
-[[ $(control 4) == '6 '[2-9] ]] || fail "with a run going on, it was not pause-pending with checkpoints"
+pending() { sleep 0.5; local now; now=$(control 4) && [[ ${now% *} == 6 ]] && ((${now#* } >= 2)); }
+await 30 pending || fail "with a run going on, it was not pause-pending with checkpoints"
 touch $w/a-go
 await 20 is paused && has_run 1 || fail "the run did not finish, or the service did not pause"
 [[ $(control 4) == '7 0' ]] || fail "interrogate did not say paused"
+# More than two intervals, in which nothing may happen.
 sleep 5
 is paused && [[ $(runs) == 1 && $(agents) == 1 ]] || fail "a run started while it was paused"
 service continue

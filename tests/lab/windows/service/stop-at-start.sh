@@ -6,6 +6,7 @@ for _ in 1 2 3 4 5; do
   wine probe flicker poppet >>/tmp/states
   await 2 ended poppet.exe && is stopped || fail "it did not stop just after starting"
 done
+grep -qxE '[124]{5}' /tmp/states || fail "not every stop was accepted"
 rm -f /tmp/stalled; service start
 await 20 test -s /tmp/stalled || fail "it never called the server"
 control 1 >/dev/null

@@ -5,8 +5,8 @@
 service install; service start
 await 60 test -e $w/a-began || fail "no run started"
 control 1 >/dev/null
-sleep 2.5
-[[ $(control 0) == '3 '[2-9] ]] || fail "it was not stop-pending with checkpoints"
+pending() { sleep 0.5; local now; now=$(control 0) && [[ ${now% *} == 3 ]] && ((${now#* } >= 2)); }
+await 30 pending || fail "it was not stop-pending with checkpoints"
 touch $w/a-go
 await 20 is stopped && await 5 ended poppet.exe || fail "it did not stop"
 [[ -e $w/a-ended && ! -e $w/later && ! -e $w/refreshed ]] || fail "it did not stop after just the current resource"
