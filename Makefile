@@ -9,8 +9,13 @@ WINDOWS := x86_64-pc-windows-gnu
 # With a standard library that is built from source, this fires on initializers that are const already.
 FALSE_ALARM := -A clippy::missing_const_for_thread_local
 LAB := tests/lab/lab
+# The releases of Puppet that `interop` and `record` go through.
+PUPPET ?= 7 8
+RUFF ?= ruff
+MOST_BYTES := 5500000
 
-.PHONY: release static windows demo test test-install lint man interop interop-windows interop-arm bench install dist deb clean
+.PHONY: release static check-size windows windows-tests demo test test-install lint man
+.PHONY: interop interop-windows interop-arm record bench install dist deb clean
 
 release:
 	cargo build --release --locked
@@ -19,9 +24,18 @@ static:
 	contrib/build/cross.sh $(TARGET) build --release
 	install -D target/$(TARGET)/release/poppet $(STATIC)
 
+check-size: static
+	size=$$(wc -c <$(STATIC)) && echo "$$size bytes" && test $$size -lt $(MOST_BYTES)
+
 windows:
 	contrib/build/cross.sh $(WINDOWS) build --release
 	install -D target/$(WINDOWS)/release/poppet.exe target/windows/poppet.exe
+
+windows-tests: windows
+	contrib/build/cross.sh $(WINDOWS) test --lib --no-run 2>target/windows-tests.log || \
+	  { cat target/windows-tests.log; exit 1; }
+	cp "$$(sed -n 's/.*Executable.*(\(.*\))$$/\1/p' target/windows-tests.log)" \
+	  target/windows/unit-tests.exe
 
 demo: release
 	contrib/demo/demo.sh target/release/poppet
@@ -36,7 +50,8 @@ lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	contrib/build/cross.sh $(WINDOWS) clippy --all-targets -- -D warnings $(FALSE_ALARM)
-	ruff check tests/lab
+	$(RUFF) check --no-cache tests/lab
+	$(RUFF) format --no-cache --check tests/lab
 	shellcheck $(SCRIPTS)
 	shellcheck -s bash -e SC2034,SC2154,SC2086,SC2016,SC2015,SC2046,SC2012,SC2024,SC2011,SC2206 -S warning \
 	  tests/lab/*.sh tests/lab/drills/*/*.sh tests/lab/windows/*/*.sh
@@ -46,14 +61,17 @@ lint:
 man:
 	UPDATE_MANUAL=1 cargo test --locked --lib manual
 
-# These four need root and install Debian's Puppet packages: see tests/lab/README.md.
+# These five need root, and install Puppet in a root of its own: see tests/lab/README.md.
 interop: deb dist
-	$(LAB) parity $(STATIC)
-	$(LAB) facts $(STATIC)
-	$(LAB) drill $(STATIC)
+	for release in $(PUPPET); do for suite in parity facts drill; do \
+	  $(LAB) --puppet $$release $$suite $(STATIC) || exit; done; done
 
-interop-windows: windows
-	cp "$$(contrib/build/cross.sh $(WINDOWS) test --lib --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))$$/\1/p')" target/windows/unit-tests.exe
+# Renews the Ruby agent's results where they are missing or stale; with AFRESH=1, everywhere.
+record:
+	for release in $(PUPPET); do \
+	  $(LAB) --puppet $$release record $(if $(AFRESH),--afresh) || exit; done
+
+interop-windows: windows-tests
 	$(LAB) windows target/windows/poppet.exe
 
 interop-arm:

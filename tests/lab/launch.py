@@ -1,4 +1,4 @@
-"""Hosts inherit from whatever started the lab. Results must not depend on whether that was a shell, make or nohup."""
+"""Hosts inherit from what started the lab: a shell, make or nohup. Results must not show it."""
 
 import ctypes
 import os
@@ -13,9 +13,16 @@ SIGNAL_SET_BYTES = 8
 def forget_the_caller() -> None:
     os.umask(0o022)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
-    # The kernel's own call: make leaves glibc's two reserved signals ignored, and glibc refuses to touch them.
+    # The kernel's own call: make leaves glibc's two reserved signals ignored, and glibc refuses to
+    # touch them.
     kernel = ctypes.CDLL(None, use_errno=True).syscall
     default = ctypes.create_string_buffer(64)
     for number in set(range(1, signal.NSIG)) - {signal.SIGKILL, signal.SIGSTOP}:
-        if kernel(RT_SIGACTION[platform.machine()], number, default, None, ctypes.c_size_t(SIGNAL_SET_BYTES)):
+        if kernel(
+            RT_SIGACTION[platform.machine()],
+            number,
+            default,
+            None,
+            ctypes.c_size_t(SIGNAL_SET_BYTES),
+        ):
             sys.exit(f"lab: could not reset signal {number}: {os.strerror(ctypes.get_errno())}")

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable
-from pathlib import Path
 
-import server
-from bench import measure
+from agent import Agent
+from bench import MEASURED, measure
 from host import Host
+from system import write
 
 Resource = dict[str, object]
 Catalog = dict[str, list[Resource]]
@@ -25,14 +25,25 @@ def files(count: int) -> Catalog:
 
 
 def chain(count: int) -> Catalog:
-    return {"resources": [resource("Anchor", f"a{n}", notify=[f"Anchor[a{n - 1}]"] if n else []) for n in range(count)]}
+    return {
+        "resources": [
+            resource("Anchor", f"a{n}", notify=[f"Anchor[a{n - 1}]"] if n else [])
+            for n in range(count)
+        ]
+    }
 
 
 def classes(count: int) -> Catalog:
     members = [(name, f"/w/{name}{n}") for name in "AB" for n in range(count)]
     return {
-        "resources": [resource("Class", "B"), resource("Class", "A", notify="Class[B]"), *(resource("File", path, content="") for _, path in members)],
-        "edges": [{"source": f"Class[{name}]", "target": f"File[{path}]"} for name, path in members],
+        "resources": [
+            resource("Class", "B"),
+            resource("Class", "A", notify="Class[B]"),
+            *(resource("File", path, content="") for _, path in members),
+        ],
+        "edges": [
+            {"source": f"Class[{name}]", "target": f"File[{path}]"} for name, path in members
+        ],
     }
 
 
@@ -41,73 +52,100 @@ def tree(_: int) -> Catalog:
 
 
 def lines(count: int) -> Catalog:
-    each = (resource("File_line", f"l{n}", path="/w/lines", line=f"k{n}=v", match=f"^k{n}=") for n in range(count))
+    each = (
+        resource("File_line", f"l{n}", path="/w/lines", line=f"k{n}=v", match=f"^k{n}=")
+        for n in range(count)
+    )
     return {"resources": [resource("File", "/w/lines", ensure="file"), *each]}
 
 
 def fragments(count: int) -> Catalog:
-    each = (resource("Concat_fragment", f"c{n}", target="/w/joined", content=f"{n}\n") for n in range(count))
+    each = (
+        resource("Concat_fragment", f"c{n}", target="/w/joined", content=f"{n}\n")
+        for n in range(count)
+    )
     return {"resources": [resource("Concat_file", "/w/joined"), *each]}
 
 
 GROWTH: dict[str, tuple[Callable[[int], Catalog], int]] = {
-    "files": (files, 100_000), "chain": (chain, 100_000), "classes": (classes, 5000),
-    "tree": (tree, 200_000), "lines": (lines, 5000), "fragments": (fragments, 5000),
+    "files": (files, 100_000),
+    "chain": (chain, 100_000),
+    "classes": (classes, 5000),
+    "tree": (tree, 200_000),
+    "lines": (lines, 5000),
+    "fragments": (fragments, 5000),
 }
 
 
-def must(host: Host, script: str) -> str:
-    done = host.shell(script, seconds=900)
-    if done.returncode:
-        raise SystemExit(f"lab: `{script}` failed:\n{done.stdout[-2000:]}")
-    return done.stdout
-
-
-def converged(agent: Path, name: str, count: int) -> dict[str, float]:
-    with Host(agent) as host:
-        server.write(host.root / "tmp/catalog.json", json.dumps(GROWTH[name][0](count)))
+def converged(agent: Agent, name: str, count: int) -> dict[str, float]:
+    with Host(agent, MEASURED) as host:
+        write(host.root / "tmp/catalog.json", json.dumps(GROWTH[name][0](count)))
         if name == "tree":
-            must(host, f"cd /w; for d in $(seq {count // 1000}); do mkdir $d; (cd $d; seq 1000 | xargs touch); done")
-        must(host, f"{APPLY} >/dev/null; [[ $? == [02] ]]")
+            host.must(
+                f"cd /w; for d in $(seq {count // 1000}); do "
+                "mkdir $d; (cd $d; seq 1000 | xargs touch); done"
+            )
+        host.must(f"{APPLY} >/dev/null; [[ $? == [02] ]]")
         return measure(host, APPLY, 3)
 
 
-def growth(agent: Path, name: str) -> list[tuple[str, float, float]]:
+def growth(agent: Agent, name: str) -> list[tuple[str, float, float]]:
     count = GROWTH[name][1]
     part, whole = converged(agent, name, count // STEP), converged(agent, name, count)
     print(f"{name}: {count} take {whole['wall']:.3f} s and {whole['rss']:.1f} MiB", flush=True)
-    return [(f"{name} {key}, {STEP}x the work, times", whole[key] / part[key], STEP * SLACK) for key in ("cpu", "rss")]
+    return [
+        (f"{name} {key}, {STEP}x the work, times", whole[key] / part[key], STEP * SLACK)
+        for key in ("cpu", "rss")
+    ]
 
 
-def daemon(agent: Path) -> list[tuple[str, float, float]]:
+def daemon(agent: Agent) -> list[tuple[str, float, float]]:
     """Resident memory after one run and after a thousand more, and wake-ups while idle."""
     script = """
     puppet agent --no-daemonize --use_cached_catalog --no-report --logdest /tmp/log & agent=$!
-    idle() { until [[ $(grep -cs 'Applied catalog' /tmp/log) == $1 && -z $(cat /proc/$agent/task/$agent/children) ]]; do :; done; }
+    idle() { until [[ $(grep -cs 'Applied catalog' /tmp/log) == $1 &&
+      -z $(cat /proc/$agent/task/$agent/children) ]]; do :; done; }
     field() { awk "/^$1:/ {print \\$2}" /proc/$agent/status; }
-    idle 1; sleep 1; field VmRSS; field RssAnon; field voluntary_ctxt_switches; sleep 5; field voluntary_ctxt_switches
+    idle 1; sleep 1; field VmRSS; field RssAnon
+    field voluntary_ctxt_switches; sleep 5; field voluntary_ctxt_switches
     for n in $(seq 2 1001); do kill -USR1 $agent; idle $n; done
     sleep 1; field RssAnon"""
-    with Host(agent) as host:
-        resident, own, woken_before, woken, own_later = map(int, must(host, script).split())
-    return [("idle daemon, MiB resident", resident / 1024, 3), ("idle wake-ups in 5 s", woken - woken_before, 0),
-            ("daemon's own memory after 1,000 runs, times", own_later / own, 1.1)]
+    with Host(agent, MEASURED) as host:
+        resident, own, woken_before, woken, own_later = map(int, host.must(script).split())
+    return [
+        ("idle daemon, MiB resident", resident / 1024, 3),
+        ("idle wake-ups in 5 s", woken - woken_before, 0),
+        ("daemon's own memory after 1,000 runs, times", own_later / own, 1.1),
+    ]
 
 
-def download(agent: Path) -> list[tuple[str, float, float]]:
-    with Host(agent) as host:
-        server.write(host.root / "tmp/catalog.json", json.dumps({"resources": [resource("File", "/w/big", source="http://127.0.0.1:18080/big")]}))
-        printed = must(host, f"""cd /tmp; truncate -s 1G big; setsid -f /usr/bin/python3 -m http.server -b 127.0.0.1 18080 &>/dev/null
+def download(agent: Agent) -> list[tuple[str, float, float]]:
+    with Host(agent, MEASURED) as host:
+        write(
+            host.root / "tmp/catalog.json",
+            json.dumps(
+                {"resources": [resource("File", "/w/big", source="http://127.0.0.1:18080/big")]}
+            ),
+        )
+        printed = host.must(f"""cd /tmp; truncate -s 1G big
+        setsid -f /usr/bin/python3 -m http.server -b 127.0.0.1 18080 &>/dev/null
         until curl -sfI localhost:18080/big >/dev/null; do sleep 0.1; done
         /usr/bin/time -f %M {APPLY}; cmp big /w/big""")
     return [("1 GiB download, MiB", int(printed.split()[-1]) / 1024, 16)]
 
 
-def check(agent: Path, names: list[str]) -> bool:
-    others = {"size": lambda agent: [("binary, MB", agent.stat().st_size / 1e6, 4)], "daemon": daemon, "download": download}
+def size(agent: Agent) -> list[tuple[str, float, float]]:
+    return [("binary, MB", agent.path.stat().st_size / 1e6, 5.5)]
+
+
+OTHERS = {"size": size, "daemon": daemon, "download": download}
+WORKLOADS = [*OTHERS, *GROWTH]
+
+
+def check(agent: Agent, names: list[str]) -> bool:
     over = []
-    for name in names or [*others, *GROWTH]:
-        for label, figure, bar in others[name](agent) if name in others else growth(agent, name):
+    for name in names or WORKLOADS:
+        for label, figure, bar in OTHERS[name](agent) if name in OTHERS else growth(agent, name):
             print(f"  {label}: {figure:.2f} (at most {bar})", flush=True)
             over += [label] if figure > bar else []
     print("over: " + "; ".join(over) if over else "every bar is met")

@@ -1,22 +1,103 @@
-"""Counts results, and repeats the failures at the end, where the tail of a long log still shows them."""
+"""Runs checks side by side and counts them. Failures are repeated at the end of a long log."""
 
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+
+import known
+from case import Case
+from system import LabError
+
+MOST_SHOWN = 4
 
 
 @dataclass
-class Tally:
-    passed: int = 0
-    failures: list[str] = field(default_factory=list)
+class Verdict:
+    name: str
+    findings: list[str] = field(default_factory=list)
+    # Those findings that fail it: all but the known ones.
+    faults: list[str] = field(default_factory=list)
+    note: str = ""
+    evidence: str = ""
+    skipped: bool = False
 
-    def record(self, passed: bool, verdict: str) -> None:
-        print(verdict, flush=True)
-        if passed:
-            self.passed += 1
+    def headline(self) -> str:
+        word = (
+            "FAILS"
+            if self.faults
+            else "skips"
+            if self.skipped
+            else "known"
+            if self.findings
+            else "holds"
+        )
+        return f"{word} {self.name}{self.note}"
+
+
+def judge(puppet: int, case: Case, findings: list[str]) -> Verdict:
+    return Verdict(
+        case.name, findings, known.unexplained(puppet, "/".join(case.path.parts[-3:]), findings)
+    )
+
+
+def side_by_side(
+    check: Callable[[Case], Verdict], cases: list[Case], jobs: int
+) -> Iterator[Verdict]:
+    def timed(case: Case) -> Verdict:
+        started = time.monotonic()
+        try:
+            verdict = check(case)
+        except LabError as error:
+            verdict = Verdict(case.name, faults=[f"the lab could not run it: {error}"])
+        verdict.note += f" ({time.monotonic() - started:.0f} s)"
+        return verdict
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for future in as_completed([pool.submit(timed, case) for case in cases]):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def account(verdict: Verdict, verbose: bool) -> str:
+    if verbose:
+        details = [
+            *dict.fromkeys(verdict.faults + verdict.findings),
+            *verdict.evidence.splitlines(),
+        ]
+    else:
+        details = [fault[:600] for fault in verdict.faults[:MOST_SHOWN]]
+        details += (
+            [f"and {len(verdict.faults) - MOST_SHOWN} more; -v shows all"]
+            if len(verdict.faults) > MOST_SHOWN
+            else []
+        )
+        details += (
+            [f"| {line[:300]}" for line in verdict.evidence.splitlines()[-6:]]
+            if verdict.faults
+            else []
+        )
+    return "\n    ".join([verdict.headline(), *details])
+
+
+def conclude(verdicts: Iterable[Verdict], verbose: bool, quiet: bool = False) -> bool:
+    """Known differences count as skipped: they are no proof of anything."""
+    passed, skipped, failures = 0, 0, []
+    for verdict in verdicts:
+        if verdict.faults or verdict.findings or not quiet:
+            print(account(verdict, verbose), flush=True)
+        if verdict.faults:
+            failures.append(account(verdict, verbose=False))
+        elif verdict.findings or verdict.skipped:
+            skipped += 1
         else:
-            self.failures.append(verdict)
-
-    def conclude(self) -> bool:
-        if self.failures and self.passed:
-            print("\nOnce more, what failed:", *self.failures, sep="\n")
-        print(f"{self.passed} passed, {len(self.failures)} failed")
-        return bool(self.passed) and not self.failures
+            passed += 1
+    if failures and passed:
+        print("\nOnce more, what failed:", *failures, sep="\n")
+    print(
+        f"{passed} passed, {len(failures)} failed" + (f", {skipped} skipped" if skipped else ""),
+        flush=True,
+    )
+    return bool(passed + skipped) and not failures

@@ -1,12 +1,12 @@
 # Runs before every Windows drill, after drill-prelude.sh. The agent is `poppet`, and $w is C:\w.
-export WINEPREFIX=$state/wine WINEDEBUG=-all,+eventlog WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=
+export WINEPREFIX=/var/wine WINEDEBUG=-all,+eventlog WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=
 c=$WINEPREFIX/drive_c
 w=$c/w home="$c/Program Files/Poppet Agent" data=$c/ProgramData/PuppetLabs/puppet
 mkdir -p $w "$home" $data/etc
 cp /usr/local/bin/puppet "$home/poppet.exe"
 cp -r $ssl $data/etc/ssl
 conf=$data/etc/puppet.conf
-printf '\xef\xbb\xbf[main]\r\nserver = localhost\r\ncertname = node.lab.test\r\nenvironment = %s\r\n' $environment >$conf
+printf '\xef\xbb\xbf[main]\r\nserver = localhost\r\ncertname = %s\r\nenvironment = %s\r\n' $node $environment >$conf
 
 wine() { /usr/lib/wine/wine64 "$@" </dev/null; }
 /usr/lib/wine/wineserver -p

@@ -1,24 +1,50 @@
-"""A Wine prefix for the Windows drills. Each throwaway host sees a copy of its own."""
+"""Wine and a booted prefix, as a layer that goes over a release's root for the Windows drills."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
-import server
-from server import sh
+import debian
+from host import overlay
+from release import Release
+from system import locked, sh, write
 
-PREFIX = server.STATE / "wine"
-PACKAGES = ["wine", "wine64", "gcc-mingw-w64-x86-64-win32"]
+PREFIX = "var/wine"
 SOURCES = Path(__file__).with_name("windows")
-ENVIRONMENT = [f"WINEPREFIX={PREFIX}", "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe="]
+BOOT = f"""export WINEPREFIX=/{PREFIX} WINEDEBUG=-all
+export WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=
+/usr/lib/wine/wine64 wineboot; /usr/lib/wine/wineserver -w"""
+COMPILE = ["x86_64-w64-mingw32-gcc", "-Wall", "-Werror"]
 
 
-def prepare() -> None:
-    server.install(PACKAGES)
-    if not (PREFIX / "ready").exists():
-        shutil.rmtree(PREFIX, ignore_errors=True)
-        sh(*server.IN_NET, "env", *ENVIRONMENT, "sh", "-ec", "/usr/lib/wine/wine64 wineboot; /usr/lib/wine/wineserver -w")
-        (PREFIX / "ready").touch()
-    system = PREFIX / "drive_c/windows/system32"
-    compile_c = ["x86_64-w64-mingw32-gcc", "-Wall", "-Werror"]
-    sh(*compile_c, "-shared", "-o", system / "bcryptprimitives.dll", SOURCES / "bcryptprimitives.c")
-    sh(*compile_c, "-o", system / "probe.exe", SOURCES / "probe.c")
+def layer(release: Release) -> Path:
+    home = release.state / "wine"
+    recipe = hashlib.sha256(
+        repr([BOOT, *(path.read_text() for path in sorted(SOURCES.glob("*.c")))]).encode()
+    ).hexdigest()
+    with locked(release.state / "wine.lock"):
+        if not (home / recipe).exists():
+            shutil.rmtree(home, ignore_errors=True)
+            build(release, home)
+            write(home / recipe, "")
+    return home / "layer"
+
+
+def build(release: Release, home: Path) -> None:
+    root = home / "root"
+    root.mkdir(parents=True)
+    overlay([release.root], home / "layer", root, "volatile")
+    try:
+        debian.install(release, ["wine", "wine64"], root)
+        sh("unshare", "--net", *debian.inside(release, "sh", "-ec", BOOT, root=root))
+        system = root / PREFIX / "drive_c/windows/system32"
+        sh(
+            *COMPILE,
+            "-shared",
+            "-o",
+            system / "bcryptprimitives.dll",
+            SOURCES / "bcryptprimitives.c",
+        )
+        sh(*COMPILE, "-o", system / "probe.exe", SOURCES / "probe.c")
+    finally:
+        sh("umount", "-l", root)

@@ -1,0 +1,78 @@
+"""Publishes a manifest and its modules as a Puppet environment of their own."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import debian
+import server
+from case import Case
+from release import Release
+from system import LabError, locked, write
+
+FORGE = Path("usr/share/puppet/modules")
+
+
+def own_module(release: Release, name: str, near: Path | None) -> Path | None:
+    """A module that is not Debian's: a fixture, or one in `modules/` beside a case's folder."""
+    homes = [
+        release.shared / "modules",
+        Path(__file__).with_name("modules"),
+        *([near / "modules"] if near else []),
+    ]
+    return next((home / name for home in homes if (home / name).is_dir()), None)
+
+
+def content_digest(folder: Path) -> str:
+    files = [
+        (str(path.relative_to(folder)), path.read_bytes())
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    ]
+    return hashlib.sha256(repr(files).encode()).hexdigest()[:12]
+
+
+def forge_module(release: Release, name: str) -> Path:
+    if (
+        not (release.root / FORGE / name).is_symlink()
+        and not (release.root / FORGE / name).exists()
+    ):
+        raise LabError(
+            f"there is no module {name}: add it to the fixtures, or name Debian's with `#: debian`"
+        )
+    return "/" / FORGE / name
+
+
+def publish(
+    release: Release,
+    manifest: str,
+    modules: Sequence[str],
+    unpacked: Sequence[str] = (),
+    near: Path | None = None,
+) -> str:
+    """Returns its name, which follows from its content: the server keeps what it has read."""
+    copied = {name: path for name in modules if (path := own_module(release, name, near))}
+    linked = [forge_module(release, name) for name in modules if name not in copied]
+    linked += [debian.unpack_module(release, name) for name in unpacked]
+    content = [manifest, linked, [(name, content_digest(path)) for name, path in copied.items()]]
+    name = "e" + hashlib.sha256(repr(content).encode()).hexdigest()[:12]
+    folder = server.home(release) / "code/environments" / name
+    with locked(release.state / "environments.lock"):
+        if not (folder / "manifests/site.pp").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            (folder / "modules").mkdir(parents=True)
+            for module, path in copied.items():
+                shutil.copytree(path, folder / "modules" / module, symlinks=True)
+            for path in linked:
+                (folder / "modules" / path.name).symlink_to(path)
+            write(folder / "manifests/site.pp", manifest)
+    return name
+
+
+def prepare(release: Release, case: Case) -> str:
+    """Download a case's packages and publish its manifest."""
+    debian.download(release, tuple(case.words("packages")))
+    return publish(
+        release, case.manifest, case.words("modules"), case.words("debian"), case.path.parent.parent
+    )
