@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use crate::base::error::{Doing, Error, Result, error, fail};
 use crate::log;
+use crate::sys;
+use crate::sys::shell::{self, CommandLine, Shell, is_same_variable};
 use crate::sys::signals::{self, Stop};
 use crate::sys::spawn::{Child, Launch, Pipe};
 pub use crate::sys::spawn::{Credentials, Exit};
 use crate::sys::wait::{self, Watch};
-use crate::sys::{self, IS_WINDOWS};
 
 /// For each of a command's two outputs.
 pub const OUTPUT_LIMIT: usize = 16 << 20;
@@ -28,10 +29,6 @@ const WITHHELD: [&str; 8] = [
     "WATCHDOG_USEC",
     "WATCHDOG_PID",
 ];
-const SHELL_WORDS: &str = "! . : alias bg break case cd command continue do done elif else esac \
-                           eval exec exit export fc fg fi for getopts hash if in jobs read \
-                           readonly return set shift then times trap type ulimit umask unalias \
-                           unset until wait while";
 
 /// A command to run. By default it has the C locale, no input, no time limit, and its two outputs
 /// kept apart.
@@ -73,27 +70,16 @@ impl Command {
     /// A command line from a manifest or a setting. As in Ruby, only one that needs a shell gets
     /// one.
     pub fn line(line: &str) -> Self {
-        if IS_WINDOWS {
-            let line = line.trim();
-            let quoted = ['"', '\'']
-                .into_iter()
-                .find_map(|quote| line.strip_prefix(quote)?.split_once(quote));
-            let (program, rest) =
-                quoted.or_else(|| line.split_once(char::is_whitespace)).unwrap_or((line, ""));
-            return Self {
-                is_verbatim: true,
-                ..Self::new(program).args(Some(rest.trim_start()).filter(|it| !it.is_empty()))
-            };
+        match shell::split(line) {
+            CommandLine::Words(words) => Self::default().args(words),
+            CommandLine::Script(script) => Self::shell(script),
+            CommandLine::Verbatim { program, arguments: "" } => {
+                Self { is_verbatim: true, ..Self::new(program) }
+            }
+            CommandLine::Verbatim { program, arguments } => {
+                Self { is_verbatim: true, ..Self::new(program).arg(arguments) }
+            }
         }
-        let words = || line.split([' ', '\t']).filter(|word| !word.is_empty());
-        let is_for_shell =
-            |first: &str| first.contains('=') || SHELL_WORDS.split(' ').any(|word| word == first);
-        if line.contains(|c| "*?{}[]<>()~&|\\$;'`\"\n#".contains(c))
-            || words().next().is_none_or(is_for_shell)
-        {
-            return Self::shell(line);
-        }
-        Self::default().args(words())
     }
 
     /// Windows PowerShell, ready for `-Command` or `-File`.
@@ -118,7 +104,7 @@ impl Command {
     }
 
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
-        self.environment.retain(|(known, _)| !is_same_name(known, name.as_ref()));
+        self.environment.retain(|(known, _)| !is_same_variable(known, name.as_ref()));
         self.environment.push((name.as_ref().to_owned(), value.as_ref().to_owned()));
         self
     }
@@ -190,15 +176,12 @@ impl Command {
             fail!("Working directory {} does not exist!", cwd.display());
         }
         let own_path =
-            self.environment.iter().find(|(name, _)| is_same_name(name, "PATH".as_ref()));
+            self.environment.iter().find(|(name, _)| is_same_variable(name, "PATH".as_ref()));
         let path = own_path.map_or_else(search_path, |(_, path)| path.clone());
         let Some(name) = self.words.first().map(Path::new) else { fail!("the command is empty") };
         let program = match name.components().count() {
             ..=1 => find_in(&path, name),
-            // There the program is found before its process enters the working directory.
-            _ if IS_WINDOWS => sys::program_at(self.cwd.clone().unwrap_or_default().join(name))
-                .or(Some(name.into())),
-            _ => Some(name.into()),
+            _ => Some(shell::locate(name, self.cwd.as_deref())),
         };
         let Some(program) = program else { fail!("it is not in {}", path.display()) };
         let launch = Launch {
@@ -214,7 +197,9 @@ impl Command {
         };
         match launch.start() {
             Err(error)
-                if error.kind() == io::ErrorKind::NotFound && !IS_WINDOWS && program.is_file() =>
+                if error.kind() == io::ErrorKind::NotFound
+                    && shell::NATIVE == Shell::Posix
+                    && program.is_file() =>
             {
                 fail!(
                     "its interpreter is missing; if it is a script, check its #! line, and save \
@@ -229,7 +214,7 @@ impl Command {
         let is_locale =
             |name: &str| name.starts_with("LC_") || name == "LANG" || name == "LANGUAGE";
         let is_passed_on = |name: &str| {
-            !is_same_name(name.as_ref(), "PATH".as_ref())
+            !is_same_variable(name.as_ref(), "PATH".as_ref())
                 && !WITHHELD.contains(&name)
                 && (self.keeps_locale || !is_locale(name))
         };
@@ -240,8 +225,9 @@ impl Command {
         if !self.keeps_locale {
             variables.extend(["LANG", "LC_ALL"].map(|name| (name.into(), "C".into())));
         }
-        variables
-            .retain(|(name, _)| self.environment.iter().all(|(own, _)| !is_same_name(own, name)));
+        variables.retain(|(name, _)| {
+            self.environment.iter().all(|(own, _)| !is_same_variable(own, name))
+        });
         variables
             .iter()
             .chain(&self.environment)
@@ -358,11 +344,6 @@ fn drain(pipe: &mut Option<Pipe>, kept: &mut Vec<u8>) -> bool {
     let overflowed = kept.len() > OUTPUT_LIMIT;
     kept.truncate(OUTPUT_LIMIT);
     overflowed
-}
-
-/// Of two environment variables.
-fn is_same_name(one: &OsStr, other: &OsStr) -> bool {
-    if IS_WINDOWS { one.eq_ignore_ascii_case(other) } else { one == other }
 }
 
 fn search_path() -> OsString {

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result, error, fail};
 use crate::base::text::suggestion;
 use crate::log::{self, Color, Destination, Level};
 use crate::settings::{self, Flag, Settings};
-use crate::sys::IS_WINDOWS;
+use crate::sys;
 
 const OTHER_SPELLINGS: [(&str, &str); 8] = [
     ("--fqdn", "--certname"),
@@ -152,8 +152,7 @@ impl Arguments {
             settings.logdest.iter().filter(|_| voice != Voice::Answer).map(|name| {
                 match name.as_str() {
                     "console" => Ok(console(Level::Debug, false)),
-                    "syslog" => Ok(syslog()),
-                    "eventlog" if IS_WINDOWS => Ok(syslog()),
+                    name if sys::syslog::NAMES.contains(&name) => Ok(syslog()),
                     path if path.contains(['/', '\\', '.']) => Destination::file(path.as_ref()),
                     other => Err(error!(
                         "logdest '{other}' is not console, syslog or a file's path{}",

@@ -20,8 +20,8 @@ use arguments::Arguments;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::suggestion;
-use crate::log;
 use crate::settings::PUPPET_VERSION;
+use crate::{log, sys};
 
 struct Subcommand {
     name: &'static str,
@@ -45,7 +45,9 @@ const EVERYWHERE: &[Subcommand] = &[
 ];
 
 fn subcommands() -> impl Iterator<Item = &'static Subcommand> {
-    EVERYWHERE.iter().chain(if crate::sys::IS_WINDOWS { Some(&service::COMMAND) } else { None })
+    let service: &[Subcommand] =
+        if sys::services::HAS_CONTROL_MANAGER { &[service::COMMAND] } else { &[] };
+    EVERYWHERE.iter().chain(service)
 }
 
 /// Puppet's other subcommands, and what to do instead.

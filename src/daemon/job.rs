@@ -10,7 +10,7 @@ use crate::run::{self, Verdict};
 use crate::settings::Settings;
 use crate::sys::lock::PidLock;
 use crate::sys::signals::LAST_WORDS;
-use crate::sys::{IS_WINDOWS, daemon, supervise, wait};
+use crate::sys::{daemon, supervise, wait};
 use crate::{log, state};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,7 +143,7 @@ pub fn apply_once(settings: &Settings, work: impl FnOnce() -> Verdict) -> Result
         Ok(work())
     };
     // A process that starts afresh could not read the catalog from standard input again.
-    if IS_WINDOWS {
+    if supervise::STARTS_AFRESH {
         return guarded();
     }
     Ok(match child::once("", None, guarded)? {

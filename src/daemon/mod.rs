@@ -20,7 +20,7 @@ use crate::settings::{self, Settings};
 use crate::sys::daemon::{self, News, notify};
 use crate::sys::lock::{Attempt, PidLock};
 use crate::sys::signals::{self, RunState};
-use crate::sys::{IS_WINDOWS, supervise, wait};
+use crate::sys::{supervise, wait};
 use crate::{log, state};
 
 /// Reads the settings again, and sets up the log as they say.
@@ -115,11 +115,7 @@ impl<'a> Daemon<'a> {
             if state == RunState::StopRequested && !std::mem::replace(&mut has_said_stopping, true)
             {
                 notify(News::Stopping);
-                log::notice(if IS_WINDOWS {
-                    "Asked to stop; exiting"
-                } else {
-                    "Caught a signal to stop; exiting"
-                });
+                log::notice(daemon::STOP_NOTICE);
             }
             match state {
                 _ if self.child.is_some() => {}
@@ -193,7 +189,6 @@ impl<'a> Daemon<'a> {
             }),
         }
         self.child = None;
-        daemon::release_unused_code();
         Ok(())
     }
 
@@ -211,8 +206,7 @@ impl<'a> Daemon<'a> {
                 ));
                 self.settings = settings;
             }
-            // There each run reads the settings for itself.
-            Err(cause) if IS_WINDOWS => {
+            Err(cause) if supervise::STARTS_AFRESH => {
                 log::err(format_args!("{cause}; each run will fail until that is mended"))
             }
             Err(cause) => log::err(format_args!("{cause}; carrying on with the old settings")),
@@ -243,7 +237,7 @@ impl<'a> Daemon<'a> {
         let Some(job) = self.next_job() else { return self };
         let fork = || Child::fork(&job.errand(), job.limit(&self.settings));
         // A process that starts afresh reads the arguments again, relative paths and all.
-        match if IS_WINDOWS { self.start.in_directory(fork) } else { fork() } {
+        match if supervise::STARTS_AFRESH { self.start.in_directory(fork) } else { fork() } {
             Ok(Some(child)) => self.child = Some((job, child)),
             Ok(None) => {
                 // The run must not keep the port or the lock from a new daemon.

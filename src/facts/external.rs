@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{ErrorKind, Result, fail};
 use crate::base::text::{self, MIB};
 use crate::process::Command;
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
+use crate::sys::shell::{self, Shell};
 use crate::value::{self, Value, yaml};
 use crate::{log, sys};
 
@@ -18,16 +19,8 @@ const MOST_WARNINGS: u32 = 10;
 type Named = Vec<(String, Value)>;
 
 fn local_directories() -> Vec<PathBuf> {
-    if sys::IS_WINDOWS && sys::accounts::is_root() {
-        return vec![Path::new(&settings::program_data()).join("facter").join("facts.d")];
-    } else if sys::accounts::is_root() {
-        return [
-            "/opt/puppetlabs/facter/facts.d",
-            "/etc/facter/facts.d",
-            "/etc/puppetlabs/facter/facts.d",
-        ]
-        .map(PathBuf::from)
-        .into();
+    if sys::accounts::is_root() {
+        return sys::layout::fact_directories();
     }
     std::env::home_dir()
         .into_iter()
@@ -108,11 +101,10 @@ fn read(settings: &Settings, path: &Path) -> Result<Named> {
         "txt" => key_values(&content()?, warn),
         "yaml" => entries(&parse_yaml(&content()?)?),
         "json" => entries(&value::from_json(&content()?)?),
-        "ps1" if sys::IS_WINDOWS => {
+        "ps1" if shell::NATIVE == Shell::PowerShell => {
             run(settings, Command::powershell().arg("-File").arg(path), path)
         }
-        // Modules ship these for Windows beside the others.
-        "bat" | "cmd" | "com" | "exe" | "ps1" if !sys::IS_WINDOWS => Ok(Vec::new()),
+        ending if shell::FOREIGN_ENDINGS.contains(&ending) => Ok(Vec::new()),
         _ if sys::is_executable(path) => run(settings, Command::new(path), path),
         "yml" => fail!("Facter reads only .yaml, not .yml; rename the file"),
         _ => Ok(Vec::new()),

@@ -49,7 +49,7 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
     let mut add = |name: String, value: &Value| facts.push((name, value.clone()));
     let (networking, interfaces) = (core.get("networking"), core.dig("networking.interfaces"));
     pairs(ALIASES)
-        .chain(pairs(if crate::sys::IS_WINDOWS { ON_WINDOWS } else { "" }))
+        .chain(pairs(if core.dig("os.windows").is_undef() { "" } else { ON_WINDOWS }))
         .for_each(|(name, path)| add(name.into(), core.dig(path)));
     pairs(NETWORK).for_each(|(name, key)| add(name.into(), networking.get(key)));
     pairs(MEBIBYTES).for_each(|(name, path)| {

@@ -22,7 +22,7 @@ use root::Root;
 
 use crate::settings::{PUPPET_VERSION, Settings};
 use crate::sys::host::{self, Names};
-use crate::sys::{IS_WINDOWS, interfaces, machine};
+use crate::sys::{interfaces, machine};
 use crate::value::Value;
 
 const FACTER_VERSION: &str = "4.10.0";
@@ -48,10 +48,8 @@ impl<'a> Scope<'a> {
 /// The facts about the machine itself.
 pub fn core() -> Value {
     let (root, uname) = (Root::at("/"), host::uname());
-    if IS_WINDOWS {
-        return machine::describe()
-            .map(|machine| Value::compact(windows::facts(&machine, &uname, &Names::find())))
-            .into();
+    if let Some(machine) = machine::describe() {
+        return Value::compact(windows::facts(&machine, &uname, &Names::find()));
     }
     let mounts = storage::mounts(&root);
     let os = os::os(&root, &uname, &mounts);

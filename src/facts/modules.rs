@@ -88,15 +88,14 @@ pub fn facts(settings: &Settings, core: &Value, ruby_files: &[String]) -> Facts 
             ("rpm", "rpm"),
         ]),
     };
+    let root_home = match family {
+        "windows" => None,
+        _ => super::system::account(&root, "/etc/passwd", 0).get(5).cloned(),
+    };
     let mut facts = vec![
         ("service_provider", service_provider.into()),
         ("package_provider", package_provider.into()),
-        (
-            "root_home",
-            (!crate::sys::IS_WINDOWS)
-                .then(|| super::system::account(&root, "/etc/passwd", 0).get(5).cloned())
-                .into(),
-        ),
+        ("root_home", root_home.into()),
         ("puppet_vardir", settings.vardir.display().to_string().into()),
         ("puppet_environmentpath", settings.print("environmentpath").ok().into()),
         ("puppet_server", (&settings.server.0).into()),

@@ -42,7 +42,7 @@ pub fn print(text: impl Display) {
 pub fn progress(text: Option<&dyn Display>) {
     let Some(text) = text else { return erase_progress() };
     if !*STDERR_IS_TERMINAL
-        || std::env::var_os("TERM").map_or(!sys::IS_WINDOWS, |name| name == "dumb")
+        || std::env::var_os("TERM").map_or(!sys::UNNAMED_TERMINAL_REDRAWS, |name| name == "dumb")
     {
         return;
     }

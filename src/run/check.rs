@@ -20,8 +20,6 @@ use crate::state::Scratch;
 use crate::value::{self, Value};
 use crate::{facts, log, sys, types};
 
-const RUBY_AGENTS: [&str; 3] =
-    ["/opt/puppetlabs/bin/puppet", "/usr/bin/puppet", "/usr/local/bin/puppet"];
 const RUBY_DEADLINE: Duration = Duration::from_secs(300);
 /// Facts that differ from one moment or one agent to the next, by a part of their name.
 const UNSTEADY_FACTS: &str = "uptime load_averages free available used capacity processors.speed \
@@ -194,7 +192,7 @@ fn ruby_agent() -> Option<PathBuf> {
             .is_ok()
             && start == *b"#!"
     };
-    RUBY_AGENTS.map(PathBuf::from).into_iter().find(|path| !sys::IS_WINDOWS && is_script(path))
+    sys::layout::RUBY_AGENTS.iter().map(PathBuf::from).find(is_script)
 }
 
 fn compare_facts(

@@ -26,11 +26,7 @@ pub fn report_panics(settings: &Settings, run_mode: &'static str) {
 
 pub fn report_death(settings: &Settings, run_mode: &'static str, signal: i32) -> Verdict {
     log::start_capture();
-    let cause = if crate::sys::IS_WINDOWS {
-        format!("status {signal:#X}")
-    } else {
-        format!("signal {signal}")
-    };
+    let cause = crate::sys::supervise::cause_of_death(signal);
     log::err(format_args!(
         "The run was ended by {cause}; what it changed is only in this host's log"
     ));

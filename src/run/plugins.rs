@@ -10,7 +10,8 @@ use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::resource::Host;
 use crate::settings::Settings;
 use crate::sources::{FileServer, Recursion, SourceQuery};
-use crate::sys::{IS_WINDOWS, accounts};
+use crate::sys::accounts;
+use crate::sys::files::{HAS_OWNERS, PERMISSIONS, PermissionModel};
 use crate::value::Value;
 use crate::{log, state, types};
 
@@ -26,7 +27,11 @@ pub fn sync(
     let ignore: Vec<String> =
         settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
     // Executable facts must stay executable.
-    let source_permissions = if name == "pluginfacts" && !IS_WINDOWS { "use" } else { "ignore" };
+    let source_permissions = if name == "pluginfacts" && PERMISSIONS == PermissionModel::Modes {
+        "use"
+    } else {
+        "ignore"
+    };
     let query = SourceQuery {
         source,
         follow_links: true,
@@ -58,8 +63,8 @@ pub fn sync(
         .with("backup", false)
         .with("show_diff", false)
         .with("max_files", -1i64)
-        .with("owner", (!IS_WINDOWS).then(accounts::effective_uid))
-        .with("group", (!IS_WINDOWS).then(accounts::effective_gid));
+        .with("owner", HAS_OWNERS.then(accounts::effective_uid))
+        .with("group", HAS_OWNERS.then(accounts::effective_gid));
     let listings =
         HashMap::from([(path.to_string(), HashMap::from([(source.to_owned(), listing)]))]);
     let inlined = Inlined { listings, ..Inlined::default() };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::base::text;
-use crate::sys::IS_WINDOWS;
+use crate::sys;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -16,9 +16,9 @@ pub enum Layout {
 
 impl Layout {
     pub fn of_this_host() -> Self {
-        if !crate::sys::accounts::is_root() {
+        if !sys::accounts::is_root() {
             Self::Personal
-        } else if IS_WINDOWS {
+        } else if sys::layout::single_root().is_some() {
             Self::Windows
         } else if Path::new("/etc/puppet").is_dir() && !Path::new("/etc/puppetlabs/puppet").is_dir()
         {
@@ -29,7 +29,7 @@ impl Layout {
     }
 
     pub fn directory(self, setting: &str) -> Option<&'static str> {
-        if IS_WINDOWS && self == Self::Windows {
+        if self == Self::Windows {
             return windows_directory(setting);
         }
         let by_layout = match setting {
@@ -54,11 +54,6 @@ impl Layout {
     }
 }
 
-/// Where Puppet's products keep everything on Windows.
-pub fn program_data() -> String {
-    crate::sys::machine::program_data().unwrap_or_else(|| r"C:\ProgramData".into()) + r"\PuppetLabs"
-}
-
 fn windows_directory(setting: &str) -> Option<&'static str> {
     let below = match setting {
         "confdir" => "puppet/etc",
@@ -70,5 +65,6 @@ fn windows_directory(setting: &str) -> Option<&'static str> {
         "logdir" => "puppet/var/log",
         _ => return None,
     };
-    Some(text::intern(&format!("{}/{below}", program_data().replace('\\', "/"))))
+    let root = sys::layout::single_root()?;
+    Some(text::intern(&format!("{}/{below}", sys::paths::with_slashes(&root))))
 }

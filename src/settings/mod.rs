@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 
 pub use kinds::{Address, Endpoint, KeyType, Kind, Revocation};
 use layout::Layout;
-pub use layout::program_data;
 use sources::Sources;
 #[cfg(test)]
 pub use table::BY_HOST;
@@ -74,7 +73,7 @@ impl Settings {
         if certname.contains(char::is_uppercase) {
             fail!("The certname '{certname}' must be in lower case");
         }
-        if crate::sys::IS_WINDOWS {
+        if crate::sys::layout::IS_OPEN_TO_USERS {
             settings.refuse_planted()?;
         }
         Ok(settings)

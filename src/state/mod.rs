@@ -21,6 +21,7 @@ use crate::base::error::{Doing, Result};
 use crate::base::text::{self, MIB};
 use crate::log;
 use crate::settings::Settings;
+use crate::sys::files::{self, PermissionModel};
 use crate::sys::{self, staged};
 
 pub const SIZE_LIMIT: u64 = 512 * MIB;
@@ -81,25 +82,26 @@ pub fn make_directory_for(settings: &Settings, path: &Path) -> Result<()> {
         return Ok(());
     };
     make_directory_for(settings, directory)?;
-    let mode = match directory {
-        _ if directory == settings.privatekeydir
-            || directory.starts_with(&settings.client_datadir) =>
-        {
-            0o750
-        }
-        _ if sys::IS_WINDOWS && directory == settings.rundir => 0o750,
-        _ if sys::IS_WINDOWS
-            && [&settings.vardir, &settings.ssldir]
-                .iter()
-                .any(|top| directory.starts_with(top)) =>
-        {
-            0o750
-        }
-        _ if directory == settings.ssldir => 0o771,
-        _ => 0o755,
-    };
+    let mode = default_mode(settings, directory);
     sys::make_directory(directory, settings.mode_for(directory).unwrap_or(mode))
         .doing(|| format!("Could not make the folder {}", directory.display()))
+}
+
+fn default_mode(settings: &Settings, directory: &Path) -> u32 {
+    let holds_secrets =
+        directory == settings.privatekeydir || directory.starts_with(&settings.client_datadir);
+    // Where files inherit their permissions, the directory is all that keeps them private.
+    let guards_its_files = files::PERMISSIONS == PermissionModel::AccessLists
+        && (directory == settings.rundir
+            || directory.starts_with(&settings.vardir)
+            || directory.starts_with(&settings.ssldir));
+    if holds_secrets || guards_its_files {
+        0o750
+    } else if directory == settings.ssldir {
+        0o771
+    } else {
+        0o755
+    }
 }
 
 /// Hands a state file's text to `read`. A damaged file is moved aside, as the Ruby agent does.

@@ -46,6 +46,34 @@ pub struct Credentials {
     pub groups: Option<Vec<u32>>,
 }
 
+/// How the system says who may use a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PermissionModel {
+    /// Every file has a mode, which a new one must be given and a copy can take from its source.
+    Modes,
+    /// A new file inherits its directory's list. A mode only stands for a list, so one is set only
+    /// where it is asked for.
+    AccessLists,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shell {
+    Posix,
+    PowerShell,
+}
+
+/// A command line, split as far as the system needs.
+pub enum CommandLine<'a> {
+    Words(Vec<&'a str>),
+    /// For `/bin/sh -c`.
+    Script(&'a str),
+    /// The program splits its own arguments, so they must not be quoted again.
+    Verbatim {
+        program: &'a str,
+        arguments: &'a str,
+    },
+}
+
 pub struct Launch<'a> {
     pub program: &'a Path,
     /// Starts with the program's own name.

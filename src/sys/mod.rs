@@ -1,8 +1,9 @@
 //! The operating system. All `unsafe` and all `cfg(unix)` and `cfg(windows)` live here.
 //!
-//! `unix` and `windows` have the same modules with the same items. What only one of them can do
-//! fails by name in the other's `absent`, so all the code above is compiled for both, and
-//! [`IS_WINDOWS`] keeps out what cannot be reached.
+//! `unix` and `windows` have the same modules with the same items, and each difference between them
+//! has a name: how paths are spelled (`paths`), how a command line is split (`shell`), where
+//! Puppet's directories are (`layout`), what permissions a file has (`files`). What only one of
+//! them can do fails by name in the other's `absent`, so all the code above is compiled for both.
 
 mod allocator;
 #[cfg(all(target_arch = "x86_64", target_os = "linux", any(test, target_env = "musl")))]
@@ -22,8 +23,8 @@ use unix as platform;
 #[cfg(windows)]
 use windows as platform;
 
+/// Only for the list of types. Other code asks for the difference that matters to it.
 pub const IS_WINDOWS: bool = cfg!(windows);
-pub const LINE_END: &[u8] = if IS_WINDOWS { b"\r\n" } else { b"\n" };
 /// What Windows calls the service, and its source in the Event Log.
 pub const SERVICE_NAME: &str = "poppet";
 

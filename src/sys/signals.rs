@@ -4,8 +4,8 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
+use super::handlers;
 pub use super::handlers::install;
-use super::{IS_WINDOWS, handlers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunState {
@@ -57,9 +57,7 @@ pub fn stop_reason() -> &'static str {
 
 pub fn run_state() -> RunState {
     match (stop(), RESTART.load(SeqCst)) {
-        (Stop::No, false) if IS_WINDOWS && (PAUSED.load(SeqCst) || SUSPENDED.load(SeqCst)) => {
-            RunState::Paused
-        }
+        (Stop::No, false) if PAUSED.load(SeqCst) || SUSPENDED.load(SeqCst) => RunState::Paused,
         (Stop::No, false) => RunState::Running,
         (Stop::No, true) => RunState::RestartRequested,
         _ => RunState::StopRequested,

@@ -10,10 +10,6 @@ pub mod machine {
     pub fn describe() -> Option<Machine> {
         None
     }
-
-    pub fn program_data() -> Option<String> {
-        None
-    }
 }
 
 pub mod registry {
@@ -59,6 +55,9 @@ pub mod services {
 
     use super::absent;
     pub use crate::sys::data::{ServiceState, StartType};
+
+    /// Whether the system has one service control manager, which the rest of this module asks.
+    pub const HAS_CONTROL_MANAGER: bool = false;
 
     pub fn state(_name: &str) -> Result<Option<ServiceState>> {
         absent()

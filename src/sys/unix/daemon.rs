@@ -16,6 +16,9 @@ use super::lock::PidLock;
 pub use crate::sys::data::News;
 use crate::sys::signals::{self, Stop};
 
+/// How the log says that the daemon was told to stop.
+pub const STOP_NOTICE: &str = "Caught a signal to stop; exiting";
+
 /// Returns only in the detached process. The pid file names it before the caller sees success.
 pub fn detach(pidfile: Option<&mut PidLock>) -> io::Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
@@ -100,19 +103,4 @@ pub fn watchdog_interval() -> Option<Duration> {
     number("WATCHDOG_USEC")
         .filter(|micros| is_for_us && *micros > 0)
         .map(|micros| Duration::from_micros(micros) / 2)
-}
-
-/// Unmaps the code that start-up and the last run's end touched, which an idle daemon does not
-/// need.
-pub fn release_unused_code() {
-    unsafe extern "C" {
-        static __executable_start: u8;
-        static etext: u8;
-    }
-    const LARGEST_PAGE: usize = 64 << 10;
-    let (start, end) = (&raw const __executable_start, &raw const etext);
-    let length = (end.addr() & !(LARGEST_PAGE - 1)).saturating_sub(start.addr());
-    // SAFETY: the linker puts only read-only parts of the file between the two, and those come back
-    // as they were.
-    unsafe { libc::madvise(start.cast_mut().cast(), length, libc::MADV_DONTNEED) };
 }

@@ -12,6 +12,19 @@ use super::place::{FileKind, Place, Stat, open_at, stat_at};
 use super::staged::{SELINUX_LABEL, Staged};
 use super::{accounts, c_string, check};
 
+pub use crate::sys::data::PermissionModel;
+
+pub const PERMISSIONS: PermissionModel = PermissionModel::Modes;
+/// Whether a file's owner and group are numbers that can be read and set.
+pub const HAS_OWNERS: bool = true;
+/// Whether symbolic links can be made.
+pub const MAKES_LINKS: bool = true;
+/// Whether [`shared_path`] gives a path that works.
+pub const SHARES_OPEN_FILES: bool = true;
+/// Whether others are kept out of a staged file until it gets its permissions. If not, it must get
+/// them before its content.
+pub const STAGES_PRIVATELY: bool = true;
+
 const DIRECTORY: c_int = libc::O_RDONLY | libc::O_DIRECTORY;
 
 /// A path from bytes that need not be UTF-8.
@@ -250,6 +263,10 @@ fn path_of(handle: &impl AsRawFd) -> PathBuf {
 /// A path by which a command can open what we have open, whatever has happened to its name.
 pub fn shared_path(handle: &impl AsRawFd) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), handle.as_raw_fd())
+}
+
+pub fn has_selinux() -> bool {
+    Path::new("/sys/fs/selinux/enforce").exists()
 }
 
 /// The SELinux label, which is empty if it has none yet. `None` on a file system that keeps no

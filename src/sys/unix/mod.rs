@@ -11,10 +11,13 @@ pub mod files;
 pub mod host;
 pub mod identity;
 pub mod interfaces;
+pub mod layout;
 pub mod lock;
 pub mod net;
+pub mod paths;
 pub mod place;
 pub mod processes;
+pub mod shell;
 
 pub mod spawn;
 pub mod staged;
@@ -31,6 +34,9 @@ use std::path::{Path, PathBuf};
 
 pub use absent::{machine, registry, services};
 
+pub const LINE_END: &[u8] = b"\n";
+/// Whether a terminal that sets no TERM can be expected to redraw a line.
+pub const UNNAMED_TERMINAL_REDRAWS: bool = false;
 /// Between the directories in PATH.
 pub const PATH_SEPARATOR: &str = ":";
 

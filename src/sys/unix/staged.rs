@@ -100,6 +100,13 @@ impl Staged<'_> {
         self.file.set_permissions(Permissions::from_mode(mode))
     }
 
+    /// Takes what the file being replaced has besides its owner and mode. One that could not be
+    /// opened passes nothing on.
+    pub fn inherit_from(&self, old: io::Result<File>) -> Result<()> {
+        let Ok(old) = old else { return Ok(()) };
+        self.keep_label(&old).doing(|| "Failed to keep its SELinux label")
+    }
+
     /// Takes the SELinux label of the file being replaced, if it has one.
     pub fn keep_label(&self, old: &File) -> io::Result<()> {
         let read = |file: &File| {

@@ -8,6 +8,10 @@ use super::spawn::{self, Exit};
 use super::{check, processes};
 use crate::sys::signals::STOPS;
 
+/// Whether the new process starts from the top, with none of this one's memory. It then reads the
+/// arguments and the settings for itself, and cannot have what was read from standard input.
+pub const STARTS_AFRESH: bool = false;
+
 pub struct Supervised {
     pid: i32,
 }
@@ -42,6 +46,11 @@ pub fn fork(_errand: &str) -> io::Result<Option<Supervised>> {
     });
     handlers::set_blocked(false);
     forked
+}
+
+/// What ended a run that died, to follow "ended by".
+pub fn cause_of_death(signal: i32) -> String {
+    format!("signal {signal}")
 }
 
 impl Supervised {

@@ -2,6 +2,9 @@
 
 use std::ffi::c_int;
 
+/// What `logdest` calls it.
+pub const NAMES: &[&str] = &["syslog"];
+
 /// Under the Ruby agent's name, which filters and dashboards match.
 pub fn send(facility: u8, severity: u8, mut line: &str) {
     // musl cuts off an entry at 1 KiB, with its header.

@@ -13,6 +13,9 @@ pub use super::as_service::notify;
 use super::lock::PidLock;
 pub use crate::sys::data::News;
 
+/// How the log says that the daemon was told to stop.
+pub const STOP_NOTICE: &str = "Asked to stop; exiting";
+
 /// As the Ruby agent does on Windows, it stays where it was started.
 pub fn detach(_: Option<&mut PidLock>) -> io::Result<()> {
     Ok(())
@@ -36,6 +39,3 @@ pub fn set_niceness(niceness: i32) -> io::Result<()> {
 pub fn watchdog_interval() -> Option<Duration> {
     None
 }
-
-/// Windows trims an idle process itself.
-pub fn release_unused_code() {}

@@ -14,6 +14,19 @@ use super::place::{FileKind, Place, Stat};
 use super::security::{self, Descriptor};
 use crate::sys::wait;
 
+pub use crate::sys::data::PermissionModel;
+
+pub const PERMISSIONS: PermissionModel = PermissionModel::AccessLists;
+/// Whether a file's owner and group are numbers that can be read and set.
+pub const HAS_OWNERS: bool = false;
+/// Whether symbolic links can be made.
+pub const MAKES_LINKS: bool = false;
+/// Whether [`shared_path`] gives a path that works.
+pub const SHARES_OPEN_FILES: bool = false;
+/// Whether others are kept out of a staged file until it gets its permissions. If not, it must get
+/// them before its content.
+pub const STAGES_PRIVATELY: bool = false;
+
 const SCANNER_PATIENCE: Duration = Duration::from_secs(2);
 const REFUSALS: [u32; 2] = [ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION];
 
@@ -145,6 +158,10 @@ impl Held<'_> {
 /// There is no path by which a command can open what we have open.
 pub fn shared_path(_: &File) -> String {
     String::new()
+}
+
+pub fn has_selinux() -> bool {
+    false
 }
 
 /// No file system here keeps SELinux labels.

@@ -57,7 +57,7 @@ pub fn describe() -> Option<Machine> {
 }
 
 /// Asked of the system, since a service's environment need not say.
-pub fn program_data() -> Option<String> {
+pub(super) fn program_data() -> Option<String> {
     let mut path = [0; MAX_PATH as usize];
     // SAFETY: the buffer is as long as the call requires, and on success holds a NUL-terminated
     // string.

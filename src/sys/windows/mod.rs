@@ -10,14 +10,17 @@ pub mod files;
 pub(super) mod handlers;
 pub mod host;
 mod launch;
+pub mod layout;
 pub mod lock;
 pub mod machine;
 pub mod net;
+pub mod paths;
 pub mod place;
 pub(super) mod poll;
 pub mod registry;
 mod security;
 pub mod services;
+pub mod shell;
 pub mod spawn;
 pub mod staged;
 pub mod supervise;
@@ -38,6 +41,9 @@ use windows_sys::Win32::System::Console::{
     ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, SetConsoleMode,
 };
 
+pub const LINE_END: &[u8] = b"\r\n";
+/// Whether a terminal that sets no TERM can be expected to redraw a line.
+pub const UNNAMED_TERMINAL_REDRAWS: bool = true;
 /// Between the directories in PATH.
 pub const PATH_SEPARATOR: &str = ";";
 /// The endings of PATHEXT that CreateProcess can start.

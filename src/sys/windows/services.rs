@@ -24,6 +24,9 @@ use crate::sys::data::ServiceState::{
 pub use crate::sys::data::{ServiceState, StartType};
 use crate::sys::{SERVICE_NAME, wait};
 
+/// Whether the system has one service control manager, which the rest of this module asks.
+pub const HAS_CONTROL_MANAGER: bool = true;
+
 const POLL_EVERY: Duration = Duration::from_millis(50);
 const RESTART_MILLISECONDS: u32 = 60_000;
 /// As long as an exec may take by default. Windows would wait ten seconds.

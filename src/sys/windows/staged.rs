@@ -81,6 +81,12 @@ impl Staged<'_> {
         files::set_mode(&self.file, mode)
     }
 
+    /// Takes what the file being replaced has besides its content. That says who may read it, so
+    /// it is an error if the file could not be opened.
+    pub fn inherit_from(&self, old: io::Result<File>) -> Result<()> {
+        old.and_then(|old| self.keep_label(&old)).doing(|| "Failed to keep its access list")
+    }
+
     /// Takes the owner, access list and attributes of the file being replaced.
     pub fn keep_label(&self, old: &File) -> io::Result<()> {
         self.file.set_permissions(old.metadata()?.permissions())?;

@@ -19,6 +19,10 @@ use super::poll;
 use super::spawn::{self, Exit};
 use crate::sys::signals::{STOPS, SUSPENDED};
 
+/// Whether the new process starts from the top, with none of this one's memory. It then reads the
+/// arguments and the settings for itself, and cannot have what was read from standard input.
+pub const STARTS_AFRESH: bool = true;
+
 const ERRAND: &str = "POPPET_ERRAND";
 /// A run's own exit codes are below this.
 const FIRST_CRASH_CODE: u32 = 16;
@@ -65,6 +69,11 @@ pub fn fork(errand: &str) -> io::Result<Option<Supervised>> {
         poll::wake();
     })?;
     Ok(Some(Supervised { process, orders, stops_told: 0 }))
+}
+
+/// What ended a run that died, to follow "ended by".
+pub fn cause_of_death(status: i32) -> String {
+    format!("status {status:#X}")
 }
 
 impl Supervised {

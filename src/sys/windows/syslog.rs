@@ -13,6 +13,9 @@ use super::registry::{Data, Key};
 use super::wide;
 use crate::sys::SERVICE_NAME;
 
+/// What `logdest` calls it.
+pub const NAMES: &[&str] = &["syslog", "eventlog"];
+
 /// A longer one is refused.
 const LONGEST_MESSAGE: usize = 31_000;
 

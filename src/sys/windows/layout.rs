@@ -1,0 +1,22 @@
+//! Where Puppet's packages put things, for an administrator.
+
+use std::path::{Path, PathBuf};
+
+/// The Ruby agent is not looked for here.
+pub const RUBY_AGENTS: &[&str] = &[];
+/// Any user may make directories in ProgramData: see [`super::refuse_planted`].
+pub const IS_OPEN_TO_USERS: bool = true;
+
+fn puppet_labs() -> String {
+    super::machine::program_data().unwrap_or_else(|| r"C:\ProgramData".into()) + r"\PuppetLabs"
+}
+
+/// The one directory that holds everything.
+pub fn single_root() -> Option<String> {
+    Some(puppet_labs())
+}
+
+/// The host's own external facts.
+pub fn fact_directories() -> Vec<PathBuf> {
+    vec![Path::new(&puppet_labs()).join("facter").join("facts.d")]
+}
