@@ -63,6 +63,8 @@ def observe(case: Case, agent: Agent) -> list[Run]:
 class Observer:
     def __init__(self, case: Case, host: Host, environment_name: str) -> None:
         self.case, self.host, self.environment = case, host, environment_name
+        # Facter spends a fifth of a run on this one fact, which only the Ruby agent has.
+        host.must("""sed -i 's/"EC2"/&, "augeas"/' /etc/facter/facter.conf""")
         self.furnished = {path: self.describe(host.upper, path) for path in host.furnishings}
 
     def run(self, staging: str) -> Run:
