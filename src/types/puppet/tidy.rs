@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::file::glob::{self, Hidden};
-use super::file::walk::Walk;
-use super::file::{ONLY_IF_EMPTY, declaration_at, normalized};
 use crate::base::error::{Doing, Result};
 use crate::base::time::{DAY, Timestamp};
 use crate::log::Level;
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::sys::files;
 use crate::sys::place::{FileKind, Stat};
+use crate::types::shared::paths::glob::{self, Hidden};
+use crate::types::shared::paths::walk::Walk;
+use crate::types::shared::paths::{ONLY_IF_EMPTY, declaration_at, normalized};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {

@@ -8,6 +8,7 @@ use crate::base::error::{Doing, Result, error, fail};
 use crate::process::Command;
 use crate::resource::{Context, Declaration};
 use crate::sys::place::Place;
+use crate::types::shared::shell::quoted;
 use crate::value::Value;
 
 #[derive(Clone, Copy)]
@@ -46,14 +47,6 @@ pub struct Extraction {
     user: Option<String>,
     group: Option<String>,
     is_sensitive: bool,
-}
-
-/// One word for the shell.
-pub fn quoted(word: &str) -> String {
-    if word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
-        return word.into();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 /// The number after tar's `--strip-components`, which may be cut short to `--strip`.

@@ -9,8 +9,7 @@ use std::io::{self, ErrorKind, Seek};
 use std::path::{Path, PathBuf};
 
 use extract::Extraction;
-pub(super) use extract::quoted;
-pub(super) use source::{Access, Source, credentials_in, without_credentials};
+pub(super) use source::{Access, Source};
 
 use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Error, Result, error, fail};
@@ -22,6 +21,7 @@ use crate::state;
 use crate::sys::files;
 use crate::sys::place::Place;
 use crate::types::shared::parameters::{absolute, presence, wants_present};
+use crate::types::shared::paths::make_directories;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
@@ -263,13 +263,6 @@ fn exists(path: &str) -> Result<bool> {
     files::look(Path::new(path), true)
         .map(|found| found.is_some())
         .doing(|| format!("Could not tell whether {path} exists"))
-}
-
-/// Makes a directory and any missing parents, without being led astray by another user's links.
-pub(super) fn make_directories(path: &Path) -> io::Result<()> {
-    let missing: Vec<&Path> =
-        path.ancestors().take_while(|it| matches!(files::look(it, true), Ok(None))).collect();
-    missing.iter().rev().try_for_each(|directory| Place::of(directory)?.make_directory(0o755))
 }
 
 fn digest_of(mut content: impl io::Read, algorithm: Algorithm) -> io::Result<String> {

@@ -10,6 +10,7 @@ use crate::base::error::{Doing, Error, Result, fail};
 use crate::base::text::{MIB, percent_decode, percent_encode};
 use crate::process::{Command, which};
 use crate::resource::Context;
+use crate::sources::url::{credentials_in, without_credentials};
 use crate::sources::{SourceQuery, WebRequest};
 use crate::state::Scratch;
 use crate::sys::{files, place::Place};
@@ -46,19 +47,6 @@ pub struct Access {
     /// For curl, aws or gsutil.
     pub options: Vec<String>,
     pub temp_dir: Option<String>,
-}
-
-/// The `user:password` or the token in a URL.
-pub fn credentials_in(url: &str) -> Option<&str> {
-    let (scheme, rest) = url.split_once("://")?;
-    let (credentials, _) = rest.split('/').next()?.rsplit_once('@')?;
-    Some(credentials)
-        .filter(|it| it.contains(':') || (scheme.starts_with("http") && !it.is_empty()))
-}
-
-pub fn without_credentials(url: &str) -> String {
-    credentials_in(url)
-        .map_or_else(|| url.into(), |it| url.replacen(&format!("//{it}@"), "//[redacted]@", 1))
 }
 
 impl fmt::Display for Source {
@@ -265,13 +253,6 @@ impl Write for Bounded {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn passwords_and_tokens_are_never_shown() {
-        assert_eq!(without_credentials("ftp://me:p@ss@host/a@b"), "ftp://[redacted]@host/a@b");
-        assert_eq!(without_credentials("https://token@host/a"), "https://[redacted]@host/a");
-        assert_eq!(without_credentials("ssh://git@host/a"), "ssh://git@host/a");
-    }
 
     #[test]
     fn file_urls_name_paths() {

@@ -11,8 +11,8 @@ use crate::log::Level;
 use crate::resource::Context;
 use crate::sys::files;
 use crate::sys::place::{FileKind, Place};
-use crate::types::archive::make_directories;
 use crate::types::shared::lines::save;
+use crate::types::shared::paths::make_directories;
 
 impl Repository {
     pub(super) fn change(&self, cx: &Context, property: &str) -> Result<()> {

@@ -5,8 +5,9 @@ use std::path::Path;
 use crate::base::error::{Result, error};
 use crate::process::{Command, Output};
 use crate::resource::{Context, Declaration};
+use crate::sources::url::credentials_in;
 use crate::sys::accounts;
-use crate::types::archive::{credentials_in, quoted};
+use crate::types::shared::shell::quoted;
 
 const SSH_OPTIONS: &str = "-o IgnoreUnknown=IdentityAgent -o IdentitiesOnly=yes -o \
                            IdentityAgent=none -o PasswordAuthentication=no -o \

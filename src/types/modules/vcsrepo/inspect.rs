@@ -7,9 +7,9 @@ use super::{Repository, State};
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::{self, MIB};
 use crate::resource::{Context, Property};
+use crate::sources::url::without_credentials;
 use crate::sys::files;
 use crate::sys::place::FileKind;
-use crate::types::archive::without_credentials;
 use crate::value::Value;
 
 pub const NO_HOOKS: &str = "/dev/null";

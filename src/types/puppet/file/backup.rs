@@ -7,12 +7,12 @@ use std::path::Path;
 use super::File;
 use super::checksum::Checksum;
 use super::observe::kind_name;
-use super::walk::Walk;
 use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::resource::Context;
 use crate::sys::place::{FileKind, Place, Stat};
-use crate::types::filebucket::Bucket;
+use crate::types::shared::bucket::Bucket;
+use crate::types::shared::paths::walk::Walk;
 
 impl File {
     pub(super) fn bucket(&self, cx: &Context) -> Result<Option<Bucket>> {

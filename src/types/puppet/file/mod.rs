@@ -9,7 +9,6 @@ mod change;
 mod checksum;
 mod content;
 mod diff;
-pub mod glob;
 mod mode;
 mod observe;
 mod parse;
@@ -17,12 +16,9 @@ mod recurse;
 mod selinux;
 mod sha224;
 mod source;
-pub mod walk;
 
 use std::path::PathBuf;
 use std::rc::Rc;
-
-pub use parse::{ONLY_IF_EMPTY, declaration_at, normalized};
 
 use crate::resource::{Attribute, Type};
 

@@ -6,13 +6,14 @@ use super::access::{Access, Account};
 use super::content::{self, Content};
 use super::mode::Mode;
 use super::source::Sources;
-use super::{Ensure, File, checksum, parse, selinux};
+use super::{Ensure, File, checksum, selinux};
 use crate::base::error::{Doing, Result, error};
 use crate::base::time::Timestamp;
 use crate::log::Level;
 use crate::resource::{Catalog, Context, Generated, Property, Relation, Resource};
 use crate::sys::files;
 use crate::sys::place::{FileKind, Stat};
+use crate::types::shared::paths;
 use crate::value::Value;
 
 /// What was found at the resource's turn, and what that makes of its wishes.
@@ -190,9 +191,9 @@ impl File {
 
 impl Resource for File {
     fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
-        let mut above = self.path.ancestors().skip(1).map(parse::identity_of);
+        let mut above = self.path.ancestors().skip(1).map(paths::identity_of);
         let files = above.find(|title| catalog.id_of_exactly("file", title).is_some());
-        let files = files.into_iter().chain(self.target.as_deref().map(parse::title_of));
+        let files = files.into_iter().chain(self.target.as_deref().map(paths::title_of));
         let account = |type_name, names: &[String]| {
             names
                 .first()

@@ -1,7 +1,6 @@
 //! From a declaration to a [`File`].
 
-use std::borrow::Cow;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::checksum::Checksum;
@@ -12,10 +11,8 @@ use crate::base::error::{Error, Result, fail};
 use crate::resource::{Declaration, Resource};
 use crate::sys::IS_WINDOWS;
 use crate::sys::files::path_from;
+use crate::types::shared::paths::{ONLY_IF_EMPTY, identity_of, normalized};
 use crate::value::Value;
-
-/// A value of `force` for tidy, which no catalog can spell.
-pub const ONLY_IF_EMPTY: Value = Value::symbol("only if empty");
 
 /// What a recursive resource shares with all that is below it.
 pub(super) struct Options {
@@ -72,49 +69,6 @@ impl SourcePermissions {
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].0
-    }
-}
-
-/// Without `.`, `..` and spare slashes. As in Ruby, links are not consulted.
-pub fn normalized(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
-    for component in path.components() {
-        if component == Component::ParentDir {
-            normal.pop();
-        } else {
-            normal.push(component);
-        }
-    }
-    // This drops the final dots and spaces that Windows would.
-    if IS_WINDOWS { std::path::absolute(&normal).unwrap_or(normal) } else { normal }
-}
-
-/// A path as a title. Bytes that are not UTF-8 are spelled out, so that two such names stay apart.
-pub(super) fn title_of(path: &Path) -> Cow<'_, str> {
-    if let Some(title) = path.to_str() {
-        return if IS_WINDOWS { title.replace('\\', "/").into() } else { title.into() };
-    }
-    let mut title = String::with_capacity(path.as_os_str().len());
-    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
-        title.push_str(chunk.valid());
-        title.extend(chunk.invalid().escape_ascii().map(char::from));
-    }
-    title.into()
-}
-
-/// What all spellings of a normal path have in common.
-pub(super) fn identity_of(path: &Path) -> Cow<'_, str> {
-    if IS_WINDOWS { title_of(path).to_lowercase().into() } else { title_of(path) }
-}
-
-/// The start of a declaration for a file that was found on the host.
-pub fn declaration_at(path: &Path) -> Declaration {
-    let declaration = Declaration::new("file", &title_of(path));
-    match path.to_str() {
-        Some(_) => declaration,
-        None => {
-            declaration.with("path", Value::Bytes(path.as_os_str().as_encoded_bytes().to_vec()))
-        }
     }
 }
 
@@ -314,6 +268,7 @@ fn tree(declaration: &Declaration) -> Result<Option<Tree>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::types::shared::paths::declaration_at;
 
     #[test]
     fn every_spelling_of_a_path_is_one_identity() {

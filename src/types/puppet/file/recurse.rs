@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
-use super::parse::{Tree, declaration_at, identity_of, title_of};
+use super::parse::Tree;
 use super::source::{self, Found, Source, Sources};
-use super::walk::Walk;
 use super::{Ensure, File};
 use crate::base::error::{Doing, Result, fail};
 use crate::catalog::{FileMetadata, RemoteKind};
@@ -15,6 +14,8 @@ use crate::resource::{Context, Generated};
 use crate::sources::Recursion;
 use crate::sys::place::FileKind;
 use crate::sys::{IS_WINDOWS, files};
+use crate::types::shared::paths::walk::Walk;
+use crate::types::shared::paths::{declaration_at, identity_of, title_of};
 
 struct Child {
     /// Relative to the top.

@@ -13,7 +13,7 @@ use crate::base::text::{self, MIB};
 use crate::resource::{Context, Declaration};
 use crate::sys::place::{FileKind, Place, Stat};
 use crate::sys::staged;
-use crate::types::filebucket::Bucket;
+use crate::types::shared::bucket::Bucket;
 
 const FILE_LIMIT: u64 = 256 * MIB;
 
