@@ -1,13 +1,12 @@
 //! Standard output and standard error. A closed pipe is ignored: the run must go on without its
 //! audience.
 
-use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Entry, Level, printable};
+use super::{Entry, Level, lock, printable};
 use crate::sys;
 
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
@@ -25,10 +24,14 @@ pub enum Color {
     Always,
 }
 
-thread_local! {
-    static NEXT_PROGRESS: Cell<Option<Instant>> = const { Cell::new(None) };
-    static PROGRESS_SHOWN: Cell<bool> = const { Cell::new(false) };
+/// The terminal's last line. Whatever else is written to the terminal must erase it first, so there
+/// is one for the process.
+struct ProgressLine {
+    due: Option<Instant>,
+    is_shown: bool,
 }
+
+static PROGRESS: Mutex<ProgressLine> = Mutex::new(ProgressLine { due: None, is_shown: false });
 
 /// Writes a command's result to standard output.
 pub fn print(text: impl Display) {
@@ -41,27 +44,30 @@ pub fn print(text: impl Display) {
 /// erases it.
 pub fn progress(text: Option<&dyn Display>) {
     let Some(text) = text else { return erase_progress() };
-    if !*STDERR_IS_TERMINAL
-        || std::env::var_os("TERM").map_or(!sys::UNNAMED_TERMINAL_REDRAWS, |name| name == "dumb")
-    {
+    if !*STDERR_IS_TERMINAL || !terminal_redraws() {
         return;
     }
     let now = Instant::now();
-    let due = NEXT_PROGRESS.get().unwrap_or(now + PROGRESS_AFTER);
-    NEXT_PROGRESS.set(Some(if now < due { due } else { now + PROGRESS_EVERY }));
-    if now >= due {
-        // Wrapping is off meanwhile, so a long title stays on the one line that will be erased.
-        let _ = write!(
-            io::stderr(),
-            "{ERASE_LINE}\x1b[?7l{}\x1b[?7h",
-            printable(&text.to_string(), &[])
-        );
-        PROGRESS_SHOWN.set(true);
+    let mut line = lock(&PROGRESS);
+    if now < *line.due.get_or_insert(now + PROGRESS_AFTER) {
+        return;
+    }
+    *line = ProgressLine { due: Some(now + PROGRESS_EVERY), is_shown: true };
+    drop(line);
+    // Wrapping is off meanwhile, so a long title stays on the one line that will be erased.
+    let text = printable(&text.to_string(), &[]);
+    let _ = write!(io::stderr(), "{ERASE_LINE}\x1b[?7l{text}\x1b[?7h");
+}
+
+fn terminal_redraws() -> bool {
+    match std::env::var_os("TERM") {
+        Some(name) => name != "dumb",
+        None => sys::UNNAMED_TERMINAL_REDRAWS,
     }
 }
 
 fn erase_progress() {
-    if PROGRESS_SHOWN.take() {
+    if std::mem::take(&mut lock(&PROGRESS).is_shown) {
         let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
     }
 }

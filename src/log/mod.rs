@@ -1,12 +1,18 @@
-//! The log: where its lines go, and the copy that the report carries.
+//! The log, and a command's output.
+//!
+//! As in any logging library, the level and the destinations belong to the process, so that any
+//! code can log without being handed anything. A run's copy for its report is a [`Capture`], which
+//! the run owns. Logging never fails, and control characters never reach a terminal or a log file
+//! as they are.
 
+mod capture;
 mod console;
 mod destination;
 
-use std::cell::RefCell;
 use std::fmt::Display;
-use std::rc::Rc;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, TryLockError};
 
+pub use capture::Capture;
 pub use console::{Color, print, progress};
 pub use destination::{Destination, FACILITIES};
 
@@ -44,7 +50,7 @@ impl Level {
     }
 }
 
-pub type Tags = Rc<[&'static str]>;
+pub type Tags = Arc<[&'static str]>;
 
 /// Where in the manifests something was declared.
 #[derive(Clone, Default)]
@@ -82,56 +88,60 @@ impl Entry {
 struct Logger {
     level: Level,
     destinations: Vec<Destination>,
-    captured: Option<Vec<Entry>>,
+    taps: Vec<capture::Tap>,
 }
 
-thread_local! {
-    static LOGGER: RefCell<Logger> =
-        RefCell::new(Logger { level: Level::Notice, destinations: vec![Destination::console(Color::None)], captured: None });
+static LOGGER: LazyLock<Mutex<Logger>> = LazyLock::new(|| {
+    let destinations = vec![Destination::console(Color::None)];
+    Mutex::new(Logger { level: Level::Notice, destinations, taps: Vec::new() })
+});
+
+fn logger() -> MutexGuard<'static, Logger> {
+    lock(&LOGGER)
+}
+
+/// The panic hook logs, so after a panic within the log it would wait for itself. An abort leaves
+/// the report to the supervising process.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    match mutex.try_lock() {
+        Ok(guard) => guard,
+        Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+        Err(TryLockError::WouldBlock) if std::thread::panicking() => std::process::abort(),
+        Err(TryLockError::WouldBlock) => mutex.lock().unwrap_or_else(PoisonError::into_inner),
+    }
 }
 
 pub fn configure(level: Level, destinations: Vec<Destination>) {
-    LOGGER.with_borrow_mut(|logger| (logger.level, logger.destinations) = (level, destinations));
+    let mut logger = logger();
+    logger.level = level;
+    logger.destinations = destinations;
 }
 
 /// For log rotation. A file that cannot be opened again stays open as it was.
 pub fn reopen() {
-    let errors: Vec<_> = LOGGER.with_borrow_mut(|logger| {
-        logger.destinations.iter_mut().filter_map(|it| it.reopen().err()).collect()
-    });
+    let errors: Vec<_> =
+        logger().destinations.iter_mut().filter_map(|it| it.reopen().err()).collect();
     errors.into_iter().for_each(err);
-}
-
-/// Keeps a copy of each entry from now on, for the report.
-pub fn start_capture() {
-    LOGGER.with_borrow_mut(|logger| logger.captured = Some(Vec::new()));
-}
-
-pub fn end_capture() -> Vec<Entry> {
-    LOGGER.with_borrow_mut(|logger| logger.captured.take()).unwrap_or_default()
 }
 
 /// Does some work without its notices, unless more than the usual was asked for.
 pub fn quietly<T>(work: impl FnOnce() -> T) -> T {
-    let swap =
-        |level: Level| LOGGER.with_borrow_mut(|logger| std::mem::replace(&mut logger.level, level));
-    let before = swap(Level::Warning);
-    swap(if before == Level::Notice { Level::Warning } else { before });
+    if logger().level != Level::Notice {
+        return work();
+    }
+    logger().level = Level::Warning;
     let result = work();
-    swap(before);
+    logger().level = Level::Notice;
     result
 }
 
-fn enabled(level: Level) -> bool {
-    LOGGER.with_borrow(|logger| level >= logger.level)
-}
-
+/// `source` and `message` are worked out only if the entry is wanted.
 pub fn write(
     level: Level,
     source: impl FnOnce() -> Option<(String, Origin)>,
     message: impl Display,
 ) {
-    if !enabled(level) {
+    if level < logger().level {
         return;
     }
     if crate::sys::signals::take_reopen_request() {
@@ -145,12 +155,13 @@ pub fn write(
         origin: origin.unwrap_or_default(),
         time: Timestamp::now(),
     };
-    LOGGER.with_borrow_mut(|logger| {
-        logger.destinations.iter_mut().for_each(|destination| destination.write(&entry));
-        if let Some(captured) = &mut logger.captured {
-            captured.push(entry);
-        }
-    });
+    let mut logger = logger();
+    for destination in &mut logger.destinations {
+        destination.write(&entry);
+    }
+    for tap in &logger.taps {
+        tap.send(&entry);
+    }
 }
 
 pub fn at(level: Level, message: impl Display) {

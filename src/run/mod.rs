@@ -81,7 +81,7 @@ pub fn recorded(
     work: impl FnOnce(&mut Report) -> Result<()>,
 ) -> Report {
     let started = Instant::now();
-    log::start_capture();
+    let capture = log::Capture::start();
     let result = work(&mut report);
     // It may undo what prerun_command did, so a stop spares it once the catalog has been begun.
     let postrun = settings
@@ -95,7 +95,7 @@ pub fn recorded(
         report.progress = Progress::Aborted;
     }
     report.add_time("total", started);
-    report.logs = log::end_capture();
+    report.logs = capture.finish();
     keep_records(settings, &report);
     report
 }

@@ -98,9 +98,9 @@ impl Sources {
     fn written(&self, name: &str) -> Option<&str> {
         let given = |name: &str| self.flag(name).or_else(|| Some(&self.assignment(name)?.value));
         given(name).or_else(|| match name {
-            "certname" => Some(
-                self.fqdn.get_or_init(|| crate::sys::host::Names::find().fqdn().to_lowercase()),
-            ),
+            "certname" => Some(self.fqdn.get_or_init(|| {
+                crate::sys::host::Names::find_before_forking().fqdn().to_lowercase()
+            })),
             "http_connect_timeout" | "http_read_timeout" => {
                 given("configtimeout").or_else(|| default_of(name))
             }

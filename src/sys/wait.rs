@@ -1,7 +1,12 @@
 //! Waiting that a signal can end.
+//!
+//! Every wait in the agent goes through here, so that a request to stop is seen wherever the agent
+//! is. Whether a wait gives up depends on two things that are both the process's: the [`Stop`] that
+//! has arrived, and the [`Patience`] with which it is held off, as a signal mask holds off a
+//! signal.
 
-use std::cell::Cell;
 use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use super::poll::{Watch, in_background, poll};
@@ -20,32 +25,44 @@ pub enum Patience {
     FinishResource,
     /// They go on for this long after the stop is seen.
     For(Duration),
+    /// What `For` becomes once the stop is seen.
     Until(Instant),
 }
 
-thread_local!(static PATIENCE: Cell<Patience> = const { Cell::new(Patience::None) });
+/// Signal state, like the stop that it holds off: a process is either at a point where it may end,
+/// or it is not.
+static PATIENCE: Mutex<Patience> = Mutex::new(Patience::None);
 
-pub fn with_patience<T>(patience: Patience, work: impl FnOnce() -> T) -> T {
-    let before = PATIENCE.replace(patience);
+fn patience() -> MutexGuard<'static, Patience> {
+    PATIENCE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn with_patience<T>(wanted: Patience, work: impl FnOnce() -> T) -> T {
+    let before = std::mem::replace(&mut *patience(), wanted);
     let result = work();
-    PATIENCE.set(before);
+    *patience() = before;
     result
 }
 
 /// An error if waiting must end now; otherwise the time, if any, at which it must.
 pub fn check_stop() -> Result<Option<Instant>, Error> {
-    match (signals::stop(), PATIENCE.get()) {
-        (Stop::No, _) | (Stop::AfterResource, Patience::FinishResource) => Ok(None),
-        (_, Patience::For(grace)) => {
-            PATIENCE.set(Patience::Until(Instant::now() + grace));
-            check_stop()
-        }
-        (_, Patience::Until(end)) if Instant::now() < end => Ok(Some(end)),
-        _ => Err(Error::of(
-            ErrorKind::Stopped,
-            format!("gave up because {}", signals::stop_reason()),
-        )),
+    let stop = signals::stop();
+    if stop == Stop::No {
+        return Ok(None);
     }
+    let mut patience = patience();
+    if let Patience::For(grace) = *patience {
+        *patience = Patience::Until(Instant::now() + grace);
+    }
+    match *patience {
+        Patience::FinishResource if stop == Stop::AfterResource => Ok(None),
+        Patience::Until(end) if Instant::now() < end => Ok(Some(end)),
+        _ => Err(stopped()),
+    }
+}
+
+fn stopped() -> Error {
+    Error::of(ErrorKind::Stopped, format!("gave up because {}", signals::stop_reason()))
 }
 
 /// The moment after `duration`, or none if that is too far off to represent.
@@ -74,7 +91,7 @@ pub fn until_ready(watch: Watch, deadline: Option<Instant>) -> io::Result<()> {
         } else if has_passed(deadline) {
             return Err(io::ErrorKind::TimedOut.into());
         } else if has_passed(silent_until) {
-            with_patience(Patience::None, check_stop)?;
+            return Err(stopped().into());
         }
     }
 }

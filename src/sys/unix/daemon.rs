@@ -10,9 +10,8 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
-use super::check;
-use super::handlers;
 use super::lock::PidLock;
+use super::{check, handlers, threads};
 pub use crate::sys::data::News;
 use crate::sys::signals::{self, Stop};
 
@@ -20,10 +19,10 @@ use crate::sys::signals::{self, Stop};
 pub const STOP_NOTICE: &str = "Caught a signal to stop; exiting";
 
 /// Returns only in the detached process. The pid file names it before the caller sees success.
+/// It is an error if there is a second thread.
 pub fn detach(pidfile: Option<&mut PidLock>) -> io::Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
-    // SAFETY: there is no other thread, so the child can carry on as an ordinary process.
-    let pid = check(unsafe { libc::fork() })?;
+    let pid = threads::fork_alone()?;
     if let Some(pidfile) = pidfile {
         pidfile.assign(if pid == 0 { std::process::id() } else { pid as u32 })?;
     }

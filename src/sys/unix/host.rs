@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::from_c_string;
+use super::{from_c_string, threads};
 pub use crate::sys::data::{Names, Uname};
 use crate::sys::wait;
 
@@ -23,16 +23,29 @@ pub fn uname() -> Uname {
 impl Names {
     /// As Facter finds them: from the kernel, then the resolver, then resolv.conf.
     pub fn find() -> Self {
+        Self::find_with(|node| {
+            let deadline = wait::after(LOOKUP_DEADLINE);
+            wait::in_background(move || canonical_name(&node), deadline).ok().flatten()
+        })
+    }
+
+    /// [`Self::find`], for a process that may yet fork: a resolver that hangs leaves no thread.
+    pub fn find_before_forking() -> Self {
+        if !threads::is_alone() {
+            return Self::find();
+        }
+        Self::find_with(|node| {
+            let deadline = wait::after(LOOKUP_DEADLINE);
+            threads::in_process(|| canonical_name(&node).unwrap_or_default(), deadline).ok()
+        })
+    }
+
+    fn find_with(resolve: impl FnOnce(String) -> Option<String>) -> Self {
         let node = uname().node;
         if let Some((hostname, domain)) = node.split_once('.') {
             return Self { hostname: hostname.to_owned(), domain: Some(domain.to_owned()) };
         }
-        let asked = node.clone();
-        let canonical =
-            wait::in_background(move || canonical_name(&asked), wait::after(LOOKUP_DEADLINE))
-                .ok()
-                .flatten();
-        let resolved = canonical
+        let resolved = resolve(node.clone())
             .and_then(|name| Some(name.strip_prefix(&node)?.strip_prefix('.')?.to_owned()));
         Self {
             hostname: node,

@@ -4,6 +4,7 @@ mod absent;
 pub mod accounts;
 pub(super) mod handlers;
 pub(super) mod poll;
+mod threads;
 
 pub mod clock;
 pub mod daemon;

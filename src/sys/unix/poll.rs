@@ -1,11 +1,10 @@
 //! `poll`, which the self-pipe ends too.
 
-use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::time::Instant;
 
 use super::handlers;
-use crate::sys::wait::until_ready;
+pub use super::threads::in_background;
 
 /// A descriptor to wait on.
 #[derive(Clone, Copy)]
@@ -39,20 +38,4 @@ pub fn poll(watches: &[Watch], deadline: Option<Instant>) -> bool {
         unsafe { libc::read(wake.0.fd, spent.as_mut_ptr().cast(), spent.len()) };
     }
     all[1..].iter().any(|watch| watch.0.revents != 0)
-}
-
-/// For a call that cannot be interrupted, such as a name lookup. If the wait ends first, the call
-/// is left behind.
-pub fn in_background<T: Send + 'static>(
-    call: impl FnOnce() -> T + Send + 'static,
-    deadline: Option<Instant>,
-) -> io::Result<T> {
-    let (finished, working) = super::pipe(0)?;
-    let thread = std::thread::Builder::new().spawn(move || {
-        let _closed_at_the_end = working;
-        handlers::set_blocked(true);
-        call()
-    })?;
-    until_ready(Watch::readable(&finished), deadline)?;
-    thread.join().map_err(|_| io::Error::other("the call panicked"))
 }

@@ -12,6 +12,9 @@ use super::{c_string, check, handlers, pipe, processes};
 pub use crate::sys::data::{Credentials, Exit, Launch};
 use crate::sys::wait;
 
+/// Whether a command can be given a user, groups and a umask.
+pub const SETS_USER_AND_UMASK: bool = true;
+
 /// How long a command has between TERM and KILL.
 const TERM_GRACE: Duration = Duration::from_millis(800);
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::handlers::{self, shared};
 use super::spawn::{self, Exit};
-use super::{check, processes};
+use super::{processes, threads};
 use crate::sys::signals::STOPS;
 
 /// Whether the new process starts from the top, with none of this one's memory. It then reads the
@@ -21,15 +21,14 @@ pub fn errand() -> Option<String> {
     None
 }
 
-/// `None` in the new process, which must exit when its work is done. No other thread may hold a
-/// lock.
+/// `None` in the new process, which must exit when its work is done. It is an error if there is a
+/// second thread.
 pub fn fork(_errand: &str) -> io::Result<Option<Supervised>> {
     shared().timed_out.store(false, SeqCst);
     shared().command.store(0, SeqCst);
     let supervisor = std::process::id();
     handlers::set_blocked(true);
-    // SAFETY: the caller's promise lets the child carry on as an ordinary process.
-    let forked = check(unsafe { libc::fork() }).map(|pid| {
+    let forked = threads::fork_alone().map(|pid| {
         if pid != 0 {
             return Some(Supervised { pid });
         }

@@ -26,6 +26,11 @@ fn computer_name(format: COMPUTER_NAME_FORMAT) -> Option<String> {
 }
 
 impl Names {
+    /// Nothing forks here.
+    pub fn find_before_forking() -> Self {
+        Self::find()
+    }
+
     /// The domain is the primary DNS suffix, or else the one that DHCP gave.
     pub fn find() -> Self {
         let tcpip = Key::of_machine(r"SYSTEM\CurrentControlSet\Services\Tcpip\Parameters");
