@@ -381,9 +381,6 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 status.fail_with(message);
             }
         }
-        if !status.events.is_empty() {
-            self.plan.host.caches.release_kept();
-        }
 
         let seconds = started.elapsed().as_secs_f64();
         if self.rules.evaltrace {

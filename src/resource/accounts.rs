@@ -1,12 +1,16 @@
-//! Looking up users and groups. A static binary has no NSS, so names that the files lack are put to
-//! `getent`.
+//! Looking up users and groups.
+//!
+//! /etc/passwd and /etc/group are read directly, and again only once they have changed. A static
+//! binary has no NSS, so names that the files lack are put to `getent`, whose answers last until
+//! the host may have changed.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::Context;
+use super::{Cache, Context};
 use crate::base::error::{Result, error};
 use crate::base::text::{self, MIB};
 use crate::process::{self, Command, Credentials};
@@ -33,12 +37,18 @@ pub struct Group {
 
 trait Record: Clone + 'static {
     const DATABASE: &str;
+    const FILE: &str;
+    const LOCAL: Cache<Table<Self>> = Cache::named("local accounts");
+    const FROM_NSS: Cache<Option<Self>> = Cache::named("accounts from NSS");
+
     fn parse(line: &str) -> Option<Self>;
-    fn keys(&self) -> [String; 2];
+    fn name(&self) -> &str;
+    fn id(&self) -> u32;
 }
 
 impl Record for User {
     const DATABASE: &str = "passwd";
+    const FILE: &str = "/etc/passwd";
 
     fn parse(line: &str) -> Option<Self> {
         let [name, _, uid, gid, comment, home, shell] = line.splitn(7, ':').collect::<Vec<_>>()[..]
@@ -55,13 +65,18 @@ impl Record for User {
         })
     }
 
-    fn keys(&self) -> [String; 2] {
-        [self.name.clone(), self.uid.to_string()]
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn id(&self) -> u32 {
+        self.uid
     }
 }
 
 impl Record for Group {
     const DATABASE: &str = "group";
+    const FILE: &str = "/etc/group";
 
     fn parse(line: &str) -> Option<Self> {
         let mut fields = line.split(':');
@@ -76,35 +91,69 @@ impl Record for Group {
         Some(Self { name, gid, members })
     }
 
-    fn keys(&self) -> [String; 2] {
-        [self.name.clone(), self.gid.to_string()]
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn id(&self) -> u32 {
+        self.gid
     }
 }
 
 /// One of /etc/passwd and /etc/group.
 struct Table<R> {
     records: Rc<Vec<R>>,
+    /// By name and by number. Of two lines that share one, the first counts.
     by_key: HashMap<String, usize>,
+    by_name: OnceCell<HashMap<String, usize>>,
+    /// The names of the groups that list each user.
+    memberships: OnceCell<HashMap<String, Vec<String>>>,
 }
 
 impl<R: Record> Table<R> {
     fn load() -> Result<Self> {
-        let bytes = text::read_optional(&Path::new("/etc").join(R::DATABASE), 256 * MIB)?
-            .unwrap_or_default();
+        let bytes = text::read_optional(Path::new(R::FILE), 256 * MIB)?.unwrap_or_default();
         let records: Vec<R> = String::from_utf8_lossy(&bytes)
             .lines()
             .filter(|line| !line.starts_with('#'))
             .filter_map(R::parse)
             .collect();
-        // In reverse, so that the first of two lines with one id wins.
-        let by_key = records
-            .iter()
-            .enumerate()
-            .rev()
-            .flat_map(|(at, record)| record.keys().map(|key| (key, at)))
-            .collect();
-        Ok(Self { records: Rc::new(records), by_key })
+        let mut by_key = HashMap::new();
+        for (at, record) in records.iter().enumerate() {
+            by_key.entry(record.name().to_owned()).or_insert(at);
+            by_key.entry(record.id().to_string()).or_insert(at);
+        }
+        Ok(Self {
+            records: Rc::new(records),
+            by_key,
+            by_name: OnceCell::new(),
+            memberships: OnceCell::new(),
+        })
     }
+
+    fn named(&self, name: &str) -> Option<R> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = HashMap::new();
+            for (at, record) in self.records.iter().enumerate() {
+                by_name.entry(record.name().to_owned()).or_insert(at);
+            }
+            by_name
+        });
+        Some(self.records[*by_name.get(name)?].clone())
+    }
+}
+
+fn memberships(groups: &[Group]) -> HashMap<String, Vec<String>> {
+    let mut all = HashMap::<_, Vec<_>>::new();
+    for group in groups {
+        for member in &group.members {
+            let names = all.entry(member.clone()).or_default();
+            if !names.contains(&group.name) {
+                names.push(group.name.clone());
+            }
+        }
+    }
+    all
 }
 
 fn getent(database: &str, key: &str) -> Result<Option<String>> {
@@ -121,14 +170,18 @@ fn getent(database: &str, key: &str) -> Result<Option<String>> {
 }
 
 impl Context<'_> {
+    fn table<R: Record>(&self) -> Result<Rc<Table<R>>> {
+        self.host.caches.from_files(&R::LOCAL, "", || vec![R::FILE.into()], Table::load)
+    }
+
     fn record<R: Record>(&self, key: &str) -> Result<Option<R>> {
-        let table = self.host.caches.get("", Table::<R>::load)?;
+        let table = self.table::<R>()?;
         if let Some(&at) = table.by_key.get(key) {
             return Ok(Some(table.records[at].clone()));
         }
         let ask =
             || Ok(getent(R::DATABASE, key)?.and_then(|answer| R::parse(answer.lines().next()?)));
-        self.host.caches.get::<Option<R>>(key, ask).map(Rc::unwrap_or_clone)
+        self.host.caches.until_change(&R::FROM_NSS, key, ask).map(Rc::unwrap_or_clone)
     }
 
     /// By name or number.
@@ -143,39 +196,50 @@ impl Context<'_> {
 
     /// Those in /etc/passwd.
     pub fn local_users(&self) -> Result<Rc<Vec<User>>> {
-        Ok(self.host.caches.get("", Table::load)?.records.clone())
+        Ok(self.table()?.records.clone())
     }
 
     /// Those in /etc/group.
     pub fn local_groups(&self) -> Result<Rc<Vec<Group>>> {
-        Ok(self.host.caches.get("", Table::load)?.records.clone())
+        Ok(self.table()?.records.clone())
+    }
+
+    /// From /etc/passwd alone. A name of digits is still a name.
+    pub fn local_user(&self, name: &str) -> Result<Option<User>> {
+        Ok(self.table()?.named(name))
+    }
+
+    /// From /etc/group alone. A name of digits is still a name.
+    pub fn local_group(&self, name: &str) -> Result<Option<Group>> {
+        Ok(self.table()?.named(name))
+    }
+
+    /// The groups in /etc/group that list a user, in the file's order.
+    pub fn local_memberships(&self, user: &str) -> Result<Vec<String>> {
+        let table = self.table::<Group>()?;
+        let all = table.memberships.get_or_init(|| memberships(&table.records));
+        Ok(all.get(user).cloned().unwrap_or_default())
     }
 
     /// A number stands for itself, whether or not it has a name, and root is 0 even with no passwd
     /// file.
     pub fn uid(&self, user: &str) -> Result<u32> {
-        let known = user.parse().ok().or((user == "root").then_some(0));
-        known.map_or_else(
-            || {
-                self.user(user)?
-                    .map(|found| found.uid)
-                    .ok_or_else(|| error!("Could not find user {user}"))
-            },
-            Ok,
-        )
+        self.id::<User>(user)?.ok_or_else(|| error!("Could not find user {user}"))
     }
 
     /// As [`Self::uid`].
     pub fn gid(&self, group: &str) -> Result<u32> {
-        let known = group.parse().ok().or((group == "root").then_some(0));
-        known.map_or_else(
-            || {
-                self.group(group)?
-                    .map(|found| found.gid)
-                    .ok_or_else(|| error!("Could not find group {group}"))
-            },
-            Ok,
-        )
+        self.id::<Group>(group)?.ok_or_else(|| error!("Could not find group {group}"))
+    }
+
+    fn id<R: Record>(&self, key: &str) -> Result<Option<u32>> {
+        if key == "root" {
+            return Ok(Some(0));
+        }
+        if let Ok(id) = key.parse() {
+            return Ok(Some(id));
+        }
+        Ok(self.record::<R>(key)?.map(|record| record.id()))
     }
 
     /// The ids of every group that a user is in, the primary one first.
@@ -186,9 +250,8 @@ impl Context<'_> {
         let remote = getent("initgroups", &user.name).ok().flatten().unwrap_or_default();
         let memberships =
             local.iter().filter(|group| group.members.contains(&user.name)).map(|group| group.gid);
-        for gid in
-            memberships.chain(remote.split_whitespace().skip(1).filter_map(|gid| gid.parse().ok()))
-        {
+        let remote = remote.split_whitespace().skip(1).filter_map(|gid| gid.parse().ok());
+        for gid in memberships.chain(remote) {
             if !gids.contains(&gid) {
                 gids.push(gid);
             }
@@ -199,7 +262,10 @@ impl Context<'_> {
     /// For running a command as a user, a group or both. A user brings their own groups, and none
     /// of root's.
     pub fn credentials(&self, user: Option<&str>, group: Option<&str>) -> Result<Credentials> {
-        let gid = group.map(|group| self.gid(group)).transpose()?;
+        let gid = match group {
+            Some(group) => Some(self.gid(group)?),
+            None => None,
+        };
         let Some(name) = user else { return Ok(Credentials { gid, ..Credentials::default() }) };
         let uid = self.uid(name)?;
         let (gid, groups) = match (self.user(name)?, gid) {

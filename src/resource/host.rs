@@ -1,8 +1,11 @@
 //! What all the resources of a run have in common.
+//!
+//! A [`Host`] is made for each catalog that is applied, and is all that its resources share: a type
+//! keeps nothing in a static.
 
 use std::cell::LazyCell;
 
-use super::Caches;
+use super::{Caches, RunState};
 use crate::catalog::Inlined;
 use crate::settings::Settings;
 use crate::sources::FileServer;
@@ -32,7 +35,9 @@ pub struct Host<'a> {
     pub facts: &'a dyn FactSource,
     pub files: &'a dyn FileServer,
     pub inlined: &'a Inlined,
+    /// What has been read from the host.
     pub caches: Caches,
+    pub run: RunState,
 }
 
 impl<'a> Host<'a> {
@@ -43,6 +48,14 @@ impl<'a> Host<'a> {
         files: &'a dyn FileServer,
         inlined: &'a Inlined,
     ) -> Self {
-        Self { settings, environment, facts, files, inlined, caches: Caches::default() }
+        Self {
+            settings,
+            environment,
+            facts,
+            files,
+            inlined,
+            caches: Caches::default(),
+            run: RunState::default(),
+        }
     }
 }

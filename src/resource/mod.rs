@@ -16,12 +16,14 @@ mod caches;
 mod catalog;
 mod context;
 mod host;
+mod run_state;
 
 pub use accounts::{Group, User};
-pub use caches::Caches;
+pub use caches::{Cache, Caches, Parsed};
 pub use catalog::Catalog;
 pub use context::{Context, Path};
 pub use host::{FactSource, Host};
+pub use run_state::{CatalogIndex, RunState};
 
 use crate::base::error::Result;
 use crate::base::time::Timestamp;

@@ -309,3 +309,15 @@ fn a_purge_spares_what_is_declared_under_any_name() {
         .says("Package[stray]/ensure: current_value '1', should be 'absent'");
     assert_eq!(ran.all().matches("(noop)").count(), 1, "{}", ran.all());
 }
+
+#[test]
+fn a_package_that_a_guard_removes_is_seen_to_be_gone() {
+    let host = Host::debian(&["a=1", "b=1"], &["a=1", "b=1"], "");
+    let guard = "echo 'install ok installed\ta\tall\t1\t' >db";
+    let catalog = [
+        package("apt", "a", json!({})),
+        shell("guarded", "exit 1", json!({"unless": guard, "require": "Package[a]"})),
+        package("apt", "b", json!({"require": "Exec[guarded]"})),
+    ];
+    host.apply(&catalog, &[]).exits(2).says("Package[b]/ensure: created");
+}

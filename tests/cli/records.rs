@@ -239,3 +239,41 @@ fn a_bind_mount_is_remounted_without_its_source() {
         .exits(2);
     assert_eq!(scratch.read("calls"), "-T fstab -- /a.test\n-o remount,bind -T fstab -- /a.test\n");
 }
+
+#[test]
+fn a_guards_edit_is_seen_though_the_inode_the_size_and_the_mtime_stay() {
+    let scratch = Scratch::new();
+    let content = "10.0.0.1 a.test\n10.0.0.2 b.test\n#c=1\n#d=2\ne=1\nf=2\n";
+    let path = scratch.write("file", content);
+    let guard = "cp -p file old && tr 2 3 <old 1<>file && touch -r old file";
+    let line = |line| resource("File_line", line, json!({"path": path, "line": line}));
+    let setting = |name, value| {
+        resource("Ini_setting", name, json!({"path": path, "setting": name, "value": value}))
+    };
+    let catalog = [
+        host("a.test", &path, json!({"ip": "10.0.0.1"})),
+        line("#c=1"),
+        setting("e", "1"),
+        shell("guarded", "exit 1", json!({"unless": guard})),
+        host("b.test", &path, json!({"ip": "10.0.0.3"})),
+        line("#d=3"),
+        setting("f", "3"),
+    ];
+    scratch.apply(&catalog, &[]).exits(0);
+    assert_eq!(scratch.read("file"), content.replace('2', "3"));
+}
+
+#[test]
+fn a_record_that_could_not_be_saved_is_not_saved_with_the_next() {
+    let scratch = Scratch::new();
+    let crontab = r#"case $1 in
+-l) cat tab ;;
+-) cat >given; ! grep -q refused given && cp given tab ;;
+esac"#;
+    scratch.write("tab", "");
+    let job = |name| resource("Cron", name, json!({"command": "/bin/true"}));
+    apply_with(&scratch, &[("crontab", crontab)], &[job("first"), job("refused"), job("last")])
+        .exits(6);
+    let tab = scratch.read("tab");
+    assert!(tab.contains("first") && tab.contains("last") && !tab.contains("refused"), "{tab}");
+}

@@ -331,7 +331,7 @@ impl Exec {
             .sensitive(self.sensitive);
         let output = command.run();
         // Even a guard may have changed the host.
-        cx.host.caches.forget();
+        cx.host.caches.host_may_have_changed();
         let output = output?;
         if output.truncated {
             cx.log(

@@ -30,24 +30,8 @@ impl Lines {
         Self { bytes, bounds }
     }
 
-    /// `None` if there is no such file.
-    pub fn read(path: &str) -> Result<Option<Self>> {
-        let attempt = || {
-            let place = match Place::behind_links(Path::new(path)) {
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-                place => place?,
-            };
-            let Some(stat) = place.stat()? else { return Ok(None) };
-            if stat.kind != FileKind::File {
-                fail!("it is not a regular file");
-            }
-            let bytes = text::read_limited(place.open()?, SIZE_LIMIT)?;
-            if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-                fail!("it is UTF-16 text; save it as UTF-8");
-            }
-            Ok(Some(Self::new(bytes)))
-        };
-        attempt().doing(|| format!("Could not read {path}"))
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
     pub fn count(&self) -> usize {
@@ -109,6 +93,26 @@ impl Draft<'_> {
             self.bytes.extend(if self.bytes.ends_with(b"\r") { b"\n" } else { self.ending });
         }
     }
+}
+
+/// A text file's content, or `None` if there is no such file.
+pub fn read(path: &str) -> Result<Option<Vec<u8>>> {
+    let attempt = || {
+        let place = match Place::behind_links(Path::new(path)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            place => place?,
+        };
+        let Some(stat) = place.stat()? else { return Ok(None) };
+        if stat.kind != FileKind::File {
+            fail!("it is not a regular file");
+        }
+        let bytes = text::read_limited(place.open()?, SIZE_LIMIT)?;
+        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+            fail!("it is UTF-16 text; save it as UTF-8");
+        }
+        Ok(Some(bytes))
+    };
+    attempt().doing(|| format!("Could not read {path}"))
 }
 
 pub fn save(path: &str, content: &[u8]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::error::{Result, error};
+use crate::base::error::{Error, Result, error};
 use crate::resource::Declaration;
 use crate::value::Value;
 
@@ -20,6 +20,17 @@ pub fn absolute(declaration: &Declaration, name: &str, path: String) -> Result<S
         return Ok(path);
     }
     Err(declaration.invalid(name, format_args!("File paths must be fully qualified, not '{path}'")))
+}
+
+/// Fails the resource if it has one of these attributes, which cannot work on this `system`.
+pub fn refuse_attributes(declaration: &Declaration, names: &[&str], system: &str) -> Result<()> {
+    match names.iter().find(|name| declaration.has(name)) {
+        Some(name) => Err(Error::unsupported(format_args!(
+            "the attribute '{name}' of {} on {system}",
+            declaration.type_name
+        ))),
+        None => Ok(()),
+    }
 }
 
 pub fn required(declaration: &Declaration, name: &str) -> Result<String> {

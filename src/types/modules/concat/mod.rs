@@ -5,7 +5,6 @@ mod json;
 mod yaml;
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use data::Format;
 
@@ -121,23 +120,23 @@ fn links_of_fragment(fragment: &Declaration) -> impl Iterator<Item = Link> {
     given("target").map(Link::Target).into_iter().chain(given("tag").map(Link::Tag))
 }
 
-impl Directory {
-    fn of(cx: &Context) -> Result<Rc<Self>> {
-        cx.host.caches.get("", || {
-            let links = cx.catalog.of_type(FILE.name).flat_map(links_of_file);
-            let mut directory: HashMap<Link, Vec<usize>> =
-                links.map(|link| (link, Vec::new())).collect();
-            for (id, fragment) in
-                cx.catalog.all().iter().enumerate().filter(|(_, it)| it.type_name == FRAGMENT.name)
-            {
-                for link in links_of_fragment(fragment) {
-                    directory.entry(link).and_modify(|ids| ids.push(id));
-                }
+impl crate::resource::CatalogIndex for Directory {
+    fn of(catalog: &crate::resource::Catalog) -> Self {
+        let links = catalog.of_type(FILE.name).flat_map(links_of_file);
+        let mut directory: HashMap<Link, Vec<usize>> =
+            links.map(|link| (link, Vec::new())).collect();
+        for (id, fragment) in
+            catalog.all().iter().enumerate().filter(|(_, it)| it.type_name == FRAGMENT.name)
+        {
+            for link in links_of_fragment(fragment) {
+                directory.entry(link).and_modify(|ids| ids.push(id));
             }
-            Ok(Self(directory))
-        })
+        }
+        Self(directory)
     }
+}
 
+impl Directory {
     fn fragments_of(&self, file: &Declaration) -> Vec<usize> {
         let mut ids: Vec<usize> =
             links_of_file(file).filter_map(|link| self.0.get(&link)).flatten().copied().collect();
@@ -249,7 +248,8 @@ fn fetch(cx: &Context, sources: &[String]) -> Result<Vec<u8>> {
 
 impl Resource for ConcatFile {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.fragments = Some(Directory::of(cx)?.fragments_of(cx.declaration));
+        self.fragments =
+            Some(cx.host.run.index::<Directory>(cx.catalog).fragments_of(cx.declaration));
         let mut file = Declaration::new("file", &self.path)
             .with("ensure", if self.is_wanted { "file" } else { "absent" });
         let shared = FILE.attributes.iter().filter(|it| it.doc == AS_FOR_FILE).map(|it| it.name);
@@ -265,7 +265,7 @@ impl Resource for ConcatFile {
         if self.is_wanted {
             let ids = match self.fragments.take() {
                 Some(ids) => ids,
-                None => Directory::of(cx)?.fragments_of(cx.declaration),
+                None => cx.host.run.index::<Directory>(cx.catalog).fragments_of(cx.declaration),
             };
             file.set("content", self.content(cx, &ids)?);
             if !self.keeps_empty && file.get("content").as_bytes().is_some_and(<[u8]>::is_empty) {
@@ -278,7 +278,7 @@ impl Resource for ConcatFile {
 
 impl Resource for Fragment {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let directory = Directory::of(cx)?;
+        let directory = cx.host.run.index::<Directory>(cx.catalog);
         if !links_of_fragment(cx.declaration).any(|link| directory.0.contains_key(&link)) {
             let target =
                 cx.declaration.get(if cx.declaration.has("target") { "target" } else { "tag" });

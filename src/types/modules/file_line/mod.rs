@@ -1,21 +1,19 @@
 //! `file_line`, from puppetlabs-stdlib.
 
 mod search;
-mod simple;
 
 use std::borrow::Cow;
 use std::path::Path;
 use std::rc::Rc;
 
 use search::Search;
-use simple::Simple;
 
-use crate::base::error::{Error, Result, error, fail};
+use crate::base::error::{Error, Result, fail};
 use crate::base::pattern::LazyPattern;
 use crate::resource::{
-    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
+    Attribute, Cache, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
-use crate::types::shared::lines::{Lines, save};
+use crate::types::shared::lines::{self, Lines, save};
 use crate::types::shared::parameters::{absolute, presence, required, wants_present};
 use crate::value::Value;
 
@@ -77,8 +75,7 @@ pub static TYPE: Type = Type {
     ..Type::new("file_line", parse)
 };
 
-/// With more lines than this to try, compiling a pattern pays.
-const FEW_LINES: usize = 200;
+const FILES: Cache<Search> = Cache::named("files of lines");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Encoding {
@@ -191,11 +188,12 @@ impl FileLine {
         if cx.noop && !Path::new(&self.path).exists() {
             return Ok(Rc::new(Search::new(Lines::new(Vec::new()))));
         }
-        let missing =
-            || error!("{} does not exist, and file_line does not create files", self.path);
-        cx.host
-            .caches
-            .get(&self.path, || Ok(Search::new(Lines::read(&self.path)?.ok_or_else(missing)?)))
+        let read = || match lines::read(&self.path)? {
+            Some(content) => Ok(content),
+            None => fail!("{} does not exist, and file_line does not create files", self.path),
+        };
+        let parse = |content| Ok(Search::new(Lines::new(content)));
+        cx.host.caches.from_content(&FILES, &self.path, read, parse)
     }
 
     /// The lines of the file that are the wanted line, or part of the wanted run of lines. They are
@@ -225,18 +223,13 @@ impl FileLine {
         let names_cr = pattern.source().contains("\\r") || pattern.source().contains('\r');
         let mut found = Vec::new();
         let candidates = file.holding(&pattern.required_pieces());
-        let simple = Simple::parse(pattern.source()).filter(|_| candidates.len() <= FEW_LINES);
         for at in candidates.into_iter().filter(|at| except.binary_search(at).is_err()) {
             let whole = file.lines.whole(at);
             let clean: Cow<[u8]> = match whole.strip_suffix(b"\r\n") {
                 Some(text) if !names_cr => [text, b"\n"].concat().into(),
                 _ => whole.into(),
             };
-            let is_match = match &simple {
-                Some(simple) if clean.is_ascii() => simple.is_match(&clean),
-                _ => pattern.compiled()?.is_match(&self.encoding.decode(&clean))?,
-            };
-            if is_match {
+            if pattern.compiled()?.is_match(&self.encoding.decode(&clean))? {
                 found.push(at);
             }
         }

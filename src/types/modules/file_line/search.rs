@@ -3,7 +3,8 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 
-use super::Lines;
+use crate::resource::Parsed;
+use crate::types::shared::lines::Lines;
 
 /// An index costs about as much to build as this many plain searches.
 const SEARCHES_BEFORE_INDEX: u32 = 16;
@@ -20,6 +21,12 @@ pub struct Search {
 
 fn triples(text: &[u8]) -> impl Iterator<Item = Triple> {
     text.windows(3).filter_map(|triple| triple.try_into().ok())
+}
+
+impl Parsed for Search {
+    fn is_of(&self, content: &[u8]) -> bool {
+        self.lines.bytes() == content
+    }
 }
 
 impl Search {

@@ -1,4 +1,6 @@
 //! A user's crontab, through the `crontab` command, which checks it and tells the daemon.
+//!
+//! The spool is listed to find who has a crontab, but never read or written.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
@@ -24,9 +26,11 @@ pub struct Crontab {
 /// The user that the agent runs as.
 pub fn own_user(cx: &Context) -> Result<String> {
     let uid = accounts::effective_uid();
-    Ok(cx
-        .user(&uid.to_string())?
-        .map_or_else(|| if uid == 0 { "root".into() } else { uid.to_string() }, |it| it.name))
+    Ok(match cx.user(&uid.to_string())? {
+        Some(user) => user.name,
+        None if uid == 0 => "root".into(),
+        None => uid.to_string(),
+    })
 }
 
 /// The agent's own user, and then, for root, the others who have a crontab.
@@ -130,14 +134,22 @@ impl Store for Crontab {
         Some(&self.user)
     }
 
+    fn is_read_by_command(&self) -> bool {
+        true
+    }
+
     fn file(&self, _: &Context) -> Result<Option<File>> {
         Ok(None)
     }
 
-    fn load(&self, cx: &Context, format: &'static Format) -> Result<Table> {
+    fn read(&self, cx: &Context) -> Result<Vec<u8>> {
         let listing =
             self.list(cx).doing(|| format!("Could not read the crontab of {}", self.user))?;
-        let mut table = Table::parse(format, without_banner(&listing));
+        Ok(without_banner(&listing).to_vec())
+    }
+
+    fn parse(&self, cx: &Context, format: &'static Format, content: &[u8]) -> Result<Table> {
+        let mut table = Table::parse(format, content);
         self.adopt(cx, &mut table)?;
         Ok(table)
     }

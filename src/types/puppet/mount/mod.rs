@@ -11,7 +11,8 @@ use crate::base::text::{self, MIB};
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::{
-    Attribute, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource, Type,
+    Attribute, Cache, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource,
+    Type,
 };
 use crate::types::shared::records::{
     self, Format, Kind, Managed, Store, Table, Wishes, is_digits, is_space,
@@ -121,8 +122,10 @@ struct Mount {
 /// hang it.
 struct Mounted(Table);
 
+const MOUNTED: Cache<Mounted> = Cache::named("what is mounted");
+
 fn mounted(cx: &Context) -> Result<Rc<Mounted>> {
-    cx.host.caches.get("", || {
+    cx.host.caches.until_change(&MOUNTED, "", || {
         let list = text::read_optional(Path::new(KERNEL_LIST), 256 * MIB)?;
         let list = list.ok_or_else(|| {
             error!("Could not tell what is mounted: {KERNEL_LIST} is missing; mount /proc")
@@ -297,9 +300,9 @@ impl Resource for Mount {
             self.unmount()?;
         }
         if wanted == State::Absent {
-            self.entry.remove(cx);
+            self.entry.remove();
         } else {
-            self.entry.write(cx);
+            self.entry.write();
         }
         self.mounts_on_flush = wanted == State::Mounted && !self.is_mounted;
         // Merely listing what is mounted already is no reason to remount it.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::database::{Database, Entry, Found};
-use super::job::Job;
+use super::job::{Job, LISTINGS, database_files};
 use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Spec};
 use super::version::apk::compare;
@@ -20,6 +20,8 @@ pub static APK: Provider = Provider {
     takes_versions: true,
 };
 
+const DATABASE: &str = "/lib/apk/db/installed";
+
 struct Apk;
 
 fn apk(words: &[&str]) -> Command {
@@ -33,7 +35,8 @@ fn untagged(spec: &Spec) -> &str {
 
 impl Tool for Apk {
     fn database(&self, job: &Job) -> Result<Rc<Database>> {
-        job.listing(apk(&["info", "-v"]), parse_installed)
+        let files = || database_files("apk", &[DATABASE]);
+        job.listing_from(files, apk(&["info", "-v"]), parse_installed)
     }
 
     fn find(&self, job: &Job) -> Result<Option<Found>> {
@@ -56,7 +59,7 @@ impl Tool for Apk {
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
         // The cached index may be old or missing, and only a change may write a new one.
         let command = apk(&["version", "--no-cache", "-l", "<"]).combined();
-        let updates = job.cx.host.caches.get(&command.to_string(), || {
+        let updates = job.cx.host.caches.until_change(&LISTINGS, &command.to_string(), || {
             let said = job.ask(command)?;
             // It succeeds even if it reached no repository.
             said.lines()

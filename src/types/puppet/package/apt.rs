@@ -12,7 +12,7 @@ use super::version::{self, Range};
 use crate::base::error::{Result, fail};
 use crate::base::text::{MIB, read_optional};
 use crate::process::Command;
-use crate::resource::Declaration;
+use crate::resource::{Cache, Declaration};
 
 pub static APT: Provider = Provider {
     name: "apt",
@@ -28,7 +28,7 @@ const SOURCES: &str = "/etc/apt/sources.list";
 struct Apt;
 
 /// The versions that apt would install, of the packages that the catalog wants the latest of.
-struct Candidates(Database);
+const CANDIDATES: Cache<Database> = Cache::named("apt's candidates");
 
 /// Otherwise a name that apt does not know, such as `php7.4`, is a regular expression.
 fn apt(program: &str) -> Command {
@@ -108,7 +108,7 @@ impl Tool for Apt {
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
         // apt-cache is slow to start, so it is asked about all of the catalog's packages at once.
-        let candidates = job.cx.host.caches.get("", || {
+        let candidates = job.cx.host.caches.until_change(&CANDIDATES, "", || {
             let database = self.database(job)?;
             let wanting =
                 job.cx.catalog.of_type("package").filter(|declaration| wants_latest(declaration));
@@ -116,11 +116,10 @@ impl Tool for Apt {
                 dpkg::find(&database, &declaration.namevar("name"), true)
             });
             let names = known.map(|package| &package.name);
-            Ok(Candidates(parse_policy(
-                &job.ask(apt("apt-cache").args(["policy", &found.name]).args(names))?,
-            )))
+            let policy = job.ask(apt("apt-cache").args(["policy", &found.name]).args(names))?;
+            Ok(parse_policy(&policy))
         })?;
-        let candidate = match candidates.0.find(&found.name) {
+        let candidate = match candidates.find(&found.name) {
             None => job
                 .listing(apt("apt-cache").args(["policy", &found.name]), parse_policy)?
                 .find(&found.name),

@@ -1,9 +1,11 @@
 //! `dpkg`, whose database apt shares.
 
+use std::env;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::database::{Database, Entry, Found, State};
-use super::job::Job;
+use super::job::{Job, database_files};
 use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Mark, Spec};
 use crate::base::error::{Result, fail};
@@ -20,7 +22,19 @@ pub static DPKG: Provider = Provider {
 
 const FORMAT: &str = r"${Status}\t${Package}\t${Architecture}\t${Version}\t${Provides}\n";
 
+/// The state of every package, and the journal of changes that are not yet in it.
+const DATABASE: [&str; 2] = ["/var/lib/dpkg/status", "/var/lib/dpkg/updates"];
+/// Either sends dpkg to another database.
+const RELOCATIONS: [&str; 2] = ["DPKG_ADMINDIR", "DPKG_ROOT"];
+
 pub struct Dpkg;
+
+fn files_behind_listing() -> Vec<PathBuf> {
+    if RELOCATIONS.iter().any(|name| env::var_os(name).is_some()) {
+        return Vec::new();
+    }
+    database_files("dpkg-query", &DATABASE)
+}
 
 /// A command under which no package's script asks a question.
 pub fn unattended(program: &str) -> Command {
@@ -59,7 +73,8 @@ fn install_file(job: &Job, found: &Found, keeps_hold: bool) -> Result<()> {
 impl Tool for Dpkg {
     fn database(&self, job: &Job) -> Result<Rc<Database>> {
         // Without the pattern, a package that is held but not installed is left out.
-        job.listing(Command::new("dpkg-query").args(["-W", "--showformat", FORMAT, "*"]), parse)
+        let command = Command::new("dpkg-query").args(["-W", "--showformat", FORMAT, "*"]);
+        job.listing_from(files_behind_listing, command, parse)
     }
 
     fn find(&self, job: &Job) -> Result<Option<Found>> {

@@ -1,7 +1,7 @@
 //! Running a package tool for one resource.
 
-use std::cell::Cell;
 use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -9,8 +9,8 @@ use super::database::Database;
 use super::spec::Spec;
 use crate::base::error::{Error, Result};
 use crate::log::Level;
-use crate::process::{Command, Output};
-use crate::resource::Context;
+use crate::process::{self, Command, Output};
+use crate::resource::{Cache, Context};
 use crate::sys::wait::{self, Patience};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -26,9 +26,11 @@ const LOCK_COMPLAINTS: [&[&str]; 6] = [
     &["Could not lock", "temporarily"],
 ];
 
-// For the whole run, which is one process: a stuck lock must not cost the timeout once for each
-// package.
-thread_local!(static WAITED: Cell<Duration> = const { Cell::new(Duration::ZERO) });
+/// Where a system keeps its own package tools.
+const SYSTEM_DIRECTORIES: [&str; 4] = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+
+/// By the command that printed each.
+pub const LISTINGS: Cache<Database> = Cache::named("lists of packages");
 
 pub struct Job<'a> {
     pub cx: &'a Context<'a>,
@@ -40,6 +42,7 @@ impl Job<'_> {
     pub fn run(&self, command: &Command) -> Result<Output> {
         let command = command.clone().sensitive(self.spec.sensitive);
         let timeout = self.cx.host.settings.package_lock_timeout;
+        let waited = &self.cx.host.run.package_lock_wait;
         let mut pause = FIRST_PAUSE;
         loop {
             let started = Instant::now();
@@ -47,7 +50,7 @@ impl Job<'_> {
             if output.succeeded() || !is_locked_out(&output) {
                 return Ok(output);
             }
-            let left = timeout.saturating_sub(WAITED.get());
+            let left = timeout.saturating_sub(waited.get());
             if left.is_zero() {
                 return Err(command.failure(&output).reworded(|cause| {
                     let seconds = timeout.as_secs();
@@ -66,7 +69,7 @@ impl Job<'_> {
             }
             // Nothing is under way, so a request to stop need not wait for this resource.
             wait::with_patience(Patience::None, || wait::sleep(pause.min(left)))?;
-            WAITED.set(WAITED.get() + started.elapsed());
+            waited.set(waited.get() + started.elapsed());
             pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
@@ -80,7 +83,7 @@ impl Job<'_> {
     /// Runs a command that changes the host, and returns all that it printed.
     pub fn change(&self, command: Command) -> Result<String> {
         let printed = self.ask(command.combined());
-        self.cx.host.caches.forget();
+        self.cx.host.caches.host_may_have_changed();
         printed
     }
 
@@ -90,12 +93,34 @@ impl Job<'_> {
 
     /// A list of packages, kept until something may have changed the host.
     pub fn listing(&self, command: Command, parse: fn(&str) -> Database) -> Result<Rc<Database>> {
-        self.cx.host.caches.get(&command.to_string(), || Ok(parse(&self.ask(command)?)))
+        self.listing_from(Vec::new, command, parse)
+    }
+
+    /// A list of packages that the tool reads from some files, kept until one of them changes.
+    pub fn listing_from(
+        &self,
+        files: impl FnOnce() -> Vec<PathBuf>,
+        command: Command,
+        parse: fn(&str) -> Database,
+    ) -> Result<Rc<Database>> {
+        let key = command.to_string();
+        self.cx.host.caches.from_files(&LISTINGS, &key, files, || Ok(parse(&self.ask(command)?)))
     }
 
     pub fn warn(&self, message: impl Display) {
         self.cx.log(Level::Warning, self.cx.declaration.redact(message.to_string()));
     }
+}
+
+/// For [`Job::listing_from`]: a program and the files of its database. There are none if it is not
+/// the system's own or one of them is missing, since it may then keep its database anywhere.
+pub fn database_files(program: &str, files: &[&str]) -> Vec<PathBuf> {
+    let Some(program) = process::which(program) else { return Vec::new() };
+    let is_systems = SYSTEM_DIRECTORIES.iter().any(|it| program.parent() == Some(Path::new(it)));
+    if !is_systems || !files.iter().all(|file| Path::new(file).exists()) {
+        return Vec::new();
+    }
+    files.iter().map(PathBuf::from).chain([program]).collect()
 }
 
 fn is_locked_out(output: &Output) -> bool {

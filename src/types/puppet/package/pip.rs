@@ -11,6 +11,7 @@ use super::version::python::{compare, is_prerelease};
 use super::version::{self, Range};
 use crate::base::error::{Result, error, fail};
 use crate::process::{Command, which};
+use crate::resource::Cache;
 
 // As in Puppet, these wait for no program: which one is needed depends on the resource's `command`.
 pub static PIP: Provider = Provider {
@@ -27,6 +28,8 @@ pub static PIP3: Provider = Provider { name: "pip3", tool: &Pip { programs: &["p
 /// Well formed, but no index has it. Asking for it makes every pip list the versions that there
 /// are.
 const NO_SUCH_VERSION: &str = "9!0dev0+x";
+
+const INSTALLED: Cache<Database> = Cache::named("pip's packages");
 
 struct Pip {
     programs: &'static [&'static str],
@@ -82,7 +85,7 @@ impl Tool for Pip {
     fn database(&self, job: &Job) -> Result<Rc<Database>> {
         let key =
             [job.spec.command.as_deref().unwrap_or_default(), &self.programs.join(" ")].join("\0");
-        job.cx.host.caches.get(&key, || {
+        job.cx.host.caches.until_change(&INSTALLED, &key, || {
             // `freeze` gives no version for what came from a URL, but it is all that a pip before 9
             // has.
             let listed = job.run(&self.command(job.spec, &["list", "--format=freeze"])?)?;

@@ -9,7 +9,7 @@ use super::spec::{Ensure, Mark, Spec};
 use super::{apk, apt, dpkg, opkg, pip, rpm, yum};
 use crate::base::error::{Error, Result, error, fail};
 use crate::process::which;
-use crate::resource::{Context, Declaration};
+use crate::resource::{Cache, Context, Declaration};
 
 /// The commands of one package tool. `found` is what [`Tool::find`] gave before the change.
 pub trait Tool: Sync {
@@ -62,6 +62,9 @@ static SYSTEM: [&Provider; 7] =
     [&apt::APT, &yum::DNF, &yum::YUM, &apk::APK, &opkg::OPKG, &dpkg::DPKG, &rpm::RPM];
 static PYTHON: [&Provider; 3] = [&pip::PIP, &pip::PIP2, &pip::PIP3];
 
+/// Not for the whole run: a resource may install or remove a package tool.
+const CHOSEN: Cache<&Provider> = Cache::named("providers of packages");
+
 impl Provider {
     /// The one that `provider` names, if it is set.
     pub fn declared(declaration: &Declaration) -> Result<Option<&'static Self>> {
@@ -74,20 +77,18 @@ impl Provider {
 
     /// An error if it cannot work on this host yet.
     pub fn choose(cx: &Context, declared: Option<&'static Self>) -> Result<&'static Self> {
-        let check = |provider: &'static Self| match provider.missing_program() {
-            Some(program) => {
+        let choose = || {
+            let Some(provider) = declared else { return Self::system_default(cx) };
+            if let Some(program) = provider.missing_program() {
                 fail!(
                     "Provider {} is not functional on this host: {program} is not installed",
                     provider.name
-                )
+                );
             }
-            None => Ok(provider),
+            Ok(provider)
         };
         let key = declared.map_or("", |provider| provider.name);
-        cx.host
-            .caches
-            .get(key, || declared.map_or_else(|| Self::system_default(cx), check))
-            .map(|chosen| *chosen)
+        Ok(*cx.host.caches.until_change(&CHOSEN, key, choose)?)
     }
 
     fn system_default(cx: &Context) -> Result<&'static Self> {

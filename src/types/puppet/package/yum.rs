@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use super::database::{Database, Entry, Found};
-use super::job::Job;
+use super::job::{Job, LISTINGS};
 use super::provider::{Provider, Tool};
 use super::rpm::{self, Rpm};
 use super::spec::{Ensure, Spec};
@@ -123,7 +123,7 @@ impl Tool for Yum {
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
         let command = self.query(job.spec, &["check-update"]);
-        let updates = job.cx.host.caches.get(&command.to_string(), || {
+        let updates = job.cx.host.caches.until_change(&LISTINGS, &command.to_string(), || {
             let output = job.run(&command)?;
             if output.code() == Some(HAS_UPDATES) {
                 return Ok(parse_table(&output.text()));

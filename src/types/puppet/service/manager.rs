@@ -10,7 +10,7 @@ use super::systemd::Systemd;
 use super::sysv::{Debian, Init, OpenWrt, RedHat};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::process::{self, Command};
-use crate::resource::Context;
+use crate::resource::{Cache, Context};
 
 /// In order of preference.
 const ALL: [&dyn Manager; 8] =
@@ -128,6 +128,9 @@ impl Manager for Base {
     }
 }
 
+/// Not for the whole run: a resource may install an init system, which then takes over.
+const CHOSEN: Cache<&dyn Manager> = Cache::named("providers of services");
+
 /// The provider of that name, or else the host's own.
 pub fn choose(cx: &Context, name: Option<&str>) -> Result<&'static dyn Manager> {
     let find = || match name {
@@ -146,7 +149,7 @@ pub fn choose(cx: &Context, name: Option<&str>) -> Result<&'static dyn Manager> 
             Ok(named)
         }
     };
-    Ok(*cx.host.caches.get::<&'static dyn Manager>(name.unwrap_or_default(), find)?)
+    Ok(*cx.host.caches.until_change(&CHOSEN, name.unwrap_or_default(), find)?)
 }
 
 pub fn require_programs(programs: &[&str]) -> Result<()> {

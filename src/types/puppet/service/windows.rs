@@ -32,9 +32,10 @@ struct Service {
 
 pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let declaration = &*declaration.unless_false(&["start", "stop", "restart", "status"]);
-    crate::types::refuse_on_windows(
+    crate::types::shared::parameters::refuse_attributes(
         declaration,
         &["logonaccount", "logonpassword", "start", "stop", "status"],
+        "Windows",
     )?;
     Ok(Box::new(Service {
         name: declaration.namevar("name"),

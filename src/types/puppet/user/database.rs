@@ -10,11 +10,18 @@ pub use super::setting::id;
 use crate::base::error::{Result, fail};
 use crate::base::text::{self, MIB};
 use crate::process::{self, Command};
-use crate::resource::{Context, Declaration, Group, User};
+use crate::resource::{Cache, Catalog, CatalogIndex, Context, Declaration, Group, User};
 
 pub const FILE_LIMIT: u64 = 256 * MIB;
 const GETENT_DEADLINE: Duration = Duration::from_secs(60);
 const GETENT_NOT_FOUND: i32 = 2;
+const NSSWITCH: &str = "/etc/nsswitch.conf";
+const PASSWD: &str = "/etc/passwd";
+const SHADOW: &str = "/etc/shadow";
+
+const HAS_DIRECTORY: Cache<bool> = Cache::named("databases that have a directory service");
+const LOCAL_SHADOW: Cache<HashMap<String, Shadow>> = Cache::named("local shadow records");
+const SHADOW_FROM_NSS: Cache<Option<Shadow>> = Cache::named("shadow records from NSS");
 
 /// Where to look for an account.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,10 +43,15 @@ impl Scope {
     }
 
     fn asks_nss(self, cx: &Context, database: &str) -> Result<bool> {
-        struct HasDirectory(bool);
-        let load = || Ok(HasDirectory(has_directory(&read("/etc/nsswitch.conf")?, database)));
-        Ok(self == Self::Everywhere
-            || (self == Self::Directories && cx.host.caches.get(database, load)?.0))
+        match self {
+            Self::Files => Ok(false),
+            Self::Everywhere => Ok(true),
+            Self::Directories => {
+                let files = || vec![NSSWITCH.into()];
+                let load = || Ok(has_directory(&read(NSSWITCH)?, database));
+                Ok(*cx.host.caches.from_files(&HAS_DIRECTORY, database, files, load)?)
+            }
+        }
     }
 }
 
@@ -78,82 +90,42 @@ pub fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// The files' records by name. `Context::user` would go on to NSS, and would take a name of digits
-/// for a number.
-struct ByName<R>(Rc<Vec<R>>, HashMap<String, usize>);
-
-impl<R: Clone> ByName<R> {
-    fn new(records: Rc<Vec<R>>, name: fn(&R) -> &String) -> Self {
-        let index = records
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(at, record)| (name(record).clone(), at))
-            .collect();
-        Self(records, index)
-    }
-
-    fn get(&self, name: &str) -> Option<R> {
-        self.0.get(*self.1.get(name)?).cloned()
-    }
-}
-
+/// By name alone. `Context::user` would always go on to NSS, and would take a name of digits for a
+/// number.
 pub fn user(cx: &Context, name: &str, scope: Scope) -> Result<Option<User>> {
-    match cx
-        .host
-        .caches
-        .get("", || Ok(ByName::new(cx.local_users()?, |user| &user.name)))?
-        .get(name)
-    {
+    match cx.local_user(name)? {
         None if id(name).is_none() && scope.asks_nss(cx, "passwd")? => cx.user(name),
         local => Ok(local),
     }
 }
 
+/// As [`user`].
 pub fn group(cx: &Context, name: &str, scope: Scope) -> Result<Option<Group>> {
-    match cx
-        .host
-        .caches
-        .get("", || Ok(ByName::new(cx.local_groups()?, |group| &group.name)))?
-        .get(name)
-    {
+    match cx.local_group(name)? {
         None if id(name).is_none() && scope.asks_nss(cx, "group")? => cx.group(name),
         local => Ok(local),
     }
 }
 
-/// The groups in /etc/group that list a user, in the file's order.
-pub fn local_memberships(cx: &Context, user: &str) -> Result<Vec<String>> {
-    struct Memberships(HashMap<String, Vec<String>>);
-    let load = || {
-        let mut all = HashMap::<_, Vec<_>>::new();
-        for group in cx.local_groups()?.iter() {
-            for member in &group.members {
-                let groups = all.entry(member.clone()).or_default();
-                if !groups.contains(&group.name) {
-                    groups.push(group.name.clone());
-                }
-            }
-        }
-        Ok(Memberships(all))
-    };
-    Ok(cx.host.caches.get("", load)?.0.get(user).cloned().unwrap_or_default())
-}
+/// For each gid, the title of the first group in the catalog that has it.
+struct DeclaredGroups(HashMap<u32, String>);
 
-/// The title of the first group in the catalog that has this gid.
-pub fn declared_group(cx: &Context, gid: u32) -> Result<Option<String>> {
-    struct Declared(HashMap<u32, String>);
-    let load = || {
+impl CatalogIndex for DeclaredGroups {
+    fn of(catalog: &Catalog) -> Self {
         let mut titles = HashMap::new();
-        for group in cx.catalog.of_type("group") {
-            if let Some(gid) = group.get("gid").items().first().and_then(|gid| id(&gid.to_string()))
-            {
+        for group in catalog.of_type("group") {
+            let gid = group.get("gid").items().first().and_then(|gid| id(&gid.to_string()));
+            if let Some(gid) = gid {
                 titles.entry(gid).or_insert_with(|| group.title().to_owned());
             }
         }
-        Ok(Declared(titles))
-    };
-    Ok(cx.host.caches.get("", load)?.0.get(&gid).cloned())
+        Self(titles)
+    }
+}
+
+/// The title of the first group in the catalog that has this gid.
+pub fn declared_group(cx: &Context, gid: u32) -> Option<String> {
+    cx.host.run.index::<DeclaredGroups>(cx.catalog).0.get(&gid).cloned()
 }
 
 /// One declaration for each name, even if a damaged file has it twice.
@@ -203,7 +175,7 @@ impl Shadow {
 
     fn load() -> Result<HashMap<String, Self>> {
         // A host without shadow passwords keeps the hash in /etc/passwd, and has no ages.
-        let passwd = read("/etc/passwd")?;
+        let passwd = read(PASSWD)?;
         let unshadowed = passwd.lines().filter_map(|line| {
             let mut fields = line.split(':');
             let (name, password) =
@@ -211,7 +183,7 @@ impl Shadow {
             Self::parse(&format!("{name}:{password}"))
         });
         // In reverse, so that the first of two lines with one name wins.
-        Ok(unshadowed.chain(read("/etc/shadow")?.lines().rev().filter_map(Self::parse)).collect())
+        Ok(unshadowed.chain(read(SHADOW)?.lines().rev().filter_map(Self::parse)).collect())
     }
 
     fn ask_nss(name: &str) -> Result<Option<Self>> {
@@ -232,10 +204,11 @@ impl Shadow {
 }
 
 pub fn shadow(cx: &Context, name: &str, scope: Scope) -> Result<Option<Shadow>> {
-    match cx.host.caches.get("", Shadow::load)?.get(name).cloned() {
-        None if scope.asks_nss(cx, "shadow")? => {
-            cx.host.caches.get(name, || Shadow::ask_nss(name)).map(Rc::unwrap_or_clone)
-        }
+    let (caches, files) = (&cx.host.caches, || vec![PASSWD.into(), SHADOW.into()]);
+    match caches.from_files(&LOCAL_SHADOW, "", files, Shadow::load)?.get(name).cloned() {
+        None if scope.asks_nss(cx, "shadow")? => caches
+            .until_change(&SHADOW_FROM_NSS, name, || Shadow::ask_nss(name))
+            .map(Rc::unwrap_or_clone),
         local => Ok(local),
     }
 }

@@ -238,9 +238,9 @@ impl User {
             Field::Expiry => {
                 shadow(|it| it.expiry.map_or(Value::ABSENT, |day| setting::date_of(day).into()))?
             }
-            Field::Groups => Value::array(
-                [database::local_memberships(cx, &self.name)?, self.remote_groups(cx)?].concat(),
-            ),
+            Field::Groups => {
+                Value::array([cx.local_memberships(&self.name)?, self.remote_groups(cx)?].concat())
+            }
         })
     }
 
@@ -319,12 +319,12 @@ impl User {
 
 impl Resource for User {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        // For `relations`, which has no views in which to share an index of the catalog's groups.
+        // For `relations`, which cannot reach the run's index of the catalog's groups.
         let title = |group: &GroupId| match group {
-            GroupId::Number(gid) => database::declared_group(cx, *gid).transpose(),
+            GroupId::Number(gid) => database::declared_group(cx, *gid),
             GroupId::Name(_) => None,
         };
-        self.numbered_groups = self.primary_groups().filter_map(title).collect::<Result<_>>()?;
+        self.numbered_groups = self.primary_groups().filter_map(title).collect();
         self.key_removals(cx)
     }
 

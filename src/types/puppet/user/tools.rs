@@ -5,7 +5,7 @@ use super::setting::Setting;
 use super::shadow_tools::ShadowTools;
 use crate::base::error::{Result, fail};
 use crate::process::{self, Command};
-use crate::resource::Context;
+use crate::resource::{Cache, Context};
 
 pub struct NewUser<'a> {
     pub name: &'a str,
@@ -63,6 +63,9 @@ pub const FOR_GROUPS: Needs =
 
 pub type Provider = (&'static str, &'static dyn Tools);
 
+/// Not for the whole run: a resource may install shadow's tools, which then take over.
+const CHOSEN: Cache<Provider> = Cache::named("providers of accounts");
+
 /// The provider that the resource names, or else the first that is installed.
 pub fn choose(cx: &Context, needs: &Needs) -> Result<Provider> {
     let (usual, named) = (needs.shadow[0], cx.declaration.text("provider")?);
@@ -83,7 +86,8 @@ pub fn choose(cx: &Context, needs: &Needs) -> Result<Provider> {
             }
         }
     };
-    Ok(*cx.host.caches.get(&[usual, named.as_deref().unwrap_or_default()].concat(), find)?)
+    let key = [usual, named.as_deref().unwrap_or_default()].concat();
+    Ok(*cx.host.caches.until_change(&CHOSEN, &key, find)?)
 }
 
 /// Runs a tool, whose arguments are not shown if the manifest marks any that they could hold as
@@ -91,6 +95,6 @@ pub fn choose(cx: &Context, needs: &Needs) -> Result<Provider> {
 pub fn run(cx: &Context, command: Command) -> Result<()> {
     let done =
         command.sensitive(cx.declaration.sensitive.iter().any(|name| *name != "password")).check();
-    cx.host.caches.forget();
+    cx.host.caches.host_may_have_changed();
     done.map(drop)
 }

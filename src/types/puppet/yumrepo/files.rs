@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::section::{self, FORMAT};
 use crate::base::error::{Doing, Result};
-use crate::resource::Context;
+use crate::resource::{Cache, Context};
 use crate::types::shared::records::{Flat, Store, Table, is_space};
 
 /// The first that exists counts. Where both do, one is a link to the other.
@@ -14,6 +14,7 @@ const CONFIGS: [&str; 2] = ["/etc/yum.conf", "/etc/dnf/dnf.conf"];
 const USUAL_DIRECTORIES: &str = "/etc/yum.repos.d /etc/yum/repos.d";
 const SUFFIX: &str = ".repo";
 pub const MAIN: &str = "main";
+const LAYOUT: Cache<Layout> = Cache::named("yum's directories");
 
 pub struct Layout {
     config: &'static str,
@@ -30,10 +31,10 @@ pub fn store(path: String) -> Box<dyn Store> {
 
 impl Layout {
     pub fn of(cx: &Context) -> Result<Rc<Self>> {
-        cx.host.caches.get("", || {
+        cx.host.caches.until_change(&LAYOUT, "", || {
             let config =
                 CONFIGS.into_iter().find(|path| Path::new(path).exists()).unwrap_or(CONFIGS[0]);
-            let table = store(config.to_owned()).load(cx, &FORMAT)?;
+            let table = Table::parse(&FORMAT, &store(config.to_owned()).read(cx)?);
             let set =
                 table.find(MAIN).and_then(|at| section::setting(&table.lines(at), "reposdir"));
             let directories =

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use crate::resource::Parsed;
 use crate::types::shared::lines::Lines;
 
 pub struct Dialect {
@@ -62,6 +63,12 @@ impl Dialect {
 
 fn is_comment_mark(byte: &u8) -> bool {
     matches!(byte, b'#' | b';')
+}
+
+impl Parsed for Document {
+    fn is_of(&self, content: &[u8]) -> bool {
+        self.lines.bytes() == content
+    }
 }
 
 impl Document {

@@ -9,8 +9,8 @@ pub use document::Document;
 
 use crate::base::digest::Algorithm;
 use crate::base::error::{Result, fail};
-use crate::resource::{Attribute, Context, Declaration};
-use crate::types::shared::lines::{Lines, save};
+use crate::resource::{Attribute, Cache, Context, Declaration};
+use crate::types::shared::lines::{self, Lines, save};
 use crate::types::shared::parameters::{absolute, required};
 use crate::value::Value;
 
@@ -28,6 +28,8 @@ pub const SHOW_DIFF: Attribute = Attribute::parameter(
     "How messages show the value when the show_diff setting is on: true (the default), md5 or \
      false.",
 );
+
+const DOCUMENTS: Cache<Document> = Cache::named("ini files");
 
 #[derive(Clone, Copy)]
 enum Disclosure {
@@ -75,12 +77,9 @@ impl Target {
     pub fn document(&self, cx: &Context) -> Result<Rc<Document>> {
         let Dialect { separator, section_prefix, section_suffix, .. } = &self.dialect;
         let key = [self.path.as_str(), separator, section_prefix, section_suffix].join("\0");
-        cx.host.caches.get(&key, || {
-            Ok(Document::parse(
-                Lines::read(&self.path)?.unwrap_or_else(|| Lines::new(Vec::new())),
-                &self.dialect,
-            ))
-        })
+        let read = || Ok(lines::read(&self.path)?.unwrap_or_default());
+        let parse = |content| Ok(Document::parse(Lines::new(content), &self.dialect));
+        cx.host.caches.from_content(&DOCUMENTS, &key, read, parse)
     }
 
     /// Gives a setting a line for each value. With no values, it only makes the section.

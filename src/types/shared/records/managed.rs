@@ -1,4 +1,7 @@
 //! One record as a resource: finding it, comparing it, and writing it.
+//!
+//! Syncs only note what is to be done, and the flush writes once. A record that moves reaches its
+//! new home before it leaves the old one.
 
 use std::rc::Rc;
 
@@ -107,9 +110,10 @@ impl Managed {
     ) -> Result<Box<dyn Resource>> {
         let declaration = wishes.declaration;
         let is_present = declaration.choice("ensure", &[("present", true), ("absent", false)])?;
-        let ensure = match is_present.or(Self::has_property(table, declaration).then_some(true)) {
+        let ensure = match is_present {
             Some(true) => Value::PRESENT,
             Some(false) => Value::ABSENT,
+            None if Self::has_property(table, declaration) => Value::PRESENT,
             None => Value::Undef,
         };
         Ok(Box::new(Self { ensure, ..Self::new(table, kind, name, wishes) }))
@@ -141,33 +145,25 @@ impl Managed {
     }
 
     /// Has the next flush write the record, if it is not already as wished.
-    pub fn write(&mut self, cx: &Context) {
+    pub fn write(&mut self) {
         let is_as_wished = |found: &Found| {
             found.within.table.borrow().record(found.at).is_some_and(|it| self.unmet(it).is_none())
         };
         if self.is_astray() || !self.found.as_ref().is_some_and(is_as_wished) {
-            self.plan(cx, Change::Write);
+            self.pending = Some(Change::Write);
         }
     }
 
     /// Has the next flush remove the record.
-    pub fn remove(&mut self, cx: &Context) {
-        self.plan(cx, Change::Remove);
-    }
-
-    fn plan(&mut self, cx: &Context, change: Change) {
-        self.pending = Some(change);
-        self.home
-            .iter()
-            .chain(self.found.iter().map(|found| &found.within))
-            .for_each(|opened| opened.keep(cx));
+    pub fn remove(&mut self) {
+        self.pending = Some(Change::Remove);
     }
 
     fn is_astray(&self) -> bool {
-        self.found
-            .as_ref()
-            .zip(self.home.as_ref())
-            .is_some_and(|(found, home)| !Rc::ptr_eq(&found.within, home))
+        match (&self.found, &self.home) {
+            (Some(found), Some(home)) => !Rc::ptr_eq(&found.within, home),
+            _ => false,
+        }
     }
 
     fn locate(&mut self, cx: &Context) -> Result<()> {
@@ -202,7 +198,7 @@ impl Managed {
         self.wishes.iter().find(|wish| wish.field == field)
     }
 
-    fn write_at_home(&self, cx: &Context, home: &Opened) -> Result<()> {
+    fn write_at_home(&self, cx: &Context, home: &Rc<Opened>) -> Result<()> {
         let former = self.found.as_ref().and_then(|found| {
             let table = found.within.table.borrow();
             Some((table.record(found.at)?.clone(), table.lines(found.at)))
@@ -215,16 +211,15 @@ impl Managed {
             }
         }
         let at = self.found.as_ref().filter(|_| !self.is_astray()).map(|found| found.at);
-        let put = home.table.borrow_mut().put(at, &record, &old).and_then(|written| {
-            match self.unmet(written) {
-                Some(wish) => fail!(
-                    "its {} would not read back as given; check it for stray punctuation",
-                    wish.field
-                ),
-                None => Ok(()),
-            }
-        });
-        put.doing(|| format!("Could not write the entry for {}", home.store.target()))?;
+        let doing = || format!("Could not write the entry for {}", home.store.target());
+        if let Some(wish) = self.unmet(home.table.borrow_mut().put(at, &record, &old).doing(doing)?)
+        {
+            fail!(
+                "{}: its {} would not read back as given; check it for stray punctuation",
+                doing(),
+                wish.field
+            );
+        }
         home.save(cx)
     }
 
@@ -233,13 +228,13 @@ impl Managed {
         if let (Change::Write, Some(home)) = (change, &self.home) {
             self.write_at_home(cx, home)?;
         }
-        let Some(found) =
-            self.found.as_ref().filter(|_| matches!(change, Change::Remove) || self.is_astray())
-        else {
-            return Ok(());
-        };
-        found.within.table.borrow_mut().remove(found.at);
-        found.within.save(cx)
+        if let Some(found) = &self.found
+            && (matches!(change, Change::Remove) || self.is_astray())
+        {
+            found.within.table.borrow_mut().remove(found.at);
+            found.within.save(cx)?;
+        }
+        Ok(())
     }
 }
 
@@ -284,27 +279,25 @@ impl Resource for Managed {
     }
 
     fn in_sync(&mut self, _: &Context, property: &Property) -> Result<bool> {
-        let wish = self.wish(property.name);
-        Ok(wish.map_or_else(
-            || property.is == property.should,
-            |wish| self.is_met(wish, Some(&property.is)),
-        ))
+        Ok(match self.wish(property.name) {
+            Some(wish) => self.is_met(wish, Some(&property.is)),
+            None => property.is == property.should,
+        })
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
         self.kind.matches(property.name, &property.is, wanted)
     }
 
-    fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
+    fn sync(&mut self, _: &Context, property: &Property) -> Result<()> {
         let is_removal = property.name == "ensure" && property.should.is_absent();
-        self.plan(cx, if is_removal { Change::Remove } else { Change::Write });
+        self.pending = Some(if is_removal { Change::Remove } else { Change::Write });
         Ok(())
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         let Some(change) = self.pending.take() else { return Ok(()) };
-        // After a failure the parsed copy shows a change that the file lacks.
-        self.carry_out(cx, change).inspect_err(|_| cx.host.caches.forget())
+        self.carry_out(cx, change)
     }
 
     fn show_is(&self, _: &Context, property: &Property) -> String {

@@ -16,20 +16,18 @@ pub use store::{Flat, Store, Targeted, open};
 pub use table::{Format, Record, Table};
 pub use wish::Wishes;
 
-use crate::base::error::{Result, error};
+use crate::base::error::{Result, fail};
 use crate::process;
-use crate::resource::{Context, Declaration};
+use crate::resource::{Cache, Context, Declaration};
 
-/// A program that was found.
-struct Tool;
+const FOUND_TOOLS: Cache<()> = Cache::named("programs that were found");
 
 pub fn require_tool(cx: &Context, name: &str) -> Result<()> {
-    let find = || {
-        process::which(name)
-            .map(|_| Tool)
-            .ok_or_else(|| error!("Could not find the command {name}; install it"))
+    let find = || match process::which(name) {
+        Some(_) => Ok(()),
+        None => fail!("Could not find the command {name}; install it"),
     };
-    cx.host.caches.get(name, find).map(drop)
+    cx.host.caches.until_change(&FOUND_TOOLS, name, find).map(drop)
 }
 
 /// Gives a purged resource the relationships of the one that purges it, so that a removal notifies

@@ -1,7 +1,10 @@
 //! Where records are kept, and the one parsed copy that a run has of each place.
+//!
+//! Resources edit that copy and then save it. It serves for as long as the place holds the bytes
+//! that it would write, so a save that failed, like another program's change, has it parsed anew.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -10,12 +13,13 @@ use std::rc::Rc;
 use super::{Format, Table};
 use crate::base::error::{Doing, Result};
 use crate::base::text::{self, MIB};
-use crate::resource::{Context, Declaration};
+use crate::resource::{Cache, Catalog, CatalogIndex, Context, Declaration, Parsed};
 use crate::sys::place::{FileKind, Place, Stat};
 use crate::sys::staged;
 use crate::types::shared::bucket::Bucket;
 
 const FILE_LIMIT: u64 = 256 * MIB;
+const OPENED: Cache<Opened> = Cache::named("tables of records");
 
 pub trait Store {
     /// The value of `target`: a path, or the owner of a crontab.
@@ -31,15 +35,22 @@ pub trait Store {
         ""
     }
 
+    /// Whether [`Self::read`] starts a process, which is too much to pay after each save.
+    fn is_read_by_command(&self) -> bool {
+        false
+    }
+
     /// Opens it for reading, if it is a file and exists.
     fn file(&self, cx: &Context) -> Result<Option<File>>;
 
-    fn load(&self, cx: &Context, format: &'static Format) -> Result<Table> {
-        let content = self.file(cx)?.map(|file| text::read_limited(file, FILE_LIMIT)).transpose();
-        Ok(Table::parse(
-            format,
-            &content.doing(|| format!("Could not read {}", self.target()))?.unwrap_or_default(),
-        ))
+    /// One that does not exist is empty.
+    fn read(&self, cx: &Context) -> Result<Vec<u8>> {
+        let Some(file) = self.file(cx)? else { return Ok(Vec::new()) };
+        text::read_limited(file, FILE_LIMIT).doing(|| format!("Could not read {}", self.target()))
+    }
+
+    fn parse(&self, _cx: &Context, format: &'static Format, content: &[u8]) -> Result<Table> {
+        Ok(Table::parse(format, content))
     }
 
     fn save(&self, cx: &Context, table: &Table) -> Result<()>;
@@ -47,29 +58,37 @@ pub trait Store {
 
 /// A store with its content.
 pub struct Opened {
-    pub store: Box<dyn Store>,
+    pub store: Rc<dyn Store>,
     pub table: RefCell<Table>,
     key: String,
 }
 
-/// Loads a store, unless an earlier resource did and nothing has changed the host since.
+/// Loads a store, unless an earlier resource did and its content is still the same.
 pub fn open(cx: &Context, format: &'static Format, store: Box<dyn Store>) -> Result<Rc<Opened>> {
     let key = [format.type_name, store.variant(), store.user().unwrap_or_default(), store.target()]
         .join("\0");
-    cx.host
-        .caches
-        .get(&key, || Ok(Opened { table: store.load(cx, format)?.into(), store, key: key.clone() }))
+    let store: Rc<dyn Store> = store.into();
+    let parse = |content: Vec<u8>| {
+        let table = store.parse(cx, format, &content)?.into();
+        Ok(Opened { store: store.clone(), table, key: key.clone() })
+    };
+    cx.host.caches.from_content(&OPENED, &key, || store.read(cx), parse)
+}
+
+impl Parsed for Opened {
+    fn is_of(&self, content: &[u8]) -> bool {
+        self.table.borrow().to_bytes() == content
+    }
 }
 
 impl Opened {
-    /// Says that this copy stays true through the resource's own change.
-    pub(super) fn keep(self: &Rc<Self>, cx: &Context) {
-        cx.host.caches.keep(&self.key, self.clone());
-    }
-
-    pub(super) fn save(&self, cx: &Context) -> Result<()> {
+    pub(super) fn save(self: &Rc<Self>, cx: &Context) -> Result<()> {
         back_up(cx, &*self.store)?;
-        self.store.save(cx, &self.table.borrow())
+        self.store.save(cx, &self.table.borrow())?;
+        if self.store.is_read_by_command() {
+            cx.host.caches.flushed(&OPENED, &self.key, self.clone());
+        }
+        Ok(())
     }
 }
 
@@ -95,10 +114,8 @@ impl Flat {
 
 /// Copies a file to the local filebucket before the run's first change to it.
 fn back_up(cx: &Context, store: &dyn Store) -> Result<()> {
-    // Caches do not outlast a change, and the process is one run.
-    thread_local!(static DONE: RefCell<BTreeSet<String>> = RefCell::default());
     let path = store.target();
-    if DONE.with_borrow(|done| done.contains(path)) {
+    if cx.host.run.backed_up.borrow().contains(path) {
         return Ok(());
     }
     if let Some(mut file) = store.file(cx)? {
@@ -106,7 +123,7 @@ fn back_up(cx: &Context, store: &dyn Store) -> Result<()> {
             .store(cx, Path::new(path), &mut file)
             .doing(|| format!("Could not back up {path}"))?;
     }
-    DONE.with_borrow_mut(|done| done.insert(path.to_owned()));
+    cx.host.run.backed_up.borrow_mut().insert(path.to_owned());
     Ok(())
 }
 
@@ -131,8 +148,30 @@ pub struct Targeted {
     pub new_mode: u32,
 }
 
-/// The files that a catalog names for one type.
-struct Targets(BTreeSet<String>);
+/// The values of `target` in a catalog, by type.
+struct Targets(HashMap<String, TargetsOfType>);
+
+#[derive(Default)]
+struct TargetsOfType {
+    paths: BTreeSet<String>,
+    /// The resources whose target is Deferred, and so is known only from their turn on.
+    deferred: Vec<usize>,
+}
+
+impl CatalogIndex for Targets {
+    fn of(catalog: &Catalog) -> Self {
+        let mut all = HashMap::<String, TargetsOfType>::new();
+        for (id, declaration) in catalog.all().iter().enumerate() {
+            let (type_name, target) = (&declaration.type_name, declaration.get("target"));
+            if let Some(path) = target.as_str() {
+                all.entry(type_name.to_string()).or_default().paths.insert(path.to_owned());
+            } else if target.has_deferred() {
+                all.entry(type_name.to_string()).or_default().deferred.push(id);
+            }
+        }
+        Self(all)
+    }
+}
 
 impl Targeted {
     pub fn store(&self, path: &str) -> Box<dyn Store> {
@@ -140,11 +179,10 @@ impl Targeted {
     }
 
     pub fn path(&self, declaration: &Declaration) -> String {
-        declaration
-            .get("target")
-            .items()
-            .first()
-            .map_or_else(|| self.usual.to_owned(), ToString::to_string)
+        match declaration.get("target").items().first() {
+            Some(target) => target.to_string(),
+            None => self.usual.to_owned(),
+        }
     }
 
     pub fn home(&self, cx: &Context) -> Box<dyn Store> {
@@ -154,24 +192,17 @@ impl Targeted {
     /// The usual file and all other targets in the catalog, from which Puppet moves a record to its
     /// own target.
     pub fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
-        let type_name = self.format.type_name;
-        let targets = cx.host.caches.get(type_name, || {
-            let named =
-                cx.catalog.of_type(type_name).filter_map(|other| other.get("target").as_str());
-            Ok(Targets(
-                named
-                    .chain([self.usual])
-                    .collect::<BTreeSet<_>>()
-                    .into_iter()
-                    .map(Into::into)
-                    .collect(),
-            ))
-        })?;
-        // The list follows from the catalog alone, so no change to the host outdates it.
-        cx.host.caches.keep(type_name, targets.clone());
-        let own = self.path(cx.declaration);
-        let others = targets.0.iter().filter(|path| **path != own && Path::new(path).is_file());
-        Ok(others.map(|path| self.store(path)).collect())
+        let targets = cx.host.run.index::<Targets>(cx.catalog);
+        let mut paths = BTreeSet::from([self.usual]);
+        if let Some(named) = targets.0.get(self.format.type_name) {
+            paths.extend(named.paths.iter().map(String::as_str));
+            for &id in &named.deferred {
+                paths.extend(cx.catalog[id].get("target").as_str());
+            }
+        }
+        paths.remove(self.path(cx.declaration).as_str());
+        let files = paths.into_iter().filter(|path| Path::new(path).is_file());
+        Ok(files.map(|path| self.store(path)).collect())
     }
 
     pub fn instances(&'static self, cx: &Context) -> Result<Vec<Declaration>> {
