@@ -51,11 +51,20 @@ const ON_LINUX: &[&Type] = &[
     &yumrepo::TYPE,
 ];
 
+static WINDOWS_EXEC: Type =
+    Type { providers: windows::exec::PROVIDERS, parse: windows::exec::parse, ..exec::TYPE };
+static WINDOWS_SERVICE: Type = Type {
+    providers: windows::service::PROVIDERS,
+    parse: windows::service::parse,
+    instances: Some(windows::service::instances),
+    ..service::TYPE
+};
+
 pub const ON_WINDOWS: &[&Type] = &[
     &anchor::TYPE,
     &concat::FILE,
     &concat::FRAGMENT,
-    &exec::TYPE,
+    &WINDOWS_EXEC,
     &file::TYPE,
     &file_line::TYPE,
     &filebucket::TYPE,
@@ -65,7 +74,7 @@ pub const ON_WINDOWS: &[&Type] = &[
     &registry::KEY,
     &registry::VALUE,
     &schedule::TYPE,
-    &service::TYPE,
+    &WINDOWS_SERVICE,
     &stage::TYPE,
 ];
 

@@ -1,4 +1,7 @@
 //! `anchor`, from puppetlabs-stdlib.
+//!
+//! It has nothing to observe. Being refreshable is all that it takes for the engine to pass a
+//! refresh through it.
 
 use crate::resource::{Resource, Type};
 

@@ -1,4 +1,7 @@
 //! `ini_setting`, from puppetlabs-inifile.
+//!
+//! One setting, or without a name one section's header. `shared::ini` reads the file and refuses an
+//! edit that would not read back.
 
 use std::path::Path;
 

@@ -1,4 +1,7 @@
 //! `ini_subsetting`, from puppetlabs-inifile.
+//!
+//! One item in a setting whose value is a list. The value is taken apart, changed and written whole
+//! through `shared::ini`, so several resources may share a setting.
 
 use crate::base::error::{Error, Result, error};
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};

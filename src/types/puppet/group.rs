@@ -1,10 +1,15 @@
-//! `group`.
+//! `group`: a group, its number and its members.
+//!
+//! Members are only added, unless `auth_membership` says that the list is whole. Reading and
+//! changing groups is in `shared::accounts`.
 
-use super::user::database::{self, Scope};
-use super::user::tools::{self, NewGroup};
-use super::user::{ELSEWHERE, FORCELOCAL, ensure_property, names, parse_ensure};
 use crate::base::error::{Doing, Result, fail};
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
+use crate::types::shared::accounts::database::{self, Scope};
+use crate::types::shared::accounts::tools::{self, NewGroup};
+use crate::types::shared::accounts::{
+    ELSEWHERE, FORCELOCAL, ensure_property, names, parse_ensure, show,
+};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
@@ -180,7 +185,7 @@ impl Resource for Group {
     }
 
     fn show_is(&self, _: &Context, property: &Property) -> String {
-        super::user::show(&property.is)
+        show(&property.is)
     }
 
     fn show_should(&self, _: &Context, property: &Property) -> String {

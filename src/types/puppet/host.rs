@@ -1,4 +1,7 @@
 //! `host`: an entry in /etc/hosts.
+//!
+//! A record of `shared::records`, known by its first name. This file has the table and the syntax
+//! of a line.
 
 use std::net::Ipv6Addr;
 
@@ -153,11 +156,17 @@ impl Kind for Host {
     }
 
     fn show_is(&self, property: &Property) -> Option<String> {
-        (property.name == "host_aliases" && !property.is.is_absent()).then(|| joined(&property.is))
+        match property.name {
+            "host_aliases" if !property.is.is_absent() => Some(joined(&property.is)),
+            _ => None,
+        }
     }
 
     fn show_should(&self, property: &Property) -> Option<String> {
-        (property.name == "host_aliases").then(|| Value::from(joined(&property.should)).inspect())
+        match property.name {
+            "host_aliases" => Some(Value::from(joined(&property.should)).inspect()),
+            _ => None,
+        }
     }
 }
 

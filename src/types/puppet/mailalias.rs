@@ -1,4 +1,7 @@
 //! `mailalias`: an entry in /etc/aliases.
+//!
+//! A record of `shared::records`, known by the alias. This file has the table and the syntax of an
+//! entry.
 
 use crate::base::error::{Result, fail};
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};

@@ -1,4 +1,7 @@
 //! Puppet's own types, and those of the core modules that its agent bundles.
+//!
+//! Each has a `TYPE` table, a `parse` that never looks at the host, and a `Resource`. None imports
+//! another.
 
 pub mod cron;
 pub mod exec;

@@ -1,4 +1,6 @@
-//! `notify`.
+//! `notify`: a message in the log.
+//!
+//! It is never in sync, and its sync is the message. It is the smallest example of a type.
 
 use crate::base::error::Result;
 use crate::log;

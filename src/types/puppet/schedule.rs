@@ -1,4 +1,7 @@
-//! `schedule`.
+//! `schedule`: when, and how often, other resources may be applied.
+//!
+//! It changes nothing. The engine asks it, through `Resource::permits`, about each resource that
+//! names it.
 
 use crate::base::error::Result;
 use crate::base::time::{Civil, DAY, Timestamp};

@@ -1,11 +1,14 @@
 //! `sshkey`: a host's key in ssh_known_hosts.
+//!
+//! A record of `shared::records`, known by the host and the type of key together. This file has the
+//! table and the syntax of a line.
 
-use super::ssh_authorized_key::key_type;
 use crate::base::error::Result;
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::types::shared::records::{
     Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space,
 };
+use crate::types::shared::ssh_keys::key_type;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {

@@ -1,4 +1,6 @@
 //! Parameters that several types read in the same way.
+//!
+//! The errors are the same whichever type asks, and none of this looks at the host.
 
 use std::path::Path;
 

@@ -1,4 +1,8 @@
 //! `file_line`, from puppetlabs-stdlib.
+//!
+//! It edits a file that exists and never makes one. A change replaces the file in one step. A
+//! pattern is compiled only if some line holds all of its plain text, since compiling costs more
+//! than the rest of a converged resource.
 
 mod search;
 
@@ -161,9 +165,8 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let is_present = wants_present(declaration)?;
     let uses_match = declaration.flag("match_for_absence")? == Some(true) || is_present;
     let main_pattern = pattern("match")?.filter(|_| uses_match);
-    let line = (is_present || main_pattern.is_none())
-        .then(|| required(declaration, "line"))
-        .transpose()?;
+    let needs_line = is_present || main_pattern.is_none();
+    let line = if needs_line { Some(required(declaration, "line")?) } else { None };
     let encoding = Encoding::parse(declaration)?;
     let lines = line.iter().flat_map(|line| line.strip_suffix('\n').unwrap_or(line).split('\n'));
     Ok(Box::new(FileLine {
@@ -247,7 +250,11 @@ impl FileLine {
             }
             Goal::Present { replace: true, append: true, .. } => false,
             Goal::Present { replace, append, .. } => {
-                !if has_match(&[])? { replace } else { append }
+                if has_match(&[])? {
+                    !replace
+                } else {
+                    !append
+                }
             }
         })
     }
@@ -272,11 +279,10 @@ impl FileLine {
     fn converged(&self, file: &Search) -> Result<Vec<u8>> {
         let has = |lines: &[usize], at: usize| lines.binary_search(&at).is_ok();
         let own = self.own_lines(file);
-        let matched = self
-            .pattern
-            .as_ref()
-            .map(|pattern| self.permitted_matches(file, pattern, &own))
-            .transpose()?;
+        let matched = match &self.pattern {
+            Some(pattern) => Some(self.permitted_matches(file, pattern, &own)?),
+            None => None,
+        };
         let Goal::Present { after, .. } = &self.goal else {
             let doomed = matched.unwrap_or(own);
             return Ok(file.lines.edited(&mut |at, draft| {

@@ -1,4 +1,7 @@
 //! Finding lines without reading them all each time, as thousands of resources may share one file.
+//!
+//! An index is built only once a file has been searched often enough to pay for it. With or without
+//! one, the answers are the same.
 
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;

@@ -1,4 +1,7 @@
 //! Making and changing a repository.
+//!
+//! What is in the way is deleted only with `force`, and only once the source has answered. Every
+//! change but a removal ends by giving the files to their owner.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -115,7 +118,9 @@ impl Repository {
                 );
             }
             // What is there is not given up for a source that cannot be reached.
-            url.map(|url| git.outside().run(&["ls-remote", "--", url, "HEAD"])).transpose()?;
+            if let Some(url) = url {
+                git.outside().run(&["ls-remote", "--", url, "HEAD"])?;
+            }
             cx.log(Level::Info, format_args!("Removing {} to put the repository there", self.path));
             self.destroy()?;
         }
@@ -128,25 +133,29 @@ impl Repository {
             self.set_includes(git)?;
         }
         if url.is_some() && !wanted.is_bare() {
-            self.revision.as_deref().map_or(Ok(()), |revision| self.check_out(git, revision))?;
+            if let Some(revision) = &self.revision {
+                self.check_out(git, revision)?;
+            }
             self.update_submodules(git)?;
         }
         if self.is_safe == Some(true) { self.list_as_safe(true) } else { Ok(()) }
     }
 
     fn init(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {
-        let (path, uid) =
-            (Path::new(&self.path), self.setup.user.as_ref().map(|user| cx.uid(user)).transpose()?);
+        let path = Path::new(&self.path);
+        let uid = match &self.setup.user {
+            Some(user) => Some(cx.uid(user)?),
+            None => None,
+        };
         let make = || {
             let is_new = files::look(path, true)?.is_none();
             make_directories(path)?;
             let place = Place::behind_links(path)?;
             let directory = place.hold()?;
-            self.setup
-                .umask
-                .filter(|_| is_new)
-                .map_or(Ok(()), |umask| directory.set_mode(0o777 & !umask))?;
-            uid.map_or(Ok(()), |uid| directory.set_owner(Some(uid), None))
+            if is_new && let Some(umask) = self.setup.umask {
+                directory.set_mode(0o777 & !umask)?;
+            }
+            if uid.is_some() { directory.set_owner(uid, None) } else { Ok(()) }
         };
         make().doing(|| format!("Could not make {}", self.path))?;
         git.run(if wanted.is_bare() { &["init", "--bare"] } else { &["init"] }).map(drop)
@@ -225,18 +234,13 @@ impl Repository {
 
     fn set_remotes(&self, git: &Git) -> Result<()> {
         let config = Config::read(git, &self.own_file("config"))?;
-        for (name, url) in self
-            .sources
-            .iter()
-            .filter(|(name, url)| !config.url(name).is_some_and(|it| is_same_url(it, url)))
-        {
-            git.run(&[
-                "remote",
-                if config.url(name).is_some() { "set-url" } else { "add" },
-                "--",
-                name,
-                url,
-            ])?;
+        for (name, url) in &self.sources {
+            let verb = match config.url(name) {
+                Some(known) if is_same_url(known, url) => continue,
+                Some(_) => "set-url",
+                None => "add",
+            };
+            git.run(&["remote", verb, "--", name, url])?;
             git.run(&["fetch", name])?;
         }
         Ok(())
@@ -295,6 +299,15 @@ impl Repository {
         Ok(())
     }
 
+    /// Checks the revision out, and if it is a branch of the remote's, goes to where that is.
+    fn move_to(&self, git: &Git, revision: &str) -> Result<()> {
+        self.check_out(git, revision)?;
+        if let Some(theirs) = self.remote_branch(git, revision)? {
+            git.run(&["reset", "--hard", &theirs])?;
+        }
+        Ok(())
+    }
+
     /// Fetches, and moves to where the remote has the revision.
     fn update(&self, git: &Git, revision: Option<&str>) -> Result<()> {
         if self.state.is_bare() && self.wanted != Some(State::Latest) {
@@ -312,10 +325,7 @@ impl Repository {
         if stashes {
             git.run(&["-c", "user.name=poppet", "-c", "user.email=poppet@localhost", "stash"])?;
         }
-        let moved = self.check_out(git, revision).and_then(|()| {
-            let theirs = self.remote_branch(git, revision)?;
-            theirs.map(|theirs| git.run(&["reset", "--hard", &theirs])).transpose()
-        });
+        let moved = self.move_to(git, revision);
         let restored = if stashes { git.run(&["stash", "pop"]).map(drop) } else { Ok(()) };
         moved.and(restored)?;
         self.update_submodules(git)
@@ -350,11 +360,10 @@ impl Repository {
                 if held.stat.kind == FileKind::Directory && !is_entered {
                     waiting.push((path.clone(), depth, true));
                     for entry in fs::read_dir(&path)? {
-                        waiting.extend(
-                            Some(entry?.path())
-                                .filter(|it| !excluded.contains(it))
-                                .map(|it| (it, depth + 1, false)),
-                        );
+                        let inner = entry?.path();
+                        if !excluded.contains(&inner) {
+                            waiting.push((inner, depth + 1, false));
+                        }
                     }
                 } else if uid.is_some_and(|uid| uid != held.stat.uid)
                     || gid.is_some_and(|gid| gid != held.stat.gid)

@@ -1,8 +1,11 @@
 //! Running git, and what it says about one repository.
+//!
+//! git runs as the resource's user, never prompts, and never looks above the repository.
+//! Credentials in URLs are taken out of its errors.
 
 use std::path::Path;
 
-use crate::base::error::{Result, error};
+use crate::base::error::{Error, Result};
 use crate::process::{Command, Output};
 use crate::resource::{Context, Declaration};
 use crate::sources::url::credentials_in;
@@ -60,14 +63,17 @@ impl Setup {
             .filter_map(|url| url.as_str());
         let mut secrets: Vec<String> = urls.iter().filter_map(|(_, url)| secret(url)).collect();
         secrets.extend(proxies.filter_map(credentials_in).map(Into::into));
-        let octal = |text: String| {
-            u32::from_str_radix(&text, 8)
-                .map_err(|_| declaration.invalid("umask", "it must be octal"))
+        let umask = match declaration.text("umask")? {
+            Some(text) => match u32::from_str_radix(&text, 8) {
+                Ok(umask) => Some(umask),
+                Err(_) => return Err(declaration.invalid("umask", "it must be octal")),
+            },
+            None => None,
         };
         Ok(Self {
             user: declaration.text("user")?,
             identity: declaration.text("identity")?,
-            umask: declaration.text("umask")?.map(octal).transpose()?,
+            umask,
             settings,
             secrets,
         })
@@ -123,14 +129,12 @@ impl Git<'_> {
         } else {
             &output.stderr
         });
-        let message =
+        let mut message =
             format!("Execution of 'git {}' {}: {}", words.join(" "), output.outcome(), said.trim());
-        Err(error!(
-            "{}",
-            self.secrets
-                .iter()
-                .fold(message, |message, secret| message.replace(secret, "[redacted]"))
-        ))
+        for secret in self.secrets {
+            message = message.replace(secret, "[redacted]");
+        }
+        Err(Error::new(message))
     }
 
     pub fn run(&self, words: &[&str]) -> Result<String> {
@@ -139,8 +143,8 @@ impl Git<'_> {
 
     /// For a command that says "there is none" by exit code 1.
     pub fn ask(&self, words: &[&str]) -> Result<Option<String>> {
-        self.output(words, &[0, 1])
-            .map(|output| output.succeeded().then(|| output.text().trim_end().to_owned()))
+        let output = self.output(words, &[0, 1])?;
+        Ok(if output.succeeded() { Some(output.text().trim_end().to_owned()) } else { None })
     }
 
     pub fn commit(&self, name: &str) -> Result<Option<String>> {

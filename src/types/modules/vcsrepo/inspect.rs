@@ -1,4 +1,6 @@
 //! Observing a repository, without changing it.
+//!
+//! The remote is asked with `ls-remote` and never fetched from, so that noop leaves no trace.
 
 use std::path::Path;
 
@@ -127,10 +129,15 @@ impl Repository {
     }
 
     pub(super) fn ids(&self, cx: &Context) -> Result<(Option<u32>, Option<u32>)> {
-        Ok((
-            self.owner.as_ref().map(|it| cx.uid(it)).transpose()?,
-            self.group.as_ref().map(|it| cx.gid(it)).transpose()?,
-        ))
+        let uid = match &self.owner {
+            Some(owner) => Some(cx.uid(owner)?),
+            None => None,
+        };
+        let gid = match &self.group {
+            Some(group) => Some(cx.gid(group)?),
+            None => None,
+        };
+        Ok((uid, gid))
     }
 
     pub(super) fn is_listed_as_safe(&self) -> Result<bool> {

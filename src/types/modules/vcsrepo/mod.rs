@@ -1,4 +1,7 @@
 //! `vcsrepo`, from puppetlabs-vcsrepo.
+//!
+//! Only git. This file has the table and the parameters; `inspect` observes, `change` acts, and
+//! both go through `git`.
 
 mod change;
 mod git;
@@ -103,7 +106,13 @@ impl State {
     ];
 
     fn value(self) -> Value {
-        Value::symbol(Self::NAMES[self as usize].0)
+        Value::symbol(match self {
+            Self::Absent => "absent",
+            Self::Present => "present",
+            Self::Latest => "latest",
+            Self::Bare => "bare",
+            Self::Mirror => "mirror",
+        })
     }
 
     fn is_bare(self) -> bool {
@@ -145,7 +154,10 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         }
         Ok(text)
     };
-    let name = |name: &str| declaration.text(name)?.map(|text| checked(name, text)).transpose();
+    let name = |name: &str| match declaration.text(name)? {
+        Some(text) => checked(name, text).map(Some),
+        None => Ok(None),
+    };
     let lines = |name: &str| {
         declaration
             .list(name)

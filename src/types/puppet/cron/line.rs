@@ -44,13 +44,16 @@ fn job(line: &str, name: &str) -> Option<Record> {
     } else {
         for field in TIMES {
             let (time, after) = split_word(rest);
-            record.set(field, (time != "*").then(|| Value::array(time.split(','))).into());
+            if time != "*" {
+                record.set(field, Value::array(time.split(',')));
+            }
             rest = after;
         }
     }
-    Some(rest.trim_ascii())
-        .filter(|command| !command.is_empty())
-        .map(|command| record.with("command", command))
+    match rest.trim_ascii() {
+        "" => None,
+        command => Some(record.with("command", command)),
+    }
 }
 
 fn read(first: &str, rest: &[&str]) -> (usize, Option<Record>) {
@@ -68,9 +71,10 @@ fn write(record: &Record, old: &[&str]) -> Result<Vec<String>> {
     let time = |field: &str| {
         Some(record.list(field).join(",")).filter(|it| !it.is_empty()).unwrap_or("*".into())
     };
-    let schedule = record
-        .text("special")
-        .map_or_else(|| TIMES.map(time).join(" "), |special| format!("@{special}"));
+    let schedule = match record.text("special") {
+        Some(special) => format!("@{special}"),
+        None => TIMES.map(time).join(" "),
+    };
     let mut lines: Vec<String> =
         old.iter().filter(|line| is_remark(line)).map(|line| (*line).to_owned()).collect();
     lines.push(format!("# {NAME_MARK}{}", record.name));

@@ -1,4 +1,7 @@
 //! `cron`: a job in a user's crontab.
+//!
+//! A job is a record, known by the comment above it. One with no name is listed under a made-up
+//! title, so that it can be purged.
 
 mod crontab;
 mod line;
@@ -174,7 +177,10 @@ impl Job {
     }
 
     fn user(&self, cx: &Context) -> Result<String> {
-        self.user.clone().map_or_else(|| crontab::own_user(cx), Ok)
+        match &self.user {
+            Some(user) => Ok(user.clone()),
+            None => crontab::own_user(cx),
+        }
     }
 
     /// Whether a line agrees with as much of the schedule as is declared.
@@ -262,9 +268,10 @@ impl Kind for Job {
     }
 
     fn show_should(&self, property: &Property) -> Option<String> {
-        let variables =
-            || property.should.items().iter().map(Value::to_string).collect::<Vec<_>>().join(",");
-        (property.name == "environment").then(variables)
+        if property.name != "environment" {
+            return None;
+        }
+        Some(property.should.items().iter().map(Value::to_string).collect::<Vec<_>>().join(","))
     }
 }
 

@@ -1,4 +1,7 @@
 //! `mount`: an entry in fstab, and whether it is mounted.
+//!
+//! The entry is a record of `shared::records`. It is written before mounting and after unmounting,
+//! since both commands read it.
 
 mod fstab;
 
@@ -221,7 +224,8 @@ impl Kind for Entry {
     }
 
     fn check_tools(&self, cx: &Context) -> Result<()> {
-        records::require_tool(cx, "mount").and_then(|()| records::require_tool(cx, "umount"))
+        records::require_tool(cx, "mount")?;
+        records::require_tool(cx, "umount")
     }
 }
 
@@ -328,7 +332,8 @@ impl Resource for Mount {
                 &["-o", if is_bind(cx, &self.point)? { "remount,bind" } else { "remount" }],
             )
         } else {
-            self.unmount().and_then(|()| self.mount(cx, &[]))
+            self.unmount()?;
+            self.mount(cx, &[])
         }
     }
 

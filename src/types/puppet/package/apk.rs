@@ -1,4 +1,6 @@
-//! `apk`.
+//! `apk`, Alpine's tool.
+//!
+//! Questions about the repositories pass `--no-cache`, so that only a change writes an index.
 
 use std::rc::Rc;
 

@@ -1,4 +1,7 @@
-//! `apt`.
+//! `apt`, for Debian and its family.
+//!
+//! dpkg says what is installed. apt's lists are taken as they are and never updated here. A name
+//! that apt could take for a pattern or an order is refused.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -54,7 +57,10 @@ fn names_a_cdrom(sources: &str) -> bool {
 /// `apt-get install` of the source, or else of the name at this version.
 fn install_command(job: &Job, name: &str, version: Option<&str>) -> Result<Command> {
     let spec = job.spec;
-    let named = version.map_or_else(|| name.to_owned(), |version| format!("{name}={version}"));
+    let named = match version {
+        Some(version) => format!("{name}={version}"),
+        None => name.to_owned(),
+    };
     if named.ends_with('-')
         || !named.starts_with(|first: char| first.is_ascii_alphanumeric()) && spec.source.is_none()
     {
@@ -194,7 +200,8 @@ fn parse_policy(text: &str) -> Database {
 fn parse_madison<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
     text.lines().filter(|line| !line.ends_with(" Sources")).filter_map(move |line| {
         let mut columns = line.split('|').map(str::trim);
-        (columns.next()?.split(':').next() == name.split(':').next()).then(|| columns.next())?
+        let (package, version) = (columns.next()?, columns.next()?);
+        if package.split(':').next() == name.split(':').next() { Some(version) } else { None }
     })
 }
 

@@ -1,4 +1,7 @@
 //! What is installed, in the same shape for every tool.
+//!
+//! A list is sorted once and then searched by every resource. The versions that a repository offers
+//! are held in the same shape.
 
 use super::spec::PURGED;
 use crate::value::Value;

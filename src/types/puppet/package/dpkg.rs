@@ -1,4 +1,7 @@
 //! `dpkg`, whose database apt shares.
+//!
+//! Its list is read again only when the files of that database have changed. A hold is lifted for
+//! an install, and put back if the install fails.
 
 use std::env;
 use std::path::PathBuf;
@@ -56,9 +59,16 @@ pub fn install_unheld(job: &Job, found: &Found, command: Command, keeps_hold: bo
     let installed = job.change(command).map(drop);
     let should_hold =
         job.spec.mark == Some(Mark::Hold) || (found.is_held && (keeps_hold || installed.is_err()));
-    // A virtual name stands for a real package only now.
-    let hold = || Dpkg.find(job)?.map_or(Ok(()), |now| Dpkg.mark(job, &now, Mark::Hold));
-    installed.and(if should_hold { hold() } else { Ok(()) })
+    let held = if should_hold { hold(job) } else { Ok(()) };
+    installed.and(held)
+}
+
+/// The package is looked for again, since a virtual name stands for a real one only once installed.
+fn hold(job: &Job) -> Result<()> {
+    match Dpkg.find(job)? {
+        Some(found) => Dpkg.mark(job, &found, Mark::Hold),
+        None => Ok(()),
+    }
 }
 
 fn install_file(job: &Job, found: &Found, keeps_hold: bool) -> Result<()> {

@@ -1,4 +1,8 @@
 //! Running a package tool for one resource.
+//!
+//! A command that finds the database locked is tried again, within one budget of time for the whole
+//! run. One that changes the host goes through [`Job::change`], so that the next look at the list
+//! is a fresh one.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,8 @@
-//! `package`.
+//! `package`: what is installed, and at which version.
+//!
+//! This file is the table. `spec` reads a declaration, `resource` compares it with the host, and
+//! `provider` chooses the tool, of which each has a file. A tool lists all its packages at once, so
+//! a converged run costs one process for each tool and not for each package.
 
 mod apk;
 mod apt;

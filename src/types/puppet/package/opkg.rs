@@ -1,4 +1,7 @@
-//! `opkg`.
+//! `opkg`, for OpenWrt and Yocto.
+//!
+//! It cannot choose a version. The lists of the feeds are fetched before an install only if there
+//! are none.
 
 use std::rc::Rc;
 

@@ -1,4 +1,6 @@
 //! `pip`, `pip2` and `pip3`.
+//!
+//! Each `command` has its own list of packages, and any spelling of a name finds its package.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;

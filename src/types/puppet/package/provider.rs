@@ -1,4 +1,7 @@
 //! What a provider must do, and which one serves a resource.
+//!
+//! A provider whose programs are missing is an error at the choice, so the engine lets the resource
+//! wait for another to install them.
 
 use std::collections::HashSet;
 use std::rc::Rc;

@@ -1,4 +1,7 @@
 //! Comparing one package with what is asked for, whatever its provider.
+//!
+//! After an install or a removal the package is looked at again, since a tool may succeed without
+//! having done it.
 
 use std::path::Path;
 
@@ -210,7 +213,8 @@ impl Resource for Package {
             _ if property.name != "ensure" => None,
             Ensure::Purged => Some("purged".into()),
             Ensure::Absent => Some("removed".into()),
-            _ => (!self.found.is_installed()).then(|| "created".into()),
+            _ if self.found.is_installed() => None,
+            _ => Some("created".into()),
         }
     }
 

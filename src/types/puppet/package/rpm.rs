@@ -1,4 +1,7 @@
 //! `rpm`, whose database dnf and yum share.
+//!
+//! Where that database is and how it is stored depend on the release and on macros, so its list is
+//! read again whenever the host may have changed.
 
 use std::rc::Rc;
 

@@ -1,4 +1,6 @@
 //! What a declaration asks for.
+//!
+//! It is read without knowing the provider, which may be chosen only at the resource's turn.
 
 use crate::base::error::{Error, Result, fail};
 use crate::resource::Declaration;

@@ -1,4 +1,7 @@
-//! `dnf` and `yum`.
+//! `dnf` and `yum`, for the Red Hat family.
+//!
+//! rpm says what is installed, since it is much quicker to start. One `check-update` serves all the
+//! packages that have the same repository options.
 
 use std::cmp::Ordering;
 use std::rc::Rc;

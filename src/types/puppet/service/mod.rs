@@ -1,20 +1,25 @@
-//! `service`.
+//! `service` on Linux: whether a daemon runs, and whether it starts at boot.
+//!
+//! A [`Provider`] knows one init system. A command that the resource gives comes before the
+//! provider's, and where neither has one, the process table serves. Nothing about a service is
+//! cached, since daemons come and go by themselves.
 
-mod manager;
 mod openrc;
 mod process_table;
+mod provider;
 mod runit;
 mod systemd;
 mod sysv;
-mod windows;
 
-use manager::{Action, Boot, Manager};
+use provider::{Action, Boot, Provider};
 
 use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
-use crate::sys::{IS_WINDOWS, services};
+use crate::types::shared::services::{
+    RUNNING, declare, event_name, own_command, should_run, state,
+};
 use crate::value::Value;
 
 const ELSEWHERE: &str = "For other systems. As in Puppet, it has no effect on Linux.";
@@ -69,7 +74,7 @@ pub static TYPE: Type = Type {
             "On Windows, the seconds that starting or stopping may show no progress.",
         ),
     ],
-    providers: if IS_WINDOWS { windows::PROVIDERS } else { PROVIDERS },
+    providers: PROVIDERS,
     differences: &[
         "The systemd unit that the agent runs in is stopped or restarted without waiting. The run \
          then ends after that resource, and still sends its report.",
@@ -89,7 +94,7 @@ pub static TYPE: Type = Type {
     ],
     refreshable: true,
     instances: Some(instances),
-    ..Type::new("service", if IS_WINDOWS { windows::parse } else { parse })
+    ..Type::new("service", parse)
 };
 
 const PROVIDERS: &[(&str, &str)] = &[
@@ -121,9 +126,6 @@ const PROVIDERS: &[(&str, &str)] = &[
     ),
     ("base", "Only the resource's own commands and pattern. It cannot enable."),
 ];
-const RUNNING: Value = Value::symbol("running");
-const STOPPED: Value = Value::symbol("stopped");
-
 struct Service {
     name: String,
     should_run: Option<bool>,
@@ -134,25 +136,9 @@ struct Service {
     path: Vec<String>,
     has_status: bool,
     has_restart: bool,
-    manager: &'static dyn Manager,
+    provider: &'static dyn Provider,
     /// As observed.
     boot: Option<Boot>,
-}
-
-fn own_command(declaration: &Declaration, name: &str) -> Result<Option<Command>> {
-    let command = match &declaration.list(name)?[..] {
-        [] => return Ok(None),
-        [line] => Command::line(line),
-        words => Command::default().args(words),
-    };
-    Ok(Some(command.sensitive(declaration.is_sensitive(name))))
-}
-
-fn should_run(declaration: &Declaration) -> Result<Option<bool>> {
-    declaration.choice(
-        "ensure",
-        &[("running", true), ("stopped", false), ("true", true), ("false", false)],
-    )
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
@@ -180,21 +166,14 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
             .collect(),
         has_status: declaration.flag("hasstatus")?.unwrap_or(true),
         has_restart: declaration.flag("hasrestart")?.unwrap_or(false),
-        manager: &manager::Base,
+        provider: &provider::Base,
         boot: None,
         name,
     }))
 }
 
 fn instances(cx: &Context) -> Result<Vec<Declaration>> {
-    let mut names =
-        if IS_WINDOWS { services::names()? } else { manager::choose(cx, None)?.installed()? };
-    names.sort();
-    Ok(names.iter().map(|name| Declaration::new("service", name)).collect())
-}
-
-fn state(is_running: bool) -> Value {
-    if is_running { RUNNING } else { STOPPED }
+    Ok(declare(provider::choose(cx, None)?.installed()?))
 }
 
 impl Service {
@@ -203,8 +182,10 @@ impl Service {
     }
 
     fn command(&self, action: Action) -> Result<Option<Command>> {
-        let own = self.own_command(action).cloned();
-        let command = if own.is_some() { own } else { self.manager.command(self, action)? };
+        let command = match self.own_command(action) {
+            Some(own) => Some(own.clone()),
+            None => self.provider.command(self, action)?,
+        };
         Ok(command.map(|command| command.combined().keep_locale()))
     }
 
@@ -230,7 +211,8 @@ impl Service {
         match (self.command(action)?, action, &self.binary) {
             (Some(command), ..) => command.check().map(drop).doing(doing),
             (None, Action::Restart, _) => {
-                self.act(cx, Action::Stop).and_then(|()| self.act(cx, Action::Start))
+                self.act(cx, Action::Stop)?;
+                self.act(cx, Action::Start)
             }
             (None, Action::Stop, _) => process_table::terminate(cx, &self.pattern).doing(doing),
             (None, _, Some(binary)) => {
@@ -244,7 +226,7 @@ impl Service {
         if self.own_command(Action::Status).is_some() {
             self.probe(cx)
         } else {
-            self.manager.is_running(cx, self)
+            self.provider.is_running(cx, self)
         }
     }
 
@@ -257,8 +239,8 @@ impl Service {
     }
 
     fn observe_boot(&mut self, cx: &Context) -> Result<Option<Property>> {
-        self.boot = self.manager.boot(cx, self)?;
-        let provider = self.manager.name();
+        self.boot = self.provider.boot(cx, self)?;
+        let provider = self.provider.name();
         match (self.boot, self.should_boot) {
             (None, Some(_)) => cx.log(
                 Level::Warning,
@@ -267,7 +249,7 @@ impl Service {
                      at boot"
                 ),
             ),
-            (Some(_), Some(Boot::Masked)) if !self.manager.can_mask() => {
+            (Some(_), Some(Boot::Masked)) if !self.provider.can_mask() => {
                 fail!("The provider {provider} cannot mask a service; use enable => false")
             }
             _ => {}
@@ -278,7 +260,7 @@ impl Service {
 
     fn sync_boot(&self, cx: &Context) -> Result<()> {
         let Some(wanted) = self.should_boot else { return Ok(()) };
-        self.manager
+        self.provider
             .set_boot(self, wanted)
             .doing(|| format!("Could not set enable on {}", cx.declaration.reference))
     }
@@ -286,12 +268,12 @@ impl Service {
 
 impl Resource for Service {
     fn choose_provider(&mut self, cx: &Context) -> Result<Option<&'static str>> {
-        self.manager = manager::choose(cx, cx.declaration.text("provider")?.as_deref())?;
-        Ok(Some(self.manager.name()))
+        self.provider = provider::choose(cx, cx.declaration.text("provider")?.as_deref())?;
+        Ok(Some(self.provider.name()))
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        self.manager.check_name(&self.name)?;
+        self.provider.check_name(&self.name)?;
         let mut properties = Vec::new();
         if cx.declaration.wants("ensure") {
             properties.push(Property::new(
@@ -316,11 +298,8 @@ impl Resource for Service {
         if property.name == "enable" {
             return self.sync_boot(cx);
         }
-        self.manager.perform(
-            cx,
-            self,
-            if property.should == RUNNING { Action::Start } else { Action::Stop },
-        )?;
+        let action = if property.should == RUNNING { Action::Start } else { Action::Stop };
+        self.provider.perform(cx, self, action)?;
         // The engine leaves the other properties to ensure. Starting may have unmasked or linked
         // the service.
         if self.should_boot.is_some() && self.boot.is_some() {
@@ -333,9 +312,9 @@ impl Resource for Service {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        self.manager.check_name(&self.name)?;
+        self.provider.check_name(&self.name)?;
         if self.is_running(cx)? {
-            return self.manager.perform(cx, self, Action::Restart);
+            return self.provider.perform(cx, self, Action::Restart);
         }
         cx.log(Level::Debug, "Not restarting it, since it is not running");
         Ok(())
@@ -348,15 +327,4 @@ impl Resource for Service {
     fn event_name(&self, property: &Property) -> Option<&'static str> {
         event_name(property)
     }
-}
-
-fn event_name(property: &Property) -> Option<&'static str> {
-    Some(match property.should.as_str()? {
-        "running" => "service_started",
-        "stopped" => "service_stopped",
-        "true" => "service_enabled",
-        "manual" => "service_manual_start",
-        "delayed" => "service_delayed_start",
-        _ => "service_disabled",
-    })
 }

@@ -1,8 +1,10 @@
 //! Services under OpenRC.
+//!
+//! A service is enabled if any runlevel has it, so disabling takes it out of all of them.
 
 use std::path::Path;
 
-use super::manager::{Action, Boot, Manager, names_in, require_programs};
+use super::provider::{Action, Boot, Provider, names_in, require_programs};
 use super::{Service, sysv};
 use crate::base::error::Result;
 use crate::process::Command;
@@ -21,7 +23,7 @@ fn runlevels_of(service: &Service) -> Result<Vec<String>> {
     Ok(runlevels)
 }
 
-impl Manager for OpenRc {
+impl Provider for OpenRc {
     fn name(&self) -> &'static str {
         "openrc"
     }
@@ -31,8 +33,10 @@ impl Manager for OpenRc {
     }
 
     fn command(&self, service: &Service, action: Action) -> Result<Option<Command>> {
-        Ok(sysv::script_knows(service, action)
-            .then(|| Command::new("rc-service").args([&service.name, action.word()])))
+        if !sysv::script_knows(service, action) {
+            return Ok(None);
+        }
+        Ok(Some(Command::new("rc-service").args([&service.name, action.word()])))
     }
 
     fn boot(&self, _: &Context, service: &Service) -> Result<Option<Boot>> {

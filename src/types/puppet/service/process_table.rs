@@ -1,4 +1,6 @@
 //! Finding a service among the processes, when nothing can be asked about it.
+//!
+//! The table is read from /proc, anew for each question. The run's own process is never a match.
 
 use std::collections::HashMap;
 use std::fs;
@@ -15,7 +17,10 @@ fn line(process: &Process, users: &HashMap<u32, &str>) -> Option<String> {
     let Process { pid, parent, .. } = process;
     let directory = format!("/proc/{pid}");
     let uid = Place::of(Path::new(&directory)).ok()?.stat().ok()??.uid;
-    let user = users.get(&uid).map_or_else(|| uid.to_string(), ToString::to_string);
+    let user = match users.get(&uid) {
+        Some(name) => name.to_string(),
+        None => uid.to_string(),
+    };
     let mut command = process.arguments().join(" ");
     if command.is_empty() {
         // A kernel thread, such as nfsd.
@@ -40,7 +45,9 @@ pub fn find(cx: &Context, pattern: &str) -> Result<Option<i32>> {
     let accounts = cx.local_users()?;
     let users = accounts.iter().rev().map(|user| (user.uid, user.name.as_str())).collect();
     for process in all.iter().filter(|process| process.pid.unsigned_abs() != std::process::id()) {
-        if line(process, &users).map_or(Ok(false), |line| pattern.is_match(&line))? {
+        if let Some(line) = line(process, &users)
+            && pattern.is_match(&line)?
+        {
             return Ok(Some(process.pid));
         }
     }

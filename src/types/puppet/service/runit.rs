@@ -1,10 +1,13 @@
 //! Services under runit.
+//!
+//! A service is enabled by a link in the supervised directory. It cannot run without one, so
+//! starting makes the link and waits for runsvdir to find it.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Service;
-use super::manager::{Action, Boot, Manager, names_in, require_programs};
+use super::provider::{Action, Boot, Provider, names_in, require_programs};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::log;
 use crate::process::Command;
@@ -55,7 +58,7 @@ fn await_supervisor(service: &Service) -> Result<()> {
     Ok(())
 }
 
-impl Manager for Runit {
+impl Provider for Runit {
     fn name(&self) -> &'static str {
         "runit"
     }

@@ -1,9 +1,12 @@
 //! Services under systemd.
+//!
+//! A systemctl that cannot reach systemd is an error, and never a stopped service. The unit that
+//! the agent itself runs in is not waited for.
 
 use std::path::Path;
 use std::time::Duration;
 
-use super::manager::{Action, Boot, Manager, require_programs};
+use super::provider::{Action, Boot, Provider, require_programs};
 use super::{Service, sysv};
 use crate::base::error::{Error, ErrorKind, Result, fail};
 use crate::log::Level;
@@ -79,13 +82,13 @@ fn service_files(listing: &str) -> Vec<String> {
     let name = |line: &str| {
         let mut words = line.split_whitespace();
         let (name, state) = (words.next()?, words.next()?);
-        (name.ends_with(".service") && !matches!(state, "alias" | "transient"))
-            .then(|| name.to_owned())
+        let is_own_file = !matches!(state, "alias" | "transient");
+        if name.ends_with(".service") && is_own_file { Some(name.to_owned()) } else { None }
     };
     listing.lines().filter_map(name).collect()
 }
 
-impl Manager for Systemd {
+impl Provider for Systemd {
     fn name(&self) -> &'static str {
         "systemd"
     }
@@ -173,8 +176,9 @@ mod tests {
     use super::*;
     use crate::base::chance;
 
-    const LISTING: &str = "UNIT FILE  STATE  PRESET\ncron.service  enabled  enabled\nsshd.service  alias  \
-         -\ngetty@.service  static\n\n3 unit files listed.\n";
+    const LISTING: &str = "UNIT FILE  STATE  PRESET\ncron.service  enabled  enabled\n\
+                           sshd.service  alias  -\ngetty@.service  static\n\n\
+                           3 unit files listed.\n";
 
     #[test]
     fn a_listing_gives_each_service_once() {

@@ -1,8 +1,11 @@
 //! Init scripts: plain ones, and Debian's, Red Hat's and OpenWrt's ways with them.
+//!
+//! A script is asked for status or restart only if the manifest lets it be. Scripts that are no
+//! services are never listed, since running one may halt the host.
 
 use std::path::{Path, PathBuf};
 
-use super::manager::{Action, Boot, Manager, names_in, require_programs};
+use super::provider::{Action, Boot, Provider, names_in, require_programs};
 use super::{Service, systemd};
 use crate::base::error::{Result, error, fail};
 use crate::process::Command;
@@ -48,12 +51,17 @@ fn script(service: &Service) -> Result<Command> {
 }
 
 fn by_script(service: &Service, action: Action) -> Result<Option<Command>> {
-    script_knows(service, action).then(|| Ok(script(service)?.arg(action.word()))).transpose()
+    if !script_knows(service, action) {
+        return Ok(None);
+    }
+    Ok(Some(script(service)?.arg(action.word())))
 }
 
 fn by_service_tool(service: &Service, action: Action) -> Option<Command> {
-    script_knows(service, action)
-        .then(|| Command::new("service").args([&service.name, action.word()]))
+    if !script_knows(service, action) {
+        return None;
+    }
+    Some(Command::new("service").args([&service.name, action.word()]))
 }
 
 fn scripts() -> Result<Vec<String>> {
@@ -76,7 +84,7 @@ pub fn is_enabled_debian_script(unit: &str) -> Result<bool> {
     Ok(is_script && require_programs(&["invoke-rc.d"]).is_ok() && Debian::is_enabled(name)?)
 }
 
-impl Manager for Init {
+impl Provider for Init {
     fn name(&self) -> &'static str {
         "init"
     }
@@ -133,7 +141,7 @@ impl Debian {
     }
 }
 
-impl Manager for Debian {
+impl Provider for Debian {
     fn name(&self) -> &'static str {
         "debian"
     }
@@ -172,7 +180,7 @@ impl Manager for Debian {
     }
 }
 
-impl Manager for RedHat {
+impl Provider for RedHat {
     fn name(&self) -> &'static str {
         "redhat"
     }
@@ -209,7 +217,7 @@ impl Manager for RedHat {
     }
 }
 
-impl Manager for OpenWrt {
+impl Provider for OpenWrt {
     fn name(&self) -> &'static str {
         "openwrt"
     }

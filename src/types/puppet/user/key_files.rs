@@ -1,4 +1,6 @@
 //! The files that `purge_ssh_keys` names.
+//!
+//! Those in the user's home get their paths only once the home is known.
 
 use crate::base::error::Result;
 use crate::resource::Declaration;

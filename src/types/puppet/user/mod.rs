@@ -1,32 +1,25 @@
-//! `user`, and what it shares with `group`.
+//! `user`: an account, its groups and its password.
+//!
+//! Creating one sets all its properties at once; afterwards each is changed by a command of its
+//! own. Reading and changing accounts is in `shared::accounts`.
 
-mod account_file;
-mod busybox;
-pub mod database;
 mod key_files;
-mod setting;
-mod shadow_tools;
-pub mod tools;
 
-use database::{Scope, Shadow};
 use key_files::KeyFile;
-use setting::{Field, GroupId, Setting};
-use tools::{NewUser, Tools};
 
-use super::ssh_authorized_key::unmanaged_keys;
 use crate::base::error::{Doing, Result, fail};
 use crate::resource::{
     self, Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::sys;
+use crate::types::shared::accounts::database::{self, Scope, Shadow};
+use crate::types::shared::accounts::setting::{self, Field, GroupId, Setting};
+use crate::types::shared::accounts::tools::{self, NewUser, Tools};
+use crate::types::shared::accounts::{
+    ELSEWHERE, FORCELOCAL, ensure_property, names, parse_ensure, show,
+};
+use crate::types::shared::ssh_keys::unmanaged_keys;
 use crate::value::Value;
-
-pub const ELSEWHERE: &str = "For other systems. As in Puppet, it has no effect on Linux.";
-pub const FORCELOCAL: Attribute = Attribute::parameter(
-    "forcelocal",
-    "Whether to look only at the files in /etc, and manage a local account even if LDAP or the \
-     like has that name.",
-);
 
 pub static TYPE: Type = Type {
     doc: "A user account. It comes after its groups. Accounts are read from the files in /etc, \
@@ -146,15 +139,6 @@ struct User {
     primary_group_names: Vec<String>,
 }
 
-pub fn parse_ensure(declaration: &Declaration) -> Result<Option<bool>> {
-    declaration.choice("ensure", &[("present", true), ("absent", false)])
-}
-
-pub fn ensure_property(exists: bool, should_exist: Option<bool>) -> Property {
-    let value = |exists| if exists { Value::PRESENT } else { Value::ABSENT };
-    Property::new("ensure", value(exists), should_exist.map(value))
-}
-
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let settings = Setting::parse_all(declaration)?;
     let should_exist = parse_ensure(declaration)?.or((!settings.is_empty()).then_some(true));
@@ -174,15 +158,6 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         numbered_groups: Vec::new(),
         primary_group_names: Vec::new(),
     }))
-}
-
-pub fn names(list: &Value) -> Vec<String> {
-    list.items().iter().map(ToString::to_string).collect()
-}
-
-/// In messages, a list of groups or members that was observed is bare.
-pub fn show(is: &Value) -> String {
-    if let Value::Array(_) = is { names(is).join(",") } else { is.inspect() }
 }
 
 fn tools(cx: &Context) -> Result<&'static dyn Tools> {
@@ -279,6 +254,15 @@ impl User {
         Ok(Some(setting))
     }
 
+    fn change(&self, cx: &Context, field: Field, is: &Value) -> Result<()> {
+        match self.prepare(cx, field, is)? {
+            Some(setting) => {
+                tools(cx)?.change_user(cx, &self.name, &setting, self.allows_duplicate)
+            }
+            None => Ok(()),
+        }
+    }
+
     fn key_removals(&self, cx: &Context) -> Result<Vec<Declaration>> {
         // Keys are removed with their user's rights, so not once the user is gone.
         if self.key_files.is_empty() || self.should_exist == Some(false) {
@@ -351,9 +335,10 @@ impl Resource for User {
             let is_audited = cx.declaration.audits(field.name())
                 && (!field.is_shadow() || sys::accounts::is_root());
             if should.is_some() || is_audited {
-                let is = account
-                    .as_ref()
-                    .map_or(Ok(Value::ABSENT), |account| self.current(cx, field, account))?;
+                let is = match &account {
+                    Some(account) => self.current(cx, field, account)?,
+                    None => Value::ABSENT,
+                };
                 properties.push(
                     Property::new(field.name(), is, should).sensitive(field == Field::Password),
                 );
@@ -369,9 +354,9 @@ impl Resource for User {
         if field == Field::Gid {
             let mut known = Vec::new();
             for name in self.primary_groups().filter_map(GroupId::name) {
-                known.extend(
-                    cx.group(name)?.filter(|it| property.is == it.gid.into()).map(|_| name.clone()),
-                );
+                if cx.group(name)?.is_some_and(|group| property.is == group.gid.into()) {
+                    known.push(name.clone());
+                }
             }
             self.primary_group_names = known;
         }
@@ -406,15 +391,9 @@ impl Resource for User {
                 .remove_user(cx, name, self.manages_home)
                 .doing(|| format!("Could not delete user {name}")),
             None => self.create(cx).doing(|| format!("Could not create user {name}")),
-            Some(field) => {
-                let change = |setting: Setting| {
-                    tools(cx)?.change_user(cx, name, &setting, self.allows_duplicate)
-                };
-                let changed = self
-                    .prepare(cx, field, &property.is)
-                    .and_then(|setting| setting.map_or(Ok(()), change));
-                changed.doing(|| format!("Could not set {} on user[{name}]", property.name))
-            }
+            Some(field) => self
+                .change(cx, field, &property.is)
+                .doing(|| format!("Could not set {} on user[{name}]", property.name)),
         }
     }
 
@@ -430,8 +409,8 @@ impl Resource for User {
     }
 
     fn describe_change(&self, cx: &Context, property: &Property) -> Option<String> {
-        let groups = matches!(property.should, Value::Array(_))
-            .then(|| Value::array(self.final_groups(property)))?;
+        let Value::Array(_) = property.should else { return None };
+        let groups = Value::array(self.final_groups(property));
         Some(format!("groups changed {} to {groups}", self.show_is(cx, property)))
     }
 }

@@ -1,4 +1,7 @@
 //! Where yum looks for repositories.
+//!
+//! The directories are looked for again after each change, since a resource may make one or edit
+//! yum's configuration.
 
 use std::fs::{self, File};
 use std::path::Path;

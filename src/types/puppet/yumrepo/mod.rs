@@ -1,4 +1,7 @@
 //! `yumrepo`: a repository for yum or dnf.
+//!
+//! A record of `shared::records`, which may be in any of yum's files. The properties in the table
+//! are also the settings that `section` reads and writes.
 
 mod files;
 mod section;
@@ -138,9 +141,10 @@ fn setting(field: &str, text: &str) -> Result<Value, &'static str> {
                 text.to_ascii_lowercase().as_str(),
                 "0" | "1" | "true" | "false" | "yes" | "no"
             );
-            return is_valid
-                .then(|| capitalize(text).into())
-                .ok_or("expected 1, 0, true, false, yes, no or absent");
+            if !is_valid {
+                return Err("expected 1, 0, true, false, yes, no or absent");
+            }
+            return Ok(capitalize(text).into());
         }
         "mirrorlist" | "baseurl" | "gpgkey" | "include" | "gpgcakey" | "metalink" => {
             (text.split_ascii_whitespace().all(is_url), "expected a file, http, https or ftp URL")
@@ -170,7 +174,7 @@ fn setting(field: &str, text: &str) -> Result<Value, &'static str> {
         "bandwidth" => (is_amount("kMG"), "expected a number with k, M, G or no unit"),
         _ => (true, ""),
     };
-    is_valid.then(|| section::tidy(text.split(['\n', '\r'])).into()).ok_or(expected)
+    if is_valid { Ok(section::tidy(text.split(['\n', '\r'])).into()) } else { Err(expected) }
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {

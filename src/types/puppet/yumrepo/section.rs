@@ -1,4 +1,7 @@
 //! The syntax of yum's files. A record is a section, up to its last setting.
+//!
+//! Only the settings that change are written anew. Comments, and settings that the type does not
+//! know, stay.
 
 use super::TYPE;
 use crate::base::error::Result;
@@ -94,9 +97,10 @@ fn read(first: &str, rest: &[&str]) -> (usize, Option<Record>) {
 }
 
 fn write(record: &Record, old: &[&str]) -> Result<Vec<String>> {
-    let mut lines = vec![
-        old.first().map_or_else(|| format!("[{}]", record.name), |header| (*header).to_owned()),
-    ];
+    let mut lines = match old.first() {
+        Some(header) => vec![(*header).to_owned()],
+        None => vec![format!("[{}]", record.name)],
+    };
     let pieces = pieces(old.get(1..).unwrap_or_default());
     let setting = |field: &str| {
         let text = record
@@ -131,7 +135,8 @@ mod tests {
     use crate::value::Value;
 
     const ENTRIES: [&str; 3] = [
-        "[base]\nname = Base $releasever \n# why\nbaseurl=http://a/\n#  http://off/\n  http://b/\ncountme=1\nenabled = 1\n",
+        "[base]\nname = Base $releasever \n# why\nbaseurl=http://a/\n#  http://off/\n  http://b/\n\
+         countme=1\nenabled = 1\n",
         "[empty]\n",
         "[indented] ; note\n  gpgkey=\n    file:///a\n  cost=5\n",
     ];
@@ -159,7 +164,8 @@ mod tests {
         };
         assert_eq!(
             testing::edited(&FORMAT, &[ENTRIES[0], "\n# next\n[empty]\n"].concat(), edit),
-            "[base]\nname = Base $releasever \n# why\nbaseurl=http://c/\n#  http://off/\ncountme=1\ncost=9\n\n# next\n[empty]\n"
+            "[base]\nname = Base $releasever \n# why\nbaseurl=http://c/\n#  http://off/\n\
+             countme=1\ncost=9\n\n# next\n[empty]\n"
         );
     }
 

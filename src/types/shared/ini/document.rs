@@ -1,4 +1,6 @@
 //! An INI file: where its sections and settings are, and edits that leave the rest of it alone.
+//!
+//! A document never changes: an edit gives the file's new bytes.
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -1,4 +1,7 @@
 //! What `ini_setting` and `ini_subsetting` share.
+//!
+//! A file is parsed once for all its resources. An edit is read back before it is saved, so that no
+//! value can add a setting.
 
 mod document;
 

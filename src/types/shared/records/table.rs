@@ -1,5 +1,7 @@
 //! A file as a row of entries, each with its own bytes, so that only an entry that changes is
 //! written anew.
+//!
+//! An entry is parsed again before it is accepted, so that no value can start another.
 
 use std::borrow::Cow;
 use std::collections::HashMap;

@@ -1,4 +1,7 @@
 //! The values that a declaration asks a record to have.
+//!
+//! They are checked and put in their usual form while parsing, so a bad one stops the run before
+//! any change.
 
 use crate::base::error::Result;
 use crate::resource::Declaration;

@@ -1,4 +1,7 @@
 //! `registry_key`, and what it shares with `registry_value`.
+//!
+//! Paths ignore case, so identities are in lower case. Nothing is cached: the registry is asked at
+//! each resource's turn.
 
 mod path;
 mod value;

@@ -1,4 +1,6 @@
-//! `registry_value`.
+//! `registry_value`: one value in a key.
+//!
+//! Its type and its data are written together, whichever of them differs.
 
 use super::{PROVIDERS, ensure, path, presence, require_key_above};
 use crate::base::error::{Doing, Result, fail};
@@ -43,8 +45,8 @@ struct RegistryValue {
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let text = declaration.namevar("path");
     let (key, name) = path::value(&text).map_err(|why| declaration.invalid("path", why))?;
-    let wanted =
-        ensure(declaration)?.unwrap_or(true).then(|| wanted_data(declaration)).transpose()?;
+    let is_wanted = ensure(declaration)?.unwrap_or(true);
+    let wanted = if is_wanted { Some(wanted_data(declaration)?) } else { None };
     Ok(Box::new(RegistryValue { key, name: name.into(), wanted }))
 }
 
@@ -100,13 +102,11 @@ fn bytes(text: &str) -> Option<Vec<u8>> {
         .flat_map(str::chars)
         .map(|c| c.to_digit(16))
         .collect::<Option<_>>()?;
-    let is_whole = digits.len() == 1 || digits.len().is_multiple_of(2);
-    is_whole.then(|| {
-        digits
-            .chunks(2)
-            .map(|pair| pair.iter().fold(0, |byte, digit| byte << 4 | *digit as u8))
-            .collect()
-    })
+    if digits.len() != 1 && !digits.len().is_multiple_of(2) {
+        return None;
+    }
+    let byte = |pair: &[u32]| pair.iter().fold(0, |byte, digit| byte << 4 | *digit as u8);
+    Some(digits.chunks(2).map(byte).collect())
 }
 
 /// The properties `type` and `data`.
@@ -117,10 +117,10 @@ fn properties(data: Option<&Data>) -> [Value; 2] {
         Some(Data::Expand(text)) => ("expand", vec![text.into()]),
         Some(Data::Array(texts)) => ("array", texts.iter().map(Into::into).collect()),
         Some(Data::Dword(number)) => ("dword", vec![(*number).into()]),
-        Some(Data::Qword(number)) => (
-            "qword",
-            vec![i64::try_from(*number).map_or_else(|_| number.to_string().into(), Value::Int)],
-        ),
+        Some(Data::Qword(number)) => match i64::try_from(*number) {
+            Ok(number) => ("qword", vec![Value::Int(number)]),
+            Err(_) => ("qword", vec![number.to_string().into()]),
+        },
         Some(Data::Binary(bytes)) => (
             "binary",
             vec![
@@ -168,9 +168,10 @@ impl Resource for RegistryValue {
         let joined = |value: &Value| {
             value.items().iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
         };
-        (property.name == "data").then(|| {
-            format!("data changed '{}' to '{}'", joined(&property.is), joined(&property.should))
-        })
+        if property.name != "data" {
+            return None;
+        }
+        Some(format!("data changed '{}' to '{}'", joined(&property.is), joined(&property.should)))
     }
 }
 

@@ -1,4 +1,6 @@
 //! Each tool's order of versions, and ranges in any of them.
+//!
+//! They are compared here and not by the tools, so that a converged package costs no process.
 
 pub mod apk;
 pub mod debian;

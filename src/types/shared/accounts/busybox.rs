@@ -1,5 +1,7 @@
 //! Changing accounts where there is only BusyBox, whose applets add and remove them but change
 //! nothing.
+//!
+//! So a change is an edit of the files, with the checks that shadow's tools would have made.
 
 use std::path::Path;
 
@@ -221,7 +223,10 @@ impl Tools for BusyBox {
             addgroup = addgroup.args(["-g", &gid.to_string()]);
         }
         run(cx, addgroup.arg(group.name))?;
-        shared_gid.map_or(Ok(()), |gid| set(GROUP, group.name, ID, &gid.to_string()))
+        if let Some(gid) = shared_gid {
+            set(GROUP, group.name, ID, &gid.to_string())?;
+        }
+        Ok(())
     }
 
     fn renumber_group(

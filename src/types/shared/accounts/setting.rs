@@ -1,4 +1,7 @@
 //! The properties of a user, and the values that a manifest may give them.
+//!
+//! Parsing checks a value's form. [`Setting::check`] looks at the host, and so comes just before
+//! the change.
 
 use std::fmt;
 use std::path::Path;

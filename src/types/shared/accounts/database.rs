@@ -1,5 +1,7 @@
 //! What the host knows of its accounts, read without starting a process wherever the files can
 //! answer.
+//!
+//! A [`Scope`] says whether NSS is asked about a name that the files lack.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;

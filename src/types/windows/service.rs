@@ -1,13 +1,19 @@
 //! `service` on Windows, whose manager has states and start types that no other has.
+//!
+//! It shares Linux's table of attributes, and refuses those that it cannot honour. The agent's own
+//! service is stopped or restarted only once the run has ended.
 
 use std::time::Duration;
 
-use super::{RUNNING, STOPPED, event_name, own_command, should_run, state};
 use crate::base::error::{Doing, Result, fail};
 use crate::process::Command;
 use crate::resource::{Context, Declaration, Property, Resource};
 use crate::sys::SERVICE_NAME;
 use crate::sys::services::{self, ServiceState, StartType};
+use crate::types::shared::parameters::refuse_attributes;
+use crate::types::shared::services::{
+    RUNNING, STOPPED, declare, event_name, own_command, should_run, state,
+};
 use crate::value::Value;
 
 pub const PROVIDERS: &[(&str, &str)] = &[(
@@ -32,7 +38,7 @@ struct Service {
 
 pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let declaration = &*declaration.unless_false(&["start", "stop", "restart", "status"]);
-    crate::types::shared::parameters::refuse_attributes(
+    refuse_attributes(
         declaration,
         &["logonaccount", "logonpassword", "start", "stop", "status"],
         "Windows",
@@ -46,8 +52,17 @@ pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     }))
 }
 
+pub fn instances(_: &Context) -> Result<Vec<Declaration>> {
+    Ok(declare(services::names()?))
+}
+
 fn enable_value(start_type: StartType) -> Value {
-    Value::symbol(START_TYPES[start_type as usize].0)
+    Value::symbol(match start_type {
+        StartType::Automatic => "true",
+        StartType::Delayed => "delayed",
+        StartType::Manual => "manual",
+        StartType::Disabled => "false",
+    })
 }
 
 impl Service {
@@ -56,17 +71,15 @@ impl Service {
     }
 
     fn state(&self) -> Result<Value> {
-        Ok(
-            match services::state(&self.name)
-                .doing(|| format!("Could not ask about {}", self.name))?
-            {
-                // We may be its last run, which must not undo an administrator's pause or stop.
-                Some(ServiceState::Pausing | ServiceState::Stopping) if self.is_own() => RUNNING,
-                None | Some(ServiceState::Stopped | ServiceState::Stopping) => STOPPED,
-                Some(ServiceState::Paused | ServiceState::Pausing) => Value::symbol("paused"),
-                Some(_) => RUNNING,
-            },
-        )
+        let state =
+            services::state(&self.name).doing(|| format!("Could not ask about {}", self.name))?;
+        Ok(match state {
+            // We may be its last run, which must not undo an administrator's pause or stop.
+            Some(ServiceState::Pausing | ServiceState::Stopping) if self.is_own() => RUNNING,
+            None | Some(ServiceState::Stopped | ServiceState::Stopping) => STOPPED,
+            Some(ServiceState::Paused | ServiceState::Pausing) => Value::symbol("paused"),
+            Some(_) => RUNNING,
+        })
     }
 
     /// One that is not installed will not start either.
@@ -86,17 +99,16 @@ impl Service {
 
     /// Our own service stops only when this run has ended, so a command that can be left behind
     /// must wait for that.
-    fn own_service(&self, verb: &str) -> Option<Result<()>> {
-        let ask =
-            || Command::new(std::env::current_exe()?).args(["service", verb]).check().map(drop);
-        self.is_own().then(ask)
+    fn ask_own_service(verb: &str) -> Result<()> {
+        Command::new(std::env::current_exe()?).args(["service", verb]).check().map(drop)
     }
 
     fn stop(&self) -> Result<()> {
-        let stop = || Ok(services::bring_to(&self.name, ServiceState::Stopped, self.timeout)?);
-        self.own_service("stop")
-            .unwrap_or_else(stop)
-            .doing(|| format!("Could not stop {}", self.name))
+        let doing = || format!("Could not stop {}", self.name);
+        if self.is_own() {
+            return Self::ask_own_service("stop").doing(doing);
+        }
+        services::bring_to(&self.name, ServiceState::Stopped, self.timeout).doing(doing)
     }
 
     fn start(&self) -> Result<()> {
@@ -113,7 +125,10 @@ impl Service {
     }
 
     fn sync_start_type(&self) -> Result<()> {
-        self.start_type.map_or(Ok(()), |wanted| self.set_start_type(wanted))
+        match self.start_type {
+            Some(wanted) => self.set_start_type(wanted),
+            None => Ok(()),
+        }
     }
 }
 
@@ -143,15 +158,18 @@ impl Resource for Service {
     }
 
     fn refresh(&mut self, _: &Context) -> Result<()> {
-        match &self.restart {
-            _ if self.state()? != RUNNING => Ok(()),
-            Some(command) => command.clone().combined().check().map(drop),
-            None => {
-                let restart =
-                    || self.stop().and_then(|()| self.start().and(self.sync_start_type()));
-                self.own_service("restart").unwrap_or_else(restart)
-            }
+        if self.state()? != RUNNING {
+            return Ok(());
         }
+        if let Some(command) = &self.restart {
+            return command.clone().combined().check().map(drop);
+        }
+        if self.is_own() {
+            return Self::ask_own_service("restart");
+        }
+        self.stop()?;
+        let started = self.start();
+        started.and(self.sync_start_type())
     }
 
     fn absorbs_refresh(&self, property: &Property) -> bool {

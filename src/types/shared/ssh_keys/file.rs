@@ -1,4 +1,7 @@
 //! An authorized_keys file, read and written with its user's rights.
+//!
+//! The user controls the path, so root's rights would let a link of theirs expose or replace any
+//! file.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -99,7 +102,11 @@ impl Store for KeyFile {
 
     fn file(&self, cx: &Context) -> Result<Option<File>> {
         let name = self.user.as_deref().filter(|_| self.drops_privileges);
-        let Some(user) = name.map(|name| cx.user(name)).transpose()?.flatten() else {
+        let user = match name {
+            Some(name) => cx.user(name)?,
+            None => None,
+        };
+        let Some(user) = user else {
             return Flat::open(&self.path).doing(|| format!("Could not read {}", self.path));
         };
         // Finding a user's other groups takes a process, and they are seldom needed.

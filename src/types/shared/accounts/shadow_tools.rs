@@ -1,4 +1,6 @@
 //! Changing accounts with shadow's tools.
+//!
+//! A password's hash goes on standard input, where other users cannot see it.
 
 use super::setting::Setting;
 use super::tools::{NewGroup, NewUser, Tools, run};

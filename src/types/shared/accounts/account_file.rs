@@ -1,4 +1,7 @@
 //! Editing /etc/passwd and its like, for the changes that BusyBox has no tool for.
+//!
+//! A file is replaced in one step, under the lock that BusyBox itself takes. Fields that are not
+//! changed keep their bytes.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,4 +1,7 @@
 //! What a service provider does, and which one to use.
+//!
+//! A provider has no state, and overrides only what its init system does in its own way. The
+//! default is the first that both works on the host and is in use there.
 
 use std::path::Path;
 use std::{fs, io};
@@ -13,7 +16,7 @@ use crate::process::{self, Command};
 use crate::resource::{Cache, Context};
 
 /// In order of preference.
-const ALL: [&dyn Manager; 8] =
+const ALL: [&dyn Provider; 8] =
     [&Systemd, &OpenWrt, &Debian, &RedHat, &OpenRc, &Runit, &Init, &Base];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +56,7 @@ impl Boot {
     }
 }
 
-pub trait Manager {
+pub trait Provider {
     fn name(&self) -> &'static str;
 
     /// An error says why it cannot work on this host.
@@ -106,7 +109,7 @@ pub trait Manager {
 
 pub struct Base;
 
-impl Manager for Base {
+impl Provider for Base {
     fn name(&self) -> &'static str {
         "base"
     }
@@ -129,10 +132,10 @@ impl Manager for Base {
 }
 
 /// Not for the whole run: a resource may install an init system, which then takes over.
-const CHOSEN: Cache<&dyn Manager> = Cache::named("providers of services");
+const CHOSEN: Cache<&dyn Provider> = Cache::named("providers of services");
 
 /// The provider of that name, or else the host's own.
-pub fn choose(cx: &Context, name: Option<&str>) -> Result<&'static dyn Manager> {
+pub fn choose(cx: &Context, name: Option<&str>) -> Result<&'static dyn Provider> {
     let find = || match name {
         None => Ok(ALL
             .into_iter()

@@ -1,4 +1,6 @@
 //! What changes accounts, and which set of tools to use.
+//!
+//! shadow's are used if all that a type needs are there, and otherwise BusyBox's.
 
 use super::busybox::{self, BusyBox};
 use super::setting::Setting;
