@@ -1,0 +1,111 @@
+//! Seeing a command to its end: feeding it, reading it, and ending it if it must be.
+//!
+//! One loop does all of that without blocking, so large input and output cannot deadlock. It waits
+//! for the process and not for its pipes, which a daemon that the command started may hold for
+//! ever.
+
+use std::io::{self, Read, Write};
+use std::time::{Duration, Instant};
+
+use super::{Command, Exit, OUTPUT_LIMIT, Output};
+use crate::base::error::{Error, Result, error};
+use crate::log;
+use crate::sys::signals::{self, Stop};
+use crate::sys::spawn::{Child, Pipe};
+use crate::sys::wait::{self, Watch};
+
+/// A command that stops the agent and then waits for it to go is waited for only this long.
+const DEADLOCK_GRACE: Duration = Duration::from_secs(4);
+
+impl Command {
+    pub(super) fn attend(&self, mut child: Child) -> Result<Output> {
+        let mut output = Output {
+            exit: Exit::Code(0),
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            truncated: false,
+        };
+        let input = self.input.as_deref().unwrap_or_default();
+        let mut unfed = input;
+        let deadline = self.timeout.and_then(wait::after);
+        let mut release_at = None;
+        let error = loop {
+            // Asked first, so that all that it printed before its end is read below.
+            let exit = child.try_wait()?;
+            feed(&mut child.stdin, &mut unfed);
+            output.truncated |= drain(&mut child.stdout, &mut output.stdout);
+            output.truncated |= drain(&mut child.stderr, &mut output.stderr);
+            if output.truncated && !self.combined {
+                break error!("'{self}' printed more than the limit of {} MiB", OUTPUT_LIMIT >> 20);
+            }
+            if let Some(exit) = exit {
+                return Ok(Output { exit, ..output });
+            }
+            if let Some(error) = self.reason_to_end(deadline) {
+                break error;
+            }
+            if release_at.is_none()
+                && signals::stop() == Stop::AfterResource
+                && child.asked_for_the_stop(input)
+            {
+                release_at = wait::after(DEADLOCK_GRACE);
+            }
+            if wait::has_passed(release_at) {
+                log::notice(format_args!(
+                    "'{self}' is waiting for this agent to stop, so it is left to finish alone"
+                ));
+                child.release();
+                return Ok(output);
+            }
+            wait_for_news(&child, wait::earliest([deadline, release_at]));
+        };
+        child.end();
+        Err(error)
+    }
+
+    fn reason_to_end(&self, deadline: Option<Instant>) -> Option<Error> {
+        if let Some(timeout) = self.timeout
+            && wait::has_passed(deadline)
+        {
+            let seconds = timeout.as_secs_f64();
+            return Some(error!(
+                "Command exceeded timeout: '{self}' was ended after {seconds} seconds"
+            ));
+        }
+        let stopped = wait::check_stop().err()?;
+        Some(stopped.reworded(|_| format!("'{self}' was ended because {}", signals::stop_reason())))
+    }
+}
+
+fn wait_for_news(child: &Child, deadline: Option<Instant>) {
+    let readers = [&child.stdout, &child.stderr].into_iter().flatten().map(Watch::readable);
+    let watches: Vec<_> = readers.chain(child.stdin.iter().map(Watch::writable)).collect();
+    // SIGCHLD ends this wait. The tick is for callers that have not taken over the signals.
+    let tick = Duration::from_millis(if watches.is_empty() { 10 } else { 250 });
+    wait::poll(&watches, wait::earliest([deadline, wait::after(tick)]));
+}
+
+/// Writes what fits now, and closes the pipe once all is written or the command will take no more.
+fn feed(pipe: &mut Option<Pipe>, input: &mut &[u8]) {
+    let Some(open) = pipe else { return };
+    match open.write(input) {
+        Ok(written) if written < input.len() => *input = &input[written..],
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+        _ => *pipe = None,
+    }
+}
+
+/// Reads what is there now, and closes the pipe at its end. True if some had to be dropped.
+fn drain(pipe: &mut Option<Pipe>, kept: &mut Vec<u8>) -> bool {
+    // The most that a pipe can hold, so an endless writer cannot keep us here.
+    const ONE_TURN: u64 = 1 << 20;
+    let Some(open) = pipe else { return false };
+    if let Ok(count) = open.take(ONE_TURN).read_to_end(kept)
+        && (count as u64) < ONE_TURN
+    {
+        *pipe = None;
+    }
+    let overflowed = kept.len() > OUTPUT_LIMIT;
+    kept.truncate(OUTPUT_LIMIT);
+    overflowed
+}

@@ -1,0 +1,99 @@
+//! Starting a command's process: which program it is, and what environment it gets.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Command;
+use super::search::{find_in, search_path};
+use crate::base::error::{Result, fail};
+use crate::sys::shell::{self, Shell, is_same_variable};
+use crate::sys::spawn::{Child, Launch};
+use crate::sys::wait;
+
+/// The first three describe the caller. The rest are meant for the daemon alone.
+const WITHHELD: [&str; 8] = [
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "POPPET_RESTARTED",
+    "POPPET_ERRAND",
+    "NOTIFY_SOCKET",
+    "WATCHDOG_USEC",
+    "WATCHDOG_PID",
+];
+
+impl Command {
+    pub(super) fn start(&self) -> Result<Child> {
+        wait::check_stop()?;
+        if let Some(cwd) = &self.cwd
+            && !cwd.is_dir()
+        {
+            fail!("Working directory {} does not exist!", cwd.display());
+        }
+        let path = match self.own_variable("PATH".as_ref()) {
+            Some(path) => path.to_owned(),
+            None => search_path(),
+        };
+        let program = self.program(&path)?;
+        let launch = Launch {
+            program: &program,
+            arguments: &self.words,
+            is_verbatim: self.is_verbatim,
+            environment: &self.full_environment(path),
+            cwd: self.cwd.as_deref(),
+            umask: self.umask,
+            credentials: &self.credentials,
+            feeds_input: self.input.is_some(),
+            combines_output: self.combined,
+        };
+        match launch.start() {
+            Err(error) if lacks_interpreter(&program, &error) => fail!(
+                "its interpreter is missing; if it is a script, check its #! line, and save it \
+                 with LF line ends"
+            ),
+            started => Ok(started?),
+        }
+    }
+
+    fn program(&self, path: &OsStr) -> Result<PathBuf> {
+        let Some(name) = self.words.first().map(Path::new) else { fail!("the command is empty") };
+        if name.components().count() > 1 {
+            return Ok(shell::locate(name, self.cwd.as_deref()));
+        }
+        let Some(program) = find_in(path, name) else { fail!("it is not in {}", path.display()) };
+        Ok(program)
+    }
+
+    fn own_variable(&self, wanted: &OsStr) -> Option<&OsStr> {
+        let (_, value) =
+            self.environment.iter().find(|(name, _)| is_same_variable(name, wanted))?;
+        Some(value)
+    }
+
+    fn inherits(&self, name: &OsStr) -> bool {
+        let Some(text) = name.to_str() else { return true };
+        let is_locale = text.starts_with("LC_") || text == "LANG" || text == "LANGUAGE";
+        !is_same_variable(name, "PATH".as_ref())
+            && !WITHHELD.contains(&text)
+            && (self.keeps_locale || !is_locale)
+    }
+
+    /// As `NAME=value`. The command's own variables override the rest.
+    fn full_environment(&self, path: OsString) -> Vec<OsString> {
+        let mut variables: Vec<_> =
+            std::env::vars_os().filter(|(name, _)| self.inherits(name)).collect();
+        variables.push(("PATH".into(), path));
+        if !self.keeps_locale {
+            variables.extend(["LANG", "LC_ALL"].map(|name| (name.into(), "C".into())));
+        }
+        variables.retain(|(name, _)| self.own_variable(name).is_none());
+        let all = variables.iter().chain(&self.environment);
+        all.map(|(name, value)| [name.as_os_str(), value].join(OsStr::new("="))).collect()
+    }
+}
+
+/// A script whose `#!` line names no program fails as if the script itself were missing.
+fn lacks_interpreter(program: &Path, error: &io::Error) -> bool {
+    shell::NATIVE == Shell::Posix && error.kind() == io::ErrorKind::NotFound && program.is_file()
+}
