@@ -1,4 +1,5 @@
-//! `poppet agent`.
+//! `poppet agent`: a daemon, one run, or one of the small jobs that Puppet puts under this name,
+//! such as `--disable`.
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};

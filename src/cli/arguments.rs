@@ -1,12 +1,14 @@
 //! Splitting the command line into settings, which any command takes, and the command's own words.
+//! Puppet's spellings are accepted, so that existing scripts and units go on working.
 
 use std::ffi::OsString;
 
+use super::logging;
+pub use super::logging::Voice;
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::text::suggestion;
-use crate::log::{self, Color, Destination, Level};
+use crate::log::{self, Level};
 use crate::settings::{self, Flag, Settings};
-use crate::sys;
 
 const OTHER_SPELLINGS: [(&str, &str); 8] = [
     ("--fqdn", "--certname"),
@@ -34,6 +36,13 @@ impl From<pico_args::Error> for Error {
     }
 }
 
+fn usual_spelling(name: &str) -> &str {
+    match OTHER_SPELLINGS.iter().find(|(other, _)| *other == name) {
+        Some((_, usual)) => usual,
+        None => name,
+    }
+}
+
 fn setting_named(name: &str) -> Option<&'static str> {
     let name = name.replace('-', "_");
     settings::known_names().find(|known| *known == name)
@@ -48,28 +57,27 @@ impl Arguments {
             words.collect::<Result<Vec<_>>>()?.into_iter().flat_map(unbundled).peekable();
         let (mut flags, mut own, mut level) = (Vec::<Flag>::new(), Vec::new(), None);
         while let Some(word) = words.next() {
-            let (name, attached) = word
-                .split_once('=')
-                .map_or((&*word, None), |(name, value)| (name, Some(value.to_owned())));
-            let name = OTHER_SPELLINGS
-                .iter()
-                .find(|(other, _)| *other == name)
-                .map_or(name, |(_, long)| long);
+            let (name, attached) = match word.split_once('=') {
+                Some((name, value)) => (name, Some(value.to_owned())),
+                None => (word.as_str(), None),
+            };
+            let name = usual_spelling(name);
             let negated = name
                 .strip_prefix("--no-")
                 .and_then(setting_named)
                 .filter(|name| settings::is_flag(name) && attached.is_none());
             let flag = match (name, negated, name.strip_prefix("--").and_then(setting_named)) {
-                ("--verbose" | "--debug" | "-d", ..) => {
-                    level = Some(if name == "--verbose" {
-                        level.unwrap_or(Level::Info)
-                    } else {
-                        Level::Debug
-                    });
+                ("--verbose", ..) => {
+                    level.get_or_insert(Level::Info);
+                    continue;
+                }
+                ("--debug" | "-d", ..) => {
+                    level = Some(Level::Debug);
                     continue;
                 }
                 ("--no-verbose" | "--no-debug", ..) => {
-                    level.take_if(|level| (*level == Level::Debug) == (name == "--no-debug"));
+                    let undone = if name == "--no-debug" { Level::Debug } else { Level::Info };
+                    level.take_if(|level| *level == undone);
                     continue;
                 }
                 (_, Some(name), _) => Flag::new(name, "false"),
@@ -85,12 +93,13 @@ impl Arguments {
                     continue;
                 }
             };
-            match flags
-                .iter_mut()
-                .find(|earlier| earlier.name == "logdest" && flag.name == "logdest")
+            // Of any other setting that is given twice, the last counts.
+            if flag.name == "logdest"
+                && let Some(earlier) = flags.iter_mut().find(|earlier| earlier.name == "logdest")
             {
-                Some(earlier) => earlier.value += &format!(",{}", flag.value),
-                None => flags.push(flag),
+                earlier.value += &format!(",{}", flag.value);
+            } else {
+                flags.push(flag);
             }
         }
         Ok(Self { flags, own: pico_args::Arguments::from_vec(own), level, asked: Vec::new() })
@@ -98,7 +107,12 @@ impl Arguments {
 
     pub fn has(&mut self, name: &'static str) -> bool {
         self.asked.push(name);
-        std::iter::from_fn(|| self.own.contains(name).then_some(())).count() > 0
+        // Each call takes one of them away.
+        let mut is_given = false;
+        while self.own.contains(name) {
+            is_given = true;
+        }
+        is_given
     }
 
     pub fn value(&mut self, name: &'static str) -> Result<Option<String>> {
@@ -129,9 +143,10 @@ impl Arguments {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.rest()?
-            .first()
-            .map_or(Ok(()), |word| Err(error!("Unexpected argument '{word}'; see --help")))
+        if let Some(word) = self.rest()?.first() {
+            fail!("Unexpected argument '{word}'; see --help");
+        }
+        Ok(())
     }
 
     /// Gives a setting a value that the user's own flags still override.
@@ -142,75 +157,19 @@ impl Arguments {
     /// Loads the settings, and logs as they and the kind of command say.
     pub fn configure(&self, section: &str, voice: Voice) -> Result<Settings> {
         let settings = Settings::load(&self.flags, section)?;
-        let console = |from: Level, all_to_stderr: bool| Destination::Console {
-            color: settings.color,
-            from,
-            all_to_stderr,
-        };
-        let syslog = || Destination::Syslog { facility: settings.syslogfacility.0 };
-        let named =
-            settings.logdest.iter().filter(|_| voice != Voice::Answer).map(|name| {
-                match name.as_str() {
-                    "console" => Ok(console(Level::Debug, false)),
-                    name if sys::syslog::NAMES.contains(&name) => Ok(syslog()),
-                    path if path.contains(['/', '\\', '.']) => Destination::file(path.as_ref()),
-                    other => Err(error!(
-                        "logdest '{other}' is not console, syslog or a file's path{}",
-                        suggestion(other, ["console", "syslog"])
-                    )),
-                }
-            });
-        let mut destinations = named.collect::<Result<Vec<_>>>()?;
-        let is_named = !destinations.is_empty();
-        let has_syslog = destinations
-            .iter()
-            .any(|destination| matches!(destination, Destination::Syslog { .. }));
-        if (voice == Voice::Unattended && !is_named) || (voice == Voice::Service && !has_syslog) {
-            destinations.push(syslog());
-        }
-        if !destinations
-            .iter()
-            .any(|destination| matches!(destination, Destination::Console { .. }))
-        {
-            destinations.push(match voice {
-                Voice::Answer => console(Level::Debug, true),
-                _ if self.level.is_some() || (voice == Voice::Attended && !is_named) => {
-                    console(Level::Debug, false)
-                }
-                _ => console(Level::Warning, true),
-            });
-        }
-        log::configure(
-            self.level.map_or(settings.log_level, |level| level.min(settings.log_level)),
-            destinations,
-        );
+        logging::configure(&settings, voice, self.level)?;
         settings.warnings().into_iter().for_each(log::warning);
         Ok(settings)
     }
 }
 
-/// How a command logs when `logdest` does not say.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Voice {
-    /// To syslog; only trouble reaches standard error, which cron mails.
-    Unattended,
-    /// Always to the Event Log too.
-    Service,
-    Attended,
-    /// To standard error, because standard output is for the answer.
-    Answer,
-}
-
 /// `-tv` as `-t -v`.
 fn unbundled(word: String) -> Vec<String> {
-    match word.strip_prefix('-').filter(|letters| {
-        letters.len() > 1 && letters.chars().all(|letter| "tovdD".contains(letter))
-    }) {
-        Some(letters) => letters.chars().map(|letter| format!("-{letter}")).collect(),
-        None => vec![word],
+    if let Some(letters) = word.strip_prefix('-')
+        && letters.len() > 1
+        && letters.chars().all(|letter| "tovdD".contains(letter))
+    {
+        return letters.chars().map(|letter| format!("-{letter}")).collect();
     }
-}
-
-pub fn log_to_console() {
-    log::configure(Level::Notice, vec![Destination::console(Color::Auto)]);
+    vec![word]
 }

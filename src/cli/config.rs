@@ -1,4 +1,4 @@
-//! `poppet config`.
+//! `poppet config`: showing the settings in force, and changing one line of puppet.conf.
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
@@ -80,11 +80,13 @@ fn edit(flags: &[Flag], section: &str, name: &str, value: Option<&str>) -> Resul
         }
         let stored =
             file::parse(&format!("{name} = {value}"))?.pop().map(|it| it.value).unwrap_or_default();
-        let definition = settings::definition(name).filter(|_| !stored.contains('$'));
-        definition
-            .map(|it| (it.normalize)(&stored))
-            .transpose()
-            .doing(|| format!("Invalid value '{value}' for {name}"))?;
+        // What `$name` stands for is known only once the whole file is read.
+        if let Some(definition) = settings::definition(name)
+            && !stored.contains('$')
+        {
+            (definition.normalize)(&stored)
+                .doing(|| format!("Invalid value '{value}' for {name}"))?;
+        }
     } else if after.lines().count() == before.lines().count() {
         log::warning(format_args!(
             "No setting found in section [{section}] of {} for '{name}'",

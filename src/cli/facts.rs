@@ -1,4 +1,4 @@
-//! `poppet facts`.
+//! `poppet facts`: what this node would send, without asking a server.
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};

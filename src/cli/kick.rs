@@ -1,4 +1,4 @@
-//! `poppet kick`.
+//! `poppet kick`: asking daemons that listen to run now. One host's failure does not stop the rest.
 
 use std::time::Duration;
 
@@ -52,5 +52,12 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         log::print(format_args!("{host}: run started\n"));
         Ok(())
     };
-    Ok((hosts.iter().filter_map(|host| kick(host).map_err(log::err).err()).count() > 0).into())
+    let mut code = 0;
+    for host in &hosts {
+        if let Err(cause) = kick(host) {
+            log::err(cause);
+            code = 1;
+        }
+    }
+    Ok(code)
 }

@@ -1,4 +1,7 @@
 //! The command line: one file for each subcommand.
+//!
+//! A subcommand takes its own options from the `Arguments`, refuses any that are left, loads the
+//! settings and calls the rows below. It returns its exit code; an error is logged here, and is 1.
 
 mod agent;
 mod apply;
@@ -9,6 +12,7 @@ mod config;
 mod describe;
 mod facts;
 mod kick;
+mod logging;
 mod resource;
 mod service;
 mod ssl;
@@ -130,7 +134,7 @@ fn take_over_signals() -> Result<()> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    arguments::log_to_console();
+    logging::to_console();
     ExitCode::from(dispatch().unwrap_or_else(|cause| {
         log::err(cause);
         1

@@ -1,4 +1,5 @@
-//! `poppet service`, on Windows.
+//! `poppet service`: the agent as a Windows service. `run`, which the help leaves out, is what the
+//! service manager starts.
 
 use std::time::Duration;
 
@@ -64,9 +65,11 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         "status" => {
             let state = state().doing(|| "Could not ask about the service")?;
             log::print(format_args!("{}\n", state.map_or("not installed", ServiceState::name)));
-            return Ok(state.map_or(NOT_INSTALLED, |state| {
-                if state == ServiceState::Running { 0 } else { NOT_RUNNING }
-            }));
+            return Ok(match state {
+                Some(ServiceState::Running) => 0,
+                Some(_) => NOT_RUNNING,
+                None => NOT_INSTALLED,
+            });
         }
         _ => fail!("Expected install, uninstall, start, stop, restart, pause, continue or status"),
     };

@@ -1,4 +1,4 @@
-//! `poppet ssl`.
+//! `poppet ssl`: the steps of getting a certificate, one at a time, and looking at or removing it.
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};

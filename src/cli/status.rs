@@ -1,4 +1,4 @@
-//! `poppet status`.
+//! `poppet status`: the agent's health for people, as JSON or as metrics. It only reads.
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};

@@ -1,4 +1,5 @@
-//! Work in a process of its own, under a time limit.
+//! Work in a process of its own, under a time limit. When the limit passes, the process is told to
+//! end its command and report, and is killed only if it then stays.
 
 use std::time::{Duration, Instant};
 

@@ -123,10 +123,9 @@ pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     wait::sleep(schedule::splay(settings)).doing(|| "The run did not start")?;
     let mut next = Job::due(settings, None)?;
     while let Some(job) = next {
-        next = match (
-            job,
-            child::once(&job.errand(), job.limit(settings), || job.work(settings, job_id))?,
-        ) {
+        let work = || job.work(settings, job_id);
+        let outcome = child::once(&job.errand(), job.limit(settings), work)?;
+        next = match (job, outcome) {
             (Job::Run, Outcome::Died(signal)) => Some(Job::ReportDeath(signal)),
             (_, Outcome::Died(signal)) => fail!("The agent was ended by signal {signal}"),
             (Job::Enrol(_), Outcome::Ended(verdict)) if !verdict.is_failure() => Some(Job::Run),

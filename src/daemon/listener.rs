@@ -15,7 +15,7 @@ use crate::pki::{self, Certificate};
 use crate::settings::Settings;
 use crate::sys::net;
 use crate::sys::signals::{self, RunState};
-use crate::sys::wait::{self, Watch};
+use crate::sys::wait::Watch;
 use crate::{log, state};
 
 const MOST_CALLERS: usize = 64;
@@ -86,19 +86,13 @@ impl Listener {
                 is_granted |= status == 202;
                 (status, words)
             });
-            if let Some(cause) = outcome
-                .as_ref()
-                .err()
-                .and_then(|cause| cause.get_ref()?.downcast_ref::<rustls::Error>())
+            if let Err(cause) = outcome
+                && cause.kind() != io::ErrorKind::WouldBlock
             {
-                log::info(format_args!(
-                    "Refused a call from {}: {}",
-                    caller.address,
-                    pki::explain(cause, pki::Peer::Puppet)
-                ));
+                caller.log_any_refusal(&cause);
+                return false;
             }
-            !wait::has_passed(Some(caller.deadline))
-                && outcome.map_or_else(|cause| cause.kind() == io::ErrorKind::WouldBlock, |()| true)
+            Instant::now() < caller.deadline
         });
         is_granted
     }
@@ -117,8 +111,9 @@ impl Listener {
         stream.set_nonblocking(true)?;
         let tls = ServerConnection::new(config).map_err(io::Error::other)?;
         if self.callers.len() >= MOST_CALLERS {
-            self.callers
-                .remove(self.callers.iter().position(|caller| caller.received == 0).unwrap_or(0));
+            // Idle connections must not crowd out a caller that has begun its handshake.
+            let oldest_silent = self.callers.iter().position(|caller| caller.received == 0);
+            self.callers.remove(oldest_silent.unwrap_or(0));
         }
         self.callers.push_back(Caller {
             stream,
@@ -169,6 +164,16 @@ impl Caller {
             self.is_answered = true;
         }
         self.flush()
+    }
+
+    /// A caller that only hangs up is not worth a line.
+    fn log_any_refusal(&self, cause: &io::Error) {
+        if let Some(inner) = cause.get_ref()
+            && let Some(refusal) = inner.downcast_ref::<rustls::Error>()
+        {
+            let why = pki::explain(refusal, pki::Peer::Puppet);
+            log::info(format_args!("Refused a call from {}: {why}", self.address));
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,4 +1,8 @@
 //! The agent as a long-lived process: one `poll` loop that forks for each run.
+//!
+//! The daemon itself never talks to a server or applies anything. So it stays small, outlives a run
+//! that crashes, can end one that hangs, and always answers signals and callers. It must keep to
+//! one thread, or it could not fork.
 
 mod child;
 mod job;
@@ -39,7 +43,13 @@ pub struct Daemon<'a> {
     /// For a certificate.
     waiting_since: Option<Instant>,
     unreported_death: Option<i32>,
-    watchdog: Option<(Duration, Instant)>,
+    watchdog: Option<Watchdog>,
+}
+
+/// The service manager wants a sign of life this often.
+struct Watchdog {
+    interval: Duration,
+    due: Instant,
 }
 
 fn take_pidfile(settings: &Settings) -> Result<PidLock> {
@@ -62,13 +72,14 @@ impl<'a> Daemon<'a> {
     pub fn start(settings: Settings, configure: Configure<'a>) -> Result<Self> {
         let start = restart::Start::note();
         let mut pidfile = take_pidfile(&settings)?;
-        let listener = match settings.listen.then(|| Listener::bind(&settings)).transpose() {
-            Err(cause) if start.is_restart => {
-                log::err(cause);
-                None
+        let mut listener = None;
+        if settings.listen {
+            match Listener::bind(&settings) {
+                Ok(bound) => listener = Some(bound),
+                Err(cause) if start.is_restart => log::err(cause),
+                Err(cause) => return Err(cause),
             }
-            bound => bound?,
-        };
+        }
         if settings.daemonize && !start.is_restart {
             daemon::detach(Some(&mut pidfile)).doing(|| "Could not detach")?;
         }
@@ -90,7 +101,8 @@ impl<'a> Daemon<'a> {
             child: None,
             waiting_since: None,
             unreported_death: None,
-            watchdog: daemon::watchdog_interval().map(|interval| (interval, Instant::now())),
+            watchdog: daemon::watchdog_interval()
+                .map(|interval| Watchdog { interval, due: Instant::now() }),
         })
     }
 
@@ -103,17 +115,9 @@ impl<'a> Daemon<'a> {
                 self.child.iter().for_each(|(_, child)| child.reopen_logs());
             }
             let state = signals::run_state();
-            let is_busy = self.child.is_some() || state != RunState::Running;
-            if signals::take_run_request()
-                | self
-                    .listener
-                    .as_mut()
-                    .is_some_and(|listener| listener.serve(&self.settings, is_busy))
-            {
-                self.schedule.appoint(Duration::ZERO);
-            }
-            if state == RunState::StopRequested && !std::mem::replace(&mut has_said_stopping, true)
-            {
+            self.take_requests(state);
+            if state == RunState::StopRequested && !has_said_stopping {
+                has_said_stopping = true;
                 notify(News::Stopping);
                 log::notice(daemon::STOP_NOTICE);
             }
@@ -124,10 +128,7 @@ impl<'a> Daemon<'a> {
                     self.start.restart(self.configure, self.pidfile.path());
                     continue;
                 }
-                RunState::Running
-                    if self.unreported_death.is_some()
-                        || wait::has_passed(self.schedule.next(self.settings.runinterval)) =>
-                {
+                RunState::Running if self.is_job_due() => {
                     self = self.start_job();
                     continue;
                 }
@@ -138,25 +139,39 @@ impl<'a> Daemon<'a> {
         }
     }
 
+    /// Requests to run now, by signal or through the listener.
+    fn take_requests(&mut self, state: RunState) {
+        let is_busy = self.child.is_some() || state != RunState::Running;
+        let mut is_asked = signals::take_run_request();
+        if let Some(listener) = &mut self.listener {
+            is_asked |= listener.serve(&self.settings, is_busy);
+        }
+        if is_asked {
+            self.schedule.appoint(Duration::ZERO);
+        }
+    }
+
+    fn is_job_due(&self) -> bool {
+        self.unreported_death.is_some()
+            || wait::has_passed(self.schedule.next(self.settings.runinterval))
+    }
+
     fn sleep(&mut self, state: RunState) {
-        if let Some((interval, due)) =
-            self.watchdog.as_mut().filter(|(_, due)| wait::has_passed(Some(*due)))
+        if let Some(Watchdog { interval, due }) = &mut self.watchdog
+            && Instant::now() >= *due
         {
             notify(News::Alive);
             *due = Instant::now() + *interval;
         }
         let next = match &self.child {
             Some((_, child)) => child.deadline(),
-            None => {
-                self.schedule.next(self.settings.runinterval).filter(|_| state != RunState::Paused)
-            }
+            None if state == RunState::Paused => None,
+            None => self.schedule.next(self.settings.runinterval),
         };
         let (watches, callers_due) =
             self.listener.as_ref().map(Listener::interests).unwrap_or_default();
-        wait::poll(
-            &watches,
-            wait::earliest([next, callers_due, self.watchdog.map(|(_, due)| due)]),
-        );
+        let watchdog_due = self.watchdog.as_ref().map(|watchdog| watchdog.due);
+        wait::poll(&watches, wait::earliest([next, callers_due, watchdog_due]));
     }
 
     fn collect_child(&mut self) -> Result<()> {
@@ -219,8 +234,10 @@ impl<'a> Daemon<'a> {
         }
         self.reread_settings();
         self.schedule.started(Instant::now());
-        let job =
-            Job::due(&self.settings, self.waiting_since.take()).map_err(log::err).ok().flatten();
+        let job = Job::due(&self.settings, self.waiting_since.take()).unwrap_or_else(|cause| {
+            log::err(cause);
+            None
+        });
         if job.is_none() {
             self.schedule.appoint(self.settings.runinterval.max(Duration::from_secs(1)));
         }
@@ -237,7 +254,8 @@ impl<'a> Daemon<'a> {
         let Some(job) = self.next_job() else { return self };
         let fork = || Child::fork(&job.errand(), job.limit(&self.settings));
         // A process that starts afresh reads the arguments again, relative paths and all.
-        match if supervise::STARTS_AFRESH { self.start.in_directory(fork) } else { fork() } {
+        let forked = if supervise::STARTS_AFRESH { self.start.in_directory(fork) } else { fork() };
+        match forked {
             Ok(Some(child)) => self.child = Some((job, child)),
             Ok(None) => {
                 // The run must not keep the port or the lock from a new daemon.

@@ -1,4 +1,6 @@
-//! HUP: becoming the installed program afresh, with the same pid and arguments.
+//! HUP: becoming the installed program afresh, with the same pid and arguments. The new settings
+//! and the new program are tried first, since a daemon that fails to restart leaves its node
+//! unmanaged.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -65,12 +67,8 @@ impl Start {
                 super::take_pidfile(&settings)?;
             }
             // An empty file, as in the middle of an upgrade, runs as a script that says nothing.
-            if !Command::new(&self.program)
-                .arg("--version")
-                .timeout(TRIAL_DEADLINE)
-                .check()?
-                .starts_with(|c: char| c.is_ascii_digit())
-            {
+            let trial = Command::new(&self.program).arg("--version").timeout(TRIAL_DEADLINE);
+            if !trial.check()?.starts_with(|c: char| c.is_ascii_digit()) {
                 fail!("{} does not print a version", self.program.display());
             }
             let mut command = std::process::Command::new(&self.program);

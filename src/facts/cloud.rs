@@ -1,4 +1,5 @@
-//! Facts from a cloud's metadata service, which only `cloud_facts` turns on.
+//! Facts from a cloud's metadata service, which only `cloud_facts` turns on. No proxy is used, and
+//! all the requests share one deadline.
 
 use std::time::{Duration, Instant};
 
@@ -46,17 +47,19 @@ impl Service<'_> {
         if self.started.elapsed() > ALL_REQUESTS {
             fail!("the metadata service took more than {} seconds", ALL_REQUESTS.as_secs());
         }
-        let request =
-            Request::new(method, format!("{}{path}", self.url), "get cloud metadata from")
-                .within(Some(EACH_REQUEST));
-        let request = if value.is_empty() { request } else { request.header(header, value) };
-        let reply = self.http.send(if method == "PUT" {
-            request.body("text/plain", Body::Bytes(b""))
-        } else {
-            request
-        })?;
+        let url = format!("{}{path}", self.url);
+        let mut request =
+            Request::new(method, url, "get cloud metadata from").within(Some(EACH_REQUEST));
+        if !value.is_empty() {
+            request = request.header(header, value);
+        }
+        if method == "PUT" {
+            request = request.body("text/plain", Body::Bytes(b""));
+        }
+        let reply = self.http.send(request)?;
         let is_found = reply.status() == 200;
-        Ok(Some(String::from_utf8_lossy(&reply.bytes(MIB)?).trim().to_owned()).filter(|_| is_found))
+        let text = String::from_utf8_lossy(&reply.bytes(MIB)?).trim().to_owned();
+        Ok(if is_found { Some(text) } else { None })
     }
 
     fn facts(&self) -> Result<Facts> {

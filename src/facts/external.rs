@@ -155,12 +155,13 @@ fn parse_yaml(text: &str) -> Result<Value> {
 
 /// JSON or YAML if that gives a hash, and otherwise `name=value` lines.
 fn parse_output(output: &str) -> Result<Named> {
-    let is_structured = |value: &Value| matches!(value, Value::Hash(entries) if entries.iter().all(|(key, _)| !key.to_string().contains('=')));
-    value::from_json(output)
-        .or_else(|_| parse_yaml(output))
-        .ok()
-        .filter(is_structured)
-        .map_or_else(|| key_values(output, drop), |hash| entries(&hash))
+    // YAML takes `name=a: b` for a hash too.
+    if let Ok(document @ Value::Hash(_)) = value::from_json(output).or_else(|_| parse_yaml(output))
+        && document.entries().iter().all(|(key, _)| !key.to_string().contains('='))
+    {
+        return entries(&document);
+    }
+    key_values(output, drop)
 }
 
 fn entries(document: &Value) -> Result<Named> {

@@ -1,4 +1,4 @@
-//! Processors, memory and DMI.
+//! Processors, memory and DMI, from /proc and /sys.
 
 use std::collections::BTreeSet;
 
@@ -7,11 +7,40 @@ use super::{known, units};
 use crate::value::Value;
 
 /// SMBIOS's chassis types, from 1.
-const CHASSIS: &str = "Other,,Desktop,Low Profile Desktop,Pizza Box,Mini Tower,Tower,Portable,Laptop,Notebook,Hand \
-     Held,Docking Station,All in One,Sub Notebook,Space-Saving,Lunch Box,Main System \
-     Chassis,Expansion Chassis,SubChassis,Bus Expansion Chassis,Peripheral Chassis,Storage \
-     Chassis,Rack Mount Chassis,Sealed-Case PC,Multi-system,CompactPCI,AdvancedTCA,Blade,Blade \
-     Enclosure,Tablet,Convertible,Detachable";
+const CHASSIS: [&str; 32] = [
+    "Other",
+    "",
+    "Desktop",
+    "Low Profile Desktop",
+    "Pizza Box",
+    "Mini Tower",
+    "Tower",
+    "Portable",
+    "Laptop",
+    "Notebook",
+    "Hand Held",
+    "Docking Station",
+    "All in One",
+    "Sub Notebook",
+    "Space-Saving",
+    "Lunch Box",
+    "Main System Chassis",
+    "Expansion Chassis",
+    "SubChassis",
+    "Bus Expansion Chassis",
+    "Peripheral Chassis",
+    "Storage Chassis",
+    "Rack Mount Chassis",
+    "Sealed-Case PC",
+    "Multi-system",
+    "CompactPCI",
+    "AdvancedTCA",
+    "Blade",
+    "Blade Enclosure",
+    "Tablet",
+    "Convertible",
+    "Detachable",
+];
 const CPUS: &str = "/sys/devices/system/cpu";
 
 pub fn processors(root: &Root, os: &Value) -> Value {
@@ -88,7 +117,7 @@ pub fn dmi(root: &Root) -> Value {
         |files: &[(&str, &str)]| known(files.iter().map(|(name, file)| (*name, read(file))));
     let chassis = read("chassis_type")
         .as_int()
-        .and_then(|number| CHASSIS.split(',').nth(usize::try_from(number).ok()?.checked_sub(1)?));
+        .and_then(|number| CHASSIS.get(usize::try_from(number).ok()?.checked_sub(1)?).copied());
     known([
         (
             "bios",

@@ -4,7 +4,8 @@ use super::system::SSH_KEYS;
 use crate::value::Value;
 
 /// `name=path`.
-const ALIASES: &str = "architecture=os.architecture hardwaremodel=os.hardware operatingsystem=os.name \
+const ALIASES: &str = "\
+     architecture=os.architecture hardwaremodel=os.hardware operatingsystem=os.name \
      osfamily=os.family operatingsystemrelease=os.release.full \
      operatingsystemmajrelease=os.release.major lsbdistid=os.distro.id \
      lsbdistcodename=os.distro.codename lsbdistdescription=os.distro.description \
@@ -24,7 +25,8 @@ const ALIASES: &str = "architecture=os.architecture hardwaremodel=os.hardware op
      boardserialnumber=dmi.board.serial_number chassisassettag=dmi.chassis.asset_tag \
      chassistype=dmi.chassis.type manufacturer=dmi.manufacturer productname=dmi.product.name \
      serialnumber=dmi.product.serial_number uuid=dmi.product.uuid";
-const ON_WINDOWS: &str = "system32=os.windows.system32 windows_display_version=os.windows.display_version \
+const ON_WINDOWS: &str = "\
+     system32=os.windows.system32 windows_display_version=os.windows.display_version \
      windows_edition_id=os.windows.edition_id \
      windows_installation_type=os.windows.installation_type \
      windows_product_name=os.windows.product_name windows_release_id=os.windows.release_id";
@@ -48,22 +50,27 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
     let mut facts = Vec::new();
     let mut add = |name: String, value: &Value| facts.push((name, value.clone()));
     let (networking, interfaces) = (core.get("networking"), core.dig("networking.interfaces"));
-    pairs(ALIASES)
-        .chain(pairs(if core.dig("os.windows").is_undef() { "" } else { ON_WINDOWS }))
-        .for_each(|(name, path)| add(name.into(), core.dig(path)));
-    pairs(NETWORK).for_each(|(name, key)| add(name.into(), networking.get(key)));
-    pairs(MEBIBYTES).for_each(|(name, path)| {
-        add(
-            name.into(),
-            &core.get("memory").dig(path).as_float().map(|bytes| bytes / 1_048_576.0).into(),
-        )
-    });
+    for (name, path) in pairs(ALIASES) {
+        add(name.into(), core.dig(path));
+    }
+    if !core.dig("os.windows").is_undef() {
+        for (name, path) in pairs(ON_WINDOWS) {
+            add(name.into(), core.dig(path));
+        }
+    }
+    for (name, key) in pairs(NETWORK) {
+        add(name.into(), networking.get(key));
+    }
+    for (name, path) in pairs(MEBIBYTES) {
+        let bytes = core.get("memory").dig(path).as_float();
+        add(name.into(), &bytes.map(|bytes| bytes / 1_048_576.0).into());
+    }
 
     add("interfaces".into(), &names(interfaces));
     for (interface, details) in interfaces.entries() {
-        pairs(NETWORK)
-            .chain([("mtu", "mtu")])
-            .for_each(|(name, key)| add(format!("{name}_{interface}"), details.get(key)));
+        for (name, key) in pairs(NETWORK).chain([("mtu", "mtu")]) {
+            add(format!("{name}_{interface}"), details.get(key));
+        }
     }
     let servers = interfaces
         .entries()
@@ -78,19 +85,18 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
 
     add("blockdevices".into(), &names(core.get("disks")));
     for (disk, details) in core.get("disks").entries() {
-        pairs("size=size_bytes model=model vendor=vendor")
-            .for_each(|(name, key)| add(format!("blockdevice_{disk}_{name}"), details.get(key)));
+        for (name, key) in pairs("size=size_bytes model=model vendor=vendor") {
+            add(format!("blockdevice_{disk}_{name}"), details.get(key));
+        }
     }
-    core.dig("processors.models")
-        .items()
-        .iter()
-        .enumerate()
-        .for_each(|(number, model)| add(format!("processor{number}"), model));
-    for (kind, key) in SSH_KEYS
-        .map(|kind| (kind, core.get("ssh").get(kind)))
-        .into_iter()
-        .filter(|(_, key)| !key.is_undef())
-    {
+    for (number, model) in core.dig("processors.models").items().iter().enumerate() {
+        add(format!("processor{number}"), model);
+    }
+    for kind in SSH_KEYS {
+        let key = core.get("ssh").get(kind);
+        if key.is_undef() {
+            continue;
+        }
         add(format!("ssh{kind}key"), key.get("key"));
         add(
             format!("sshfp_{kind}"),

@@ -1,4 +1,7 @@
 //! Facts, as Facter 4 gives them. The core ones start no process, and none can hang a run.
+//!
+//! Gathering never fails: a fact that cannot be found is left out, as Facter leaves it out. Linux's
+//! core facts are read through a `Root`, so that tests can give them another system's files.
 
 mod cloud;
 mod external;

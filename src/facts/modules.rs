@@ -1,4 +1,4 @@
-//! Facts that common modules ship in Ruby.
+//! Facts that common modules ship in Ruby, by the name of the file that each stands in for.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! The `networking` fact.
+//! The `networking` fact, from the kernel's addresses and routes and the DHCP clients' leases.
+//! Windows shares the parts that only arrange what was found.
 
 use std::net::{IpAddr, Ipv6Addr};
 
@@ -75,28 +76,48 @@ fn binding(name: &str, (address, netmask): (IpAddr, IpAddr), inet6_table: &str) 
     ])
 }
 
-fn dhcp_server(root: &Root, name: &str, leases: &[(String, String)]) -> Option<String> {
-    let networkd = root
-        .read(&format!("/sys/class/net/{name}/ifindex"))
-        .and_then(|index| root.read(&format!("/run/systemd/netif/leases/{index}")));
-    let in_lease = |(file, text): &(String, String)| match file.starts_with("internal") {
-        true => field(text, "SERVER_ADDRESS")
-            .filter(|_| file.ends_with(&format!("-{name}.lease")))
-            .map(str::to_owned),
-        // The newest lease comes last.
-        false => Some(
-            text.rsplit_once(&format!("interface \"{name}\";"))?
-                .1
-                .split_once("dhcp-server-identifier ")?
-                .1
-                .split(';')
-                .next()?
-                .to_owned(),
-        ),
-    };
-    networkd
-        .and_then(|text| field(&text, "SERVER_ADDRESS").map(str::to_owned))
-        .or_else(|| leases.iter().find_map(in_lease))
+struct LeaseFile {
+    name: String,
+    text: String,
+}
+
+impl LeaseFile {
+    fn all(root: &Root) -> Vec<Self> {
+        let mut found = Vec::new();
+        for directory in LEASE_DIRECTORIES {
+            for name in root.list(directory) {
+                if name.contains(".lease")
+                    && let Some(text) = root.read(&format!("{directory}/{name}"))
+                {
+                    found.push(Self { name, text });
+                }
+            }
+        }
+        found
+    }
+
+    fn server(&self, interface: &str) -> Option<&str> {
+        // NetworkManager's own client keeps a file for each interface.
+        if self.name.starts_with("internal") {
+            if !self.name.ends_with(&format!("-{interface}.lease")) {
+                return None;
+            }
+            return field(&self.text, "SERVER_ADDRESS");
+        }
+        let (_, newest) = self.text.rsplit_once(&format!("interface \"{interface}\";"))?;
+        let (_, rest) = newest.split_once("dhcp-server-identifier ")?;
+        rest.split(';').next()
+    }
+}
+
+fn dhcp_server(root: &Root, interface: &str, leases: &[LeaseFile]) -> Option<String> {
+    if let Some(index) = root.read(&format!("/sys/class/net/{interface}/ifindex"))
+        && let Some(lease) = root.read(&format!("/run/systemd/netif/leases/{index}"))
+        && let Some(server) = field(&lease, "SERVER_ADDRESS")
+    {
+        return Some(server.to_owned());
+    }
+    leases.iter().find_map(|lease| lease.server(interface)).map(str::to_owned)
 }
 
 /// An interface's details, with what follows from its addresses.
@@ -135,13 +156,7 @@ pub fn interface(
 
 pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
     let inet6_table = root.read("/proc/net/if_inet6").unwrap_or_default();
-    let lease_files = LEASE_DIRECTORIES.iter().flat_map(|directory| {
-        root.list(directory).into_iter().map(move |file| (format!("{directory}/{file}"), file))
-    });
-    let leases: Vec<_> = lease_files
-        .filter(|(_, file)| file.contains(".lease"))
-        .filter_map(|(path, file)| Some((file, root.read(&path)?)))
-        .collect();
+    let leases = LeaseFile::all(root);
     let mut addresses = std::collections::BTreeMap::<&str, Vec<_>>::new();
     for binding in bindings {
         addresses.entry(&binding.interface).or_default().extend(binding.address);

@@ -1,4 +1,5 @@
-//! The `os` fact.
+//! The `os` fact, from os-release and the distribution's own files. Manifests compare these names
+//! exactly, so each is spelled as Facter spells it.
 
 use super::known;
 use super::root::{Root, field};
@@ -61,11 +62,12 @@ pub fn os(root: &Root, uname: &Uname, mounts: &[Mount]) -> Value {
         words.split(' ').filter(|word| !word.eq_ignore_ascii_case("linux")).collect::<String>()
     });
 
-    let id = get("ID")
-        .or(vendor
-            .as_deref()
-            .map(|vendor| if vendor.starts_with("RedHat") { "rhel" } else { "redhat" }))
-        .unwrap_or_default();
+    let id = match (get("ID"), &vendor) {
+        (Some(id), _) => id,
+        (None, Some(vendor)) if vendor.starts_with("RedHat") => "rhel",
+        (None, Some(_)) => "redhat",
+        (None, None) => "",
+    };
     let renamed = NAMES.iter().find(|(known, _)| *known == id).map(|(_, name)| *name);
     let name = renamed
         .or_else(|| get("NAME")?.split(' ').next())
@@ -91,7 +93,7 @@ pub fn os(root: &Root, uname: &Uname, mounts: &[Mount]) -> Value {
         .as_deref()
         .or(get("VERSION_ID"))
         .or((family == "Archlinux").then_some(&uname.release));
-    let release = release(version, id != "ubuntu" && !(kin().any(|id| id == "ubuntu")));
+    let release = release(version, kin().all(|id| id != "ubuntu"));
 
     let distro = match (family, &banner) {
         ("RedHat", Some(banner)) => [

@@ -1,11 +1,14 @@
-//! Disks, partitions, mount points and file systems.
+//! Disks, partitions, mount points and file systems, from /sys, /proc and udev's records. A mount
+//! that may be across a network is asked for its size under a deadline.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::root::{Root, field};
 use super::{Facts, known, units};
 use crate::log;
-use crate::sys::{interfaces, wait};
+use crate::sys::interfaces::{self, Space};
+use crate::sys::wait;
 use crate::value::Value;
 
 /// These answer at once. Any other may be across a dead network.
@@ -145,6 +148,20 @@ fn partition(root: &Root, directory: &str, mount: Option<&Mount>) -> Value {
     sized(root, directory, details)
 }
 
+/// `None` if it does not answer in time.
+fn remote_space(root: &Root, mount: &Mount, last_chance: Instant) -> Option<Space> {
+    let path = root.path(&mount.path);
+    let deadline = wait::earliest([wait::after(EACH_MOUNT), Some(last_chance)]);
+    let Ok(space) = wait::in_background(move || interfaces::space(&path), deadline) else {
+        log::warning(format_args!(
+            "The mount {} does not answer, so its size is left out of the facts",
+            mount.path
+        ));
+        return None;
+    };
+    Some(space.unwrap_or_default())
+}
+
 fn mountpoints(root: &Root, mounts: &[Mount]) -> Value {
     let is_kernels = |mount: &Mount| {
         (mount.path.starts_with("/proc") || mount.path.starts_with("/sys"))
@@ -161,33 +178,18 @@ fn mountpoints(root: &Root, mounts: &[Mount]) -> Value {
         listed.values().filter(|mount| !is_local(mount)).map(|mount| &mount.path).collect();
     let last_chance = Instant::now() + ALL_MOUNTS;
     let describe = |mount: &Mount| {
-        let path = root.path(&mount.path);
         // The way to a local mount may lead through a remote one.
-        let space =
-            if remote.iter().any(|remote| std::path::Path::new(&mount.path).starts_with(remote)) {
-                let answer = wait::in_background(
-                    move || interfaces::space(&path),
-                    wait::earliest([wait::after(EACH_MOUNT), Some(last_chance)]),
-                );
-                answer
-                    .inspect_err(|_| {
-                        log::warning(format_args!(
-                            "The mount {} does not answer, so its size is left out of the facts",
-                            mount.path
-                        ))
-                    })
-                    .ok()
-            } else {
-                Some(interfaces::space(&path))
-            };
+        let space = if remote.iter().any(|remote| Path::new(&mount.path).starts_with(remote)) {
+            remote_space(root, mount, last_chance)
+        } else {
+            Some(interfaces::space(&root.path(&mount.path)).unwrap_or_default())
+        };
         let mut details = vec![
             ("device".to_owned(), (&mount.device).into()),
             ("filesystem".to_owned(), (&mount.filesystem).into()),
             ("options".to_owned(), Value::array(mount.options.split(','))),
         ];
-        if let Some(interfaces::Space { size, used, available }) =
-            space.map(Option::unwrap_or_default)
-        {
+        if let Some(Space { size, used, available }) = space {
             details.extend(
                 [("available", available), ("size", size), ("used", used)]
                     .into_iter()

@@ -1,4 +1,5 @@
-//! `virtual`, `is_virtual` and `hypervisors`.
+//! `virtual`, `is_virtual` and `hypervisors`, from the signs that each platform leaves. A container
+//! comes before the machine under it.
 
 use super::root::{Root, field};
 use super::{Facts, known};
@@ -64,10 +65,11 @@ pub fn facts(root: &Root, dmi: &Value) -> Facts {
         .iter()
         .find(|(path, sign, _)| dmi.dig(path).to_string().contains(sign))
         .map(|(.., name)| *name);
-    let machine = is_control_domain
-        .then_some("xen0")
-        .or(by_dmi)
-        .or_else(|| root.has("/proc/xen").then_some("xenu"));
+    let machine = match by_dmi {
+        _ if is_control_domain => Some("xen0"),
+        None if root.has("/proc/xen") => Some("xenu"),
+        named => named,
+    };
     let maker = dmi.get("manufacturer").to_string().to_lowercase();
     let hypervisor = machine.map(|name| match name {
         "xen0" | "xenu" | "xenhvm" => (

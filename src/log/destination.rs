@@ -1,4 +1,5 @@
-//! The places that `logdest` can name.
+//! The places that `logdest` can name, and how each lays out an entry. One that cannot be opened is
+//! an error; one that later cannot be written is passed over.
 
 use std::fs::File;
 use std::io::Write;

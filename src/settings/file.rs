@@ -1,4 +1,5 @@
-//! The syntax of puppet.conf.
+//! The syntax of puppet.conf: reading it into assignments, and changing one of them while every
+//! other line stays as its author wrote it.
 
 use std::path::Path;
 
@@ -75,17 +76,18 @@ pub fn parse(text: &str) -> Result<Vec<Assignment>> {
 }
 
 fn without_comment(value: &str) -> &str {
-    let quoted_end = value
-        .trim_start()
-        .strip_prefix(['"', '\''])
-        .and_then(|rest| Some(value.len() - rest.len() + rest.find(['"', '\''])?));
-    let starts_comment =
-        |at: &usize| *at > quoted_end.unwrap_or(0) && value[..*at].ends_with(char::is_whitespace);
+    let mut quoted_end = 0;
+    if let Some(rest) = value.trim_start().strip_prefix(['"', '\''])
+        && let Some(length) = rest.find(['"', '\''])
+    {
+        quoted_end = value.len() - rest.len() + length;
+    }
+    for (at, _) in value.match_indices(['#', ';']) {
+        if at > quoted_end && value[..at].ends_with(char::is_whitespace) {
+            return &value[..at];
+        }
+    }
     value
-        .match_indices(['#', ';'])
-        .map(|(at, _)| at)
-        .find(starts_comment)
-        .map_or(value, |at| &value[..at])
 }
 
 fn unquoted(value: &str) -> &str {
@@ -125,31 +127,24 @@ pub fn edit(text: &str, section: &str, name: &str, value: Option<&str>) -> Resul
     let existing: Vec<_> =
         in_section.iter().filter(|it| it.name == name).map(|it| it.line - 1).collect();
     let heading = lines.iter().position(|line| section_heading(line) == Some(section));
-    let indent = existing
-        .first()
-        .map_or("", |&at| &lines[at][..lines[at].len() - lines[at].trim_start().len()])
-        .to_owned();
+    let indent: String = match existing.first() {
+        Some(&at) => lines[at].chars().take_while(|c| c.is_whitespace()).collect(),
+        None => String::new(),
+    };
     for &at in existing.iter().rev() {
         lines.remove(at);
     }
     if let Some(value) = value {
-        let quote = if FREE_TEXT.contains(&name)
-            || without_comment(&format!(" {value}")).len() > value.len()
-        {
-            ""
-        } else {
-            "\""
-        };
+        let reads_back_whole =
+            FREE_TEXT.contains(&name) || without_comment(&format!(" {value}")).len() > value.len();
+        let quote = if reads_back_whole { "" } else { "\"" };
         let line = format!("{indent}{name} = {quote}{value}{quote}");
         if line.contains(['\n', '\r']) {
             fail!("a value cannot hold a line break");
         }
-        match existing
-            .first()
-            .copied()
-            .or(in_section.last().map(|it| it.line))
-            .or(heading.map(|at| at + 1))
-        {
+        let after_section = in_section.last().map(|it| it.line);
+        let after_heading = heading.map(|at| at + 1);
+        match existing.first().copied().or(after_section).or(after_heading) {
             Some(at) => lines.insert(at, line),
             None => lines.extend([format!("[{section}]"), line]),
         }

@@ -1,4 +1,5 @@
-//! The kinds of value that a setting can have.
+//! The kinds of value that a setting can have. An error says only what was expected: the caller
+//! adds the setting's name and where it was written.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -100,8 +101,10 @@ impl Kind for Limit {
     }
 
     fn normalize(text: &str) -> Result<String> {
-        Self::parse(text)
-            .map(|limit| limit.0.map_or(text.to_owned(), |duration| duration.as_secs().to_string()))
+        match Self::parse(text)? {
+            Self(Some(duration)) => Ok(duration.as_secs().to_string()),
+            Self(None) => Ok(text.to_owned()),
+        }
     }
 }
 

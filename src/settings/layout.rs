@@ -1,4 +1,5 @@
-//! Where the directories are by default.
+//! Where the directories are by default. They are the Ruby agent's on the same host, so that poppet
+//! finds its certificate and state.
 
 use std::path::Path;
 

@@ -1,4 +1,8 @@
 //! Settings, from flags, puppet.conf and defaults, in that order.
+//!
+//! [`Settings::load`] checks every value, so a bad one fails at the start, with its file and line,
+//! and the rest of the program reads plain typed fields. Puppet's other settings are accepted and
+//! ignored, so that both agents can share one puppet.conf.
 
 pub mod file;
 mod kinds;
@@ -47,15 +51,18 @@ pub fn known_names() -> impl Iterator<Item = &'static str> {
 }
 
 fn default_of(name: &str) -> Option<&'static str> {
-    definition(name)
-        .map(|it| it.default)
-        .or_else(|| ignored().find(|(known, _)| *known == name).map(|(_, default)| default))
+    match definition(name) {
+        Some(definition) => Some(definition.default),
+        None => ignored().find(|(known, _)| *known == name).map(|(_, default)| default),
+    }
 }
 
 /// Whether a setting is given as `--name` and `--no-name`.
 pub fn is_flag(name: &str) -> bool {
-    definition(name)
-        .map_or_else(|| matches!(default_of(name), Some("true" | "false")), |it| it.is_flag)
+    match definition(name) {
+        Some(definition) => definition.is_flag,
+        None => matches!(default_of(name), Some("true" | "false")),
+    }
 }
 
 /// Where puppet.conf is, whatever is in it.

@@ -115,22 +115,16 @@ impl Sources {
         let mut value = String::new();
         while let Some((before, after)) = rest.split_once('$') {
             value.push_str(before);
-            let is_end = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-            let braced = after
-                .strip_prefix('{')
-                .and_then(|inner| inner.split_once('}'))
-                .filter(|(name, _)| !name.contains(is_end));
-            let (variable, tail) =
-                braced.unwrap_or_else(|| after.split_at(after.find(is_end).unwrap_or(after.len())));
+            let (variable, tail) = split_variable(after);
             *references += 1;
             if *references > MOST_REFERENCES || value.len() > LONGEST_VALUE {
                 fail!("${variable} leads back to itself, or expands without end");
             }
-            value += &if variable.is_empty() {
-                "$".to_owned()
+            if variable.is_empty() {
+                value.push('$');
             } else {
-                self.expand(variable, references)?
-            };
+                value += &self.expand(variable, references)?;
+            }
             rest = tail;
         }
         Ok(value + rest)
@@ -193,9 +187,9 @@ impl Sources {
                 ));
             } else if default_of(&it.name).is_none() {
                 let nearest = suggestion(&it.name, known_names());
-                warnings.extend(
-                    (!nearest.is_empty()).then(|| format!("{} is not a setting{nearest}", place())),
-                );
+                if !nearest.is_empty() {
+                    warnings.push(format!("{} is not a setting{nearest}", place()));
+                }
             }
         }
         for (name, instead) in IGNORED_WITH_WARNING {
@@ -205,4 +199,16 @@ impl Sources {
         }
         warnings
     }
+}
+
+/// The `name` or `{name}` that follows a `$`, and the text after it. The name may be empty.
+fn split_variable(text: &str) -> (&str, &str) {
+    let is_end = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    if let Some(inner) = text.strip_prefix('{')
+        && let Some((name, tail)) = inner.split_once('}')
+        && !name.contains(is_end)
+    {
+        return (name, tail);
+    }
+    text.split_at(text.find(is_end).unwrap_or(text.len()))
 }

@@ -11,6 +11,9 @@ use crate::base::time::Timestamp;
 use crate::settings::Settings;
 use crate::value::{Value, yaml};
 
+const CHECKED: &str = "  :checked: ";
+const SYNCED: &str = "  :synced: ";
+
 #[derive(Default)]
 pub struct Checked {
     /// In the order that they are written.
@@ -89,36 +92,43 @@ impl Checked {
             .nonzero()
             .map(|ttl| Timestamp::at(Timestamp::now().seconds - ttl.as_secs() as i64));
         let mut text = String::from("---\n");
-        let mut last_spelled: [(Option<i64>, String); 2] = Default::default();
-        for (reference, record) in self
-            .records
-            .iter()
-            .filter(|(_, record)| record.checked.is_some() && record.checked >= oldest)
-        {
-            yaml::write_entry(&mut text, 0, reference, &Value::Undef);
-            for ((label, time), spelled) in
-                [("  :checked: ", record.checked), ("  :synced: ", record.synced)]
-                    .into_iter()
-                    .zip(&mut last_spelled)
-            {
-                let Some(time) = time else { continue };
-                // Neighbours mostly share their second, and the calendar is slow.
-                if spelled.0 != Some(time.seconds) {
-                    *spelled = (Some(time.seconds), time.utc().to_string());
-                }
-                text.extend([label, &spelled.1]);
-                let _ = writeln!(text, ".{:09} +00:00", time.nanos);
+        let (mut checked, mut synced) = (TimeLine::new(CHECKED), TimeLine::new(SYNCED));
+        for (reference, record) in &self.records {
+            if record.checked.is_none() || record.checked < oldest {
+                continue;
             }
+            yaml::write_entry(&mut text, 0, reference, &Value::Undef);
+            checked.write(&mut text, record.checked);
+            synced.write(&mut text, record.synced);
             for (name, value) in &record.audited {
                 yaml::write_symbol_entry(&mut text, 2, name, value);
             }
         }
-        super::save(
-            settings,
-            &settings.statefile,
-            super::PRIVATE,
-            if text == "---\n" { "--- {}\n" } else { &text }.as_bytes(),
-        )
+        let text = if text == "---\n" { "--- {}\n" } else { &text };
+        super::save(settings, &settings.statefile, super::PRIVATE, text.as_bytes())
+    }
+}
+
+/// Writes one of a record's times. Neighbours mostly share their second, so its text is kept.
+struct TimeLine {
+    label: &'static str,
+    second: Option<i64>,
+    spelled: String,
+}
+
+impl TimeLine {
+    fn new(label: &'static str) -> Self {
+        Self { label, second: None, spelled: String::new() }
+    }
+
+    fn write(&mut self, text: &mut String, time: Option<Timestamp>) {
+        let Some(time) = time else { return };
+        if self.second != Some(time.seconds) {
+            self.second = Some(time.seconds);
+            self.spelled = time.utc().to_string();
+        }
+        text.extend([self.label, &self.spelled]);
+        let _ = writeln!(text, ".{:09} +00:00", time.nanos);
     }
 }
 
@@ -130,14 +140,15 @@ fn simple_entry(text: &str) -> Option<(&str, Record, &str)> {
     }
     let (line, rest) = text.split_once('\n')?;
     let reference = line.strip_suffix(':').filter(|key| yaml::is_plain(key))?;
-    let (checked, rest) = time(rest, "  :checked: ")?;
-    let (synced, rest) =
-        time(rest, "  :synced: ").map_or((None, rest), |(synced, rest)| (Some(synced), rest));
-    (!rest.starts_with([' ', '\n', '#'])).then_some((
-        reference,
-        Record { checked: Some(checked), synced, audited: Vec::new() },
-        rest,
-    ))
+    let (checked, rest) = time(rest, CHECKED)?;
+    let (synced, rest) = match time(rest, SYNCED) {
+        Some((synced, rest)) => (Some(synced), rest),
+        None => (None, rest),
+    };
+    if rest.starts_with([' ', '\n', '#']) {
+        return None;
+    }
+    Some((reference, Record { checked: Some(checked), synced, audited: Vec::new() }, rest))
 }
 
 #[cfg(test)]

@@ -19,27 +19,12 @@ impl Lock {
     /// process has it.
     pub fn wait_for(settings: &Settings, path: &Path, busy: &str) -> Result<Self> {
         let deadline = settings.maxwaitforlock.0.and_then(wait::after);
+        let doing = || format!("Could not take the lock {}", path.display());
         loop {
-            let holder = match super::make_directory_for(settings, path)
-                .and_then(|()| Ok(PidLock::take(path)?))
-            {
-                Ok(Attempt::Taken(lock)) => return Ok(Self { _held: lock }),
-                Ok(Attempt::HeldBy(pid)) => {
-                    pid.map(|pid| format!(" by process {pid}")).unwrap_or_default()
-                }
-                // Where no file can be made, a lock on the nearest directory still keeps two of us
-                // apart.
-                Err(cause) => match PidLock::take_read_only(path) {
-                    Some(Attempt::Taken(lock)) => {
-                        log::debug(format_args!("Could not write {}: {cause}", path.display()));
-                        return Ok(Self { _held: lock });
-                    }
-                    Some(Attempt::HeldBy(_)) => String::new(),
-                    None => {
-                        return Err(cause)
-                            .doing(|| format!("Could not take the lock {}", path.display()));
-                    }
-                },
+            let holder = match attempt(settings, path).doing(doing)? {
+                Attempt::Taken(lock) => return Ok(Self { _held: lock }),
+                Attempt::HeldBy(Some(pid)) => format!(" by process {pid}"),
+                Attempt::HeldBy(None) => String::new(),
             };
             let state = format!("{busy} ({} is held{holder})", path.display());
             if settings.waitforlock.is_zero() {
@@ -51,9 +36,22 @@ impl Lock {
                 "{state}. Will try again in {} seconds.",
                 settings.waitforlock.as_secs()
             ));
-            wait::sleep(settings.waitforlock)
-                .doing(|| format!("Could not take the lock {}", path.display()))?;
+            wait::sleep(settings.waitforlock).doing(doing)?;
         }
+    }
+}
+
+fn attempt(settings: &Settings, path: &Path) -> Result<Attempt> {
+    let taken = super::make_directory_for(settings, path).and_then(|()| Ok(PidLock::take(path)?));
+    let Err(cause) = taken else { return taken };
+    // Where no file can be made, a lock on the nearest directory still keeps two of us apart.
+    match PidLock::take_read_only(path) {
+        Some(Attempt::Taken(lock)) => {
+            log::debug(format_args!("Could not write {}: {cause}", path.display()));
+            Ok(Attempt::Taken(lock))
+        }
+        Some(Attempt::HeldBy(_)) => Ok(Attempt::HeldBy(None)),
+        None => Err(cause),
     }
 }
 

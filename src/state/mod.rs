@@ -1,5 +1,8 @@
 //! What one run leaves for the next, and for the Ruby agent. Damage to any of it costs a warning,
 //! never the run.
+//!
+//! The files that Puppet has too keep its formats, so that a node can go back and forth between the
+//! agents. Each is replaced whole, but for the journal in `owed`.
 
 mod checked;
 mod enforced;
@@ -42,9 +45,11 @@ pub fn save_with(
     make_directory_for(settings, path)?;
     let chosen = settings.mode_for(path);
     staged::rewrite_with(path, chosen.unwrap_or(mode), fill)?;
-    chosen
-        .map_or(Ok(()), |mode| sys::set_mode(path, mode))
-        .doing(|| format!("Could not set the mode of {}", path.display()))
+    if let Some(mode) = chosen {
+        sys::set_mode(path, mode)
+            .doing(|| format!("Could not set the mode of {}", path.display()))?;
+    }
+    Ok(())
 }
 
 /// [`save`], unless the file has this content already: small hosts live on flash.

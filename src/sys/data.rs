@@ -1,4 +1,5 @@
-//! The plain data in which both platforms speak.
+//! The plain data in which both platforms speak. Each platform module passes on the types that it
+//! uses, so callers never name this one.
 
 #![expect(dead_code, reason = "each platform makes and reads only some of it")]
 
@@ -116,9 +117,10 @@ pub struct Names {
 
 impl Names {
     pub fn fqdn(&self) -> String {
-        self.domain
-            .as_ref()
-            .map_or_else(|| self.hostname.clone(), |domain| format!("{}.{domain}", self.hostname))
+        match &self.domain {
+            Some(domain) => format!("{}.{domain}", self.hostname),
+            None => self.hostname.clone(),
+        }
     }
 }
 

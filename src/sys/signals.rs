@@ -1,5 +1,8 @@
 //! The one run state. Signals set it on Unix, and service controls on Windows; either then wakes
 //! whatever is waiting.
+//!
+//! It is static because a signal handler can reach nothing else. Nothing happens when it is set:
+//! the daemon and the run ask for it at the points where they can act on it.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU8};

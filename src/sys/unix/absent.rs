@@ -1,4 +1,5 @@
-//! What only Windows has.
+//! What only Windows has. It is here so that the code which uses it is compiled and checked on
+//! Linux too; a call fails, or finds nothing.
 
 fn absent<T>() -> std::io::Result<T> {
     Err(crate::base::error::Error::unsupported("that outside Windows").into())

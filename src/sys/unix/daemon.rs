@@ -74,10 +74,10 @@ pub fn notify(news: News) {
         News::Alive => "WATCHDOG=1".into(),
         News::Status(words) => format!("STATUS={words}"),
     };
-    let address = name
-        .as_bytes()
-        .strip_prefix(b"@")
-        .map_or_else(|| SocketAddr::from_pathname(&name), SocketAddr::from_abstract_name);
+    let address = match name.as_bytes().strip_prefix(b"@") {
+        Some(name) => SocketAddr::from_abstract_name(name),
+        None => SocketAddr::from_pathname(&name),
+    };
     let send = |address| {
         let socket = UnixDatagram::unbound()?;
         socket.set_nonblocking(true)?;

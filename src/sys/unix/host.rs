@@ -1,4 +1,5 @@
-//! What the kernel and the resolver call this host.
+//! What the kernel and the resolver call this host. A resolver that does not answer costs a short
+//! wait, and then resolv.conf gives the domain.
 
 use std::time::Duration;
 

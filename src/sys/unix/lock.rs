@@ -37,6 +37,14 @@ fn is_ruby_agent(pid: i32) -> bool {
     })
 }
 
+fn is_named_as_an_agent(pid: i32) -> bool {
+    let Some(process) = Process::find(pid) else { return false };
+    let arguments = process.arguments();
+    let Some(program) = arguments.first() else { return false };
+    let name = program.rsplit('/').next().unwrap_or(program);
+    name.contains("puppet") || name.contains("poppet")
+}
+
 impl PidLock {
     pub fn take(path: &Path) -> io::Result<Attempt> {
         loop {
@@ -95,16 +103,8 @@ impl PidLock {
     /// The live process that a lock file names. It takes no lock, which could turn a starting run
     /// away.
     pub fn holder(path: &Path) -> Option<i32> {
-        let is_ours = |process: Process| {
-            process.arguments().first().and_then(|program| {
-                program
-                    .rsplit('/')
-                    .next()
-                    .map(|name| name.contains("puppet") || name.contains("poppet"))
-            }) == Some(true)
-        };
-        pid_in(&File::open(path).ok()?)
-            .filter(|pid| Process::find(*pid).is_some_and(is_ours) || is_ruby_agent(*pid))
+        let pid = pid_in(&File::open(path).ok()?)?;
+        if is_named_as_an_agent(pid) || is_ruby_agent(pid) { Some(pid) } else { None }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Linux, through libc.
+//! Linux, through libc. `sys` passes on all that is public here, and `windows` must have the same.
 
 mod absent;
 pub mod accounts;
@@ -86,7 +86,9 @@ pub fn make_directory(path: &Path, mode: u32) -> io::Result<()> {
     if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), |parent| make_directory(parent, 0o755))?;
+    if let Some(parent) = path.parent() {
+        make_directory(parent, 0o755)?;
+    }
     match fs::DirBuilder::new().mode(mode).create(path) {
         Err(_) if path.is_dir() => Ok(()),
         made => made.and_then(|()| set_mode(path, mode)),

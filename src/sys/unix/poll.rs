@@ -1,4 +1,5 @@
-//! `poll`, which the self-pipe ends too.
+//! `poll`, which the self-pipe ends too, so that a signal between a check and a wait is never
+//! missed.
 
 use std::os::fd::{AsFd, AsRawFd};
 use std::time::Instant;

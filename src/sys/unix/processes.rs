@@ -25,11 +25,10 @@ impl Process {
         else {
             return None;
         };
-        (state != "Z").then_some(Self {
-            pid,
-            parent: parent.parse().ok()?,
-            session: session.parse().ok()?,
-        })
+        if state == "Z" {
+            return None;
+        }
+        Some(Self { pid, parent: parent.parse().ok()?, session: session.parse().ok()? })
     }
 
     pub fn arguments(&self) -> Vec<String> {

@@ -12,9 +12,6 @@ use super::{c_string, check, handlers, pipe, processes};
 pub use crate::sys::data::{Credentials, Exit, Launch};
 use crate::sys::wait;
 
-/// Whether a command can be given a user, groups and a umask.
-pub const SETS_USER_AND_UMASK: bool = true;
-
 /// How long a command has between TERM and KILL.
 const TERM_GRACE: Duration = Duration::from_millis(800);
 
@@ -114,8 +111,12 @@ impl Launch<'_> {
             if let Some(groups) = groups {
                 check(libc::setgroups(groups.len(), groups.as_ptr()))?;
             }
-            gid.map(|gid| check(libc::setgid(gid))).transpose()?;
-            uid.map(|uid| check(libc::setuid(uid))).transpose()?;
+            if let Some(gid) = gid {
+                check(libc::setgid(*gid))?;
+            }
+            if let Some(uid) = uid {
+                check(libc::setuid(*uid))?;
+            }
         }
         restore_default_signals();
         Ok(())
@@ -168,13 +169,13 @@ unsafe fn close_all_but(first: c_int, keep: c_int) {
 pub(super) fn reap(pid: i32, flags: c_int) -> io::Result<Option<Exit>> {
     let mut status = 0;
     // SAFETY: `status` is a live value.
-    Ok((check(unsafe { libc::waitpid(pid, &mut status, flags) })? != 0).then(|| {
-        if libc::WIFEXITED(status) {
-            Exit::Code(libc::WEXITSTATUS(status))
-        } else {
-            Exit::Signal(libc::WTERMSIG(status))
-        }
-    }))
+    if check(unsafe { libc::waitpid(pid, &mut status, flags) })? == 0 {
+        Ok(None)
+    } else if libc::WIFEXITED(status) {
+        Ok(Some(Exit::Code(libc::WEXITSTATUS(status))))
+    } else {
+        Ok(Some(Exit::Signal(libc::WTERMSIG(status))))
+    }
 }
 
 /// Signals a command and all that it started. Returns their ids.

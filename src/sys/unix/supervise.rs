@@ -1,4 +1,7 @@
 //! A run in a process of its own, so that the agent stays small, survives its crash and can end it.
+//!
+//! The run is a fork. It hears of stops and timeouts through memory that the two share, and is told
+//! to end if its supervisor dies.
 
 use std::io;
 use std::sync::atomic::Ordering::SeqCst;
@@ -28,23 +31,29 @@ pub fn fork(_errand: &str) -> io::Result<Option<Supervised>> {
     shared().command.store(0, SeqCst);
     let supervisor = std::process::id();
     handlers::set_blocked(true);
-    let forked = threads::fork_alone().map(|pid| {
-        if pid != 0 {
-            return Some(Supervised { pid });
+    let forked = match threads::fork_alone() {
+        Ok(0) => {
+            become_run(supervisor);
+            Ok(None)
         }
-        // SAFETY: these take only numbers and a static string.
-        unsafe {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGALRM);
-            // The Ruby agent takes the lock from any process whose name does not look like its own.
-            libc::prctl(libc::PR_SET_NAME, c"puppet-poppet".as_ptr());
-            if libc::getppid() as u32 != supervisor || handlers::renew_self_pipe().is_err() {
-                libc::_exit(1);
-            }
-        }
-        None
-    });
+        Ok(pid) => Ok(Some(Supervised { pid })),
+        Err(cause) => Err(cause),
+    };
     handlers::set_blocked(false);
     forked
+}
+
+fn become_run(supervisor: u32) {
+    // SAFETY: these take only numbers and a static string.
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGALRM);
+        // The Ruby agent takes the lock from any process whose name does not look like its own.
+        libc::prctl(libc::PR_SET_NAME, c"puppet-poppet".as_ptr());
+        // A supervisor that died before the first call will send no signal.
+        if libc::getppid() as u32 != supervisor || handlers::renew_self_pipe().is_err() {
+            libc::_exit(1);
+        }
+    }
 }
 
 /// What ended a run that died, to follow "ended by".

@@ -1,4 +1,4 @@
-//! The system log.
+//! The system log, through libc. A long line is sent in pieces, so that none of it is lost.
 
 use std::ffi::c_int;
 

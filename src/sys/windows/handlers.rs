@@ -25,10 +25,9 @@ static TIMED_OUT: AtomicBool = AtomicBool::new(false);
 
 extern "system" fn handle(event: u32) -> BOOL {
     let is_stop = matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT);
-    STOPS
-        .fetch_update(SeqCst, SeqCst, |stops| stops.checked_add(1).filter(|_| is_stop))
-        .iter()
-        .for_each(|_| wake());
+    if is_stop && STOPS.fetch_update(SeqCst, SeqCst, |stops| stops.checked_add(1)).is_ok() {
+        wake();
+    }
     is_stop.into()
 }
 

@@ -1,4 +1,5 @@
-//! Windows, through its API.
+//! Windows, through its API. `sys` passes on all that is public here, and `unix` must have the
+//! same.
 
 mod absent;
 mod access_list;
@@ -103,7 +104,9 @@ pub fn make_directory(path: &Path, mode: u32) -> io::Result<()> {
     if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), |parent| make_directory(parent, 0o755))?;
+    if let Some(parent) = path.parent() {
+        make_directory(parent, 0o755)?;
+    }
     let (name, rights) =
         (wide(path)?, Descriptor::parse(&access_list::own(mode & PUBLIC != 0, true)?)?);
     // SAFETY: the name is NUL-terminated, and the descriptor outlives the call.

@@ -21,9 +21,6 @@ use crate::base::text::{self, MIB};
 use crate::sys::SERVICE_NAME;
 pub use crate::sys::data::{Credentials, Exit, Launch};
 
-/// Whether a command can be given a user, groups and a umask.
-pub const SETS_USER_AND_UMASK: bool = false;
-
 const PIPE_ROOM: u32 = 256 << 10;
 /// A write that does not wait is refused whole if it does not fit.
 const LARGEST_WRITE: usize = 32 << 10;
