@@ -52,6 +52,13 @@ impl Algorithm {
         hasher.update(bytes);
         hasher.finish()
     }
+
+    /// [`Self::of`], for all that is left to read.
+    pub fn of_stream(self, mut content: impl io::Read) -> io::Result<String> {
+        let mut hasher = self.hasher();
+        io::copy(&mut content, &mut hasher)?;
+        Ok(hasher.finish())
+    }
 }
 
 pub enum Hasher {

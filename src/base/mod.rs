@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 pub mod chance;
+pub mod chunks;
 pub mod digest;
 pub mod error;
 pub mod pattern;

@@ -11,7 +11,7 @@ mod owed;
 mod scratch;
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 pub use checked::Checked;
@@ -20,6 +20,7 @@ pub use lock::{Lock, disable, disabled_reason, enable};
 pub use owed::Owed;
 pub use scratch::Scratch;
 
+use crate::base::chunks;
 use crate::base::error::{Doing, Result};
 use crate::base::text::{self, MIB};
 use crate::log;
@@ -61,16 +62,8 @@ pub fn save_if_changed(settings: &Settings, path: &Path, mode: u32, content: &[u
 }
 
 /// Piece by piece, since fresh memory for a second copy costs more than the comparing.
-fn holds(path: &Path, content: &[u8]) -> io::Result<bool> {
-    let (mut file, mut buffer) = (sys::open_without_waiting(path)?, [0; 32 << 10]);
-    for wanted in content.chunks(buffer.len()) {
-        let found = &mut buffer[..wanted.len()];
-        file.read_exact(found)?;
-        if found != wanted {
-            return Ok(false);
-        }
-    }
-    Ok(file.read(&mut buffer)? == 0)
+fn holds(path: &Path, content: &[u8]) -> Result<bool> {
+    chunks::holds(&mut sys::open_without_waiting(path)?, content.len() as u64, content)
 }
 
 /// False if there was no such file.
