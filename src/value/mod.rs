@@ -1,5 +1,6 @@
 //! The data that catalogs, facts and state files carry.
 
+pub mod float;
 mod json;
 mod show;
 pub mod yaml;

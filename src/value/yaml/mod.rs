@@ -1,6 +1,11 @@
-//! YAML as Ruby's Psych reads and writes it: symbols, YAML 1.1's booleans and octals, and block
-//! style.
+//! YAML as Ruby's Psych understands it: symbols, YAML 1.1's booleans and octals, and block style.
+//!
+//! There is one layout, and two ways to spell the scalars in it. poppet's own files and output
+//! (`write`) need only be read back, so each scalar takes one line. A user's file ([`psych`]) is
+//! quoted and folded exactly as Ruby would do it.
 
+mod layout;
+pub mod psych;
 mod read;
 mod write;
 

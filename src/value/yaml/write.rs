@@ -1,37 +1,62 @@
+//! YAML for state files, reports and the terminal: each scalar on one line, in double quotes unless
+//! it is surely text without them. A large file can be written one entry at a time.
+
+use std::convert::Infallible;
 use std::fmt::Write as _;
 
+use super::layout::{self, Dialect, end_line, has_members, new_line};
 use super::read::plain_meaning;
 use crate::value::Value;
 
 /// YAML allows a key of 1,024 characters, once escaped, without the `?` form.
 const LONGEST_SIMPLE_KEY: usize = 1000;
 
+struct OneLine;
+
+impl Dialect for OneLine {
+    type Error = Infallible;
+
+    fn scalar(&self, out: &mut String, value: &Value, _: usize) -> Result<(), Infallible> {
+        write_scalar(out, value);
+        Ok(())
+    }
+
+    /// A collection as a key is written as text.
+    fn is_complex_key(&self, _: &Value) -> bool {
+        false
+    }
+
+    fn key(&self, out: &mut String, key: &Value, indent: usize) -> Result<(), Infallible> {
+        write_key(out, indent, |out| write_scalar(out, key));
+        Ok(())
+    }
+}
+
 pub fn document(value: &Value) -> String {
-    let mut out = String::from("---");
-    write_after_key(&mut out, 0, 0, value);
-    out
+    let Ok(text) = layout::document(&OneLine, value);
+    text
 }
 
 /// One `key: value` of a hash whose keys stand `indent` spaces in.
 pub fn write_entry(out: &mut String, indent: usize, key: &str, value: &Value) {
-    pad(out, indent);
+    new_line(out, indent);
     write_key(out, indent, |out| write_text(out, key));
+    out.push(':');
     write_after_key(out, indent, indent + 2, value);
 }
 
 /// [`write_entry`], with a Ruby symbol for the key.
 pub fn write_symbol_entry(out: &mut String, indent: usize, key: &str, value: &Value) {
-    pad(out, indent);
-    write_key(out, indent, |out| write_scalar(out, &Value::Symbol(key.to_owned().into())));
+    new_line(out, indent);
+    write_key(out, indent, |out| write_symbol(out, key));
+    out.push(':');
     write_after_key(out, indent, indent + 2, value);
 }
 
-fn pad(out: &mut String, indent: usize) {
-    const SPACES: &str = "                ";
-    for _ in 0..indent / SPACES.len() {
-        out.push_str(SPACES);
-    }
-    out.push_str(&SPACES[..indent % SPACES.len()]);
+/// The value of a key that has just been written, with its colon.
+pub fn write_after_key(out: &mut String, array_indent: usize, hash_indent: usize, value: &Value) {
+    let Ok(()) = layout::after_key(&OneLine, out, value, array_indent, hash_indent);
+    end_line(out);
 }
 
 fn write_key(out: &mut String, indent: usize, key: impl FnOnce(&mut String)) {
@@ -39,61 +64,23 @@ fn write_key(out: &mut String, indent: usize, key: impl FnOnce(&mut String)) {
     key(out);
     if out.len() - start > LONGEST_SIMPLE_KEY {
         out.insert_str(start, "? ");
-        out.push('\n');
-        pad(out, indent);
+        new_line(out, indent);
+    }
+}
+
+/// A name that would need quotes is written as text.
+fn write_symbol(out: &mut String, name: &str) {
+    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return write_text(out, name);
     }
     out.push(':');
-}
-
-fn is_block(value: &Value) -> bool {
-    !value.entries().is_empty() || matches!(value, Value::Array(items) if !items.is_empty())
-}
-
-/// The value of a key that has just been written, with its colon.
-pub fn write_after_key(out: &mut String, array_indent: usize, hash_indent: usize, value: &Value) {
-    if is_block(value) {
-        let indent = if matches!(value, Value::Array(_)) { array_indent } else { hash_indent };
-        out.push('\n');
-        pad(out, indent);
-        return write_block(out, indent, value);
-    }
-    if !value.is_undef() {
-        out.push(' ');
-        write_scalar(out, value);
-    }
-    out.push('\n');
-}
-
-/// The first line is already indented.
-fn write_block(out: &mut String, indent: usize, value: &Value) {
-    if let Value::Array(items) = value {
-        for (index, item) in items.iter().enumerate() {
-            pad(out, if index == 0 { 0 } else { indent });
-            out.push('-');
-            if is_block(item) {
-                out.push(' ');
-                write_block(out, indent + 2, item);
-            } else {
-                write_after_key(out, 0, 0, item);
-            }
-        }
-    }
-    for (index, (key, value)) in value.entries().iter().enumerate() {
-        pad(out, if index == 0 { 0 } else { indent });
-        write_key(out, indent, |out| write_scalar(out, key));
-        write_after_key(out, indent, indent + 2, value);
-    }
+    out.push_str(name);
 }
 
 fn write_scalar(out: &mut String, value: &Value) {
     match value {
         Value::Text(text) => write_text(out, text),
-        Value::Symbol(name)
-            if !name.is_empty()
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') =>
-        {
-            out.extend([":", name]);
-        }
+        Value::Symbol(name) => write_symbol(out, name),
         Value::Undef => out.push('~'),
         // Ruby reads `1e-5` as text, and Rust prints no exponent this way.
         Value::Float(number) if number.is_finite() => {
@@ -101,7 +88,7 @@ fn write_scalar(out: &mut String, value: &Value) {
         }
         Value::Bytes(_) => out.extend(["!binary ", &value.to_string()]),
         Value::Bool(_) | Value::Int(_) => out.push_str(&value.to_string()),
-        Value::Array(_) | Value::Hash(_) if !is_block(value) => out.push_str(&value.to_string()),
+        Value::Array(_) | Value::Hash(_) if !has_members(value) => out.push_str(&value.to_string()),
         other => write_text(out, &other.to_string()),
     }
 }
