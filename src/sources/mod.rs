@@ -1,6 +1,22 @@
-//! Content that comes from elsewhere.
+//! Content that comes from elsewhere: a path on this host, the Puppet server or the web.
+//!
+//! A [`Source`] says where. A [`Lookup`] finds its [`Metadata`], which fetches the content against
+//! a [`Sum`]; [`Source::download`] takes both steps for a caller that has no use for the metadata.
+//! There is no way here to take content from the Puppet server without comparing it with a sum.
+//!
+//! Content is streamed, so the verdict comes after the last byte: write it where it can be thrown
+//! away. Errors from the [`FileServer`] keep their kind, on which failover and stopping depend.
 
+pub mod checksum;
+mod fetch;
+mod listing;
+mod metadata;
 mod server;
+mod source;
 pub mod url;
 
+pub use checksum::{Checksum, Sum};
+pub use fetch::{FetchError, WebAccess};
+pub use metadata::{Finding, Kind, Lookup, Metadata};
 pub use server::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
+pub use source::Source;

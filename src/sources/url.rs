@@ -1,16 +1,40 @@
-//! Showing a URL without the secrets that it may hold.
+//! The secrets that a URL may hold: finding them, and showing the URL without them.
 
-/// The `user:password` or the token in a URL.
+use crate::base::text::percent_encode;
+
+/// The `user:password` or the token in a URL. A bare user, as in `ssh://git@host`, is no secret.
 pub fn credentials_in(url: &str) -> Option<&str> {
     let (scheme, rest) = url.split_once("://")?;
-    let (credentials, _) = rest.split('/').next()?.rsplit_once('@')?;
-    Some(credentials)
-        .filter(|it| it.contains(':') || (scheme.starts_with("http") && !it.is_empty()))
+    let authority = rest.split('/').next()?;
+    let (credentials, _) = authority.rsplit_once('@')?;
+    let is_token = scheme.starts_with("http") && !credentials.is_empty();
+    if credentials.contains(':') || is_token { Some(credentials) } else { None }
 }
 
 pub fn without_credentials(url: &str) -> String {
-    credentials_in(url)
-        .map_or_else(|| url.into(), |it| url.replacen(&format!("//{it}@"), "//[redacted]@", 1))
+    match credentials_in(url) {
+        Some(secret) => url.replacen(&format!("//{secret}@"), "//[redacted]@", 1),
+        None => url.into(),
+    }
+}
+
+/// With these credentials in place of any that it has.
+pub(super) fn with_credentials(url: &str, user: &str, password: &str) -> String {
+    let old = match credentials_in(url) {
+        Some(secret) => format!("//{secret}@"),
+        None => "//".into(),
+    };
+    let new = format!("//{}:{}@", percent_encode(user, ""), percent_encode(password, ""));
+    url.replacen(&old, &new, 1)
+}
+
+pub(super) fn without_user_and_query(url: &str) -> String {
+    let (scheme, rest) = url.split_once("//").unwrap_or(("", url));
+    let before_query = rest.split('?').next().unwrap_or_default();
+    let path_start = before_query.find('/').unwrap_or(before_query.len());
+    let (authority, path) = before_query.split_at(path_start);
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    format!("{scheme}//{host}{path}")
 }
 
 #[cfg(test)]

@@ -13,7 +13,6 @@ use puppet::{
 };
 use windows::registry;
 
-use crate::base::error::{Error, Result};
 use crate::resource::{Declaration, Type};
 use crate::settings::Settings;
 use crate::sys::IS_WINDOWS;
@@ -77,17 +76,6 @@ pub const ON_WINDOWS: &[&Type] = &[
     &WINDOWS_SERVICE,
     &stage::TYPE,
 ];
-
-/// For the attributes that a type has only on Linux.
-fn refuse_on_windows(declaration: &Declaration, names: &[&str]) -> Result<()> {
-    match names.iter().find(|name| IS_WINDOWS && declaration.has(name)) {
-        Some(name) => Err(Error::unsupported(format_args!(
-            "the attribute '{name}' of {} on Windows",
-            declaration.type_name
-        ))),
-        None => Ok(()),
-    }
-}
 
 /// The resources that every catalog has without declaring them.
 pub fn built_in(settings: &Settings) -> Vec<Declaration> {

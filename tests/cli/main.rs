@@ -15,6 +15,7 @@ mod package;
 mod records;
 mod server;
 mod service;
+mod sources;
 mod support;
 mod tls;
 mod web;

@@ -1,4 +1,7 @@
 //! `tidy`.
+//!
+//! It removes nothing itself. Before the run it makes a `file` resource for each thing that is to go,
+//! so that noop, ordering and the report treat each removal as they do any other.
 
 use std::path::{Path, PathBuf};
 
@@ -91,12 +94,11 @@ fn quantity(text: &str, units: &[(char, u64); 5]) -> Option<u64> {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let amount = |name: &str, units| {
-        let invalid =
-            |text: &str| declaration.invalid(name, format_args!("Invalid tidy {name} {text}"));
-        declaration
-            .text(name)?
-            .map(|text| quantity(&text, units).ok_or_else(|| invalid(&text)))
-            .transpose()
+        let Some(text) = declaration.text(name)? else { return Ok(None) };
+        match quantity(&text, units) {
+            None => Err(declaration.invalid(name, format_args!("Invalid tidy {name} {text}"))),
+            amount => Ok(amount),
+        }
     };
     let clocks: [(&str, Clock); 3] =
         [("atime", |it| it.atime), ("mtime", |it| it.mtime), ("ctime", |it| it.ctime)];
@@ -110,7 +112,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
             Some(_) => declaration.integer("recurse")?,
         },
         max_files: declaration.integer("max_files")?.unwrap_or(0),
-        matches: declaration.has("matches").then(|| declaration.list("matches")).transpose()?,
+        matches: if declaration.has("matches") { Some(declaration.list("matches")?) } else { None },
         age: amount("age", &AGE_UNITS)?,
         clock: declaration.choice("type", &clocks)?.unwrap_or(clocks[0].1),
         size: amount("size", &SIZE_UNITS)?,
@@ -125,18 +127,23 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 
 impl Tidy {
     fn qualifies(&self, path: &Path, stat: &Stat, now: Timestamp) -> bool {
+        if stat.kind == FileKind::Directory && !self.rmdirs {
+            return false;
+        }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_named = |patterns: &Vec<String>| {
-            patterns.iter().any(|it| glob::matches(it, &name, Hidden::Matched))
-        };
+        if let Some(patterns) = &self.matches
+            && !patterns.iter().any(|pattern| glob::matches(pattern, &name, Hidden::Matched))
+        {
+            return false;
+        }
+        if self.age.is_none() && self.size.is_none() {
+            return true;
+        }
+        // A time in the future is no age at all.
         let age = u64::try_from(now.seconds.saturating_sub((self.clock)(stat).seconds));
-        let tests = [
-            self.age.map(|least| age.is_ok_and(|age| age >= least)),
-            self.size.map(|least| stat.size >= least),
-        ];
-        (self.rmdirs || stat.kind != FileKind::Directory)
-            && self.matches.as_ref().is_none_or(is_named)
-            && (tests == [None, None] || tests.contains(&Some(true)))
+        let is_old = self.age.is_some_and(|least| age.is_ok_and(|age| age >= least));
+        let is_large = self.size.is_some_and(|least| stat.size >= least);
+        is_old || is_large
     }
 
     /// The resource that removes it. `inner` are those that remove its entries, which must be all
@@ -161,9 +168,8 @@ impl Tidy {
             removal.set(name, cx.declaration.get(name).clone());
         }
         if stat.kind == FileKind::Directory {
-            if path.read_dir().doing(|| format!("Could not list {}", path.display()))?.count()
-                > inner.len()
-            {
+            let entries = path.read_dir().doing(|| format!("Could not list {}", path.display()))?;
+            if entries.count() > inner.len() {
                 return Ok(None);
             }
             removal.set(
@@ -185,13 +191,12 @@ impl Resource for Tidy {
         let mut inner = vec![Vec::new(); top + 1];
         // Backwards, so that a directory comes after its entries.
         for (at, entry) in entries.iter().enumerate().rev() {
-            if let Some(removal) =
-                self.removal(cx, &self.path.join(&entry.name), std::mem::take(&mut inner[at]), now)?
-            {
-                inner[entry.parent.unwrap_or(top)]
-                    .extend(self.rmdirs.then(|| Value::from(&*removal.reference)));
-                removals.push(removal);
+            let (path, emptied_by) = (self.path.join(&entry.name), std::mem::take(&mut inner[at]));
+            let Some(removal) = self.removal(cx, &path, emptied_by, now)? else { continue };
+            if self.rmdirs {
+                inner[entry.parent.unwrap_or(top)].push(Value::from(&*removal.reference));
             }
+            removals.push(removal);
         }
         removals.extend(self.removal(cx, &self.path, std::mem::take(&mut inner[top]), now)?);
         if !removals.is_empty() {

@@ -66,24 +66,19 @@ impl Bucket {
     /// Returns the digest that it is kept under.
     pub fn store(&self, cx: &Context, path: &Path, file: &mut File) -> Result<String> {
         let algorithm = cx.host.settings.digest_algorithm;
-        let digest_of = |file: &mut File| -> io::Result<(String, u64)> {
-            let mut hasher = algorithm.hasher();
-            file.rewind()?;
-            let length = io::copy(file, &mut hasher)?;
-            file.rewind()?;
-            Ok((hasher.finish(), length))
-        };
-        let (digest, length) = digest_of(file)?;
+        file.rewind()?;
+        let digest = algorithm.of_stream(&mut *file)?;
+        // The file may grow meanwhile, and only what was summed is kept.
+        let length = file.stream_position()?;
+        file.rewind()?;
         let path = path.canonicalize()?;
         // The bucket lists paths one to a line.
         let name = path.to_string_lossy().replace('\n', "\\n");
         let Some(top) = self.top(cx) else {
             let key = format!("{}/{digest}{name}", algorithm.name());
-            return cx
-                .host
-                .files
-                .back_up(self.endpoint(cx).as_ref(), &key, length, &mut file.take(length))
-                .map(|()| digest);
+            let server = self.endpoint(cx);
+            cx.host.files.back_up(server.as_ref(), &key, length, &mut file.take(length))?;
+            return Ok(digest);
         };
 
         let directory = directory_for(top, &digest);
@@ -96,11 +91,11 @@ impl Bucket {
         }
         staged::rewrite_with(&directory.join("contents"), 0o440, |copy| {
             io::copy(&mut file.take(length), copy)?;
-            if digest_of(copy)?.0 == digest {
-                Ok(())
-            } else {
-                Err(io::Error::other("the file changed meanwhile"))
+            copy.rewind()?;
+            if algorithm.of_stream(copy)? != digest {
+                return Err(io::Error::other("the file changed meanwhile"));
             }
+            Ok(())
         })?;
         let list = directory.join("paths");
         let known = text::read_optional(&list, 256 * MIB)?.unwrap_or_default();
@@ -110,6 +105,7 @@ impl Bucket {
         Ok(digest)
     }
 
+    /// The caller checks what arrives against the digest.
     pub fn restore(
         &self,
         cx: &Context,

@@ -1,11 +1,14 @@
 //! Refusing an archive that would write outside its directory.
+//!
+//! Each member's name is followed as the tool would follow it, through the links that are on the disk
+//! and those that the archive would make. Nothing is changed here.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::members::{Kind, Member};
-use crate::base::error::{Doing, Result, error, fail};
+use crate::base::error::{Doing, Result, fail};
 use crate::sys::files::path_from;
 
 const LINK_LIMIT: u32 = 40;
@@ -29,12 +32,13 @@ pub fn check(members: &[Member], root: &Path, strip: usize) -> Result<()> {
     let refused = |member: &Member| {
         format!("its member {:?} is refused", String::from_utf8_lossy(&member.name))
     };
-    for member in members
-        .iter()
-        .filter(|member| matches!(member.kind, Kind::SymbolicLink | Kind::HardLink(_)))
-    {
-        let place = bounds.locate(&member.name, strip, false).doing(|| refused(member))?;
-        bounds.coming_links.extend(Some(place).filter(|place| *place != bounds.root));
+    for member in members {
+        if matches!(member.kind, Kind::SymbolicLink | Kind::HardLink(_)) {
+            let place = bounds.locate(&member.name, strip, false).doing(|| refused(member))?;
+            if place != bounds.root {
+                bounds.coming_links.insert(place);
+            }
+        }
     }
     for member in members {
         bounds
@@ -81,14 +85,12 @@ impl Bounds {
         if self.coming_links.contains(&path) {
             fail!("it goes through {}, which the archive makes a link", path.display());
         }
-        let Some(target) =
-            self.seen.entry(path.clone()).or_insert_with(|| fs::read_link(&path).ok()).clone()
-        else {
-            return Ok(path);
-        };
-        *links = Some(*links + 1)
-            .filter(|it| *it <= LINK_LIMIT)
-            .ok_or_else(|| error!("it goes through a loop of links"))?;
+        let target = self.seen.entry(path.clone()).or_insert_with(|| fs::read_link(&path).ok());
+        let Some(target) = target.clone() else { return Ok(path) };
+        *links += 1;
+        if *links > LINK_LIMIT {
+            fail!("it goes through a loop of links");
+        }
         path.pop();
         for part in &target {
             if part == ".." {

@@ -1,4 +1,7 @@
 //! Extracting with the host's own tools, whose flags manifests give.
+//!
+//! The archive is listed first, as the same user, and the tool runs only if no member would land
+//! outside the directory.
 
 use std::path::Path;
 
@@ -51,12 +54,10 @@ pub struct Extraction {
 
 /// The number after tar's `--strip-components`, which may be cut short to `--strip`.
 fn stripped_directories(line: &str) -> usize {
-    let number = |(_, rest): (&str, &str)| {
-        let rest =
-            rest.trim_start_matches(|c: char| c.is_ascii_lowercase() || "-= '\"".contains(c));
-        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-    };
-    line.rsplit_once(" --strip").and_then(number).unwrap_or(0)
+    let Some((_, rest)) = line.rsplit_once(" --strip") else { return 0 };
+    let rest = rest.trim_start_matches(|c: char| c.is_ascii_lowercase() || "-= '\"".contains(c));
+    let digits = rest.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+    digits.parse().unwrap_or(0)
 }
 
 impl Extraction {

@@ -1,4 +1,7 @@
 //! What an archive holds, learnt before anything is extracted.
+//!
+//! Names are given as the tool will use them. A listing that cannot be read for sure is an error,
+//! since a member that is missed would go unchecked.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -41,7 +44,7 @@ pub fn of_tar(names: &str, details: &str) -> Result<Vec<Member>> {
             // BusyBox shows a hard link as a plain file with an arrow.
             _ => target("->").map_or(Kind::Other, Kind::HardLink),
         };
-        detail.contains(name).then(|| Member { name: unescape(name), kind })
+        if detail.contains(name) { Some(Member { name: unescape(name), kind }) } else { None }
     };
     names.lines().zip(details.lines()).map(|pair| member(pair).ok_or_else(unreadable)).collect()
 }
@@ -49,8 +52,16 @@ pub fn of_tar(names: &str, details: &str) -> Result<Vec<Member>> {
 fn unescape(name: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(name.len());
     let mut rest = name.as_bytes();
-    let named = |letter: &u8| {
-        Some(b"\\\x07\x08\x0c\n\r\t\x0b"[b"\\abfnrtv".iter().position(|it| it == letter)?])
+    let named = |letter: &u8| match letter {
+        b'\\' => Some(b'\\'),
+        b'a' => Some(0x07),
+        b'b' => Some(0x08),
+        b'f' => Some(0x0c),
+        b'n' => Some(b'\n'),
+        b'r' => Some(b'\r'),
+        b't' => Some(b'\t'),
+        b'v' => Some(0x0b),
+        _ => None,
     };
     loop {
         let (byte, tail) = match rest {
@@ -58,9 +69,10 @@ fn unescape(name: &str) -> Vec<u8> {
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {
                 ((a & 3) << 6 | (b & 7) << 3 | c & 7, tail)
             }
-            [b'\\', letter, tail @ ..] => {
-                named(letter).map_or((b'\\', &rest[1..]), |byte| (byte, tail))
-            }
+            [b'\\', letter, tail @ ..] => match named(letter) {
+                Some(byte) => (byte, tail),
+                None => (b'\\', &rest[1..]),
+            },
             [byte, tail @ ..] => (*byte, tail),
         };
         bytes.push(byte);
@@ -70,13 +82,8 @@ fn unescape(name: &str) -> Vec<u8> {
 
 /// A little-endian number.
 fn number(bytes: &[u8], at: usize, length: usize) -> Option<u64> {
-    Some(
-        bytes
-            .get(at..at + length)?
-            .iter()
-            .rev()
-            .fold(0, |number, byte| number << 8 | u64::from(*byte)),
-    )
+    let digits = bytes.get(at..at + length)?;
+    Some(digits.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)))
 }
 
 /// From a zip file's own index, as unzip's listings garble names and differ between its versions.
@@ -117,8 +124,10 @@ fn read_index(mut index: &[u8]) -> Option<Vec<Member>> {
     const LINK_MODE: u64 = 0o12;
     let mut members = Vec::new();
     while !index.is_empty() {
-        let (header, rest) =
-            index.split_at_checked(46).filter(|_| index.starts_with(b"PK\x01\x02"))?;
+        if !index.starts_with(b"PK\x01\x02") {
+            return None;
+        }
+        let (header, rest) = index.split_at_checked(46)?;
         let (name, rest) = rest.split_at_checked(number(header, 28, 2)? as usize)?;
         let (mut extras, rest) = rest.split_at_checked(number(header, 30, 2)? as usize)?;
         index = rest.get(number(header, 32, 2)? as usize..)?;
@@ -126,7 +135,9 @@ fn read_index(mut index: &[u8]) -> Option<Vec<Member>> {
         while let Some((extra, rest)) =
             number(extras, 2, 2).and_then(|it| extras.split_at_checked(4 + it as usize))
         {
-            names.extend(extra.get(9..).filter(|_| number(extra, 0, 2) == Some(UNICODE_NAME)));
+            if number(extra, 0, 2) == Some(UNICODE_NAME) {
+                names.extend(extra.get(9..));
+            }
             extras = rest;
         }
         for name in names {

@@ -1,25 +1,29 @@
 //! `archive`, from puppet-archive.
+//!
+//! A download is staged beside its path and takes its name only once it has passed its checks. An
+//! extraction cannot be made atomic, so a marker in the state directory outlives one that was cut
+//! short, and the next run does it again.
 
 mod bounds;
 mod extract;
 mod members;
-mod source;
 
-use std::io::{self, ErrorKind, Seek};
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
 use extract::Extraction;
-pub(super) use source::{Access, Source};
 
 use crate::base::digest::Algorithm;
-use crate::base::error::{Doing, Error, Result, error, fail};
+use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
+use crate::sources::WebAccess;
 use crate::state;
 use crate::sys::files;
 use crate::sys::place::Place;
+use crate::types::shared::download::{Access, Download};
 use crate::types::shared::parameters::{absolute, presence, wants_present};
 use crate::types::shared::paths::make_directories;
 use crate::value::Value;
@@ -149,11 +153,11 @@ struct Archive {
     path: String,
     is_wanted: bool,
     provider: &'static str,
-    source: Option<Source>,
+    source: Option<Download>,
     access: Access,
     algorithm: Option<Algorithm>,
     checksum: Option<String>,
-    checksum_source: Option<Source>,
+    checksum_source: Option<Download>,
     verifies: bool,
     extracts: bool,
     extraction: Extraction,
@@ -173,29 +177,51 @@ fn digest_in(text: &str, shortest: usize) -> Option<String> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').find(is_digest).map(str::to_lowercase)
 }
 
-fn parse_access(declaration: &Declaration) -> Result<Access> {
-    let header = |line: &String| match line.split_once(':') {
-        Some((name, value)) if !line.contains(['\r', '\n']) => {
-            Ok((name.trim().to_owned(), value.trim().to_owned()))
+fn parse_headers(declaration: &Declaration) -> Result<Vec<(String, String)>> {
+    let mut headers = Vec::new();
+    for line in declaration.list("headers")? {
+        match line.split_once(':') {
+            Some((name, value)) if !line.contains(['\r', '\n']) => {
+                headers.push((name.trim().to_owned(), value.trim().to_owned()));
+            }
+            _ => {
+                let why = "each must be one line, as in 'Name: value'";
+                return Err(declaration.invalid("headers", why));
+            }
         }
-        _ => Err(declaration.invalid("headers", "each must be one line, as in 'Name: value'")),
-    };
+    }
+    Ok(headers)
+}
+
+fn parse_directory(declaration: &Declaration, name: &str) -> Result<Option<String>> {
+    let Some(path) = declaration.text(name)? else { return Ok(None) };
+    Ok(Some(absolute(declaration, name, path)?))
+}
+
+fn parse_source(declaration: &Declaration, name: &str) -> Result<Option<Download>> {
+    let Some(text) = declaration.text(name)? else { return Ok(None) };
+    Ok(Some(Download::parse(&text).map_err(|why| declaration.invalid(name, why))?))
+}
+
+fn parse_access(declaration: &Declaration) -> Result<Access> {
     declaration.choice("proxy_type", &["none", "ftp", "http", "https"].map(|word| (word, ())))?;
-    let with_scheme =
-        |proxy: String| if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
-    Ok(Access {
+    let web = WebAccess {
         username: declaration.text("username")?,
         password: declaration.text("password")?,
         cookie: declaration.text("cookie")?.filter(|cookie| !cookie.is_empty()),
-        headers: declaration.list("headers")?.iter().map(header).collect::<Result<_>>()?,
-        proxy: declaration.text("proxy_server")?.filter(|proxy| !proxy.is_empty()).map(with_scheme),
+        headers: parse_headers(declaration)?,
+        proxy: match declaration.text("proxy_server")?.as_deref() {
+            None | Some("") => None,
+            Some(url) if url.contains("://") => Some(url.into()),
+            Some(host) => Some(format!("http://{host}")),
+        },
+    };
+    Ok(Access {
+        web,
         is_insecure: declaration.flag("allow_insecure")?.unwrap_or(false),
         prefers_curl: !matches!(declaration.get("provider").as_str(), Some("ruby" | "wget")),
         options: declaration.list("download_options")?,
-        temp_dir: declaration
-            .text("temp_dir")?
-            .map(|path| absolute(declaration, "temp_dir", path))
-            .transpose()?,
+        temp_dir: parse_directory(declaration, "temp_dir")?,
     })
 }
 
@@ -213,38 +239,34 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     ]);
     let either =
         |name: &'static str, alias: &'static str| if declaration.has(alias) { alias } else { name };
-    let source = |name: &str| {
-        declaration
-            .text(name)?
-            .map(|text| Source::parse(&text).map_err(|why| declaration.invalid(name, why)))
-            .transpose()
-    };
-    let (name, mut checksum) = (either("checksum", "digest_string"), None);
     let mut verifies = declaration.flag("checksum_verify")?.unwrap_or(true);
-    match declaration.text(name)?.as_deref() {
-        None | Some("" | "undef" | "true") => {}
-        Some("false") => verifies = false,
-        Some(text) => {
-            checksum = Some(
-                digest_in(text, 5)
-                    .ok_or_else(|| declaration.invalid(name, "it must be hexadecimal"))?,
-            )
+    let name = either("checksum", "digest_string");
+    let checksum = match declaration.text(name)?.as_deref() {
+        None | Some("" | "undef" | "true") => None,
+        Some("false") => {
+            verifies = false;
+            None
         }
-    }
-    let name = either("extract_path", "target");
-    let directory =
-        declaration.text(name)?.map(|path| absolute(declaration, name, path)).transpose()?;
-    let provider =
-        TYPE.providers.iter().find(|(name, _)| declaration.get("provider").as_str() == Some(name));
+        Some(text) => match digest_in(text, 5) {
+            None => return Err(declaration.invalid(name, "it must be hexadecimal")),
+            digest => digest,
+        },
+    };
+    let directory = parse_directory(declaration, either("extract_path", "target"))?;
+    let provider = match declaration.get("provider").as_str() {
+        Some("ruby") => "ruby",
+        Some("wget") => "wget",
+        _ => "curl",
+    };
     let archive = Archive {
         path: absolute(declaration, "path", declaration.namevar("path"))?,
         is_wanted: wants_present(declaration)?,
-        provider: provider.map_or("curl", |(name, _)| name),
-        source: source(either("source", "url"))?,
+        provider,
+        source: parse_source(declaration, either("source", "url"))?,
         access: parse_access(declaration)?,
         algorithm: declaration.choice(either("checksum_type", "digest_type"), &DIGESTS)?.flatten(),
         checksum,
-        checksum_source: source(either("checksum_url", "digest_url"))?,
+        checksum_source: parse_source(declaration, either("checksum_url", "digest_url"))?,
         verifies,
         extracts: declaration.flag("extract")?.unwrap_or(false),
         extraction: Extraction::parse(declaration, directory)?,
@@ -260,28 +282,24 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 }
 
 fn exists(path: &str) -> Result<bool> {
-    files::look(Path::new(path), true)
-        .map(|found| found.is_some())
-        .doing(|| format!("Could not tell whether {path} exists"))
-}
-
-fn digest_of(mut content: impl io::Read, algorithm: Algorithm) -> io::Result<String> {
-    let mut hasher = algorithm.hasher();
-    io::copy(&mut content, &mut hasher).map(|_| hasher.finish())
+    let found = files::look(Path::new(path), true)
+        .doing(|| format!("Could not tell whether {path} exists"))?;
+    Ok(found.is_some())
 }
 
 impl Archive {
     fn is_extracted(&self) -> Result<bool> {
-        self.creates.as_deref().filter(|_| !self.was_cut_short).map_or(Ok(false), exists)
+        match &self.creates {
+            Some(path) if !self.was_cut_short => exists(path),
+            _ => Ok(false),
+        }
     }
 
     /// A file that exists while an extraction is unfinished, since half a tree looks like a whole
     /// one.
     fn marker(&self, cx: &Context) -> PathBuf {
-        cx.host
-            .settings
-            .statedir
-            .join(format!("extracting-{}", &Algorithm::Sha256.of(self.path.as_bytes())[..32]))
+        let digest = Algorithm::Sha256.of(self.path.as_bytes());
+        cx.host.settings.statedir.join(format!("extracting-{}", &digest[..32]))
     }
 
     fn fetch_and_extract(&mut self, cx: &Context, downloads: bool) -> Result<()> {
@@ -302,13 +320,17 @@ impl Archive {
         } else {
             self.creates.is_none()
         };
-        extracted.and(if is_done_with { self.remove() } else { Ok(()) })
+        let removed = if is_done_with { self.remove() } else { Ok(()) };
+        extracted.and(removed)
     }
 
     fn expected(&mut self, cx: &Context) -> Result<Option<&str>> {
         if let (None, Some(source)) = (&self.checksum, &self.checksum_source) {
-            let found = digest_in(&String::from_utf8_lossy(&source.read(cx, &self.access)?), 32);
-            self.checksum = Some(found.ok_or_else(|| error!("There is no checksum in {source}"))?);
+            let text = source.read(cx, &self.access)?;
+            let Some(digest) = digest_in(&String::from_utf8_lossy(&text), 32) else {
+                fail!("There is no checksum in {source}");
+            };
+            self.checksum = Some(digest);
         }
         if self.checksum.is_none() && self.verifies {
             fail!("checksum_type needs checksum or checksum_url, or else checksum_verify => false");
@@ -321,7 +343,7 @@ impl Archive {
             return Ok(self.is_wanted && self.is_extracted()?);
         }
         let Some(algorithm) = self.algorithm else { return Ok(true) };
-        let read = || digest_of(Place::behind_links(Path::new(&self.path))?.open()?, algorithm);
+        let read = || algorithm.of_stream(Place::behind_links(Path::new(&self.path))?.open()?);
         let found = read().doing(|| format!("Could not read {}", self.path))?;
         self.found = Some(found.clone());
         Ok(!self.is_wanted || self.expected(cx)?.is_none_or(|expected| expected == found))
@@ -333,31 +355,27 @@ impl Archive {
         } else if self.verifies && (self.checksum.is_some() || self.checksum_source.is_some()) {
             cx.log(Level::Warning, "The checksum is not checked, because checksum_type is not set");
         }
-        let source = self
-            .source
-            .as_ref()
-            .ok_or_else(|| error!("There is no source to fetch {} from", self.path))?;
+        let Some(source) = &self.source else {
+            fail!("There is no source to fetch {} from", self.path);
+        };
         let (path, writing) = (Path::new(&self.path), || format!("Could not write {}", self.path));
-        path.parent().map_or(Ok(()), make_directories).doing(writing)?;
+        if let Some(directory) = path.parent() {
+            make_directories(directory).doing(writing)?;
+        }
         let place = Place::of(path).doing(writing)?;
         let mut staged = place.stage().doing(writing)?;
         source.copy(cx, &self.access, &mut staged.file)?;
-        if let (Some(algorithm), Some(expected), true) =
-            (self.algorithm, &self.checksum, self.verifies)
+        if self.verifies
+            && let (Some(algorithm), Some(expected)) = (self.algorithm, &self.checksum)
         {
-            let actual = staged
-                .file
-                .rewind()
-                .and_then(|()| digest_of(&staged.file, algorithm))
-                .doing(writing)?;
+            staged.file.rewind().doing(writing)?;
+            let actual = algorithm.of_stream(&staged.file).doing(writing)?;
             if actual != *expected {
                 fail!("The checksum of {source} is {actual}, and should be {expected}");
             }
         }
-        staged
-            .set_mode(source.mode().map_or(MODE, |mode| mode & 0o755))
-            .and_then(|()| staged.commit())
-            .doing(writing)
+        staged.set_mode(source.mode().map_or(MODE, |mode| mode & 0o755)).doing(writing)?;
+        staged.commit().doing(writing)
     }
 
     fn extract(&self, cx: &Context) -> Result<()> {
@@ -373,7 +391,7 @@ impl Archive {
     fn remove(&self) -> Result<()> {
         match Place::of(Path::new(&self.path)).and_then(|place| place.remove()) {
             // gunzip removes what it has unpacked.
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             removed => removed,
         }
         .doing(|| format!("Could not remove {}", self.path))
@@ -396,16 +414,13 @@ impl Archive {
 
 impl Resource for Archive {
     fn relations(&self, _: &Catalog) -> Vec<Relation> {
-        let parent = Path::new(&self.path).parent().and_then(Path::to_str);
-        let directories = parent.into_iter().chain(self.extraction.directory.as_deref());
-        let files = directories
-            .chain(["/root/.aws/config", "/root/.aws/credentials"])
-            .map(|it| Relation::require("file", it));
-        files
-            .chain(
-                ["install_aws_cli", "install_gsutil"].map(|title| Relation::require("exec", title)),
-            )
-            .collect()
+        let mut paths = Vec::new();
+        paths.extend(Path::new(&self.path).parent().and_then(Path::to_str));
+        paths.extend(self.extraction.directory.as_deref());
+        paths.extend(["/root/.aws/config", "/root/.aws/credentials"]);
+        let files = paths.into_iter().map(|path| Relation::require("file", path));
+        let tools = ["install_aws_cli", "install_gsutil"].map(|it| Relation::require("exec", it));
+        files.chain(tools).collect()
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
@@ -435,9 +450,12 @@ impl Resource for Archive {
                 .unwrap_or_else(log::warning);
         }
         let result = self.fetch_and_extract(cx, property.name == "ensure");
-        if result.as_ref().err().is_none_or(|cause| {
-            !was_cut_short && cause.kind() == crate::base::error::ErrorKind::Failed
-        }) {
+        // A tool that failed by itself was not cut short, but it clears no earlier run's marker.
+        let is_settled = match &result {
+            Ok(()) => true,
+            Err(cause) => !was_cut_short && cause.kind() == ErrorKind::Failed,
+        };
+        if is_settled {
             state::remove(&marker).map(drop).unwrap_or_else(log::warning);
         }
         result

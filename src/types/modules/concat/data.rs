@@ -1,17 +1,27 @@
 //! Joining fragments, as text or as merged data.
+//!
+//! Hashes merge deeply and arrays are joined. Two different values for one key are an error, unless
+//! `force` takes the first. No error shows a value, since it may be a secret.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{json, yaml};
+use super::json;
 use crate::base::error::{Doing, Error, Result, fail};
 use crate::base::text;
-use crate::value::{self, Value};
+use crate::value::{self, Value, yaml};
 
 #[derive(Clone, Copy)]
 pub enum Format {
     Plain,
     Yaml,
     Json { pretty: bool, as_array: bool },
+}
+
+/// One fragment's text.
+pub struct Piece<'a> {
+    /// What an error calls it.
+    pub reference: &'a str,
+    pub text: Vec<u8>,
 }
 
 impl Format {
@@ -24,28 +34,26 @@ impl Format {
         ("json-array-pretty", Self::Json { pretty: true, as_array: true }),
     ];
 
-    /// Each fragment is its reference and its text.
-    pub fn join(self, fragments: Vec<(&str, &[u8])>, force: bool) -> Result<Vec<u8>> {
-        let read_all = |parse| {
-            fragments
-                .iter()
-                .map(|(name, bytes)| read(bytes, parse).doing(|| name))
-                .collect::<Result<Vec<Value>>>()
+    pub fn join(self, pieces: Vec<Piece>, force: bool) -> Result<Vec<u8>> {
+        let read_all = |parse| -> Result<Vec<Value>> {
+            pieces.iter().map(|piece| read(&piece.text, parse).doing(|| piece.reference)).collect()
         };
-        Ok(match self {
-            Self::Plain => fragments.iter().map(|(_, bytes)| *bytes).collect::<Vec<_>>().concat(),
+        match self {
+            Self::Plain => {
+                let texts: Vec<&[u8]> = pieces.iter().map(|piece| &piece.text[..]).collect();
+                Ok(texts.concat())
+            }
             Self::Yaml => {
-                yaml::document(&merge_documents(read_all(value::yaml::parse)?, force)?)?.into()
+                let merged = merge_documents(read_all(yaml::parse)?, force)?;
+                Ok(yaml::psych::document(&merged)?.into())
             }
             Self::Json { pretty, as_array } => {
                 let values = read_all(value::from_json)?;
-                json::document(
-                    &if as_array { Value::Array(values) } else { merge_documents(values, force)? },
-                    pretty,
-                )
-                .into()
+                let joined =
+                    if as_array { Value::Array(values) } else { merge_documents(values, force)? };
+                Ok(json::document(&joined, pretty).into())
             }
-        })
+        }
     }
 }
 
@@ -127,9 +135,8 @@ fn merge_documents(mut values: Vec<Value>, force: bool) -> Result<Value> {
 
 /// Merges all the values at once, since merging them in pairs would take quadratic time.
 fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
-    let is_list_joined =
-        values.iter().filter(|it| matches!(it, Value::Array(items) if !items.is_empty())).count()
-            > 1;
+    let is_list = |value: &&Value| matches!(value, Value::Array(items) if !items.is_empty());
+    let is_list_joined = values.iter().filter(is_list).count() > 1;
     let mut values = values.into_iter();
     let mut merged = values.next().unwrap_or(Value::Hash(Vec::new()));
     for value in values {
@@ -145,8 +152,12 @@ fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
     }
     match merged {
         Value::Hash(entries) => {
-            let merge_group = |(key, values)| merge(&key, values, force).map(|value| (key, value));
-            group(entries).into_iter().map(merge_group).collect::<Result<_>>().map(Value::Hash)
+            let mut merged = Vec::new();
+            for (key, values) in group(entries) {
+                let value = merge(&key, values, force)?;
+                merged.push((key, value));
+            }
+            Ok(Value::Hash(merged))
         }
         Value::Array(mut items) if is_list_joined => {
             let mut seen = HashSet::new();
@@ -157,24 +168,13 @@ fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
     }
 }
 
-/// A float as Ruby prints it.
-pub fn float(number: f64) -> String {
-    let plain = if number.abs() >= 1e15 && number.fract() == 0.0 {
-        format!("{number:e}")
-    } else {
-        format!("{number:?}")
-    };
-    let Some((digits, exponent)) = plain.split_once('e') else { return plain };
-    let point = if digits.contains('.') { "" } else { ".0" };
-    format!("{digits}{point}e{:+03}", exponent.parse::<i32>().unwrap_or_default())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn json(fragments: &[&str], force: bool) -> Result<String> {
-        let fragments = fragments.iter().map(|text| ("F", text.as_bytes())).collect();
+        let fragments =
+            fragments.iter().map(|text| Piece { reference: "F", text: (*text).into() }).collect();
         Format::Json { pretty: false, as_array: false }
             .join(fragments, force)
             .map(|it| String::from_utf8(it).unwrap())

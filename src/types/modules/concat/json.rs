@@ -1,40 +1,62 @@
 //! JSON laid out as Ruby does, so that a change of agent does not change the file.
+//!
+//! serde_json quotes the strings, but its floats and its empty arrays differ from Ruby's.
 
-use super::data::float;
-use crate::value::Value;
+use crate::value::{Value, float};
 
 pub fn document(value: &Value, pretty: bool) -> String {
-    let mut out = String::new();
-    write(&mut out, value, pretty.then_some(0));
-    out
+    let mut writer = Writer { out: String::new(), pretty };
+    writer.value(value, 0);
+    writer.out
 }
 
-fn write(out: &mut String, value: &Value, depth: Option<usize>) {
-    let (brackets, members): (_, Vec<(Option<&Value>, &Value)>) = match value {
-        Value::Array(items) => (['[', ']'], items.iter().map(|item| (None, item)).collect()),
-        Value::Hash(entries) => {
-            (['{', '}'], entries.iter().map(|(key, value)| (Some(key), value)).collect())
+struct Writer {
+    out: String,
+    pretty: bool,
+}
+
+impl Writer {
+    fn value(&mut self, value: &Value, depth: usize) {
+        match value {
+            Value::Array(items) => {
+                self.out.push('[');
+                for (at, item) in items.iter().enumerate() {
+                    self.begin_member(at, depth + 1);
+                    self.value(item, depth + 1);
+                }
+                if items.is_empty() {
+                    self.new_line(0);
+                }
+                self.new_line(depth);
+                self.out.push(']');
+            }
+            Value::Hash(entries) => {
+                self.out.push('{');
+                for (at, (key, value)) in entries.iter().enumerate() {
+                    self.begin_member(at, depth + 1);
+                    self.value(key, depth + 1);
+                    self.out.push_str(if self.pretty { ": " } else { ":" });
+                    self.value(value, depth + 1);
+                }
+                self.new_line(depth);
+                self.out.push('}');
+            }
+            Value::Float(number) => self.out.push_str(&float::as_ruby_prints(*number)),
+            other => self.out.extend(serde_json::to_string(other)),
         }
-        Value::Float(number) => return out.push_str(&float(*number)),
-        other => return out.extend(serde_json::to_string(other)),
-    };
-    let new_line = |out: &mut String, depth: Option<usize>| {
-        out.extend(depth.map(|it| format!("\n{}", "  ".repeat(it))))
-    };
-    let inner = depth.map(|depth| depth + 1);
-    out.push(brackets[0]);
-    for (at, (key, member)) in members.iter().enumerate() {
-        out.extend((at > 0).then_some(','));
-        new_line(out, inner);
-        if let Some(key) = key {
-            write(out, key, None);
-            out.push_str(if depth.is_some() { ": " } else { ":" });
+    }
+
+    fn begin_member(&mut self, at: usize, depth: usize) {
+        if at > 0 {
+            self.out.push(',');
         }
-        write(out, member, inner);
+        self.new_line(depth);
     }
-    if matches!(value, Value::Array(items) if items.is_empty()) {
-        new_line(out, depth.map(|_| 0));
+
+    fn new_line(&mut self, depth: usize) {
+        if self.pretty {
+            self.out.push('\n');
+            self.out.push_str(&"  ".repeat(depth));
+        }
     }
-    new_line(out, depth);
-    out.push(brackets[1]);
 }

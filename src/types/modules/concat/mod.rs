@@ -1,19 +1,39 @@
 //! `concat_file` and `concat_fragment`, from puppetlabs-concat.
+//!
+//! Neither changes the host. A concat_file makes a `file` resource before the run, so that others
+//! can be related to it, and gives it its content at its own turn. A fragment is only read.
 
 mod data;
 mod json;
-mod yaml;
+mod links;
 
-use std::collections::HashMap;
+use data::{Format, Piece};
 
-use data::Format;
-
-use super::archive::{Access, Source};
 use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::resource::{Attribute, Context, Declaration, Generated, Resource, Type};
-use crate::types::shared::parameters::{absolute, wants_present};
+use crate::sys::{LINE_END, files};
+use crate::types::shared::download::{Access, Download};
+use crate::types::shared::parameters::{absolute, refuse_attributes, wants_present};
 use crate::value::Value;
+
+/// The attributes and metaparameters that the `file` resource gets as they are.
+const PASSED_TO_FILE: [&str; 14] = [
+    "owner",
+    "group",
+    "mode",
+    "backup",
+    "replace",
+    "show_diff",
+    "validate_cmd",
+    "selinux_ignore_defaults",
+    "selrange",
+    "selrole",
+    "seltype",
+    "seluser",
+    "alias",
+    "audit",
+];
 
 const AS_FOR_FILE: &str = "As for file.";
 
@@ -87,78 +107,34 @@ pub static FRAGMENT: Type = Type {
 struct ConcatFile {
     path: String,
     is_wanted: bool,
-    is_numeric: bool,
+    order: Order,
     ends_lines: bool,
     format: Format,
     force: bool,
     keeps_empty: bool,
-    /// The fragments' ids. They are found before the run, while no change can drop the directory.
-    fragments: Option<Vec<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    Alpha,
+    Numeric,
 }
 
 struct Fragment;
 
-/// What ties fragments to files.
-#[derive(PartialEq, Eq, Hash)]
-enum Link {
-    Target(String),
-    Tag(String),
-}
-
-/// For each link that a file answers to, the ids of the fragments that have it.
-struct Directory(HashMap<Link, Vec<usize>>);
-
-fn links_of_file(file: &Declaration) -> impl Iterator<Item = Link> {
-    let tags =
-        file.get("tag").items().iter().chain(Some(file.get("tag")).filter(|tag| !tag.is_undef()));
-    let names = [file.title().to_owned(), file.namevar("path")];
-    names.map(Link::Target).into_iter().chain(tags.map(|tag| Link::Tag(tag.to_string())))
-}
-
-fn links_of_fragment(fragment: &Declaration) -> impl Iterator<Item = Link> {
-    let given = |name| fragment.has(name).then(|| fragment.get(name).to_string());
-    given("target").map(Link::Target).into_iter().chain(given("tag").map(Link::Tag))
-}
-
-impl crate::resource::CatalogIndex for Directory {
-    fn of(catalog: &crate::resource::Catalog) -> Self {
-        let links = catalog.of_type(FILE.name).flat_map(links_of_file);
-        let mut directory: HashMap<Link, Vec<usize>> =
-            links.map(|link| (link, Vec::new())).collect();
-        for (id, fragment) in
-            catalog.all().iter().enumerate().filter(|(_, it)| it.type_name == FRAGMENT.name)
-        {
-            for link in links_of_fragment(fragment) {
-                directory.entry(link).and_modify(|ids| ids.push(id));
-            }
-        }
-        Self(directory)
-    }
-}
-
-impl Directory {
-    fn fragments_of(&self, file: &Declaration) -> Vec<usize> {
-        let mut ids: Vec<usize> =
-            links_of_file(file).filter_map(|link| self.0.get(&link)).flatten().copied().collect();
-        ids.sort();
-        ids.dedup();
-        ids
-    }
-}
-
 fn parse_file(declaration: &Declaration) -> Result<Box<dyn Resource>> {
-    crate::types::refuse_on_windows(declaration, &["owner", "group"])?;
+    if !files::HAS_OWNERS {
+        refuse_attributes(declaration, &["owner", "group"], "Windows")?;
+    }
+    let orders = [("alpha", Order::Alpha), ("numeric", Order::Numeric)];
     Ok(Box::new(ConcatFile {
         path: absolute(declaration, "path", declaration.namevar("path"))?,
         is_wanted: wants_present(declaration)?,
-        is_numeric: declaration
-            .choice("order", &[("alpha", false), ("numeric", true)])?
-            .unwrap_or(true),
+        order: declaration.choice("order", &orders)?.unwrap_or(Order::Numeric),
         ends_lines: declaration.flag("ensure_newline")?.unwrap_or(false),
         format: declaration.choice("format", &Format::NAMES)?.unwrap_or(Format::Plain),
         force: declaration.flag("force")?.unwrap_or(false),
         keeps_empty: declaration.flag("create_empty_file")?.unwrap_or(true),
-        fragments: None,
     }))
 }
 
@@ -186,60 +162,64 @@ enum Rank {
     Word(String),
 }
 
-impl ConcatFile {
-    fn rank(&self, text: String) -> Rank {
-        if !self.is_numeric || text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Rank::Word(text);
+impl Order {
+    fn rank(self, text: &str) -> Rank {
+        let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        if self == Self::Alpha || !is_number {
+            return Rank::Word(text.into());
         }
         let digits = text.trim_start_matches('0');
         Rank::Number { length: digits.len(), digits: digits.into() }
     }
 
     /// Puppet joins the two and parts them again, so underscores in an order can end it early.
-    fn place(&self, order: &str, name: &str) -> [Rank; 2] {
+    fn place(self, order: &str, name: &str) -> [Rank; 2] {
+        let separator = match self {
+            Self::Alpha => "__",
+            Self::Numeric => "___",
+        };
         let joined = format!("{order}___{name}");
-        let (order, name) =
-            joined.split_once(if self.is_numeric { "___" } else { "__" }).unwrap_or((order, name));
-        [order, name].map(|it| self.rank(it.into()))
+        let (order, name) = joined.split_once(separator).unwrap_or((order, name));
+        [self.rank(order), self.rank(name)]
     }
+}
 
+impl ConcatFile {
     fn text_of(&self, cx: &Context, fragment: &Declaration) -> Result<Vec<u8>> {
         let mut text = match fragment.get("content").as_bytes() {
             Some(content) => content.to_vec(),
             None => fetch(cx, &fragment.list("source")?)?,
         };
         if self.ends_lines && !text.ends_with(b"\n") {
-            text.extend(crate::sys::LINE_END);
+            text.extend(LINE_END);
         }
         Ok(text)
     }
 
-    fn content(&self, cx: &Context, ids: &[usize]) -> Result<Value> {
+    fn content(&self, cx: &Context) -> Result<Value> {
         let mut is_sensitive = false;
-        let mut pieces = Vec::with_capacity(ids.len());
-        for &id in ids {
-            let fragment = &*cx.resolved(id)?;
+        let mut placed = Vec::new();
+        for id in links::fragments(cx)? {
+            let (fragment, reference) = (cx.resolved(id)?, &*cx.catalog[id].reference);
             is_sensitive |= fragment.is_sensitive("content");
             let order = fragment.text("order")?.unwrap_or_else(|| "10".into());
-            let text = self.text_of(cx, fragment).doing(|| &fragment.reference)?;
-            pieces.push((
-                self.place(&order, &fragment.namevar("name")),
-                &*cx.catalog[id].reference,
-                text,
-            ));
+            let text = self.text_of(cx, &fragment).doing(|| reference)?;
+            let place = self.order.place(&order, &fragment.namevar("name"));
+            placed.push((place, Piece { reference, text }));
         }
-        pieces.sort_by(|a, b| a.0.cmp(&b.0));
-        let texts = pieces.iter().map(|(_, reference, text)| (*reference, text.as_slice()));
-        let content = Value::from_bytes(self.format.join(texts.collect(), self.force)?);
+        placed.sort_by(|(one, _), (other, _)| one.cmp(other));
+        let pieces = placed.into_iter().map(|(_, piece)| piece).collect();
+        let content = Value::from_bytes(self.format.join(pieces, self.force)?);
         Ok(if is_sensitive { Value::Sensitive(Box::new(content)) } else { content })
     }
 }
 
+/// The content of the first source that exists.
 fn fetch(cx: &Context, sources: &[String]) -> Result<Vec<u8>> {
     for (at, text) in sources.iter().enumerate() {
-        let source = Source::parse(text)?;
+        let source = Download::parse(text)?;
         // The last one's absence is an error anyway, so no request is spent on it.
-        if at + 1 == sources.len() || source.exists(cx)? {
+        if at + 1 == sources.len() || source.may_exist(cx)? {
             return source.read(cx, &Access::default());
         }
     }
@@ -248,12 +228,9 @@ fn fetch(cx: &Context, sources: &[String]) -> Result<Vec<u8>> {
 
 impl Resource for ConcatFile {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.fragments =
-            Some(cx.host.run.index::<Directory>(cx.catalog).fragments_of(cx.declaration));
         let mut file = Declaration::new("file", &self.path)
             .with("ensure", if self.is_wanted { "file" } else { "absent" });
-        let shared = FILE.attributes.iter().filter(|it| it.doc == AS_FOR_FILE).map(|it| it.name);
-        for name in shared.chain(["alias", "audit"]) {
+        for name in PASSED_TO_FILE {
             file.set(name, cx.declaration.get(name).clone());
         }
         file.sensitive.clone_from(&cx.declaration.sensitive);
@@ -263,11 +240,7 @@ impl Resource for ConcatFile {
     fn expand(&mut self, cx: &Context) -> Result<Vec<Generated>> {
         let mut file = Declaration::new("file", &self.path);
         if self.is_wanted {
-            let ids = match self.fragments.take() {
-                Some(ids) => ids,
-                None => cx.host.run.index::<Directory>(cx.catalog).fragments_of(cx.declaration),
-            };
-            file.set("content", self.content(cx, &ids)?);
+            file.set("content", self.content(cx)?);
             if !self.keeps_empty && file.get("content").as_bytes().is_some_and(<[u8]>::is_empty) {
                 file.set("ensure", "absent".into());
             }
@@ -278,15 +251,27 @@ impl Resource for ConcatFile {
 
 impl Resource for Fragment {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let directory = cx.host.run.index::<Directory>(cx.catalog);
-        if !links_of_fragment(cx.declaration).any(|link| directory.0.contains_key(&link)) {
-            let target =
-                cx.declaration.get(if cx.declaration.has("target") { "target" } else { "tag" });
+        if !links::has_file(cx) {
+            let attribute = if cx.declaration.has("target") { "target" } else { "tag" };
+            let link = cx.declaration.get(attribute);
             cx.log(
                 Level::Warning,
-                format_args!("No Concat_file has the path, title or tag '{target}'"),
+                format_args!("No Concat_file has the path, title or tag '{link}'"),
             );
         }
         Ok(Vec::new())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::resource::METAPARAMETERS;
+
+    #[test]
+    fn the_manual_says_as_for_file_of_just_what_is_passed_to_it() {
+        let described = FILE.attributes.iter().filter(|it| it.doc == AS_FOR_FILE).map(|it| it.name);
+        let passed = PASSED_TO_FILE.into_iter().filter(|name| !METAPARAMETERS.contains(name));
+        assert_eq!(described.collect::<Vec<_>>(), passed.collect::<Vec<_>>());
     }
 }

@@ -1,4 +1,7 @@
-//! Owner, group and mode.
+//! Owner, group and mode: what is wanted of them, and setting them on what is held open.
+//!
+//! A name that is unknown fails the resource only when it is needed. Until it is known, no setuid or
+//! setgid bit is set, since the file would run as root.
 
 use std::sync::Once;
 
@@ -37,11 +40,17 @@ impl Account {
         let [first, others @ ..] = names else {
             return inherited.map_or(Self::Unmanaged, Self::Id);
         };
-        let matching =
-            others.iter().filter_map(|name| id_of(name).ok()).find(|id| Some(*id) == current);
-        matching
-            .map_or_else(|| id_of(first), Ok)
-            .map_or_else(|cause| Self::Unknown(first.clone(), cause), Self::Id)
+        for name in others {
+            if let Ok(id) = id_of(name)
+                && current == Some(id)
+            {
+                return Self::Id(id);
+            }
+        }
+        match id_of(first) {
+            Ok(id) => Self::Id(id),
+            Err(cause) => Self::Unknown(first.clone(), cause),
+        }
     }
 
     pub fn id(&self) -> Result<Option<u32>> {
@@ -82,20 +91,20 @@ impl Access {
     /// The ids to set on something new. Like Ruby, it goes no further than a name that is unknown.
     pub fn known_ids(&self) -> (Option<u32>, Option<u32>) {
         let Ok(uid) = self.owner.id() else { return (None, None) };
-        (uid.filter(|_| is_root()), self.group.id().unwrap_or_default())
+        (if is_root() { uid } else { None }, self.group.id().unwrap_or_default())
     }
 
     pub fn require_known(&self) -> Result<()> {
-        self.owner.id().and(self.group.id()).map(drop)
+        self.owner.id()?;
+        self.group.id()?;
+        Ok(())
     }
 
     /// A file that is meant to run as someone else must not run as root meanwhile.
     pub fn bits(&self, current: u32, is_directory: bool) -> u32 {
-        let withheld =
-            if is_directory || self.require_known().is_ok() { 0 } else { SETUID | SETGID };
-        self.mode
-            .as_ref()
-            .map_or(current, |mode| mode.applied_to(current, is_directory) & !withheld)
+        let Some(mode) = &self.mode else { return current };
+        let bits = mode.applied_to(current, is_directory);
+        if is_directory || self.require_known().is_ok() { bits } else { bits & !(SETUID | SETGID) }
     }
 
     pub fn set_ids(&self, held: &Held, uid: Option<u32>, gid: Option<u32>) -> Result<()> {
@@ -119,43 +128,48 @@ impl Access {
 
     /// `start` is what a symbolic mode is applied to.
     pub fn set_mode(&self, held: &Held, start: u32) -> Result<()> {
-        if self.mode.is_none() || held.stat.kind == FileKind::Link {
+        let Some(mode) = &self.mode else { return Ok(()) };
+        if held.stat.kind == FileKind::Link {
             return Ok(());
         }
-        let bits = self.bits(start, held.stat.kind == FileKind::Directory);
+        let is_directory = held.stat.kind == FileKind::Directory;
+        let bits = self.bits(start, is_directory);
         held.set_mode(bits).doing(|| format!("Failed to set mode {bits:04o}"))?;
-        let asked = self
-            .mode
-            .as_ref()
-            .map(|mode| mode.applied_to(start, held.stat.kind == FileKind::Directory));
-        if asked == Some(bits) { Ok(()) } else { self.require_known() }
+        if bits == mode.applied_to(start, is_directory) { Ok(()) } else { self.require_known() }
     }
 }
 
 impl File {
     pub(super) fn wanted_access(&self, cx: &Context, stat: Option<&Stat>) -> Access {
         let options = &self.options;
-        let model = self.found().filter(|_| match options.source_permissions {
-            SourcePermissions::Ignore => false,
-            SourcePermissions::Use => true,
-            SourcePermissions::UseWhenCreating => stat.is_none(),
-        });
-        let (uid, gid) =
-            model.filter(|_| is_root()).map_or((None, None), |model| (model.owner, model.group));
-        let is_directory = stat.is_some_and(|stat| stat.kind == FileKind::Directory);
-        let is_met = |mode: &&Mode| stat.is_some_and(|stat| mode.is_met_by(stat));
-        let mode = options.modes.iter().skip(1).find(is_met).or(options.modes.first()).cloned();
+        let model = match options.source_permissions {
+            SourcePermissions::Use => self.found(),
+            SourcePermissions::UseWhenCreating if stat.is_none() => self.found(),
+            _ => None,
+        };
+        let (model_uid, model_gid) = match model {
+            Some(model) if is_root() => (model.owner, model.group),
+            _ => (None, None),
+        };
+        let (uid, gid) = (stat.map(|stat| stat.uid), stat.map(|stat| stat.gid));
         Access {
-            owner: Account::choose(&options.owners, stat.map(|stat| stat.uid), uid, &|name| {
-                cx.uid(name)
-            }),
-            group: Account::choose(&options.groups, stat.map(|stat| stat.gid), gid, &|name| {
-                cx.gid(name)
-            }),
-            mode: mode.or_else(|| model?.mode.map(Mode::Octal)).map(|mode| match mode {
-                Mode::Octal(_) => Mode::Octal(mode.applied_to(0, is_directory)),
-                symbolic => symbolic,
-            }),
+            owner: Account::choose(&options.owners, uid, model_uid, &|name| cx.uid(name)),
+            group: Account::choose(&options.groups, gid, model_gid, &|name| cx.gid(name)),
+            mode: self.wanted_mode(stat, model.and_then(|model| model.mode)),
+        }
+    }
+
+    /// Of several modes any will do, and a change is to the first.
+    fn wanted_mode(&self, stat: Option<&Stat>, inherited: Option<u32>) -> Option<Mode> {
+        let is_met = |mode: &&Mode| stat.is_some_and(|stat| mode.is_met_by(stat));
+        let mode = match &*self.options.modes {
+            [] => Mode::Octal(inherited?),
+            [first, others @ ..] => others.iter().find(is_met).unwrap_or(first).clone(),
+        };
+        let is_directory = stat.is_some_and(|stat| stat.kind == FileKind::Directory);
+        match mode {
+            Mode::Octal(_) => Some(Mode::Octal(mode.applied_to(0, is_directory))),
+            Mode::Symbolic(_) => Some(mode),
         }
     }
 }

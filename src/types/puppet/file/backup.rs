@@ -1,41 +1,41 @@
-//! Keeping what is about to be replaced or removed.
+//! Keeping what is about to be replaced or removed: in a filebucket, or beside it under a suffix.
+//!
+//! If the backup fails, the change is not made.
 
 use std::fs::FileTimes;
 use std::io::{self, Write};
 use std::path::Path;
 
 use super::File;
-use super::checksum::Checksum;
 use super::observe::kind_name;
+use super::parse::Backup;
 use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::resource::Context;
+use crate::sources::{Sum, checksum};
 use crate::sys::place::{FileKind, Place, Stat};
 use crate::types::shared::bucket::Bucket;
 use crate::types::shared::paths::walk::Walk;
 
 impl File {
     pub(super) fn bucket(&self, cx: &Context) -> Result<Option<Bucket>> {
-        self.options
-            .backup
-            .as_deref()
-            .filter(|name| !name.starts_with('.'))
-            .map(|name| Bucket::named(cx, name))
-            .transpose()
+        match self.options.backup.as_deref() {
+            Some(Backup::Bucket(name)) => Ok(Some(Bucket::named(cx, name)?)),
+            _ => Ok(None),
+        }
     }
 
-    pub(super) fn restore(&self, cx: &Context, sum: &str, into: &mut dyn Write) -> Result<()> {
-        let (Some(bucket), Some((checksum, digest))) = (self.bucket(cx)?, Checksum::split(sum))
-        else {
+    pub(super) fn restore(&self, cx: &Context, sum: &Sum, into: &mut dyn Write) -> Result<()> {
+        let Some(bucket) = self.bucket(cx)? else {
             fail!("Its content is a checksum, so backup must name the filebucket that has it");
         };
         bucket
-            .restore(cx, checksum.name(), digest, into)
+            .restore(cx, sum.checksum.name(), checksum::bare(&sum.text), into)
             .doing(|| "Could not retrieve its content from the filebucket")
     }
 
     pub(super) fn back_up(&self, cx: &Context, place: &Place, kind: FileKind) -> Result<()> {
-        let Some(name) = &self.options.backup else { return Ok(()) };
+        let Some(backup) = self.options.backup.as_deref() else { return Ok(()) };
         if !matches!(kind, FileKind::File | FileKind::Directory | FileKind::Link) {
             cx.log(
                 Level::Warning,
@@ -43,7 +43,11 @@ impl File {
             );
             return Ok(());
         }
-        let Some(bucket) = self.bucket(cx)? else { return set_aside(place, kind, name) };
+        let name = match backup {
+            Backup::Suffix(suffix) => return set_aside(place, kind, suffix),
+            Backup::Bucket(name) => name,
+        };
+        let bucket = Bucket::named(cx, name)?;
         let store = |path: &Path, place: &Place| {
             let digest = bucket.store(cx, path, &mut open_file(place)?.0)?;
             let digest = if super::content::is_sensitive(cx) { "[redacted]" } else { &digest };
@@ -56,11 +60,13 @@ impl File {
         match kind {
             FileKind::File => store(&self.path, place),
             FileKind::Directory => {
-                let entries = Walk::WHOLE.entries(&self.path, &|_| true)?;
-                entries.iter().filter(|entry| entry.is_file).try_for_each(|entry| {
-                    let path = self.path.join(&entry.name);
-                    store(&path, &Place::beneath(&path, entry.name.components().count())?)
-                })
+                for entry in Walk::WHOLE.entries(&self.path, &|_| true)? {
+                    if entry.is_file {
+                        let path = self.path.join(&entry.name);
+                        store(&path, &Place::beneath(&path, entry.name.components().count())?)?;
+                    }
+                }
+                Ok(())
             }
             _ => Ok(()),
         }

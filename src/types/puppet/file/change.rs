@@ -1,18 +1,22 @@
 //! Making, replacing and removing.
+//!
+//! What was observed only says that a change is due: each one looks again, through a [`Place`]. New
+//! content is staged, dressed and validated before the old is backed up and renamed over, so a
+//! failure at any step leaves the old file whole.
 
 use std::io;
 use std::path::Path;
 
 use super::mode::SETGID;
 use super::observe::{Seen, kind_name};
-use super::parse::Force;
+use super::parse::{Force, Validation};
 use super::{Ensure, File};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::Context;
-use crate::sys::IS_WINDOWS;
-use crate::sys::place::{FileKind, Place, Stat};
+use crate::sys::files::{self, PermissionModel};
+use crate::sys::place::{FileKind, Place};
 use crate::sys::staged::Staged;
 
 const NEW_FILE: u32 = 0o644;
@@ -95,14 +99,14 @@ impl File {
             Some(FileKind::Directory) if self.options.force == Force::No => {
                 // Ruby says it at each of its attempts, and counts a directory that it leaves as
                 // removed.
-                for _ in 0..=usize::from(is_ensure && ensure != Ensure::Absent) {
+                let attempts = if is_ensure && ensure != Ensure::Absent { 2 } else { 1 };
+                for _ in 0..attempts {
                     cx.log(Level::Notice, "Not removing directory; use 'force' to override");
                 }
-                return if ensure == Ensure::Absent {
-                    Ok(())
-                } else {
-                    Err(error!("it is a directory"))
-                };
+                if ensure != Ensure::Absent {
+                    fail!("it is a directory");
+                }
+                return Ok(());
             }
             _ => {}
         }
@@ -144,9 +148,11 @@ impl File {
             _ if must_go => place.remove(),
             _ => Ok(()),
         };
-        // The backup may have moved it.
-        Ok(removed
-            .or_else(|error| if matches!(place.stat(), Ok(None)) { Ok(()) } else { Err(error) })?)
+        match removed {
+            // The backup may have moved it.
+            Err(_) if matches!(place.stat(), Ok(None)) => Ok(()),
+            removed => Ok(removed?),
+        }
     }
 
     /// Gives a new directory or link its owner, mode and label.
@@ -172,34 +178,35 @@ impl File {
         old: Option<FileKind>,
     ) -> Result<()> {
         let options = self.options.clone();
-        let elsewhere = options.staging_location.as_ref().map(|directory| {
-            Place::of(&directory.join("staged"))
-                .doing(|| format!("Could not use staging_location {}", directory.display()))
-        });
-        let elsewhere = elsewhere.transpose()?;
+        let elsewhere = match &options.staging_location {
+            Some(directory) => Some(
+                Place::of(&directory.join("staged"))
+                    .doing(|| format!("Could not use staging_location {}", directory.display()))?,
+            ),
+            None => None,
+        };
         let mut staged = place.stage_beside(elsewhere.as_ref().unwrap_or(place))?;
-        // There it is not born private.
-        if IS_WINDOWS {
+        if !files::STAGES_PRIVATELY {
             self.dress(seen, &staged, place, old)?;
         }
         let mut validation = None;
         if let Some(content) = &seen.content {
             self.write_content(cx, content, &mut staged.file)?;
-            validation = options.validation.as_ref();
+            validation = options.validation.as_deref();
         }
         if validation.is_some() {
             staged.seal()?;
         }
-        if !IS_WINDOWS {
+        if files::STAGES_PRIVATELY {
             self.dress(seen, &staged, place, old)?;
         }
-        if let Some((line, placeholder)) = validation {
+        if let Some(Validation { command, placeholder }) = validation {
             let path =
                 staged.plain_path(options.staging_location.as_deref().unwrap_or(self.directory()));
             // A validator quotes the lines that it dislikes.
             let sensitive =
                 super::content::is_sensitive(cx) || cx.declaration.is_sensitive("validate_cmd");
-            Command::line(&line.replace(placeholder, &path))
+            Command::line(&command.replace(placeholder, &path))
                 .combined()
                 .sensitive(sensitive)
                 .check()?;
@@ -218,31 +225,25 @@ impl File {
         place: &Place,
         old: Option<FileKind>,
     ) -> Result<()> {
-        let behind = (self.follows() && old == Some(FileKind::Link))
-            .then(|| self.place_behind_links())
-            .transpose()?;
-        let model = behind.as_ref().unwrap_or(place);
-        let old: Option<Stat> = model.stat()?.filter(|stat| stat.kind == FileKind::File);
+        let is_followed_link = self.follows() && old == Some(FileKind::Link);
+        let model = if is_followed_link { &self.place_behind_links()? } else { place };
+        let old = model.stat()?.filter(|stat| stat.kind == FileKind::File);
         let (uid, gid) = seen.access.known_ids();
         let (uid, gid) = (uid.or(old.map(|old| old.uid)), gid.or(old.map(|old| old.gid)));
         staged.set_owner(uid, gid).doing(|| "Failed to set its owner and group")?;
-        // As with chown, one owner's setuid bit does not pass to the next.
-        let kept = |old: Stat| {
-            if (uid, gid) == (Some(old.uid), Some(old.gid)) { old.mode } else { old.mode & 0o1777 }
-        };
-        match old.map(|_| model.open()) {
-            Some(old) if IS_WINDOWS => old
-                .and_then(|old| staged.keep_label(&old))
-                .doing(|| "Failed to keep its access list")?,
-            Some(Ok(old)) => {
-                staged.keep_label(&old).doing(|| "Failed to keep its SELinux label")?
-            }
-            _ => {}
+        if old.is_some() {
+            staged.inherit_from(model.open())?;
         }
-        if !IS_WINDOWS || seen.access.mode.is_some() {
-            staged.set_mode(seen.access.bits(old.map_or(NEW_FILE, kept), false))?;
+        if files::PERMISSIONS == PermissionModel::Modes || seen.access.mode.is_some() {
+            let start = match old {
+                None => NEW_FILE,
+                Some(old) if (uid, gid) == (Some(old.uid), Some(old.gid)) => old.mode,
+                // As with chown, one owner's setuid bit does not pass to the next.
+                Some(old) => old.mode & 0o1777,
+            };
+            staged.set_mode(seen.access.bits(start, false))?;
         }
-        let new_kind = old.is_none().then_some(FileKind::File);
+        let new_kind = if old.is_none() { Some(FileKind::File) } else { None };
         self.options
             .label
             .apply(&self.path, new_kind, &|| staged.label(), &|label| staged.set_label(label))

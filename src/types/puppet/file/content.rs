@@ -1,23 +1,27 @@
 //! The content that a file should have: comparing with it, showing how it differs, and writing it
 //! out.
+//!
+//! Only its sum is worked out while observing. The bytes are fetched for a change or a diff, and
+//! whatever their origin, they are written only if they have that sum.
 
 use std::io::{self, Read, Write};
 
-use super::checksum::{self, Checksum, Summer, read_chunks};
-use super::source::Sources;
-use super::{Ensure, File, diff};
-use crate::base::error::{Doing, Result, error, fail};
+use super::source::{self, Sources};
+use super::{File, diff};
+use crate::base::chunks;
+use crate::base::digest::Algorithm;
+use crate::base::error::{Doing, Error, Result, error};
 use crate::base::text::MIB;
 use crate::log;
 use crate::resource::Context;
+use crate::sources::{Checksum, FetchError, Kind, Sum};
 use crate::sys::files;
 use crate::sys::place::Stat;
 use crate::value::Value;
 
 pub struct Content {
-    pub checksum: Checksum,
     /// The sum that the file must have.
-    pub sum: String,
+    pub sum: Sum,
     origin: Origin,
 }
 
@@ -34,6 +38,19 @@ fn inline<'a>(cx: &Context<'a>) -> Option<&'a [u8]> {
     cx.declaration.get("content").items().last()?.as_bytes()
 }
 
+/// The sum that `content` gives in place of the content itself, for a filebucket to supply.
+fn sum_in_bucket(content: &Value) -> Option<Sum> {
+    let text = content.as_str()?;
+    let (checksum @ Checksum::Whole(algorithm), digest) = Checksum::split(text)? else {
+        return None;
+    };
+    // No bucket goes by SHA-224, since digest_algorithm cannot name it.
+    if algorithm == Algorithm::Sha224 || checksum.validate(digest).is_err() {
+        return None;
+    }
+    Some(Sum { checksum, text: text.to_ascii_lowercase() })
+}
+
 pub fn is_sensitive(cx: &Context) -> bool {
     cx.declaration.is_sensitive("content") || cx.declaration.is_sensitive("source")
 }
@@ -42,48 +59,39 @@ impl File {
     /// Whether `checksum_value` says what the source holds, so that the source is asked only for a
     /// change.
     pub(super) fn is_pinned(&self) -> bool {
-        self.depth == 0
+        self.is_declared()
             && self.options.checksum_value.is_some()
             && !matches!(self.sources, Sources::None)
     }
 
+    /// The sum that `checksum_value` gives.
+    fn given_sum(&self, cx: &Context) -> Result<Option<Sum>> {
+        match &self.options.checksum_value {
+            Some(value) if self.is_declared() => {
+                let checksum = self.checksum(cx);
+                checksum.validate(value)?;
+                Ok(Some(checksum.labelled(value)))
+            }
+            _ => Ok(None),
+        }
+    }
+
     pub(super) fn wanted_content(&self, cx: &Context) -> Result<Option<Content>> {
-        let checksum = self.checksum(cx);
-        let pinned = |value: &String| checksum.validate(value).map(|()| checksum.labelled(value));
-        let pin = || {
-            self.options.checksum_value.as_ref().filter(|_| self.depth == 0).map(pinned).transpose()
-        };
         if let Some(bytes) = inline(cx) {
-            let text = cx.declaration.get("content").as_str().unwrap_or_default();
-            return Ok(Some(match Checksum::split(text) {
-                Some((checksum @ Checksum::Whole(_), value))
-                    if checksum.validate(value).is_ok() =>
-                {
-                    Content { checksum, sum: text.to_ascii_lowercase(), origin: Origin::Bucket }
-                }
-                _ => Content {
-                    checksum,
-                    sum: pin()?.unwrap_or_else(|| checksum.of_bytes(bytes)),
-                    origin: Origin::Catalog,
-                },
-            }));
+            if let Some(sum) = sum_in_bucket(cx.declaration.get("content")) {
+                return Ok(Some(Content { sum, origin: Origin::Bucket }));
+            }
+            let sum = self.given_sum(cx)?.unwrap_or_else(|| self.checksum(cx).of_bytes(bytes));
+            return Ok(Some(Content { sum, origin: Origin::Catalog }));
         }
-        if self.is_pinned() {
-            return Ok(pin()?.map(|sum| Content { checksum, sum, origin: Origin::Source }));
-        }
-        let Some(found) =
-            self.found().filter(|found| matches!(found.kind, Ensure::File | Ensure::Present))
-        else {
-            return Ok(None);
+        let sum = match self.found() {
+            _ if self.is_pinned() => self.given_sum(cx)?,
+            Some(found) if matches!(found.kind, Kind::File | Kind::BehindLink) => {
+                Some(found.sum()?)
+            }
+            _ => None,
         };
-        match found.sum.as_deref().and_then(|sum| Some((Checksum::split(sum)?.0, sum))) {
-            None | Some((Checksum::None, _)) => {
-                fail!("The server gave no checksum that poppet knows for the source")
-            }
-            Some((checksum, sum)) => {
-                Ok(Some(Content { checksum, sum: sum.into(), origin: Origin::Source }))
-            }
-        }
+        Ok(sum.map(|sum| Content { sum, origin: Origin::Source }))
     }
 
     /// The sum of the file that is there.
@@ -92,31 +100,44 @@ impl File {
         cx: &Context,
         stat: &Stat,
         wanted: Option<&Content>,
-    ) -> Result<Value> {
+    ) -> Result<String> {
         let open = || files::open(&self.path, self.follows());
-        let sum = || match (wanted, inline(cx)) {
-            // Comparing is cheaper than a second digest.
-            (Some(Content { sum, origin: Origin::Catalog, .. }), Some(bytes))
-                if self.options.checksum_value.is_none()
-                    && holds(&mut open()?, stat.size, bytes)? =>
-            {
-                Ok(sum.clone())
-            }
-            _ => wanted.map_or(self.checksum(cx), |wanted| wanted.checksum).of_file(stat, &open),
-        };
-        sum().map(Value::Text).doing(|| format!("Could not read file {}", self.path.display()))
+        let Some(wanted) = wanted else { return Ok(self.checksum(cx).of_file(stat, &open)?.text) };
+        // Comparing is cheaper than a second digest.
+        if let (Origin::Catalog, Some(bytes)) = (&wanted.origin, inline(cx))
+            && self.options.checksum_value.is_none()
+            && chunks::holds(&mut open()?, stat.size, bytes)?
+        {
+            return Ok(wanted.sum.text.clone());
+        }
+        Ok(wanted.sum.checksum.of_file(stat, &open)?.text)
     }
 
-    fn fetch(&mut self, cx: &Context, content: &Content, into: &mut dyn Write) -> Result<()> {
-        match &content.origin {
-            Origin::Catalog => Ok(into.write_all(inline(cx).unwrap_or_default())?),
-            Origin::Memory(bytes) => Ok(into.write_all(bytes)?),
-            Origin::Bucket => self.restore(cx, &content.sum, into),
+    fn fetch(
+        &mut self,
+        cx: &Context,
+        content: &Content,
+        into: &mut dyn Write,
+    ) -> Result<(), FetchError> {
+        let sum = &content.sum;
+        let bytes = match &content.origin {
+            Origin::Catalog => inline(cx).unwrap_or_default(),
+            Origin::Memory(bytes) => bytes,
+            Origin::Bucket => return sum.check(into, |into| Ok(self.restore(cx, sum, into)?)),
             Origin::Source => {
                 self.find_source(cx)?;
-                self.found().ok_or_else(|| error!("it has no source"))?.stream(cx, into)
+                let found = self.found().ok_or_else(|| error!("it has no source"))?;
+                return found.fetch(cx.host.files, sum, into).map_err(|cause| match cause {
+                    FetchError::Mismatch { .. } => cause,
+                    _ => {
+                        let name = source::shown(cx, &found.source);
+                        let reword = |cause| format!("Could not copy {name}: {cause}");
+                        explain(cx, cause).reworded(reword).into()
+                    }
+                });
             }
-        }
+        };
+        sum.check(into, |into| Ok(into.write_all(bytes)?))
     }
 
     /// Streams the content, and fails if it does not have the promised sum.
@@ -126,25 +147,8 @@ impl File {
         content: &Content,
         into: &mut dyn Write,
     ) -> Result<()> {
-        let mut meter = Meter {
-            into,
-            summer: content.checksum.summer(),
-            count: 0,
-            title: &cx.declaration.reference,
-        };
-        self.fetch(cx, content, &mut meter)?;
-        let written = content.checksum.labelled(&meter.summer.finish());
-        if content.checksum.reads_content() && !checksum::satisfies(&written, &content.sum) {
-            let sums = if is_sensitive(cx) {
-                "[redacted]".into()
-            } else {
-                format!("{written} vs {}", content.sum)
-            };
-            fail!(
-                "File written to disk did not match desired checksum; discarding changes ({sums})"
-            );
-        }
-        Ok(())
+        let mut meter = Meter { into, count: 0, title: &cx.declaration.reference };
+        self.fetch(cx, content, &mut meter).map_err(|cause| explain(cx, cause))
     }
 
     pub(super) fn log_diff(
@@ -158,44 +162,52 @@ impl File {
             return Ok(());
         }
         let mut old = Vec::new();
-        let mut read = || -> io::Result<std::fs::File> {
-            let file = self.place_behind_links()?.open()?;
-            (&file).take(diff::SIZE_LIMIT as u64 + 1).read_to_end(&mut old)?;
-            Ok(file)
-        };
-        let old_file = read().doing(|| format!("Could not read file {}", self.path.display()))?;
+        let old_file = self
+            .read_head(&mut old)
+            .doing(|| format!("Could not read file {}", self.path.display()))?;
         let mut new = Head(Vec::new());
         if old.len() <= diff::SIZE_LIMIT {
             match self.fetch(cx, content, &mut new) {
+                // Content with the wrong sum is shown, and refused when it comes to be written.
+                Ok(()) | Err(FetchError::Mismatch { .. }) => {}
                 Err(_) if new.0.len() > diff::SIZE_LIMIT => {}
-                fetched => fetched?,
+                Err(cause) => return Err(explain(cx, cause)),
             }
         }
-        cx.log_about(
-            attribute,
-            cx.level,
-            format_args!("\n{}", diff::unified(&self.path, &old_file, &old, &new.0)),
-        );
+        let lines = diff::unified(&self.path, &old_file, &old, &new.0);
+        cx.log_about(attribute, cx.level, format_args!("\n{lines}"));
         if old.len().max(new.0.len()) <= diff::SIZE_LIMIT {
             content.origin = Origin::Memory(new.0);
         }
         Ok(())
     }
+
+    /// Reads one byte more than a diff may have, and leaves the file open.
+    fn read_head(&self, head: &mut Vec<u8>) -> io::Result<std::fs::File> {
+        let file = self.place_behind_links()?.open()?;
+        (&file).take(diff::SIZE_LIMIT as u64 + 1).read_to_end(head)?;
+        Ok(file)
+    }
 }
 
-fn holds(file: &mut dyn Read, size: u64, bytes: &[u8]) -> Result<bool> {
-    let mut rest = Some(bytes);
-    read_chunks(file, size, &mut |chunk| {
-        rest = rest.and_then(|rest| rest.strip_prefix(chunk));
-        Ok(rest.is_some())
-    })?;
-    Ok(rest.is_some_and(<[u8]>::is_empty))
+fn explain(cx: &Context, cause: FetchError) -> Error {
+    match cause {
+        FetchError::Failed(cause) => cause,
+        FetchError::Refused(status) => error!("the server answered {status}"),
+        FetchError::NotAFile => error!("it is not a file"),
+        FetchError::Mismatch { actual, expected } => {
+            let sums =
+                if is_sensitive(cx) { "[redacted]" } else { &format!("{actual} vs {expected}") };
+            error!(
+                "File written to disk did not match desired checksum; discarding changes ({sums})"
+            )
+        }
+    }
 }
 
-/// Sums what passes through, and shows how far it has come.
+/// Shows how much has passed through.
 struct Meter<'a> {
     into: &'a mut dyn Write,
-    summer: Summer,
     count: u64,
     title: &'a str,
 }
@@ -203,7 +215,6 @@ struct Meter<'a> {
 impl Write for Meter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.into.write_all(bytes)?;
-        self.summer.update(bytes);
         self.count += bytes.len() as u64;
         if self.count >= MIB {
             log::progress(Some(&format_args!("{}: {} MiB", self.title, self.count / MIB)));
@@ -221,7 +232,8 @@ struct Head(Vec<u8>);
 
 impl Write for Head {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes.get(..diff::SIZE_LIMIT + 1 - self.0.len()).unwrap_or(bytes))
+        let room = diff::SIZE_LIMIT + 1 - self.0.len();
+        self.0.write(&bytes[..bytes.len().min(room)])
     }
 
     fn flush(&mut self) -> io::Result<()> {

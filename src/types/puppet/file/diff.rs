@@ -1,4 +1,6 @@
 //! A change of content as `diff -u` prints it, whether or not the host has diff.
+//!
+//! It never fails: what is binary or too large gets one line that says so.
 
 use std::fmt::Write as _;
 use std::fs::File;
@@ -42,22 +44,17 @@ pub fn unified(path: &Path, old_file: &File, old: &[u8], new: &[u8]) -> String {
 /// Lines can often be paired in several ways, and only the host's diff pairs them as the Ruby
 /// agent's logs have them.
 fn hosts_hunks(old_file: &File, new: &[u8]) -> Option<String> {
-    let command = Command::new(process::which("diff").filter(|_| !crate::sys::IS_WINDOWS)?)
-        .arg("-u")
-        .arg(files::shared_path(old_file))
-        .arg("-");
-    let output = command
-        .input(new)
-        .timeout(DEADLINE)
-        .run()
-        .ok()
-        .filter(|output| output.code() == Some(1))?;
-    str::from_utf8(&output.stdout)
-        .ok()?
-        .splitn(3, '\n')
-        .nth(2)
-        .filter(|rest| rest.starts_with("@@"))
-        .map(Into::into)
+    if !files::SHARES_OPEN_FILES {
+        return None;
+    }
+    let diff = Command::new(process::which("diff")?).arg("-u").arg(files::shared_path(old_file));
+    let output = diff.arg("-").input(new).timeout(DEADLINE).run().ok()?;
+    if output.code() != Some(1) {
+        return None;
+    }
+    // The first two lines name the files.
+    let hunks = str::from_utf8(&output.stdout).ok()?.splitn(3, '\n').nth(2)?;
+    if hunks.starts_with("@@") { Some(hunks.into()) } else { None }
 }
 
 fn own_hunks(old: &[u8], new: &[u8]) -> Option<String> {
@@ -101,11 +98,9 @@ fn hunks(lines: &[(char, &[u8])]) -> Option<String> {
         for (mark, line) in &lines[start..end] {
             text.push(*mark);
             text.push_str(str::from_utf8(line).ok()?);
-            text.push_str(if line.ends_with(b"\n") {
-                ""
-            } else {
-                "\n\\ No newline at end of file\n"
-            });
+            if !line.ends_with(b"\n") {
+                text.push_str("\n\\ No newline at end of file\n");
+            }
         }
         passed = end;
     }

@@ -1,12 +1,12 @@
 //! `file`.
 //!
 //! Observing goes by path and costs little. Every change looks again through a
-//! [`crate::sys::place::Place`].
+//! [`crate::sys::place::Place`], since another user may have swapped the path meanwhile. Where
+//! content comes from, and whether it arrived whole, is the business of [`crate::sources`].
 
 mod access;
 mod backup;
 mod change;
-mod checksum;
 mod content;
 mod diff;
 mod mode;
@@ -14,13 +14,13 @@ mod observe;
 mod parse;
 mod recurse;
 mod selinux;
-mod sha224;
 mod source;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::resource::{Attribute, Type};
+use crate::sys::files::{PERMISSIONS, PermissionModel};
 
 pub static TYPE: Type = Type {
     doc: "A file, a directory or a symbolic link, or a whole tree of them. New content is written \
@@ -135,7 +135,7 @@ pub static TYPE: Type = Type {
             "Another directory of the same file system for new content to wait in.",
         ),
     ],
-    providers: if crate::sys::IS_WINDOWS {
+    providers: if matches!(PERMISSIONS, PermissionModel::AccessLists) {
         &[("windows", "The only one.")]
     } else {
         &[(
@@ -190,4 +190,11 @@ struct File {
     options: Rc<parse::Options>,
     /// Boxed, since a large tree's files all wait for their turns at once.
     seen: Option<Box<observe::Seen>>,
+}
+
+impl File {
+    /// Whether the catalog has it. Otherwise recursion made it, and it shares its maker's options.
+    fn is_declared(&self) -> bool {
+        self.depth == 0
+    }
 }

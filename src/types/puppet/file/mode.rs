@@ -1,6 +1,7 @@
 //! Modes, octal and symbolic.
-
-use std::fmt;
+//!
+//! A mode is not a set of bits until it meets a file: an octal one adds search to read on a
+//! directory, and a symbolic one starts from the bits that are there.
 
 use crate::sys::place::{FileKind, Stat};
 
@@ -25,19 +26,33 @@ fn split(clause: &str) -> (&str, &str) {
 impl Mode {
     pub fn parse(text: &str) -> Option<Self> {
         if text.bytes().all(|byte| byte.is_ascii_digit()) {
-            let is_short = text.strip_prefix('0').unwrap_or(text).len() <= 4;
-            return u32::from_str_radix(text, 8).ok().filter(|_| is_short).map(Self::Octal);
+            if text.strip_prefix('0').unwrap_or(text).len() > 4 {
+                return None;
+            }
+            return u32::from_str_radix(text, 8).ok().map(Self::Octal);
         }
         let is_valid = |(_, actions): (&str, &str)| {
             actions.starts_with(['-', '+', '='])
                 && actions.chars().all(|letter| "-+=rwxXstugo".contains(letter))
         };
-        text.split(',').map(split).all(is_valid).then(|| Self::Symbolic(text.into()))
+        let is_symbolic = text.split(',').map(split).all(is_valid);
+        if is_symbolic { Some(Self::Symbolic(text.into())) } else { None }
+    }
+
+    /// Four octal digits, or the letters.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Octal(bits) => {
+                let digit = |shift: u32| char::from(b'0' + (bits >> shift & 7) as u8);
+                [9, 6, 3, 0].map(digit).into_iter().collect()
+            }
+            Self::Symbolic(letters) => letters.to_string(),
+        }
     }
 
     pub fn is_met_by(&self, stat: &Stat) -> bool {
-        (self.applied_to(stat.mode, stat.kind == FileKind::Directory) ^ stat.mode) & !stat.idle_bits
-            == 0
+        let wanted = self.applied_to(stat.mode, stat.kind == FileKind::Directory);
+        (wanted ^ stat.mode) & !stat.idle_bits == 0
     }
 
     /// The bits for a file that now has `current`.
@@ -59,15 +74,18 @@ impl Mode {
 fn apply_clause(clause: &str, before: u32, is_searchable: bool) -> u32 {
     let (whom, actions) = split(clause);
     let mut bits = before;
-    for (_, shift, special) in
-        CLASSES.into_iter().filter(|(class, ..)| whom.is_empty() || whom.contains(['a', *class]))
-    {
+    for (class, shift, special) in CLASSES {
+        if !whom.is_empty() && !whom.contains(['a', class]) {
+            continue;
+        }
         let mut is_adding = true;
         for letter in actions.chars() {
             let named = match letter {
                 '+' | '-' | '=' => {
                     is_adding = letter != '-';
-                    bits &= if letter == '=' { !(7 << shift) } else { !0 };
+                    if letter == '=' {
+                        bits &= !(7 << shift);
+                    }
                     0
                 }
                 'r' => 4 << shift,
@@ -76,24 +94,16 @@ fn apply_clause(clause: &str, before: u32, is_searchable: bool) -> u32 {
                 'X' => u32::from(is_searchable) << shift,
                 's' => special,
                 't' => STICKY,
-                _ => CLASSES
-                    .iter()
-                    .find(|it| it.0 == letter)
-                    .map_or(0, |(_, from, _)| (before >> from & 7) << shift),
+                // Another class, whose bits are copied.
+                _ => match CLASSES.iter().find(|(other, ..)| *other == letter) {
+                    Some((_, from, _)) => (before >> from & 7) << shift,
+                    None => 0,
+                },
             };
             bits = if is_adding { bits | named } else { bits & !named };
         }
     }
     bits
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Octal(bits) => write!(f, "{bits:04o}"),
-            Self::Symbolic(text) => f.write_str(text),
-        }
-    }
 }
 
 #[cfg(test)]
@@ -142,7 +152,7 @@ mod tests {
             };
             let text = CLASSES.map(clause).join(",");
             assert_eq!(applied(&text, current, chance.below(2) == 0), wanted, "{text}");
-            assert_eq!(applied(&Mode::Octal(wanted).to_string(), current, false), wanted);
+            assert_eq!(applied(&Mode::Octal(wanted).text(), current, false), wanted);
         }
     }
 

@@ -1,4 +1,8 @@
 //! A file's properties as the engine sees them.
+//!
+//! Most files in a catalog are in order already, so that case is kept short: one look at the path,
+//! one read if the content is managed, and no work for a property that is neither managed nor
+//! audited.
 
 use std::path::Path;
 
@@ -6,11 +10,12 @@ use super::access::{Access, Account};
 use super::content::{self, Content};
 use super::mode::Mode;
 use super::source::Sources;
-use super::{Ensure, File, checksum, selinux};
-use crate::base::error::{Doing, Result, error};
+use super::{Ensure, File, selinux};
+use crate::base::error::{Doing, Result, fail};
 use crate::base::time::Timestamp;
 use crate::log::Level;
 use crate::resource::{Catalog, Context, Generated, Property, Relation, Resource};
+use crate::sources::{Kind, checksum};
 use crate::sys::files;
 use crate::sys::place::{FileKind, Stat};
 use crate::types::shared::paths;
@@ -25,7 +30,13 @@ pub struct Seen {
 
 impl Ensure {
     fn name(self) -> &'static str {
-        ["absent", "present", "file", "directory", "link"][self as usize]
+        match self {
+            Self::Absent => "absent",
+            Self::Present => "present",
+            Self::File => "file",
+            Self::Directory => "directory",
+            Self::Link => "link",
+        }
     }
 }
 
@@ -52,13 +63,52 @@ fn time_value(time: Timestamp) -> Value {
     format!("{clock}.{:09} {zone}", time.nanos).into()
 }
 
+/// A sum as `checksum_value` has it.
+fn without_label(sum: &Value) -> Value {
+    match sum {
+        Value::Text(text) => checksum::bare(text).into(),
+        other => other.clone(),
+    }
+}
+
+/// The properties so far, in sync order.
+struct Properties<'a> {
+    cx: &'a Context<'a>,
+    stat: Option<&'a Stat>,
+    has_audit: bool,
+    all: Vec<Property>,
+}
+
+impl Properties<'_> {
+    fn audits(&self, name: &str) -> bool {
+        self.has_audit && self.cx.declaration.audits(name)
+    }
+
+    /// Adds one that is managed or audited. `is` is asked only then, and only if the file exists.
+    fn add(&mut self, name: &'static str, should: Value, is: &dyn Fn(&Stat) -> Value) {
+        if should.is_undef() && !self.audits(name) {
+            return;
+        }
+        let is = match self.stat {
+            Some(stat) => is(stat),
+            None => Value::ABSENT,
+        };
+        self.all.push(Property::new(name, is, should));
+    }
+
+    /// Adds one whose values, or whose message, tell of the content.
+    fn add_revealing(&mut self, name: &'static str, is: Value, should: Value) {
+        self.all.push(Property::new(name, is, should).sensitive(content::is_sensitive(self.cx)));
+    }
+}
+
 impl File {
     pub(super) fn follows(&self) -> bool {
         self.options.follow && self.ensure != Some(Ensure::Link)
     }
 
-    fn kind(&self) -> Option<FileKind> {
-        Some(self.seen.as_ref()?.stat?.kind)
+    fn stat(&self) -> Option<&Stat> {
+        self.seen.as_ref()?.stat.as_ref()
     }
 
     /// A source says what kind of thing the file is.
@@ -68,11 +118,11 @@ impl File {
             return Ok(());
         }
         self.find_source(cx)?;
-        if let Some(found) = self.found().filter(|_| self.ensure != Some(Ensure::Absent)) {
-            (self.ensure, self.target) = (
-                Some(found.kind),
-                found.destination.clone().filter(|_| found.kind == Ensure::Link),
-            );
+        if let Sources::Found(found) = &self.sources
+            && self.ensure != Some(Ensure::Absent)
+        {
+            self.ensure = Some(found.kind.into());
+            self.target = if found.kind == Kind::Link { found.destination.clone() } else { None };
         }
         Ok(())
     }
@@ -81,91 +131,98 @@ impl File {
         if self.options.tree.is_none() && cx.declaration.has("recurselimit") {
             cx.log(Level::Warning, "recurselimit has no effect without recurse");
         }
-        if self.depth == 0 && self.options.checksum_value.is_some() && !has_content {
+        if self.is_declared() && self.options.checksum_value.is_some() && !has_content {
             cx.log(Level::Warning, "checksum_value has no effect without content or source");
         }
     }
 
-    fn content_properties(
-        &self,
-        cx: &Context,
-        seen: &Seen,
-        properties: &mut Vec<Property>,
-    ) -> Result<()> {
-        let is_audited = cx.declaration.audits("content");
-        if seen.content.is_none() && !is_audited {
+    fn properties(&self, cx: &Context, seen: &Seen) -> Result<Vec<Property>> {
+        let mut properties = Properties {
+            cx,
+            stat: seen.stat.as_ref(),
+            has_audit: cx.declaration.has("audit"),
+            all: Vec::with_capacity(5),
+        };
+        let kind = match &seen.stat {
+            Some(stat) => Value::symbol(kind_name(stat.kind)),
+            None => Value::ABSENT,
+        };
+        let ensure = self.ensure.map(|ensure| Value::symbol(ensure.name()));
+        properties.add_revealing("ensure", kind, ensure.into());
+        self.add_content(&mut properties, seen.content.as_ref())?;
+        self.add_target(&mut properties)?;
+        if files::HAS_OWNERS {
+            properties.add("owner", seen.access.owner.value(), &|stat| stat.uid.into());
+            properties.add("group", seen.access.group.value(), &|stat| stat.gid.into());
+        }
+        let mode = seen.access.mode.as_ref().map(Mode::text);
+        properties.add("mode", mode.into(), &|stat| Mode::Octal(stat.mode).text().into());
+        if properties.has_audit || self.options.label.is_given() {
+            properties.add("type", Value::Undef, &|stat| kind_name(stat.kind).into());
+            self.add_label(&mut properties)?;
+            properties.add("ctime", Value::Undef, &|stat| time_value(stat.ctime));
+            properties.add("mtime", Value::Undef, &|stat| time_value(stat.mtime));
+        }
+        Ok(properties.all)
+    }
+
+    fn add_content(&self, properties: &mut Properties, wanted: Option<&Content>) -> Result<()> {
+        let is_audited = properties.audits("content");
+        if wanted.is_none() && !is_audited {
             return Ok(());
         }
-        let mut should = Value::from(seen.content.as_ref().map(|content| &content.sum));
-        let is_at_stake = self.options.replace
+        let may_be_rewritten = self.options.replace
             && matches!(self.ensure, None | Some(Ensure::File | Ensure::Present));
-        let is = match &seen.stat {
+        let is = match properties.stat {
             None => Value::ABSENT,
-            Some(stat) if stat.kind == FileKind::File && (is_at_stake || is_audited) => {
-                self.current_sum(cx, stat, seen.content.as_ref())?
-            }
+            Some(stat) if stat.kind == FileKind::File && (may_be_rewritten || is_audited) => self
+                .current_sum(properties.cx, stat, wanted)
+                .doing(|| format!("Could not read file {}", self.path.display()))?
+                .into(),
             Some(_) => Value::Undef,
         };
-        let sensitive = content::is_sensitive(cx);
-        if self.is_pinned() {
-            let bare = |sum: &Value| {
-                sum.as_str()
-                    .and_then(checksum::Checksum::split)
-                    .map_or(sum.clone(), |it| it.1.into())
-            };
-            let pinned =
-                Property::new("checksum_value", bare(&is), bare(&std::mem::take(&mut should)));
-            properties.push(pinned.sensitive(sensitive));
-            if !is_audited {
-                return Ok(());
-            }
+        let should = Value::from(wanted.map(|content| &content.sum.text));
+        if !self.is_pinned() {
+            properties.add_revealing("content", is, should);
+            return Ok(());
         }
-        properties.push(Property::new("content", is, should).sensitive(sensitive));
+        properties.add_revealing("checksum_value", without_label(&is), without_label(&should));
+        if is_audited {
+            properties.add_revealing("content", is, Value::Undef);
+        }
         Ok(())
     }
 
-    fn properties(&self, cx: &Context, seen: &Seen) -> Result<Vec<Property>> {
-        let stat = seen.stat.as_ref();
-        let or_absent = |value: &dyn Fn(&Stat) -> Value| stat.map_or(Value::ABSENT, value);
-        let mut properties = Vec::with_capacity(5);
-        let ensure = self.ensure.map(|ensure| Value::symbol(ensure.name()));
-        let kind = or_absent(&|stat| Value::symbol(kind_name(stat.kind)));
-        properties.push(Property::new("ensure", kind, ensure).sensitive(content::is_sensitive(cx)));
-        self.content_properties(cx, seen, &mut properties)?;
-
-        let has_audit = cx.declaration.has("audit");
-        let mut add = |name: &'static str, should: Value, is: &dyn Fn(&Stat) -> Value| {
-            if !should.is_undef() || (has_audit && cx.declaration.audits(name)) {
-                properties.push(Property::new(name, or_absent(is), should));
+    fn add_target(&self, properties: &mut Properties) -> Result<()> {
+        if self.target.is_none() && !properties.has_audit {
+            return Ok(());
+        }
+        let is = match properties.stat {
+            Some(stat) if stat.kind == FileKind::Link => {
+                let reading = || format!("Could not read the link {}", self.path.display());
+                path_value(&self.path.read_link().doing(reading)?)
             }
+            _ => Value::symbol("notlink"),
         };
-        let link =
-            stat.filter(|stat| stat.kind == FileKind::Link && (has_audit || self.target.is_some()));
-        let link = link.map(|_| self.path.read_link()).transpose();
-        let link = link.doing(|| format!("Could not read the link {}", self.path.display()))?;
-        let target = self.target.as_deref().map(path_value).into();
-        add("target", target, &|_| link.as_deref().map_or(Value::symbol("notlink"), path_value));
-        if !crate::sys::IS_WINDOWS {
-            add("owner", seen.access.owner.value(), &|stat| stat.uid.into());
-            add("group", seen.access.group.value(), &|stat| stat.gid.into());
+        let should = self.target.as_deref().map(path_value);
+        properties.add("target", should.into(), &|_| is.clone());
+        Ok(())
+    }
+
+    /// Where the file has no label, or is missing, no part of one is managed.
+    fn add_label(&self, properties: &mut Properties) -> Result<()> {
+        let label = match properties.stat {
+            Some(_) => selinux::current(&self.path, self.follows())?,
+            None => None,
+        };
+        for (at, name) in selinux::PARTS.into_iter().enumerate() {
+            let (is, should) = match &label {
+                Some(label) => (selinux::part(label, at), self.options.label.part(at)?),
+                None => (None, None),
+            };
+            properties.add(name, should.into(), &|_| is.into());
         }
-        let mode = seen.access.mode.as_ref().map(Mode::to_string).into();
-        add("mode", mode, &|stat| Mode::Octal(stat.mode).to_string().into());
-        add("type", Value::Undef, &|stat| kind_name(stat.kind).into());
-        if has_audit || self.options.label.is_given() {
-            let label =
-                stat.map(|_| selinux::current(&self.path, self.follows())).transpose()?.flatten();
-            for (at, name) in selinux::PARTS.into_iter().enumerate() {
-                let should =
-                    label.as_ref().map(|_| self.options.label.part(at)).transpose()?.flatten();
-                add(name, should.into(), &|_| {
-                    label.as_ref().and_then(|label| selinux::part(label, at)).into()
-                });
-            }
-        }
-        add("ctime", Value::Undef, &|stat| time_value(stat.ctime));
-        add("mtime", Value::Undef, &|stat| time_value(stat.mtime));
-        Ok(properties)
+        Ok(())
     }
 
     /// Lends out what was seen, for work that also changes the rest.
@@ -173,10 +230,44 @@ impl File {
         &mut self,
         work: &mut dyn FnMut(&mut Self, &mut Seen) -> Result<()>,
     ) -> Result<()> {
-        let mut seen = self.seen.take().ok_or_else(|| error!("it has not been observed"))?;
+        let Some(mut seen) = self.seen.take() else { fail!("it has not been observed") };
         let result = work(self, &mut seen);
         self.seen = Some(seen);
         result
+    }
+
+    /// Whether `ensure` or `target` has one of its values after the first.
+    fn has_alternative(&self, property: &Property) -> bool {
+        let others = match property.name {
+            "ensure" if self.is_declared() => &self.options.other_kinds,
+            "target" if self.is_declared() => &self.options.other_targets,
+            _ => return false,
+        };
+        others.iter().any(|other| property.is.as_str() == Some(other))
+    }
+
+    /// Logs the diff of content that is to change, or why the content is not managed.
+    fn comment_on_content(&mut self, cx: &Context, name: &str, is_in_sync: bool) -> Result<()> {
+        let Some(kind) = self.stat().map(|stat| stat.kind) else { return Ok(()) };
+        if kind != FileKind::File {
+            if self.ensure == Some(Ensure::Present) {
+                let kind = kind_name(kind);
+                cx.log(
+                    Level::Warning,
+                    format_args!(
+                        "It is a {kind}, so its content is not managed; use ensure => file"
+                    ),
+                );
+            }
+            return Ok(());
+        }
+        if is_in_sync || !self.options.show_diff || !cx.host.settings.show_diff {
+            return Ok(());
+        }
+        self.with_seen(&mut |file, seen| match &mut seen.content {
+            Some(content) => file.log_diff(cx, name, content),
+            None => Ok(()),
+        })
     }
 
     fn show(cx: &Context, name: &str, value: &Value) -> String {
@@ -191,21 +282,26 @@ impl File {
 
 impl Resource for File {
     fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
-        let mut above = self.path.ancestors().skip(1).map(paths::identity_of);
-        let files = above.find(|title| catalog.id_of_exactly("file", title).is_some());
-        let files = files.into_iter().chain(self.target.as_deref().map(paths::title_of));
-        let account = |type_name, names: &[String]| {
-            names
-                .first()
-                .filter(|name| name.parse::<u32>().is_err())
-                .map(|name| Relation::require(type_name, name))
-        };
-        let accounts =
-            [account("user", &self.options.owners), account("group", &self.options.groups)];
-        files
-            .map(|title| Relation::require("file", title))
-            .chain(accounts.into_iter().flatten())
-            .collect()
+        let mut relations = Vec::new();
+        for directory in self.path.ancestors().skip(1) {
+            let identity = paths::identity_of(directory);
+            if catalog.id_of_exactly("file", &identity).is_some() {
+                relations.push(Relation::require("file", identity));
+                break;
+            }
+        }
+        if let Some(target) = &self.target {
+            relations.push(Relation::require("file", paths::title_of(target)));
+        }
+        for (type_name, names) in [("user", &self.options.owners), ("group", &self.options.groups)]
+        {
+            if let Some(name) = names.first()
+                && name.parse::<u32>().is_err()
+            {
+                relations.push(Relation::require(type_name, name));
+            }
+        }
+        relations
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
@@ -214,60 +310,38 @@ impl Resource for File {
 
     fn expand(&mut self, cx: &Context) -> Result<Vec<Generated>> {
         let options = self.options.clone();
-        options
-            .tree
-            .as_ref()
-            .filter(|_| self.depth == 0)
-            .map_or(Ok(Vec::new()), |tree| self.recurse(cx, tree))
+        match &options.tree {
+            Some(tree) if self.is_declared() => self.recurse(cx, tree),
+            _ => Ok(Vec::new()),
+        }
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        if self.depth == 0 {
+        // A filebucket that is not there is an error even while nothing needs backing up.
+        if self.is_declared() {
             self.bucket(cx)?;
         }
         self.adopt_source(cx)?;
         let stat = files::look(&self.path, self.follows())
             .doing(|| format!("Could not examine {}", self.path.display()))?;
-        let seen = Seen {
+        let seen = Box::new(Seen {
             stat,
             content: self.wanted_content(cx)?,
             access: self.wanted_access(cx, stat.as_ref()),
-        };
+        });
         self.warn_of_idle_parameters(cx, seen.content.is_some());
         let properties = self.properties(cx, &seen);
-        self.seen = Some(Box::new(seen));
+        self.seen = Some(seen);
         properties
     }
 
     fn in_sync(&mut self, cx: &Context, property: &Property) -> Result<bool> {
-        let others = match property.name {
-            "ensure" if self.depth == 0 => &self.options.other_kinds[..],
-            "target" if self.depth == 0 => &self.options.other_targets,
-            _ => &[],
-        };
-        let is_in_sync = self.satisfies(property, &property.should)
-            || others.iter().any(|other| property.is.as_str() == Some(other));
-        match (property.name, self.kind()) {
-            ("owner", _) if !is_in_sync => return Ok(!Account::may_give_away()),
-            ("content" | "checksum_value", Some(FileKind::File))
-                if !is_in_sync && self.options.show_diff && cx.host.settings.show_diff =>
-            {
-                self.with_seen(&mut |file, seen| {
-                    seen.content
-                        .as_mut()
-                        .map_or(Ok(()), |content| file.log_diff(cx, property.name, content))
-                })?;
-            }
-            ("content" | "checksum_value", Some(kind))
-                if kind != FileKind::File && self.ensure == Some(Ensure::Present) =>
-            {
-                let kind = kind_name(kind);
-                cx.log(
-                    Level::Warning,
-                    format_args!(
-                        "It is a {kind}, so its content is not managed; use ensure => file"
-                    ),
-                );
+        let is_in_sync =
+            self.satisfies(property, &property.should) || self.has_alternative(property);
+        match property.name {
+            "owner" if !is_in_sync => return Ok(!Account::may_give_away()),
+            "content" | "checksum_value" => {
+                self.comment_on_content(cx, property.name, is_in_sync)?
             }
             _ => {}
         }
@@ -275,9 +349,7 @@ impl Resource for File {
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
-        let Some(stat) = self.seen.as_ref().and_then(|seen| seen.stat.as_ref()) else {
-            return wanted.is_absent();
-        };
+        let Some(stat) = self.stat() else { return wanted.is_absent() };
         let (is, text) = (&property.is, wanted.as_str().unwrap_or_default());
         match property.name {
             "ensure" | "content" | "checksum_value" | "target" if !self.options.replace => true,
@@ -305,24 +377,25 @@ impl Resource for File {
 
     fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {
         let seen = self.seen.as_ref()?;
+        let makes_file = matches!(self.ensure, Some(Ensure::File | Ensure::Present));
         match (property.name, &seen.access.mode) {
-            ("ensure", _)
-                if matches!(self.ensure, Some(Ensure::File | Ensure::Present))
-                    && !self.is_pinned() =>
-            {
-                Some(format!("defined content as '{}'", seen.content.as_ref()?.sum))
+            ("ensure", _) if makes_file && !self.is_pinned() => {
+                Some(format!("defined content as '{}'", seen.content.as_ref()?.sum.text))
             }
-            ("mode", Some(mode @ Mode::Symbolic(_))) => {
+            ("mode", Some(mode @ Mode::Symbolic(letters))) => {
                 let Stat { mode: old, kind, .. } = seen.stat?;
                 let new = mode.applied_to(old, kind == FileKind::Directory);
-                Some(format!("mode changed '{old:04o}' to '{new:04o}' ({mode})"))
+                Some(format!("mode changed '{old:04o}' to '{new:04o}' ({letters})"))
             }
             _ => None,
         }
     }
 
     fn event_name(&self, property: &Property) -> Option<&'static str> {
-        match self.ensure.filter(|_| property.name == "ensure")? {
+        if property.name != "ensure" {
+            return None;
+        }
+        match self.ensure? {
             Ensure::Absent => None,
             Ensure::Present | Ensure::File => Some("file_created"),
             Ensure::Directory => Some("directory_created"),

@@ -1,40 +1,43 @@
-//! From a declaration to a [`File`].
+//! From a declaration to a [`File`], without a look at the host.
+//!
+//! The checks run in a fixed order, since the first that fails is the one that the user sees. Every
+//! file of a catalog is parsed before the first is applied, so what is kept of each is small.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::checksum::Checksum;
 use super::mode::Mode;
-use super::source::{Source, Sources};
+use super::source::Sources;
 use super::{Ensure, File, selinux};
 use crate::base::error::{Error, Result, fail};
 use crate::resource::{Declaration, Resource};
-use crate::sys::IS_WINDOWS;
-use crate::sys::files::path_from;
+use crate::sources::{Checksum, Source};
+use crate::sys::files::{self, PermissionModel, path_from};
+use crate::sys::paths::HAVE_ONE_SPELLING;
+use crate::types::shared::parameters::refuse_attributes;
 use crate::types::shared::paths::{ONLY_IF_EMPTY, identity_of, normalized};
 use crate::value::Value;
 
-/// What a recursive resource shares with all that is below it.
+/// What a recursive resource shares with all that is below it. The rare parts are boxed.
 pub(super) struct Options {
     /// The values of `ensure` and `target` after the first. Any of them will do too.
-    pub other_kinds: Vec<String>,
-    pub other_targets: Vec<String>,
-    pub owners: Vec<String>,
-    pub groups: Vec<String>,
-    pub modes: Vec<Mode>,
+    pub other_kinds: Box<[String]>,
+    pub other_targets: Box<[String]>,
+    pub owners: Box<[String]>,
+    pub groups: Box<[String]>,
+    pub modes: Box<[Mode]>,
     pub label: selinux::Wish,
     pub checksum: Option<Checksum>,
-    pub checksum_value: Option<String>,
+    pub checksum_value: Option<Box<str>>,
     pub source_permissions: SourcePermissions,
-    pub backup: Option<String>,
+    pub backup: Option<Box<Backup>>,
     pub force: Force,
     pub replace: bool,
     pub follow: bool,
     pub show_diff: bool,
-    /// The command, and what stands for the path in it.
-    pub validation: Option<(String, String)>,
-    pub staging_location: Option<PathBuf>,
-    pub tree: Option<Tree>,
+    pub validation: Option<Box<Validation>>,
+    pub staging_location: Option<Box<Path>>,
+    pub tree: Option<Box<Tree>>,
 }
 
 pub(super) struct Tree {
@@ -44,6 +47,19 @@ pub(super) struct Tree {
     pub ignore: Vec<String>,
     pub purge: bool,
     pub all_sources: bool,
+}
+
+pub(super) struct Validation {
+    pub command: String,
+    /// What stands for the path in the command.
+    pub placeholder: String,
+}
+
+pub(super) enum Backup {
+    /// Beside the file, with this added to its name.
+    Suffix(String),
+    /// In the filebucket of this name.
+    Bucket(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,33 +77,44 @@ pub(super) enum SourcePermissions {
 }
 
 impl SourcePermissions {
-    const NAMES: [(&str, Self); 3] = [
-        ("ignore", Self::Ignore),
-        ("use", Self::Use),
-        ("use_when_creating", Self::UseWhenCreating),
-    ];
-
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
+        match self {
+            Self::Ignore => "ignore",
+            Self::Use => "use",
+            Self::UseWhenCreating => "use_when_creating",
+        }
     }
 }
 
-fn path_of(declaration: &Declaration) -> Option<PathBuf> {
-    let absolute = |path: &Path| path.is_absolute().then(|| normalized(path));
-    match declaration.get("path").items().first().or(declaration.get("name").items().first()) {
-        None => absolute(declaration.title().as_ref()),
-        Some(given) => absolute(&path_from(given.as_bytes()?.to_vec())),
-    }
-}
-
-pub(super) fn identity(declaration: &Declaration) -> Option<String> {
-    let title = declaration.title();
-    let is_normal = !title.contains("//") && !title.contains("/.") && !title.ends_with('/');
-    if is_normal && !IS_WINDOWS && !declaration.has("path") && !declaration.has("name") {
-        // The title serves.
+/// The title, if it is the path and is in its normal form already, as most are.
+fn normal_title(declaration: &Declaration) -> Option<&str> {
+    if !HAVE_ONE_SPELLING || declaration.has("path") || declaration.has("name") {
         return None;
     }
-    path_of(declaration).map(|path| identity_of(&path).into())
+    let title = declaration.title();
+    let mut parts = title.strip_prefix('/')?.as_bytes().split(|byte| *byte == b'/');
+    if parts.any(|part| matches!(part, b"" | b"." | b"..")) { None } else { Some(title) }
+}
+
+/// `None` unless it is absolute.
+fn path_of(declaration: &Declaration) -> Option<PathBuf> {
+    if let Some(title) = normal_title(declaration) {
+        return Some(title.into());
+    }
+    let first = |name| declaration.get(name).items().first();
+    let path = match first("path").or(first("name")) {
+        Some(given) => path_from(given.as_bytes()?.to_vec()),
+        None => declaration.title().into(),
+    };
+    if path.is_absolute() { Some(normalized(&path)) } else { None }
+}
+
+/// `None` if the title serves.
+pub(super) fn identity(declaration: &Declaration) -> Option<String> {
+    if normal_title(declaration).is_some() {
+        return None;
+    }
+    Some(identity_of(&path_of(declaration)?).into())
 }
 
 pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
@@ -96,57 +123,67 @@ pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
             format!("File paths must be fully qualified, not '{}'", declaration.namevar("path"));
         return Err(declaration.invalid("path", why));
     };
-    if let Some(name) = ["type", "ctime", "mtime"].into_iter().find(|name| declaration.has(name)) {
-        return Err(declaration.invalid(name, format_args!("{name} is read-only")));
+    for name in ["type", "ctime", "mtime"] {
+        if declaration.has(name) {
+            return Err(declaration.invalid(name, format_args!("{name} is read-only")));
+        }
     }
     let (ensure, target) = ensure_and_target(declaration)?;
-    let source =
-        |text: &String| Source::parse(text).map_err(|why| declaration.invalid("source", why));
-    let sources: Vec<_> = declaration.list("source")?.iter().map(source).collect::<Result<_>>()?;
-    let (has_source, has_content) = (declaration.has("source"), declaration.has("content"));
-    if has_content && declaration.get("content").items().last().and_then(Value::as_bytes).is_none()
-    {
+    let sources = sources(declaration)?;
+    let has_source = !matches!(sources, Sources::None);
+    let content = declaration.get("content");
+    let has_content = !content.is_undef();
+    if has_content && content.items().last().and_then(Value::as_bytes).is_none() {
         return Err(declaration.invalid("content", "it must be a string or binary data"));
     }
-    if [has_content, has_source, target.is_some()].into_iter().filter(|is_given| *is_given).count()
-        > 1
-    {
+    if u8::from(has_content) + u8::from(has_source) + u8::from(target.is_some()) > 1 {
         fail!("You cannot specify more than one of content, source, target");
     }
 
-    let options = options(declaration)?;
-    crate::types::refuse_on_windows(declaration, &["owner", "group", "target"])?;
-    if IS_WINDOWS && ensure == Some(Ensure::Link) {
-        return Err(Error::unsupported("links on Windows"));
-    } else if IS_WINDOWS && options.source_permissions != SourcePermissions::Ignore {
-        return Err(Error::unsupported("source_permissions other than ignore on Windows"));
-    }
+    let options = Rc::new(options(declaration)?);
+    refuse_what_the_system_lacks(declaration, ensure, &options)?;
     if !has_source && options.tree.as_ref().is_some_and(|tree| tree.is_remote_only) {
         fail!("You cannot specify a remote recursion without a source");
     }
-    match options.checksum {
-        Some(Checksum::None) if has_source => {
-            fail!("You cannot specify source when using checksum 'none'")
+    if let Some(checksum) = options.checksum {
+        if has_source && checksum == Checksum::None {
+            fail!("You cannot specify source when using checksum 'none'");
         }
-        Some(checksum) if has_content && !checksum.reads_content() => {
-            fail!("You cannot specify content when using checksum '{}'", checksum.name())
+        if has_content && !checksum.reads_content() {
+            fail!("You cannot specify content when using checksum '{}'", checksum.name());
         }
-        Some(checksum) => {
-            options.checksum_value.iter().try_for_each(|value| checksum.validate(value))?
+        if let Some(value) = &options.checksum_value {
+            checksum.validate(value)?;
         }
-        None => {}
     }
-    Ok(Box::new(File {
-        path,
-        depth: 0,
-        ensure: ensure
-            .or(target.as_ref().map(|_| Ensure::Link))
-            .or(has_content.then_some(Ensure::File)),
-        target,
-        sources: if has_source { Sources::Candidates(sources) } else { Sources::None },
-        options: Rc::new(options),
-        seen: None,
-    }))
+    let ensure = match ensure {
+        None if target.is_some() => Some(Ensure::Link),
+        None if has_content => Some(Ensure::File),
+        given => given,
+    };
+    Ok(Box::new(File { path, depth: 0, ensure, target, sources, options, seen: None }))
+}
+
+fn refuse_what_the_system_lacks(
+    declaration: &Declaration,
+    ensure: Option<Ensure>,
+    options: &Options,
+) -> Result<()> {
+    if !files::HAS_OWNERS {
+        refuse_attributes(declaration, &["owner", "group"], "Windows")?;
+    }
+    if !files::MAKES_LINKS {
+        refuse_attributes(declaration, &["target"], "Windows")?;
+        if ensure == Some(Ensure::Link) {
+            return Err(Error::unsupported("links on Windows"));
+        }
+    }
+    if files::PERMISSIONS != PermissionModel::Modes
+        && options.source_permissions != SourcePermissions::Ignore
+    {
+        return Err(Error::unsupported("source_permissions other than ignore on Windows"));
+    }
+    Ok(())
 }
 
 fn ensure_and_target(declaration: &Declaration) -> Result<(Option<Ensure>, Option<PathBuf>)> {
@@ -157,7 +194,10 @@ fn ensure_and_target(declaration: &Declaration) -> Result<(Option<Ensure>, Optio
         Some(Value::Symbol(text)) => Ok(Some(&**text)),
         Some(_) => Err(declaration.invalid(name, "it must be a string that is not empty")),
     };
-    let target = word("target")?.filter(|target| *target != "notlink").map(PathBuf::from);
+    let target = match word("target")? {
+        None | Some("notlink") => None,
+        Some(path) => Some(PathBuf::from(path)),
+    };
     let ensure = match word("ensure")? {
         None => return Ok((None, target)),
         Some("absent" | "false") => Ensure::Absent,
@@ -170,16 +210,19 @@ fn ensure_and_target(declaration: &Declaration) -> Result<(Option<Ensure>, Optio
     Ok((Some(ensure), target))
 }
 
+fn sources(declaration: &Declaration) -> Result<Sources> {
+    if !declaration.has("source") {
+        return Ok(Sources::None);
+    }
+    let mut sources = Vec::new();
+    for text in declaration.list("source")? {
+        sources.push(Source::parse(&text).map_err(|why| declaration.invalid("source", why))?);
+    }
+    Ok(Sources::Candidates(sources))
+}
+
 fn options(declaration: &Declaration) -> Result<Options> {
-    let mode = |value: &Value| match value.as_str() {
-        Some(text) => Mode::parse(text).ok_or_else(|| {
-            declaration
-                .invalid("mode", format_args!("The file mode specification is invalid: {text:?}"))
-        }),
-        None => Err(declaration
-            .invalid("mode", "The file mode specification must be a string, such as '0644'")),
-    };
-    let groups = declaration.list("group")?;
+    let groups = names(declaration, "group")?;
     if groups.iter().any(String::is_empty) {
         return Err(declaration.invalid("group", "Invalid group name ''"));
     }
@@ -188,71 +231,121 @@ fn options(declaration: &Declaration) -> Result<Options> {
         return Err(declaration.invalid("staging_location", "File paths must be fully qualified"));
     }
     let placeholder = declaration.text("validate_replacement")?;
-    let force = match declaration.get("force") {
-        force if *force == ONLY_IF_EMPTY => Force::OnlyIfEmpty,
-        _ if declaration.flag("force")? == Some(true) => Force::Yes,
-        _ => Force::No,
+    let force = if *declaration.get("force") == ONLY_IF_EMPTY {
+        Force::OnlyIfEmpty
+    } else if declaration.flag("force")? == Some(true) {
+        Force::Yes
+    } else {
+        Force::No
     };
-    let others = |name: &str| {
-        declaration.get(name).items().iter().skip(1).map(ToString::to_string).collect()
+    let permissions = {
+        use SourcePermissions::{Ignore, Use, UseWhenCreating};
+        [Ignore, Use, UseWhenCreating].map(|choice| (choice.name(), choice))
     };
+    let links = [("follow", true), ("manage", false)];
     Ok(Options {
-        other_kinds: others("ensure"),
-        other_targets: others("target"),
-        owners: declaration.list("owner")?,
+        other_kinds: after_the_first(declaration.get("ensure")),
+        other_targets: after_the_first(declaration.get("target")),
+        owners: names(declaration, "owner")?,
         groups,
-        modes: declaration.get("mode").items().iter().map(mode).collect::<Result<_>>()?,
+        modes: modes(declaration)?,
         label: selinux::Wish::parse(declaration)?,
         checksum: declaration.choice("checksum", &Checksum::NAMES)?,
-        checksum_value: declaration.text("checksum_value")?,
+        checksum_value: declaration.text("checksum_value")?.map(Box::from),
         source_permissions: declaration
-            .choice("source_permissions", &SourcePermissions::NAMES)?
+            .choice("source_permissions", &permissions)?
             .unwrap_or(SourcePermissions::Ignore),
-        backup: backup(declaration)?,
+        backup: backup(declaration)?.map(Box::new),
         force,
         replace: declaration.flag("replace")?.unwrap_or(true),
-        follow: declaration
-            .choice("links", &[("follow", true), ("manage", false)])?
-            .unwrap_or(false),
+        follow: declaration.choice("links", &links)?.unwrap_or(false),
         show_diff: declaration.flag("show_diff")?.unwrap_or(true),
-        validation: declaration
-            .unless_false(&["validate_cmd"])
-            .text("validate_cmd")?
-            .map(|line| (line, placeholder.unwrap_or_else(|| "%".into()))),
-        staging_location,
+        validation: validation(declaration, placeholder)?,
+        staging_location: staging_location.map(Box::from),
         tree: tree(declaration)?,
     })
 }
 
-fn backup(declaration: &Declaration) -> Result<Option<String>> {
-    let name = match declaration.get("backup").items().first() {
-        None | Some(Value::Bool(false)) => "false",
-        Some(Value::Bool(true)) => "true",
-        Some(other) => {
-            other.as_str().ok_or_else(|| declaration.invalid("backup", "Invalid backup type"))?
-        }
-    };
-    match name {
-        "false" => Ok(None),
-        "true" => Ok(Some(".puppet-bak".into())),
-        _ if name.starts_with('.') && name.contains('/') => {
-            Err(declaration.invalid("backup", "a suffix cannot hold a slash"))
-        }
-        _ => Ok(Some(name.into())),
+fn after_the_first(values: &Value) -> Box<[String]> {
+    match values.items() {
+        [] | [_] => Box::default(),
+        [_, others @ ..] => others.iter().map(Value::to_string).collect(),
     }
 }
 
-fn tree(declaration: &Declaration) -> Result<Option<Tree>> {
-    let recurse = declaration
-        .choice("recurse", &[("true", Some(false)), ("remote", Some(true)), ("false", None)])?;
+/// The users or groups that an attribute names.
+fn names(declaration: &Declaration, attribute: &str) -> Result<Box<[String]>> {
+    match declaration.get(attribute) {
+        Value::Undef => Ok(Box::default()),
+        Value::Text(name) => Ok(Box::new([name.clone()])),
+        _ => Ok(declaration.list(attribute)?.into()),
+    }
+}
+
+fn modes(declaration: &Declaration) -> Result<Box<[Mode]>> {
+    let values = declaration.get("mode").items();
+    let mut modes = Vec::with_capacity(values.len());
+    for value in values {
+        let Some(text) = value.as_str() else {
+            let why = "The file mode specification must be a string, such as '0644'";
+            return Err(declaration.invalid("mode", why));
+        };
+        let Some(mode) = Mode::parse(text) else {
+            let why = format!("The file mode specification is invalid: {text:?}");
+            return Err(declaration.invalid("mode", why));
+        };
+        modes.push(mode);
+    }
+    Ok(modes.into())
+}
+
+fn backup(declaration: &Declaration) -> Result<Option<Backup>> {
+    let name = match declaration.get("backup").items().first() {
+        None | Some(Value::Bool(false)) => return Ok(None),
+        Some(Value::Bool(true)) => Some("true"),
+        Some(other) => other.as_str(),
+    };
+    match name {
+        None => Err(declaration.invalid("backup", "Invalid backup type")),
+        Some("false") => Ok(None),
+        Some("true") => Ok(Some(Backup::Suffix(".puppet-bak".into()))),
+        Some(name) if !name.starts_with('.') => Ok(Some(Backup::Bucket(name.into()))),
+        Some(suffix) if suffix.contains('/') => {
+            Err(declaration.invalid("backup", "a suffix cannot hold a slash"))
+        }
+        Some(suffix) => Ok(Some(Backup::Suffix(suffix.into()))),
+    }
+}
+
+fn validation(
+    declaration: &Declaration,
+    placeholder: Option<String>,
+) -> Result<Option<Box<Validation>>> {
+    if matches!(declaration.get("validate_cmd"), Value::Undef | Value::Bool(false)) {
+        return Ok(None);
+    }
+    let Some(command) = declaration.text("validate_cmd")? else { return Ok(None) };
+    let placeholder = placeholder.unwrap_or_else(|| "%".into());
+    Ok(Some(Box::new(Validation { command, placeholder })))
+}
+
+/// The parameters of recursion are checked even without it.
+fn tree(declaration: &Declaration) -> Result<Option<Box<Tree>>> {
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    enum Recurse {
+        All,
+        Remote,
+        No,
+    }
+    let choices = [("true", Recurse::All), ("remote", Recurse::Remote), ("false", Recurse::No)];
+    let recurse = declaration.choice("recurse", &choices)?.unwrap_or(Recurse::No);
     let tree = Tree {
-        is_remote_only: recurse.flatten().unwrap_or(false),
+        is_remote_only: recurse == Recurse::Remote,
         limit: declaration.integer("recurselimit")?,
         max_files: declaration.integer("max_files")?.unwrap_or(0),
-        ignore: if *declaration.get("ignore") == Value::Bool(false) {
-            Vec::new()
-        } else {
-            declaration.list("ignore")?
+        ignore: match declaration.get("ignore") {
+            Value::Undef | Value::Bool(false) => Vec::new(),
+            _ => declaration.list("ignore")?,
         },
         purge: declaration.flag("purge")?.unwrap_or(false),
         all_sources: declaration
@@ -262,7 +355,7 @@ fn tree(declaration: &Declaration) -> Result<Option<Tree>> {
     if tree.max_files < -1 {
         return Err(declaration.invalid("max_files", "it must be -1 or more"));
     }
-    Ok(recurse.flatten().map(|_| tree))
+    Ok(if recurse == Recurse::No { None } else { Some(Box::new(tree)) })
 }
 
 #[cfg(test)]
@@ -284,6 +377,16 @@ mod tests {
             Some("/a/b")
         );
         assert_eq!(identity(&Declaration::new("file", "a/")), None);
+    }
+
+    #[test]
+    fn a_title_is_taken_as_it_is_only_if_normalizing_would_not_change_it() {
+        assert!(normal_title(&Declaration::new("file", "/a/.b/c..")).is_some());
+        crate::base::chance::fuzz_text(&["/a/.b/c..", "/a/../b/./"], |title| {
+            if let Some(title) = normal_title(&Declaration::new("file", title)) {
+                assert_eq!(normalized(Path::new(title)).as_os_str(), title);
+            }
+        });
     }
 
     #[test]

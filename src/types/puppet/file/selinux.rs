@@ -1,4 +1,7 @@
 //! SELinux labels: `user:role:type:range`.
+//!
+//! Where SELinux is off, or the file system keeps no labels, all of this does nothing. The parts that
+//! a resource leaves out stay as they are, or for something new come from the policy.
 
 use std::io;
 use std::path::Path;
@@ -14,18 +17,20 @@ use crate::sys::place::FileKind;
 pub const PARTS: [&str; 4] = ["seluser", "selrole", "seltype", "selrange"];
 const RANGE: usize = 3;
 
-static IS_ON: LazyLock<bool> =
-    LazyLock::new(|| !crate::sys::IS_WINDOWS && Path::new("/sys/fs/selinux/enforce").exists());
+static IS_ON: LazyLock<bool> = LazyLock::new(files::has_selinux);
 
 pub struct Wish {
     /// Each with its index in [`PARTS`].
-    parts: Vec<(usize, String)>,
+    parts: Box<[(usize, String)]>,
     ignores_defaults: bool,
 }
 
 /// `None` where labels do not apply.
 pub fn current(path: &Path, follow: bool) -> Result<Option<String>> {
-    if *IS_ON { files::label(path, follow) } else { Ok(None) }
+    if !*IS_ON {
+        return Ok(None);
+    }
+    files::label(path, follow)
         .doing(|| format!("Could not read the SELinux label of {}", path.display()))
 }
 
@@ -46,7 +51,7 @@ impl Wish {
             }
         }
         Ok(Self {
-            parts,
+            parts: parts.into(),
             ignores_defaults: declaration.flag("selinux_ignore_defaults")?.unwrap_or(false),
         })
     }
@@ -56,10 +61,11 @@ impl Wish {
     }
 
     pub fn part(&self, at: usize) -> Result<Option<String>> {
-        let given = self.parts.iter().find(|(index, _)| *index == at);
-        given
-            .map(|(_, part)| if at == RANGE { raw_range(part) } else { Ok(part.clone()) })
-            .transpose()
+        match self.parts.iter().find(|(index, _)| *index == at) {
+            None => Ok(None),
+            Some((RANGE, range)) => Ok(Some(raw_range(range)?)),
+            Some((_, part)) => Ok(Some(part.clone())),
+        }
     }
 
     /// Sets the wanted parts. Something new, whose kind is given, gets the rest from the policy.
@@ -70,10 +76,15 @@ impl Wish {
         get: &dyn Fn() -> io::Result<Option<String>>,
         set: &dyn Fn(&str) -> io::Result<()>,
     ) -> Result<()> {
-        let Some(now) = IS_ON.then(get).transpose()?.flatten() else { return Ok(()) };
-        let default =
-            new_kind.filter(|_| !self.ignores_defaults).map(|kind| default_label(path, kind));
-        let start = default.transpose()?.flatten().unwrap_or_else(|| now.clone());
+        if !*IS_ON {
+            return Ok(());
+        }
+        let Some(now) = get()? else { return Ok(()) };
+        let default = match new_kind {
+            Some(kind) if !self.ignores_defaults => default_label(path, kind)?,
+            _ => None,
+        };
+        let start = default.unwrap_or_else(|| now.clone());
         if !self.is_given() && start == now {
             return Ok(());
         }
@@ -87,8 +98,10 @@ impl Wish {
             }
         }
         let label = parts.join(":");
-        if label == now { Ok(()) } else { set(&label) }
-            .doing(|| format!("Failed to set SELinux context {label}"))
+        if label == now {
+            return Ok(());
+        }
+        set(&label).doing(|| format!("Failed to set SELinux context {label}"))
     }
 }
 
@@ -101,8 +114,8 @@ fn default_label(path: &Path, kind: FileKind) -> Result<Option<String>> {
     };
     let output = Command::new(program).args(["-n", "-N", "-m", kind]).arg(path).run()?;
     // Where the policy has no label it prints <<none>>, or fails.
-    Ok(Some(output.text().trim().to_owned())
-        .filter(|label| output.succeeded() && part(label, 2).is_some()))
+    let label = output.text().trim().to_owned();
+    Ok(if output.succeeded() && part(&label, 2).is_some() { Some(label) } else { None })
 }
 
 /// The kernel's form of a range that may be given by name, such as `SystemHigh`.

@@ -1,4 +1,5 @@
-//! Shell patterns for one name, as Ruby's `File.fnmatch` has them.
+//! Shell patterns for one name, as Ruby's `File.fnmatch` has them: `*`, `?`, `[…]` and `\`, but no
+//! braces. A pattern that is not well formed matches nothing.
 
 /// Whether `*`, `?` and `[…]` match the dot that starts a name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,15 +26,16 @@ pub fn matches(pattern: &str, name: &str, hidden: Hidden) -> bool {
             after_star = Some((pattern, name));
             continue;
         }
-        let step = match first(name) {
-            None => return pattern.is_empty(),
-            Some((letter, rest)) => accept(pattern, letter).map(|pattern| (pattern, rest)),
-        };
-        if step.is_none() {
-            after_star = after_star.and_then(|(pattern, name)| Some((pattern, first(name)?.1)));
+        let Some((letter, rest)) = first(name) else { return pattern.is_empty() };
+        if let Some(after) = accept(pattern, letter) {
+            (pattern, name) = (after, rest);
+            continue;
         }
-        let Some(next) = step.or(after_star) else { return false };
-        (pattern, name) = next;
+        // The last star takes one more letter, and what follows it is tried again.
+        let Some((retried, untaken)) = after_star else { return false };
+        let Some((_, untaken)) = first(untaken) else { return false };
+        (pattern, name) = (retried, untaken);
+        after_star = Some((pattern, name));
     }
 }
 
@@ -51,18 +53,23 @@ fn accept(pattern: &str, letter: char) -> Option<&str> {
     let class = match first(pattern)? {
         ('?', rest) => return Some(rest),
         ('[', class) => class,
-        _ => return literal(pattern).filter(|(wanted, _)| *wanted == letter).map(|(_, rest)| rest),
+        _ => {
+            let (wanted, rest) = literal(pattern)?;
+            return if wanted == letter { Some(rest) } else { None };
+        }
     };
     let negated = class.strip_prefix(['!', '^']);
     let (mut rest, mut is_member) = (negated.unwrap_or(class), false);
     while !rest.starts_with(']') {
         let (low, after) = literal(rest)?;
-        let range = after.strip_prefix('-').filter(|end| !end.starts_with(']'));
-        let (high, after) = range.map_or(Some((low, after)), literal)?;
+        let (high, after) = match after.strip_prefix('-') {
+            Some(end) if !end.starts_with(']') => literal(end)?,
+            _ => (low, after),
+        };
         is_member |= letter == low || letter == high || (low..high).contains(&letter);
         rest = after;
     }
-    rest.strip_prefix(']').filter(|_| is_member != negated.is_some())
+    if is_member == negated.is_some() { None } else { rest.strip_prefix(']') }
 }
 
 #[cfg(test)]

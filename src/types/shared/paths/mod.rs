@@ -13,7 +13,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::resource::Declaration;
 use crate::sys::place::Place;
-use crate::sys::{IS_WINDOWS, files};
+use crate::sys::{files, paths};
 use crate::value::Value;
 
 /// A value of file's `force` for tidy, which no catalog can spell.
@@ -29,14 +29,13 @@ pub fn normalized(path: &Path) -> PathBuf {
             normal.push(component);
         }
     }
-    // This drops the final dots and spaces that Windows would.
-    if IS_WINDOWS { std::path::absolute(&normal).unwrap_or(normal) } else { normal }
+    paths::as_opened(normal)
 }
 
 /// A path as a title. Bytes that are not UTF-8 are spelled out, so that two such names stay apart.
 pub fn title_of(path: &Path) -> Cow<'_, str> {
     if let Some(title) = path.to_str() {
-        return if IS_WINDOWS { title.replace('\\', "/").into() } else { title.into() };
+        return paths::with_slashes(title);
     }
     let mut title = String::with_capacity(path.as_os_str().len());
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
@@ -48,7 +47,10 @@ pub fn title_of(path: &Path) -> Cow<'_, str> {
 
 /// What all spellings of a normal path have in common.
 pub fn identity_of(path: &Path) -> Cow<'_, str> {
-    if IS_WINDOWS { title_of(path).to_lowercase().into() } else { title_of(path) }
+    match title_of(path) {
+        Cow::Borrowed(title) => paths::fold_case(title),
+        Cow::Owned(title) => paths::fold_case(&title).into_owned().into(),
+    }
 }
 
 /// The start of a declaration for a file that was found on the host.

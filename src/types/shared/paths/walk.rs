@@ -1,4 +1,7 @@
-//! Listing a tree on this host.
+//! Listing a tree on this host, for recursion, tidy and backups.
+//!
+//! A directory that cannot be read is an error, never an empty one; one that has vanished meanwhile
+//! is passed over. Where links are followed, one that leads back up is not entered.
 
 use std::fs;
 use std::io;
@@ -7,8 +10,9 @@ use std::path::{Path, PathBuf};
 use super::glob::{self, Hidden};
 use crate::base::error::{Doing, Result, fail};
 use crate::log;
+use crate::sys::paths::fold_case;
 use crate::sys::place::{FileKind, Place};
-use crate::sys::{IS_WINDOWS, files, wait};
+use crate::sys::{files, wait};
 
 const SOFT_MAX_FILES: usize = 1000;
 
@@ -72,13 +76,7 @@ impl Walk<'_> {
             for found in fs::read_dir(&directory)? {
                 let found = found?;
                 let name = found.file_name();
-                let is_ignored = |pattern: &String| match name.to_string_lossy() {
-                    name if IS_WINDOWS => {
-                        glob::matches(&pattern.to_lowercase(), &name.to_lowercase(), Hidden::Spared)
-                    }
-                    name => glob::matches(pattern, &name, Hidden::Spared),
-                };
-                if self.ignore.iter().any(is_ignored) {
+                if self.ignores(&name.to_string_lossy()) {
                     continue;
                 }
                 let kind = found.file_type()?;
@@ -100,6 +98,11 @@ impl Walk<'_> {
         self.refuse_excess(top, entries.len())
     }
 
+    fn ignores(&self, name: &str) -> bool {
+        let name = fold_case(name);
+        self.ignore.iter().any(|pattern| glob::matches(&fold_case(pattern), &name, Hidden::Spared))
+    }
+
     fn refuse_excess(&self, top: &Path, count: usize) -> Result<()> {
         if usize::try_from(self.max_files).is_ok_and(|most| most > 0 && count > most) {
             fail!(
@@ -119,6 +122,9 @@ fn leads_back(directory: &Path, depth: usize) -> io::Result<bool> {
         return Ok(false);
     }
     let identity = Place::behind_links(directory)?.stat()?.map(|stat| stat.identity);
-    let is_same = |above: &Path| matches!(files::look(above, true), Ok(Some(stat)) if Some(stat.identity) == identity);
+    let is_same = |above: &Path| match files::look(above, true) {
+        Ok(Some(stat)) => Some(stat.identity) == identity,
+        _ => false,
+    };
     Ok(directory.ancestors().skip(1).take(depth).any(is_same))
 }

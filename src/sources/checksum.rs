@@ -1,8 +1,12 @@
-//! The ways to compare content. A sum is text such as `{sha256}…` or `{mtime}…`.
+//! The ways to compare content that Puppet's `checksum` names, and the sums that they give.
+//!
+//! A sum is text such as `{sha256}…` or `{mtime}…`: that is how the server sends it, and how both
+//! agents log and store it.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io;
 
-use super::sha224::Sha224;
+use crate::base::chunks;
 use crate::base::digest::{Algorithm, Hasher};
 use crate::base::error::{Result, fail};
 use crate::base::time::Timestamp;
@@ -14,11 +18,18 @@ const LITE_LENGTH: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Checksum {
     Whole(Algorithm),
+    /// Of the first 512 bytes.
     Lite(Algorithm),
-    Sha224,
     Mtime,
     Ctime,
     None,
+}
+
+/// What some content is known by.
+pub struct Sum {
+    pub checksum: Checksum,
+    /// With its label.
+    pub text: String,
 }
 
 impl Checksum {
@@ -31,7 +42,7 @@ impl Checksum {
         ("sha1lite", Self::Lite(Algorithm::Sha1)),
         ("sha512", Self::Whole(Algorithm::Sha512)),
         ("sha384", Self::Whole(Algorithm::Sha384)),
-        ("sha224", Self::Sha224),
+        ("sha224", Self::Whole(Algorithm::Sha224)),
         ("mtime", Self::Mtime),
         ("ctime", Self::Ctime),
         ("none", Self::None),
@@ -43,27 +54,25 @@ impl Checksum {
 
     /// A sum's kind and its bare value.
     pub fn split(sum: &str) -> Option<(Self, &str)> {
-        let rest = sum.strip_prefix('{')?;
-        Self::NAMES
-            .iter()
-            .find_map(|(name, kind)| Some((*kind, rest.strip_prefix(name)?.strip_prefix('}')?)))
+        let (label, value) = sum.strip_prefix('{')?.split_once('}')?;
+        let (_, checksum) = Self::NAMES.iter().find(|(name, _)| *name == label)?;
+        Some((*checksum, value))
     }
 
-    pub fn labelled(self, value: &str) -> String {
-        ["{", self.name(), "}", value].concat()
+    /// The sum with this bare value.
+    pub fn labelled(self, value: &str) -> Sum {
+        Sum { checksum: self, text: ["{", self.name(), "}", value].concat() }
     }
 
     pub fn reads_content(self) -> bool {
-        !matches!(self, Self::Mtime | Self::Ctime | Self::None)
+        matches!(self, Self::Whole(_) | Self::Lite(_))
     }
 
+    /// Whether a bare value has the form that this checksum gives.
     pub fn validate(self, value: &str) -> Result<()> {
         let is_valid = match self {
             Self::Mtime | Self::Ctime => time_in(value).is_some(),
-            _ => {
-                value.len() == self.summer().finish().len()
-                    && value.bytes().all(|byte| byte.is_ascii_hexdigit())
-            }
+            _ => value.len() == self.summer().bare_value().len() && is_hexadecimal(value),
         };
         if !is_valid {
             fail!("Checksum value '{value}' is not a valid checksum type {}", self.name());
@@ -71,48 +80,50 @@ impl Checksum {
         Ok(())
     }
 
-    pub fn summer(self) -> Summer {
+    pub(super) fn summer(self) -> Summer {
         match self {
             Self::Whole(algorithm) => Summer::Whole(algorithm.hasher()),
-            Self::Lite(algorithm) => Summer::Lite(algorithm.hasher(), LITE_LENGTH),
-            Self::Sha224 => Summer::Sha224(Sha224::new()),
+            Self::Lite(algorithm) => Summer::Lite { hasher: algorithm.hasher(), room: LITE_LENGTH },
             Self::Mtime | Self::Ctime | Self::None => Summer::Nothing,
         }
     }
 
-    pub fn of_bytes(self, bytes: &[u8]) -> String {
-        let mut summer = self.summer();
-        summer.update(bytes);
-        self.labelled(&summer.finish())
+    pub fn of_bytes(self, bytes: &[u8]) -> Sum {
+        let value = match self {
+            Self::Whole(algorithm) => algorithm.of(bytes),
+            Self::Lite(algorithm) => algorithm.of(&bytes[..bytes.len().min(LITE_LENGTH)]),
+            Self::Mtime | Self::Ctime | Self::None => String::new(),
+        };
+        self.labelled(&value)
     }
 
-    pub fn of_file(
-        self,
-        stat: &Stat,
-        open: &dyn Fn() -> io::Result<std::fs::File>,
-    ) -> Result<String> {
+    /// `open` is called only if the content counts.
+    pub fn of_file(self, stat: &Stat, open: &dyn Fn() -> io::Result<File>) -> Result<Sum> {
         let value = match self {
             Self::Mtime => stat.mtime.local_text(),
             Self::Ctime => stat.ctime.local_text(),
             Self::None => String::new(),
-            _ => {
+            Self::Whole(_) | Self::Lite(_) => {
                 let mut summer = self.summer();
-                read_chunks(&mut open()?, stat.size, &mut |chunk| {
+                read_until_stopped(&mut open()?, stat.size, &mut |chunk| {
                     summer.update(chunk);
-                    Ok(!matches!(summer, Summer::Lite(_, 0)))
+                    Ok(!matches!(summer, Summer::Lite { room: 0, .. }))
                 })?;
-                summer.finish()
+                summer.bare_value()
             }
         };
         Ok(self.labelled(&value))
     }
 }
 
-pub enum Summer {
+/// Sums content that arrives in pieces.
+pub(super) enum Summer {
     Whole(Hasher),
-    /// With the number of bytes that still count.
-    Lite(Hasher, usize),
-    Sha224(Sha224),
+    /// `room` is the number of bytes that still count.
+    Lite {
+        hasher: Hasher,
+        room: usize,
+    },
     Nothing,
 }
 
@@ -120,53 +131,51 @@ impl Summer {
     pub fn update(&mut self, bytes: &[u8]) {
         match self {
             Self::Whole(hasher) => hasher.update(bytes),
-            Self::Lite(hasher, room) => {
-                let counted = bytes.get(..*room).unwrap_or(bytes);
+            Self::Lite { hasher, room } => {
+                let counted = &bytes[..bytes.len().min(*room)];
                 hasher.update(counted);
                 *room -= counted.len();
             }
-            Self::Sha224(hasher) => hasher.update(bytes),
             Self::Nothing => {}
         }
     }
 
-    /// The bare value.
-    pub fn finish(self) -> String {
+    pub fn bare_value(self) -> String {
         match self {
-            Self::Whole(hasher) | Self::Lite(hasher, _) => hasher.finish(),
-            Self::Sha224(hasher) => hasher.finish(),
+            Self::Whole(hasher) | Self::Lite { hasher, .. } => hasher.finish(),
             Self::Nothing => String::new(),
         }
     }
 }
 
-/// Hands over a file's content until it ends or `take` says false.
-pub fn read_chunks(
-    file: &mut dyn Read,
+/// [`chunks::read`], for a file that may be huge: a signal ends it between two chunks.
+pub(super) fn read_until_stopped(
+    file: &mut File,
     size: u64,
     take: &mut dyn FnMut(&[u8]) -> Result<bool>,
 ) -> Result<()> {
-    // Most files are small, and clearing a large buffer for each would show.
-    let buffer: &mut [u8] = if size < 1 << 10 { &mut [0; 1 << 10] } else { &mut [0; 16 << 10] };
-    let mut total = 0;
-    loop {
-        let count = match file.read(buffer) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            read => read?,
-        };
-        total += count as u64;
-        // A read that had room for more and stops at the expected size has met the end, which saves
-        // asking again.
-        if count == 0 || !take(&buffer[..count])? || (count < buffer.len() && total == size) {
-            return Ok(());
+    let mut is_first = true;
+    chunks::read(file, size, &mut |chunk| {
+        if !is_first {
+            wait::check_stop()?;
         }
-        wait::check_stop()?;
-    }
+        is_first = false;
+        take(chunk)
+    })
 }
 
-fn time_in(text: &str) -> Option<Timestamp> {
-    let text = Checksum::split(text).map_or(text, |(_, value)| value);
-    if text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+fn is_hexadecimal(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A sum without its label. Other text is left as it is.
+pub fn bare(sum: &str) -> &str {
+    Checksum::split(sum).map_or(sum, |(_, value)| value)
+}
+
+fn time_in(sum: &str) -> Option<Timestamp> {
+    let text = bare(sum);
+    if is_hexadecimal(text) {
         return None;
     }
     Timestamp::parse(text)
@@ -177,9 +186,13 @@ fn time_in(text: &str) -> Option<Timestamp> {
 /// For sums or bare values. A copy that is no older than its source counts as the same.
 pub fn satisfies(is: &str, wanted: &str) -> bool {
     // The exact comparison is much the faster, and nearly always settles it.
-    is == wanted
-        || is.eq_ignore_ascii_case(wanted)
-        || time_in(is).zip(time_in(wanted)).is_some_and(|(is, wanted)| is.seconds >= wanted.seconds)
+    if is == wanted || is.eq_ignore_ascii_case(wanted) {
+        return true;
+    }
+    match (time_in(is), time_in(wanted)) {
+        (Some(is), Some(wanted)) => is.seconds >= wanted.seconds,
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -188,28 +201,19 @@ mod tests {
 
     #[test]
     fn a_lite_sum_counts_512_bytes_however_they_arrive() {
-        let mut summer = Checksum::Lite(Algorithm::Md5).summer();
+        let lite = Checksum::Lite(Algorithm::Md5);
+        let mut summer = lite.summer();
         (0..3).for_each(|_| summer.update(&[7; 300]));
-        assert_eq!(summer.finish(), Algorithm::Md5.of(&[7; 512]));
+        assert_eq!(summer.bare_value(), Algorithm::Md5.of(&[7; 512]));
+        assert_eq!(bare(&lite.of_bytes(&[7; 900]).text), Algorithm::Md5.of(&[7; 512]));
     }
 
     #[test]
     fn times_compare_across_zones_and_digests_exactly() {
         assert!(satisfies("{mtime}2026-01-01 13:00:00 +0100", "{mtime}2026-01-01 12:00:00 UTC"));
         assert!(!satisfies("{mtime}2026-01-01 12:59:59 +0100", "{mtime}2026-01-01 12:00:00 UTC"));
-        let digest = |digit: &str| Checksum::Whole(Algorithm::Md5).labelled(&digit.repeat(32));
+        let digest = |digit: &str| Checksum::Whole(Algorithm::Md5).labelled(&digit.repeat(32)).text;
         assert!(!satisfies(&digest("2"), &digest("1")));
-    }
-
-    #[test]
-    fn the_size_is_never_taken_for_the_end() {
-        let mut seen = 0;
-        read_chunks(&mut &[0; 40_000][..], 16 << 10, &mut |chunk| {
-            seen += chunk.len();
-            Ok(true)
-        })
-        .unwrap();
-        assert_eq!(seen, 40_000);
     }
 
     #[test]

@@ -1,0 +1,224 @@
+//! The sources of archive and concat: those of [`crate::sources`], and those that only a tool of
+//! the host can fetch (`ftp:`, `s3:`, `gs:`, and the web with curl's options).
+//!
+//! No message shows a URL's credentials, not even where a tool quotes them.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::base::error::{Doing, Result, fail};
+use crate::base::text::MIB;
+use crate::process::{Command, which};
+use crate::resource::Context;
+use crate::sources::url::{credentials_in, without_credentials};
+use crate::sources::{FetchError, Source, WebAccess};
+use crate::state::Scratch;
+use crate::sys::files;
+
+/// For content that is held in memory.
+const READ_LIMIT: u64 = 256 * MIB;
+
+pub struct Download {
+    /// As the manifest has it.
+    location: String,
+    route: Route,
+}
+
+enum Route {
+    BuiltIn(Source),
+    Ftp,
+    /// A cloud store, with the start of the command that copies from it.
+    Store(&'static [&'static str]),
+}
+
+/// How to get at a source.
+#[derive(Default)]
+pub struct Access {
+    pub web: WebAccess,
+    pub is_insecure: bool,
+    /// Whether curl, if it is installed, fetches even what the built-in client could.
+    pub prefers_curl: bool,
+    /// For curl, aws or gsutil.
+    pub options: Vec<String>,
+    pub temp_dir: Option<String>,
+}
+
+impl fmt::Display for Download {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&without_credentials(&self.location))
+    }
+}
+
+impl Download {
+    pub fn parse(text: &str) -> Result<Self> {
+        let route = match (Source::parse_verbatim(text), text.split_once(':')) {
+            (Some(source), _) => Route::BuiltIn(source),
+            (None, Some(("ftp", _))) => Route::Ftp,
+            (None, Some(("s3", _))) => Route::Store(&["aws", "s3", "cp"]),
+            (None, Some(("gs", _))) => Route::Store(&["gsutil", "cp"]),
+            _ => fail!(
+                "'{}' is neither a full path nor a URL of a known kind",
+                without_credentials(text)
+            ),
+        };
+        Ok(Self { location: text.into(), route })
+    }
+
+    /// The permissions of a local source.
+    pub fn mode(&self) -> Option<u32> {
+        let Route::BuiltIn(Source::Local(path)) = &self.route else { return None };
+        let stat = files::look(path, true).ok()??;
+        Some(stat.mode)
+    }
+
+    /// False only if it is certainly not there. The tools are not asked.
+    pub fn may_exist(&self, cx: &Context) -> Result<bool> {
+        let Route::BuiltIn(source) = &self.route else { return Ok(true) };
+        source.may_exist(cx.host.files).doing(|| format!("Could not look for {self}"))
+    }
+
+    pub fn read(&self, cx: &Context, access: &Access) -> Result<Vec<u8>> {
+        let mut content = Bounded(Vec::new());
+        self.copy(cx, access, &mut content)?;
+        Ok(content.0)
+    }
+
+    /// After an error, what was written must be thrown away.
+    pub fn copy(&self, cx: &Context, access: &Access, into: &mut dyn Write) -> Result<()> {
+        let curl = |file: &Path| self.curl(cx, access, file);
+        let copied = match &self.route {
+            Route::BuiltIn(Source::Web(_)) if self.uses_curl(access) => {
+                through_file(access, &curl, into)
+            }
+            Route::BuiltIn(source) => built_in(cx, source, access, into),
+            Route::Ftp => through_file(access, &curl, into),
+            Route::Store(words) => {
+                let start = || Command::default().args(*words).arg(&self.location);
+                through_file(access, &|file| start().arg(file).args(&access.options), into)
+            }
+        };
+        copied
+            .map_err(|cause| cause.reworded(|said| self.redacted(access, said)))
+            .doing(|| format!("Could not fetch {self}"))
+    }
+
+    fn uses_curl(&self, access: &Access) -> bool {
+        // To curl, a cookie with no value is the name of a file of cookies.
+        let has_cookie_file = access.web.cookie.as_ref().is_some_and(|it| !it.contains('='));
+        let skips_verifying = access.is_insecure && self.location.starts_with("https");
+        let needs_curl = has_cookie_file || skips_verifying || !access.options.is_empty();
+        needs_curl || (access.prefers_curl && which("curl").is_some())
+    }
+
+    /// A tool may quote a URL that it cannot use.
+    fn redacted(&self, access: &Access, mut said: String) -> String {
+        for url in access.web.proxy.iter().chain([&self.location]) {
+            if let Some(secret) = credentials_in(url) {
+                said = said.replace(&format!("{secret}@"), "[redacted]@");
+            }
+        }
+        said
+    }
+
+    fn curl(&self, cx: &Context, access: &Access, file: &Path) -> Command {
+        let mut command = Command::new("curl")
+            .args(["-fsSLg", "--max-redirs", "5", "--config", "-", "-o"])
+            .arg(file);
+        // Left to itself, curl waits for ever on a server that has gone silent.
+        if let Some(limit) = cx.host.settings.http_connect_timeout.nonzero() {
+            command = command.arg("--connect-timeout").arg(limit.as_secs().to_string());
+        }
+        if let Some(limit) = cx.host.settings.http_read_timeout.nonzero() {
+            command = command.arg("--speed-time").arg(limit.as_secs().to_string());
+        }
+        if access.is_insecure {
+            command = command.arg("--insecure");
+        }
+        command.args(&access.options).input(curl_config(&self.location, &access.web))
+    }
+}
+
+fn built_in(cx: &Context, source: &Source, access: &Access, into: &mut dyn Write) -> Result<()> {
+    let algorithm = cx.host.settings.digest_algorithm;
+    match source.download(cx.host.files, algorithm, &access.web, into) {
+        Ok(()) => Ok(()),
+        Err(FetchError::Failed(cause)) => Err(cause),
+        Err(FetchError::Refused(status)) => fail!("the server answered with status {status}"),
+        Err(FetchError::NotAFile) => fail!("it is not a regular file"),
+        // The sums are left out, since a fragment's may give away a secret.
+        Err(FetchError::Mismatch { .. }) => fail!(
+            "what arrived does not match the server's checksum, and is discarded; the file has \
+             just changed there, or a proxy has answered in its place"
+        ),
+    }
+}
+
+/// The URL and the credentials go in through curl's input, where other users cannot see them.
+fn curl_config(url: &str, access: &WebAccess) -> String {
+    let mut config = String::new();
+    let mut set = |name: &str, value: &str| {
+        let value = value
+            .replace('\\', r"\\")
+            .replace('"', "\\\"")
+            .replace('\n', r"\n")
+            .replace('\r', r"\r");
+        config += &format!("{name} = \"{value}\"\n");
+    };
+    set("url", url);
+    if let Some(username) = &access.username {
+        set("user", &format!("{username}:{}", access.password.as_deref().unwrap_or_default()));
+    }
+    if let Some(cookie) = &access.cookie {
+        set("cookie", cookie);
+    }
+    if let Some(proxy) = &access.proxy {
+        set("proxy", proxy);
+    }
+    for (name, value) in &access.headers {
+        set("header", &format!("{name}: {value}"));
+    }
+    config
+}
+
+/// For a tool that can only write to a path: it gets one in a private directory.
+fn through_file(
+    access: &Access,
+    command: &dyn Fn(&Path) -> Command,
+    into: &mut dyn Write,
+) -> Result<()> {
+    let parent = match &access.temp_dir {
+        Some(directory) => PathBuf::from(directory),
+        None => std::env::temp_dir(),
+    };
+    if !parent.is_dir() {
+        fail!("the temporary folder {} does not exist", parent.display());
+    }
+    let scratch = Scratch::within(&parent)?;
+    let file = scratch.path.join("download");
+    // The options may hold a key, so the error leaves the command line out.
+    let output = command(&file).sensitive(!access.options.is_empty()).combined().run()?;
+    if !output.succeeded() {
+        fail!("the download tool {}: {}", output.outcome(), output.text().trim());
+    }
+    io::copy(&mut File::open(&file)?, into)?;
+    Ok(())
+}
+
+/// Takes up to [`READ_LIMIT`] bytes, and then refuses.
+struct Bounded(Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if (self.0.len() + bytes.len()) as u64 > READ_LIMIT {
+            let words = format!("it is larger than the limit of {} MiB", READ_LIMIT / MIB);
+            return Err(io::Error::other(words));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
