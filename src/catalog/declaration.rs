@@ -124,6 +124,10 @@ impl Declaration {
         !self.get(name).is_undef()
     }
 
+    pub fn has_deferred(&self) -> bool {
+        self.parameters.iter().any(|(_, value)| value.has_deferred())
+    }
+
     pub fn is_sensitive(&self, name: &str) -> bool {
         self.sensitive.contains(&name)
     }

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
 
-use super::{CompiledCatalog, Declaration, FileMetadata, Inlined};
+use super::{CompiledCatalog, Containment, Declaration, FileMetadata, Inlined};
 use crate::base::error::{Result, error, fail};
 use crate::base::text::{MIB, intern};
 use crate::log::{Origin, Tags};
@@ -143,10 +143,12 @@ impl CompiledCatalog {
         let is_pson = matches!(text, Cow::Owned(_));
         let wire: WireCatalog = value::from_json(&text)
             .map_err(|cause| error!("it is not a compiled catalog: {cause}"))?;
-        let containment: Vec<_> =
-            wire.edges.into_iter().map(|edge| (edge.source.0, edge.target)).collect();
-        let containers: HashSet<&str> =
-            containment.iter().map(|(container, _)| *container).collect();
+        let containment: Vec<_> = wire
+            .edges
+            .into_iter()
+            .map(|edge| Containment { container: edge.source.0, member: edge.target })
+            .collect();
+        let containers: HashSet<&str> = containment.iter().map(|edge| edge.container).collect();
         let mut last_tags = Tags::default();
         let declarations = wire
             .resources

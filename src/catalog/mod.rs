@@ -20,9 +20,14 @@ pub struct CompiledCatalog {
     pub catalog_uuid: Option<String>,
     pub classes: Vec<String>,
     pub declarations: Vec<Declaration>,
-    /// A container's reference, and its member's.
-    pub containment: Vec<(&'static str, String)>,
+    pub containment: Vec<Containment>,
     pub inlined: Inlined,
+}
+
+/// One of the catalog's edges, by the references of its ends.
+pub struct Containment {
+    pub container: &'static str,
+    pub member: String,
 }
 
 /// What a static catalog already says about file sources, by the title of the file resource.

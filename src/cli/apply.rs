@@ -9,8 +9,9 @@ use crate::base::text;
 use crate::catalog::{self, CompiledCatalog};
 use crate::client::{Client, Server};
 use crate::report::Report;
-use crate::run::apply::Application;
+use crate::run::apply::{Application, Applier};
 use crate::run::{self, Verdict, fetch};
+use crate::settings::Settings;
 use crate::{daemon, facts, log};
 
 pub const COMMAND: Subcommand = Subcommand {
@@ -70,30 +71,31 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         arguments.level.get_or_insert(log::Level::Info);
     }
     let settings = &arguments.configure("user", Voice::Attended)?;
-    let mut catalog = Some(read_catalog(&name)?);
+    let catalog = read_catalog(&name)?;
 
     super::take_over_signals()?;
-    let work = |report: &mut Report| {
-        let catalog = catalog.take().unwrap_or_default();
-        report.environment =
-            catalog.environment.clone().unwrap_or_else(|| fetch::starting_environment(settings));
-        let client = Client::new(settings);
-        let no_server = error!(
-            "'poppet apply' has no server to get puppet:/// files from; name one in the URL, or \
-             use content or a local path"
-        );
-        let mut files = Server::new(&client, Err(no_server), &report.environment);
-        files.code_id.clone_from(&catalog.code_id);
-        let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
-        let application = Application { settings, facts: &facts, files: &files, is_agent: false };
-        application
-            .apply(catalog, report, || {
-                run::hook("prerun_command", settings.prerun_command.as_deref())
-            })
-            .doing(|| "Failed to apply catalog")
-    };
     let verdict = daemon::apply_once(settings, || {
-        Verdict::of(&run::recorded(settings, Report::new(settings, "user"), work))
+        let report = Report::new(settings, "user");
+        Verdict::of(&run::recorded(settings, report, |report| apply(settings, catalog, report)))
     })?;
     Ok(verdict.exit_code(is_detailed))
+}
+
+fn apply(settings: &Settings, catalog: CompiledCatalog, report: &mut Report) -> Result<()> {
+    report.environment = match &catalog.environment {
+        Some(environment) => environment.clone(),
+        None => fetch::starting_environment(settings),
+    };
+    let client = Client::new(settings);
+    let no_server = error!(
+        "'poppet apply' has no server to get puppet:/// files from; name one in the URL, or use \
+         content or a local path"
+    );
+    let mut files = Server::new(&client, Err(no_server), &report.environment);
+    files.code_id = catalog.code_id.clone();
+    let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
+    let prerun = || run::hook("prerun_command", settings.prerun_command.as_deref());
+    Application { settings, facts: &facts, files: &files, applier: Applier::Apply }
+        .apply(catalog, report, prerun)
+        .doing(|| "Failed to apply catalog")
 }

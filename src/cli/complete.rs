@@ -18,7 +18,9 @@ pub fn candidates(typed: &[String]) -> String {
         [] | ["help"] => {
             subcommands().map(|it| it.name).chain(["help"]).map(str::to_owned).collect()
         }
-        ["describe" | "resource"] => types::ALL.iter().map(|kind| kind.name.to_owned()).collect(),
+        ["describe" | "resource"] => {
+            types::built_in().all_known().iter().map(|it| it.name().to_owned()).collect()
+        }
         ["config"] => owned("print set delete"),
         ["config", ..] => settings::DEFINITIONS.iter().map(|it| it.name.to_owned()).collect(),
         ["facts"] => owned("show"),

@@ -1,10 +1,12 @@
 //! `poppet describe`.
 
+use std::rc::Rc;
+
 use super::Subcommand;
 use super::arguments::Arguments;
-use crate::base::error::{Result, error, fail};
+use crate::base::error::{ErrorKind, Result, fail};
 use crate::base::text::suggestion;
-use crate::resource::Type;
+use crate::resource::{ResourceType, TypeRegistry};
 use crate::{log, types};
 
 const WIDTH: usize = 79;
@@ -24,14 +26,15 @@ Example: poppet describe file
     run,
 };
 
-pub fn find_type(name: &str) -> Result<&'static Type> {
-    let found = types::ALL.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name));
-    found.ok_or_else(|| {
-        error!(
-            "poppet does not support the resource type '{name}'{}",
-            suggestion(name, types::ALL.iter().map(|kind| kind.name))
-        )
-    })
+pub fn find_type(types: &TypeRegistry, name: &str) -> Result<Rc<dyn ResourceType>> {
+    match types.find(&name.to_ascii_lowercase()) {
+        Err(cause) if cause.kind() == ErrorKind::Unsupported => {
+            let known = types.all_known();
+            let hint = suggestion(name, known.iter().map(|it| it.name()));
+            fail!("poppet does not support the resource type '{name}'{hint}")
+        }
+        found => found,
+    }
 }
 
 pub fn wrapped(text: &str, indent: &str) -> String {
@@ -48,47 +51,55 @@ pub fn wrapped(text: &str, indent: &str) -> String {
 fn run(mut arguments: Arguments) -> Result<u8> {
     let is_short = arguments.has("--short") | arguments.has("-s");
     // Puppet's flags for what is shown here anyway.
-    ["--list", "--providers", "-p"].into_iter().for_each(|flag| _ = arguments.has(flag));
+    for flag in ["--list", "--providers", "-p"] {
+        arguments.has(flag);
+    }
+    let types = types::built_in();
     match &arguments.rest()?[..] {
-        [] => types::ALL.iter().for_each(|kind| {
-            log::print(format_args!(
-                "{:<20}{:.58}\n",
-                kind.name,
-                kind.doc.split(['.', ':', ',']).next().unwrap_or_default()
-            ))
-        }),
-        [name] => log::print(describe(find_type(name)?, is_short)),
+        [] => log::print(list(&types)),
+        [name] => log::print(describe(&*find_type(&types, name)?, is_short)),
         _ => fail!("Name one type; see 'poppet describe --help'"),
     }
     Ok(0)
 }
 
-fn describe(kind: &Type, is_short: bool) -> String {
-    let mut text = format!("{}\n{}\n", kind.name, "=".repeat(kind.name.len()));
-    text += &kind
-        .doc
-        .split("\n\n")
-        .map(|paragraph| wrapped(paragraph, ""))
-        .collect::<Vec<_>>()
-        .join("\n");
-    let attributes: Vec<_> =
-        kind.attributes.iter().map(|attribute| (attribute.name, attribute.doc)).collect();
-    for (heading, rows) in [("Attributes", &attributes[..]), ("Providers", kind.providers)]
-        .into_iter()
-        .filter(|(_, rows)| !rows.is_empty())
-    {
-        text += &format!("\n{heading}\n");
-        text.extend(rows.iter().map(|(name, doc)| {
-            format!("  {name}\n{}", if is_short { String::new() } else { wrapped(doc, "      ") })
-        }));
+fn list(types: &TypeRegistry) -> String {
+    let mut text = String::new();
+    for resource_type in types.all_known() {
+        let first_clause = resource_type.doc().split(['.', ':', ',']).next().unwrap_or_default();
+        text += &format!("{:<20}{first_clause:.58}\n", resource_type.name());
     }
-    if !is_short && !kind.differences.is_empty() {
+    text
+}
+
+fn describe(resource_type: &dyn ResourceType, is_short: bool) -> String {
+    let name = resource_type.name();
+    let paragraphs: Vec<_> = resource_type.doc().split("\n\n").map(|it| wrapped(it, "")).collect();
+    let mut text = format!("{name}\n{}\n{}", "=".repeat(name.len()), paragraphs.join("\n"));
+
+    let attributes: Vec<_> =
+        resource_type.attributes().iter().map(|it| (it.name, it.doc)).collect();
+    text += &section("Attributes", &attributes, is_short);
+    text += &section("Providers", resource_type.providers(), is_short);
+    if !is_short && !resource_type.differences().is_empty() {
         text += "\nDifferences from the Ruby agent\n";
-        text.extend(
-            kind.differences
-                .iter()
-                .map(|difference| wrapped(difference, "    ").replacen("    ", "  - ", 1)),
-        );
+        for difference in resource_type.differences() {
+            text += &wrapped(difference, "    ").replacen("    ", "  - ", 1);
+        }
+    }
+    text
+}
+
+fn section(heading: &str, rows: &[(&str, &str)], is_short: bool) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n{heading}\n");
+    for (name, doc) in rows {
+        text += &format!("  {name}\n");
+        if !is_short {
+            text += &wrapped(doc, "      ");
+        }
     }
     text
 }

@@ -1,6 +1,7 @@
 //! `poppet resource`.
 
 use std::cell::LazyCell;
+use std::rc::Rc;
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
@@ -9,8 +10,8 @@ use crate::base::error::{Doing, Result, error, fail};
 use crate::base::text::intern;
 use crate::catalog::{Declaration, Inlined};
 use crate::client::{Client, Server};
-use crate::engine::{self, Ending, Ledger, Plan, Rules, Transaction};
-use crate::resource::Host;
+use crate::engine::{Ending, Inspector, Ledger, Observed, Plan, Rules, Transaction};
+use crate::resource::{Host, TypeRegistry};
 use crate::value::{Value, yaml};
 use crate::{facts, log, types};
 
@@ -35,7 +36,8 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let [type_name, rest @ ..] = &words[..] else {
         fail!("Name a type; see 'poppet resource --help'")
     };
-    let kind = find_type(type_name)?;
+    let types = Rc::new(types::built_in());
+    let resource_type = find_type(&types, type_name)?;
     let settings = &arguments.configure("user", Voice::Answer)?;
     let client = Client::new(settings);
     let files = Server::new(
@@ -47,21 +49,27 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let inlined = Inlined::default();
     let host = Host::new(settings, &settings.environment.0, &facts, &files, &inlined);
 
+    let inspector = Inspector { host: &host, types };
+
     let mut has_failed = false;
     let declarations = match rest {
-        [] => engine::instances(&host, types::ALL, kind)?,
+        [] => inspector.instances(&*resource_type)?,
         [name, assignments @ ..] => {
-            let declaration = declare(kind.name, name, assignments)?;
+            let declaration = declare(resource_type.name(), name, assignments)?;
             if !assignments.is_empty() {
-                has_failed = !apply(&host, declaration.clone())?;
+                has_failed = !apply(&host, inspector.types.clone(), declaration.clone())?;
             }
             vec![declaration]
         }
     };
     let mut shown = Vec::new();
     for declaration in &declarations {
-        let attributes = current(&host, declaration)
-            .doing(|| format!("Could not look at {}", declaration.reference))?;
+        let attributes = if resource_type.observes_by_running() {
+            Vec::new()
+        } else {
+            current(&inspector, declaration)
+                .doing(|| format!("Could not look at {}", declaration.reference))?
+        };
         if is_yaml {
             shown.push((declaration.title(), Value::hash(attributes)))
         } else {
@@ -69,7 +77,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         }
     }
     if is_yaml {
-        log::print(yaml::document(&Value::hash([(kind.name, Value::hash(shown))])));
+        log::print(yaml::document(&Value::hash([(resource_type.name(), Value::hash(shown))])));
     }
     Ok(has_failed.into())
 }
@@ -91,50 +99,51 @@ fn declare(type_name: &str, title: &str, assignments: &[String]) -> Result<Decla
 }
 
 /// False if the resource failed.
-fn apply(host: &Host, declaration: Declaration) -> Result<bool> {
+fn apply(host: &Host, types: Rc<TypeRegistry>, declaration: Declaration) -> Result<bool> {
     super::take_over_signals()?;
-    let mut declarations = types::built_in(host.settings);
-    declarations.retain(|built_in| built_in.reference != declaration.reference);
+    let mut declarations = types::implicit_resources(host.settings);
+    declarations.retain(|implicit| implicit.reference != declaration.reference);
     declarations.push(declaration);
+    let plan = Plan::new(host, types, Rules::from_settings(host.settings), declarations, &[])?;
     let mut ledger = Ledger::default();
-    let mut transaction = Transaction::new(
-        Plan::new(host, types::ALL, declarations, &[])?,
-        Rules::from_settings(host.settings),
-        &mut ledger,
-    );
+    let mut transaction = Transaction::new(plan, &mut ledger);
     match transaction.run() {
         Ending::Refused(cause) | Ending::ServerLost(cause) => Err(cause),
-        ending => Ok(matches!(ending, Ending::Completed)
-            && !transaction.failed_to_generate()
-            && !transaction.statuses.iter().any(|it| it.failed())),
+        Ending::Stopped => Ok(false),
+        Ending::Completed => Ok(!transaction.has_failures()),
     }
 }
 
-fn current(host: &Host, declaration: &Declaration) -> Result<Vec<(&'static str, Value)>> {
-    // Looking at an exec would run its guards.
-    let mut observed = if declaration.type_name == "exec" {
-        Vec::new()
-    } else {
-        engine::observe(host, types::ALL, declaration)?
-    };
+/// `ensure`, then the properties that have a value, by name.
+fn current(inspector: &Inspector, declaration: &Declaration) -> Result<Vec<(&'static str, Value)>> {
+    let observed = inspector.observe(declaration)?;
     let is_absent = observed
         .first()
-        .is_some_and(|(property, _)| property.name == "ensure" && property.is.is_absent());
-    observed.retain(|(it, _)| {
-        it.name == "ensure" || !(is_absent || it.is.is_absent() || it.is.items().is_empty())
-    });
-    observed.sort_by_key(|(it, _)| (it.name != "ensure", it.name));
-    let readable = |(it, shown): (crate::resource::Property, String)| match (
-        it.is,
-        shown.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')),
-    ) {
-        _ if it.sensitive => (it.name, "[redacted]".into()),
-        (Value::Array(items), _) => (it.name, Value::Array(items)),
-        // An owner's name, say, for its number.
-        (_, Some(text)) if !text.contains('\\') => (it.name, text.into()),
-        (is, _) => (it.name, is),
-    };
-    Ok(observed.into_iter().map(readable).collect())
+        .is_some_and(|it| it.property.name == "ensure" && it.property.is.is_absent());
+    let mut attributes = Vec::new();
+    for each in observed {
+        let is = &each.property.is;
+        let has_value = !is_absent && !is.is_absent() && !is.items().is_empty();
+        if each.property.name == "ensure" || has_value {
+            attributes.push((each.property.name, readable(each)));
+        }
+    }
+    attributes.sort_by_key(|(name, _)| (*name != "ensure", *name));
+    Ok(attributes)
+}
+
+fn readable(Observed { property, shown }: Observed) -> Value {
+    if property.sensitive {
+        return "[redacted]".into();
+    }
+    // An owner's name, say, for its number.
+    if !matches!(property.is, Value::Array(_))
+        && let Some(text) = shown.strip_prefix('\'').and_then(|text| text.strip_suffix('\''))
+        && !text.contains('\\')
+    {
+        return text.into();
+    }
+    property.is
 }
 
 fn manifest(declaration: &Declaration, attributes: &[(&str, Value)]) -> String {

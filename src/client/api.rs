@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 
-use super::{Client, request};
+use super::{Client, ServerPool, request};
 use crate::base::error::{Error, Result};
 use crate::base::text::percent_encode;
 use crate::base::time::Timestamp;
 use crate::catalog::{self, CompiledCatalog};
-use crate::http::{Body, Http, REPLY_LIMIT, Request};
+use crate::http::{Body, REPLY_LIMIT, Request};
 use crate::report::Report;
-use crate::settings::{Address, Settings};
+use crate::settings::Address;
 use crate::value::Value;
 
 pub(super) const JSON: &str = "application/json, text/pson";
@@ -22,11 +22,15 @@ pub struct Server<'a> {
     pub environment: String,
     /// A static catalog's version of the code.
     pub code_id: Option<String>,
-    /// Asked when this server fails to deliver a file: whether another is ready to take over the
-    /// run.
-    pub has_standby: &'a dyn Fn() -> bool,
-    /// How it last failed to answer, and whether that took long.
-    pub(super) outage: RefCell<Option<(Error, bool)>>,
+    /// Where another server may be found to take over the run.
+    pool: Option<&'a ServerPool<'a>>,
+    /// How it last failed to answer.
+    pub(super) outage: RefCell<Option<Outage>>,
+}
+
+pub(super) struct Outage {
+    pub cause: Error,
+    pub was_slow: bool,
 }
 
 pub struct CatalogRequest<'a> {
@@ -34,22 +38,6 @@ pub struct CatalogRequest<'a> {
     pub facts: &'a Value,
     pub transaction_uuid: &'a str,
     pub job_id: Option<&'a str>,
-}
-
-/// Whether a server is ready for work, within `server_list_timeout`.
-pub fn probe(settings: &Settings, http: &Http, server: &Address) -> Result<()> {
-    let ask = |service: &str| {
-        let request = request(
-            settings,
-            "GET",
-            server,
-            &format!("/status/v1/simple/{service}"),
-            "get the status of",
-        );
-        http.send(request.within(settings.server_list_timeout.nonzero()))
-    };
-    let reply = ask("server")?.found()?.map_or_else(|| ask("master")?.success(), Ok)?;
-    reply.bytes(REPLY_LIMIT).map(drop)
 }
 
 pub(super) fn form(pairs: &[(&str, &str)]) -> String {
@@ -78,9 +66,19 @@ impl<'a> Server<'a> {
             address,
             environment: environment.to_owned(),
             code_id: None,
-            has_standby: &|| false,
+            pool: None,
             outage: RefCell::default(),
         }
+    }
+
+    /// The run's own server, which the pool can replace.
+    pub fn in_pool(pool: &'a ServerPool<'a>, address: Result<Address>, environment: &str) -> Self {
+        Self { pool: Some(pool), ..Self::new(pool.client(), address, environment) }
+    }
+
+    /// Whether this error is the loss of this server, and another can take over.
+    pub fn can_fail_over(&self, cause: &Error) -> bool {
+        self.pool.is_some_and(|pool| pool.can_fail_over(cause))
     }
 
     /// Whether there is a server to ask, and credentials to ask it with.

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::time::{Duration, Instant};
 
-use super::api::{JSON, Server};
+use super::api::{JSON, Outage, Server};
 use super::{Client, ssldir};
 use crate::base::error::{Doing, Error, ErrorKind, Result, error};
 use crate::base::text::{self, percent_decode, percent_encode};
@@ -48,21 +48,20 @@ impl Server<'_> {
             return exchange(self.client.api()?, &other.or_port(self.client.settings.serverport))
                 .map_err(without_failover);
         }
-        if let Some((cause, true)) = &*self.outage.borrow() {
-            return Err(cause
-                .clone()
-                .reworded(|cause| format!("The server was lost earlier in this run. {cause}")));
+        if let Some(Outage { cause, was_slow: true }) = &*self.outage.borrow() {
+            let reword = |cause| format!("The server was lost earlier in this run. {cause}");
+            return Err(cause.clone().reworded(reword));
         }
         let started = Instant::now();
-        let result = own.map_err(Clone::clone).and_then(|own| exchange(self.client.api()?, own));
-        result.map_err(|cause| {
-            if cause.kind() != ErrorKind::ServerLost {
-                return cause;
+        match own.map_err(Clone::clone).and_then(|own| exchange(self.client.api()?, own)) {
+            Err(cause) if cause.kind() == ErrorKind::ServerLost => {
+                let was_slow = started.elapsed() > SLOW_FAILURE;
+                let outage = Outage { cause: without_failover(cause.clone()), was_slow };
+                self.outage.replace(Some(outage));
+                if self.can_fail_over(&cause) { Err(cause) } else { Err(without_failover(cause)) }
             }
-            self.outage
-                .replace(Some((without_failover(cause.clone()), started.elapsed() > SLOW_FAILURE)));
-            if (self.has_standby)() { cause } else { without_failover(cause) }
-        })
+            result => result,
+        }
     }
 
     fn describe<T: serde::de::DeserializeOwned>(

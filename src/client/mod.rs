@@ -1,16 +1,24 @@
 //! The Puppet server's API, the CA's, and the ssldir.
+//!
+//! A [`Client`] holds a run's connections, a [`ServerPool`] chooses among the servers, and a
+//! [`Server`] is one of them in one environment. The loss of a server reaches a resource as
+//! `ErrorKind::ServerLost` only if another stands ready; otherwise that resource simply fails, and
+//! the run does what it can without files.
 
 mod api;
 mod ca;
 mod enrol;
 mod files;
+mod pool;
 mod refresh;
 pub mod ssldir;
 
 use std::cell::OnceCell;
 
-pub use api::{CatalogRequest, Server, probe};
+pub use api::{CatalogRequest, Server};
 pub use enrol::{Enrolment, ask_for_certificate, next_asking, wait_for_certificate};
+pub use pool::ServerPool;
+use pool::probe;
 pub use refresh::refresh;
 
 use crate::base::error::Result;

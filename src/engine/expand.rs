@@ -1,44 +1,38 @@
-//! Resources that join the graph during the run.
+//! Resources that join the graph during the run, such as the files of a recursive directory.
 
 use std::collections::HashSet;
 
-use super::graph::NodeId;
-use super::item::{Body, inherit};
+use super::generate::inherit;
+use super::graph::{NodeId, Rank};
+use super::item::Body;
 use super::plan::{Plan, Role};
 use crate::base::error::{Result, fail};
-use crate::resource::{Declaration, Generated};
+use crate::resource::{Declaration, Generated, Resource, ResourceId};
+
+/// A node that a maker added or amended, and the one that it must follow.
+struct Graft {
+    node: NodeId,
+    after: NodeId,
+}
 
 impl Plan<'_> {
     /// Puts the new resources after `maker`, and a sentinel after them that takes over its
     /// dependents.
     pub(super) fn graft(&mut self, maker: NodeId, generated: Vec<Generated>) -> Result<()> {
-        let (maker_id, _) = self.nodes[maker];
-
-        let next_rank = |plan: &Self| plan.graph.rank(maker).generated(plan.graph.len() as u32);
         let first_new = self.graph.len();
-        let mut made: Vec<(NodeId, NodeId)> = Vec::with_capacity(generated.len());
+        let mut grafts: Vec<Graft> = Vec::with_capacity(generated.len());
         let mut result = Ok(());
-        for Generated { mut declaration, resource, after } in generated {
-            let id = self
-                .catalog
-                .twin(&declaration)
-                .map(|twin| self.amend(twin, &declaration))
-                .unwrap_or_else(|| {
-                    inherit(&self.catalog[maker_id], &mut declaration);
-                    let body = resource.map_or_else(
-                        || Body::parse(&self.catalog, &declaration).unwrap_or_else(Body::Doomed),
-                        Body::Ready,
-                    );
-                    let id = self.add(declaration, body, self.items[maker_id].path.clone())?;
-                    let node = self.add_node(id, Role::Resource, next_rank(self));
-                    (self.items[id].entry, self.items[id].exit) = (node, node);
-                    Ok(id)
-                });
-            match id {
-                Ok(id) => made.push((
-                    self.items[id].entry,
-                    after.and_then(|at| made.get(at)).map_or(maker, |(node, _)| *node),
-                )),
+        for Generated { declaration, resource, after } in generated {
+            let added = match self.catalog.twin(&declaration) {
+                Some(twin) => self.amend(twin, &declaration),
+                None => self.add_after(maker, declaration, resource),
+            };
+            let after = match after.and_then(|index| grafts.get(index)) {
+                Some(earlier) => earlier.node,
+                None => maker,
+            };
+            match added {
+                Ok(id) => grafts.push(Graft { node: self.items[id].entry, after }),
                 // Those already added still need their edges, or they would run out of order.
                 Err(cause) => {
                     result = Err(cause);
@@ -47,19 +41,42 @@ impl Plan<'_> {
             }
         }
 
-        let sentinel = self.add_node(maker_id, Role::Sentinel, next_rank(self));
-        let older: HashSet<NodeId> =
-            made.iter().map(|(node, _)| *node).filter(|node| *node < first_new).collect();
-        self.graph.move_outgoing(maker, sentinel, |dependent| !older.contains(&dependent));
-        for (node, after) in made {
-            self.graph.add_edge(node, sentinel, true);
-            self.graph.add_edge(after, node, false);
+        let sentinel = self.add_node(self.nodes[maker].id, Role::Sentinel, self.rank_after(maker));
+        // An amended resource comes before the sentinel, so it cannot also wait for it.
+        let amended: HashSet<NodeId> =
+            grafts.iter().map(|graft| graft.node).filter(|&node| node < first_new).collect();
+        self.graph.move_outgoing(maker, sentinel, |dependent| !amended.contains(&dependent));
+        for graft in grafts {
+            self.graph.add_edge(graft.node, sentinel, true);
+            self.graph.add_edge(graft.after, graft.node, false);
         }
         self.graph.add_edge(maker, sentinel, true);
         result
     }
 
-    fn amend(&mut self, id: usize, amendment: &Declaration) -> Result<usize> {
+    fn rank_after(&self, maker: NodeId) -> Rank {
+        self.graph.rank(maker).generated(self.graph.len())
+    }
+
+    fn add_after(
+        &mut self,
+        maker: NodeId,
+        mut declaration: Declaration,
+        parsed: Option<Box<dyn Resource>>,
+    ) -> Result<ResourceId> {
+        inherit(self.declaration_at(maker), &mut declaration);
+        let body = match parsed {
+            Some(resource) => Body::Ready(resource),
+            None => Body::parse_or_doom(self.catalog.types(), &declaration),
+        };
+        let path = self.items[self.nodes[maker].id].path.clone();
+        let id = self.add(declaration, body, path)?;
+        self.place(id, self.rank_after(maker));
+        Ok(id)
+    }
+
+    /// Sets parameters on a resource that the catalog has already.
+    fn amend(&mut self, id: ResourceId, amendment: &Declaration) -> Result<ResourceId> {
         if self.graph.is_taken(self.items[id].entry) {
             fail!(
                 "{} has been applied already; it must come after this resource",
@@ -70,8 +87,7 @@ impl Plan<'_> {
             self.catalog[id].set(name, value.clone());
         }
         self.catalog[id].sensitive.extend(&amendment.sensitive);
-        self.items[id].body =
-            Body::parse(&self.catalog, &self.catalog[id]).unwrap_or_else(Body::Doomed);
+        self.items[id].body = Body::parse_or_doom(self.catalog.types(), &self.catalog[id]);
         Ok(id)
     }
 }

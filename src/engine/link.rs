@@ -1,12 +1,18 @@
 //! Relationships: declared, automatic, and from containment.
+//!
+//! A declared relationship always holds. An implied one gives way to any that the same two
+//! resources have already, in either direction, so that a manifest can overrule it.
 
 use std::collections::HashSet;
 
+use foldhash::fast::RandomState;
+
+use super::generate::Generation;
 use super::graph::Rank;
 use super::item::Body;
-use super::plan::{Plan, Role};
+use super::plan::Plan;
 use crate::base::error::{Result, fail};
-use crate::resource::RelationKind;
+use crate::resource::{RelationKind, ResourceId};
 
 const RELATIONSHIPS: [(&str, RelationKind); 4] = [
     ("require", RelationKind::Require),
@@ -15,115 +21,104 @@ const RELATIONSHIPS: [(&str, RelationKind); 4] = [
     ("notify", RelationKind::Notify),
 ];
 
-/// Between two items.
-struct Link {
-    first: usize,
-    then: usize,
-    refreshes: bool,
+pub(super) struct Link {
+    pub first: ResourceId,
+    pub then: ResourceId,
+    pub refreshes: bool,
 }
 
 impl Link {
-    fn new(own: usize, kind: RelationKind, other: usize) -> Self {
-        let (first, then) = if matches!(kind, RelationKind::Require | RelationKind::Subscribe) {
-            (other, own)
-        } else {
-            (own, other)
-        };
-        Self {
-            first,
-            then,
-            refreshes: matches!(kind, RelationKind::Subscribe | RelationKind::Notify),
+    fn new(own: ResourceId, kind: RelationKind, other: ResourceId) -> Self {
+        match kind {
+            RelationKind::Require => Self { first: other, then: own, refreshes: false },
+            RelationKind::Subscribe => Self { first: other, then: own, refreshes: true },
+            RelationKind::Before => Self { first: own, then: other, refreshes: false },
+            RelationKind::Notify => Self { first: own, then: other, refreshes: true },
         }
     }
 }
 
 impl Plan<'_> {
-    pub(super) fn link(&mut self, order: &[usize], generations: &[(usize, usize)]) -> Result<()> {
-        for (place, &id) in (0..).zip(order) {
-            let is_container = self.catalog[id].is_container;
-            let entry = self.add_node(
-                id,
-                if is_container { Role::Entry } else { Role::Resource },
-                Rank::in_catalog(place),
-            );
-            let exit = if is_container {
-                self.add_node(id, Role::Exit, Rank::in_catalog(place))
-            } else {
-                entry
-            };
-            (self.items[id].entry, self.items[id].exit) = (entry, exit);
+    /// Builds the graph.
+    pub(super) fn link(&mut self, generation: Generation) -> Result<()> {
+        let mut declared = Vec::new();
+        let mut implied = generation.links;
+        for (place, &id) in generation.order.iter().enumerate() {
+            self.place(id, Rank::in_catalog(place));
+            self.find_declared(id, &mut declared)?;
+            self.find_automatic(id, &mut implied);
         }
 
-        let mut links = self.declared_links(order)?;
-        let mut related: HashSet<_> = links.iter().map(|link| (link.first, link.then)).collect();
-        let generated =
-            generations.iter().map(|&(first, then)| Link { first, then, refreshes: false });
-        for link in generated.chain(order.iter().flat_map(|&id| self.automatic_links(id))) {
-            if link.first != link.then
-                && !related.contains(&(link.then, link.first))
-                && related.insert((link.first, link.then))
-            {
-                links.push(link);
+        let mut related = HashSet::with_hasher(RandomState::default());
+        for link in &declared {
+            related.insert((link.first, link.then));
+            self.add_link(link);
+        }
+        for link in &implied {
+            let is_overruled = link.first == link.then
+                || related.contains(&(link.then, link.first))
+                || related.contains(&(link.first, link.then));
+            if !is_overruled {
+                related.insert((link.first, link.then));
+                self.add_link(link);
             }
         }
-        for link in links {
-            self.graph.add_edge(
-                self.items[link.first].exit,
-                self.items[link.then].entry,
-                link.refreshes,
-            );
-        }
+        self.link_containers();
+        Ok(())
+    }
 
-        for &(outer, inner) in &self.containment {
-            self.graph.add_edge(self.items[outer].entry, self.items[inner].entry, true);
-            self.graph.add_edge(self.items[inner].exit, self.items[outer].exit, true);
+    fn add_link(&mut self, link: &Link) {
+        let (from, to) = (self.items[link.first].exit, self.items[link.then].entry);
+        self.graph.add_edge(from, to, link.refreshes);
+    }
+
+    /// Events that reach a container reach its members, and theirs leave through it.
+    fn link_containers(&mut self) {
+        let mut has_members = vec![false; self.items.len()];
+        for membership in &self.memberships {
+            let container = &self.items[membership.container];
+            let member = &self.items[membership.member];
+            self.graph.add_edge(container.entry, member.entry, true);
+            self.graph.add_edge(member.exit, container.exit, true);
+            has_members[membership.container] = true;
         }
-        let filled: HashSet<usize> = self.containment.iter().map(|(outer, _)| *outer).collect();
-        for (_, item) in self
-            .items
-            .iter()
-            .enumerate()
-            .filter(|(id, item)| item.entry != item.exit && !filled.contains(id))
-        {
-            self.graph.add_edge(item.entry, item.exit, false);
+        // An empty container passes order on, but no events.
+        for (id, item) in self.items.iter().enumerate() {
+            if self.catalog[id].is_container && !has_members[id] {
+                self.graph.add_edge(item.entry, item.exit, false);
+            }
+        }
+    }
+
+    fn find_declared(&self, id: ResourceId, links: &mut Vec<Link>) -> Result<()> {
+        let declaration = &self.catalog[id];
+        for (name, kind) in RELATIONSHIPS {
+            for reference in declaration.get(name).flattened() {
+                let Some(other) = self.catalog.resolve(&reference.to_string()) else {
+                    let role = match kind {
+                        RelationKind::Require | RelationKind::Subscribe => "dependency",
+                        RelationKind::Before | RelationKind::Notify => "dependent",
+                    };
+                    fail!(
+                        "Could not find {role} {reference} for {}{}",
+                        declaration.reference,
+                        declaration.location()
+                    );
+                };
+                links.push(Link::new(id, kind, other));
+            }
         }
         Ok(())
     }
 
-    fn declared_links(&self, order: &[usize]) -> Result<Vec<Link>> {
-        let mut links = Vec::new();
-        for &id in order {
-            let declaration = &self.catalog[id];
-            for (name, kind) in RELATIONSHIPS {
-                for reference in declaration.get(name).flattened() {
-                    let Some(other) = self.catalog.resolve(&reference.to_string()) else {
-                        let role = if matches!(name, "require" | "subscribe") {
-                            "dependency"
-                        } else {
-                            "dependent"
-                        };
-                        fail!(
-                            "Could not find {role} {reference} for {}{}",
-                            declaration.reference,
-                            declaration.location()
-                        );
-                    };
-                    links.push(Link::new(id, kind, other));
-                }
+    fn find_automatic(&self, id: ResourceId, links: &mut Vec<Link>) {
+        let (Body::Ready(resource) | Body::Waiting(Some(resource))) = &self.items[id].body else {
+            return;
+        };
+        for relation in resource.relations(&self.catalog) {
+            if let Some(other) = self.catalog.id_of(relation.type_name, &relation.name) {
+                links.push(Link::new(id, relation.kind, other));
             }
         }
-        Ok(links)
-    }
-
-    fn automatic_links(&self, id: usize) -> Vec<Link> {
-        let (Body::Ready(resource) | Body::Waiting(Some(resource))) = &self.items[id].body else {
-            return Vec::new();
-        };
-        let relations = resource.relations(&self.catalog).into_iter();
-        relations
-            .filter_map(|it| {
-                Some(Link::new(id, it.kind, self.catalog.id_of(it.type_name, &it.name)?))
-            })
-            .collect()
     }
 }

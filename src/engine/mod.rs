@@ -1,8 +1,25 @@
 //! The engine: it orders a catalog's resources and applies them, knowing types only through
 //! [`crate::resource`].
+//!
+//! A [`Plan`] is made first and changes nothing, so a catalog with a bad value, a duplicate or a
+//! missing dependency is refused whole. A [`Transaction`] then walks the plan's graph, in catalog
+//! order wherever relationships leave a choice, and gives each resource one status.
+//!
+//! | Step | Files |
+//! |---|---|
+//! | planning | `plan` leads; `item` parses, then `contain`, `generate` and `link` |
+//! | walking | `transaction` leads; `graph` picks the next, `select` and `failures` skip |
+//! | one resource | `evaluate` leads; `expand`, then `harness` and `event`, then `refresh` |
+//! | only looking | `review`, `cycles`, `dot` |
 
+mod contain;
+mod cycles;
 mod dot;
+mod evaluate;
+mod event;
 mod expand;
+mod failures;
+mod generate;
 mod graph;
 mod harness;
 mod item;
@@ -10,10 +27,13 @@ mod link;
 mod plan;
 mod refresh;
 mod review;
+mod rules;
+mod select;
 #[cfg(test)]
 mod tests;
 mod transaction;
 
 pub use plan::Plan;
-pub use review::{instances, observe, review, vet};
-pub use transaction::{Ending, Ledger, Rules, Transaction};
+pub use review::{Inspector, Observed, Providers, Review};
+pub use rules::Rules;
+pub use transaction::{Ending, Ledger, Transaction};

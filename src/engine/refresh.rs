@@ -1,8 +1,12 @@
 //! Refresh: passing events along the graph, delivering them, and keeping count of what is owed.
+//!
+//! Puppet forgets a refresh if the run dies between a change and its subscriber, and the next run
+//! sees nothing to change. So each refresh goes on record as a debt before the change that causes
+//! it, and is settled once it has been delivered. An old debt is one that an earlier run left.
 
+use super::event::explain;
 use super::graph::NodeId;
-use super::harness::explain;
-use super::plan::{Plan, Role};
+use super::plan::{Node, Plan, Role};
 use super::transaction::{Ledger, Transaction, Visit};
 use crate::base::error::ErrorKind;
 use crate::log::{self, Level};
@@ -10,15 +14,27 @@ use crate::report::{Event, Outcome, Status};
 use crate::resource::Resource;
 use crate::sys::signals::{self, Stop};
 
-/// The events that have reached a node.
-#[derive(Clone, Copy, Default)]
-pub struct Notices {
-    pub count: usize,
-    /// At least one is of a change that was really made.
-    pub is_real: bool,
+/// What one node knows of refreshes.
+#[derive(Clone, Default)]
+pub(super) struct Refreshes {
+    /// Those that have reached it.
+    pub events: Events,
+    /// The debts that an event here leads to are on record.
+    is_promised: bool,
+    has_old_debt: bool,
 }
 
-impl Notices {
+#[derive(Clone, Copy, Default)]
+pub(super) struct Events {
+    count: usize,
+    /// At least one is of a change that was really made, and not just shown under noop.
+    is_real: bool,
+}
+
+impl Events {
+    const ONE_REAL: Self = Self { count: 1, is_real: true };
+    const ONE_SHOWN: Self = Self { count: 1, is_real: false };
+
     pub fn of(events: &[Event]) -> Self {
         Self {
             count: events.len(),
@@ -31,15 +47,28 @@ impl Notices {
         self.is_real |= more.is_real;
     }
 
-    fn counted(self) -> String {
-        format!("'refresh' from {} event{}", self.count, if self.count == 1 { "" } else { "s" })
+    fn in_words(self) -> String {
+        let plural = if self.count == 1 { "" } else { "s" };
+        format!("'refresh' from {} event{plural}", self.count)
     }
 }
 
+/// What a resource's turn did to any refresh that it was owed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Debt {
+    Settled,
+    Stands,
+}
+
 impl Plan<'_> {
-    fn takes_notices(&self, node: NodeId) -> bool {
-        let (id, role) = self.nodes[node];
-        role != Role::Resource || self.items[id].is_refreshable()
+    /// The nodes that hear of this one's events.
+    fn subscribers(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let listeners = self.graph.outgoing(node).filter(|edge| edge.refreshes);
+        listeners.map(|edge| edge.to).filter(|&node| self.takes_events(node))
+    }
+
+    fn takes_events(&self, node: NodeId) -> bool {
+        !self.is_resource(node) || self.items[self.nodes[node].id].is_refreshable
     }
 
     /// Puts on record every refresh that a change to `node` leads to. Each container is walked once
@@ -52,20 +81,21 @@ impl Plan<'_> {
         ledger: &mut Ledger,
     ) {
         let Some(owed) = &mut ledger.owed else { return };
-        let subscribers = |node: NodeId| {
-            self.graph.outgoing(node).filter(|edge| edge.refreshes).map(|edge| edge.to)
-        };
+        let mut reached: Vec<NodeId> = self.subscribers(node).collect();
+        if includes_itself && self.takes_events(node) {
+            reached.push(node);
+        }
         let mut debts = Vec::new();
-        let mut reached: Vec<NodeId> =
-            subscribers(node).chain(includes_itself.then_some(node)).collect();
         while let Some(next) = reached.pop() {
-            if !self.takes_notices(next) || std::mem::replace(&mut visits[next].is_promised, true) {
+            if visits[next].refreshes.is_promised {
                 continue;
             }
-            match self.nodes[next] {
-                (id, Role::Resource) if self.items[id].noop.unwrap_or(self.host.settings.noop) => {}
-                (id, Role::Resource) => debts.push(self.catalog[id].reference.clone()),
-                _ => reached.extend(subscribers(next)),
+            visits[next].refreshes.is_promised = true;
+            let Node { id, role } = self.nodes[next];
+            if role != Role::Resource {
+                reached.extend(self.subscribers(next));
+            } else if !self.is_noop(id) {
+                debts.push(self.catalog[id].reference.clone());
             }
         }
         owed.incur(debts);
@@ -76,96 +106,96 @@ impl Transaction<'_, '_> {
     /// Takes up what an earlier run left owing.
     pub(super) fn inherit_debts(&mut self) {
         let Some(owed) = &mut self.ledger.owed else { return };
-        for reference in owed.debts().cloned().collect::<Vec<_>>() {
-            match self.plan.catalog.resolve(&reference).map(|id| self.plan.items[id].entry) {
-                Some(node) => self.visits[node].has_old_debt = true,
-                None if self.rules.is_whole_catalog && !self.plan.host.settings.noop => {
-                    log::notice(format_args!(
-                        "Dropping the refresh owed to {reference}, which is no longer in the \
-                         catalog"
-                    ));
-                    owed.settle(&reference);
-                }
-                None => {}
+        let may_drop = self.plan.rules.is_whole_catalog && !self.plan.rules.noop;
+        let debts: Vec<_> = owed.debts().cloned().collect();
+        for reference in debts {
+            if let Some(id) = self.plan.catalog.resolve(&reference) {
+                self.visits[self.plan.items[id].entry].refreshes.has_old_debt = true;
+            } else if may_drop {
+                log::notice(format_args!(
+                    "Dropping the refresh owed to {reference}, which is no longer in the catalog"
+                ));
+                owed.settle(&reference);
             }
         }
     }
 
-    pub(super) fn notify_subscribers(&mut self, node: NodeId, notices: Notices) {
-        if notices.count == 0 {
+    pub(super) fn settle(&mut self, node: NodeId) {
+        if let Some(owed) = &mut self.ledger.owed {
+            owed.settle(&self.plan.declaration_at(node).reference);
+        }
+    }
+
+    /// For a resource that is not applied. An old debt waits for a run in which it is.
+    pub(super) fn drop_new_debt(&mut self, node: NodeId) {
+        if !self.visits[node].refreshes.has_old_debt {
+            self.settle(node);
+        }
+    }
+
+    pub(super) fn notify_subscribers(&mut self, node: NodeId, events: Events) {
+        if events.count == 0 {
             return;
         }
-        for edge in self
-            .plan
-            .graph
-            .outgoing(node)
-            .filter(|edge| edge.refreshes && self.plan.takes_notices(edge.to))
-        {
-            let (target, role) = self.plan.nodes[edge.to];
-            if matches!(role, Role::Resource | Role::Entry) {
-                self.log(
-                    node,
-                    Level::Info,
-                    format_args!("Scheduling refresh of {}", self.plan.catalog[target].reference),
-                );
+        for subscriber in self.plan.subscribers(node) {
+            if matches!(self.plan.nodes[subscriber].role, Role::Resource | Role::Entry) {
+                let reference = &self.plan.declaration_at(subscriber).reference;
+                self.log(node, Level::Info, format_args!("Scheduling refresh of {reference}"));
             }
-            self.visits[edge.to].notices.add(notices);
+            self.visits[subscriber].refreshes.events.add(events);
         }
     }
 
-    /// A container's edge turns any number of events into one.
+    /// A node that is no resource turns any number of events into one.
     pub(super) fn relay(&mut self, node: NodeId) {
-        let notices = self.visits[node].notices;
-        if notices.count > 0 {
-            let is_real = notices.is_real && !self.rules.noop;
-            if !is_real {
-                self.log(
-                    node,
-                    Level::Notice,
-                    format_args!("Would have triggered {}", notices.counted()),
-                );
-            }
-            self.notify_subscribers(node, Notices { count: 1, is_real });
+        let events = self.visits[node].refreshes.events;
+        if events.count == 0 {
+            return;
+        }
+        if events.is_real && !self.plan.rules.noop {
+            self.notify_subscribers(node, Events::ONE_REAL);
+        } else {
+            self.only_show_refresh(node, events);
         }
     }
 
-    /// Returns whether any debt to this resource is now settled.
+    fn only_show_refresh(&mut self, node: NodeId, events: Events) {
+        self.log(node, Level::Notice, format_args!("Would have triggered {}", events.in_words()));
+        self.notify_subscribers(node, Events::ONE_SHOWN);
+    }
+
     pub(super) fn deliver_refresh(
         &mut self,
         node: NodeId,
         resource: &mut dyn Resource,
         status: &mut Status,
-    ) -> bool {
-        let (id, _) = self.plan.nodes[node];
-        let mut notices = self.visits[node].notices;
-        if self.visits[node].has_old_debt && !notices.is_real {
+    ) -> Debt {
+        let id = self.plan.nodes[node].id;
+        let Refreshes { mut events, has_old_debt, .. } = self.visits[node].refreshes;
+        if has_old_debt && !events.is_real {
             self.log(node, Level::Info, "A refresh is owed from a run that was cut short");
-            notices.add(Notices { count: 1, is_real: true });
+            events.add(Events::ONE_REAL);
         }
-        if notices.count == 0 {
-            return true;
+        if events.count == 0 {
+            return Debt::Settled;
         }
-        if !notices.is_real || self.is_noop(id) {
-            self.log(
-                node,
-                Level::Notice,
-                format_args!("Would have triggered {}", notices.counted()),
-            );
-            self.notify_subscribers(node, Notices { count: 1, is_real: false });
-            return !self.visits[node].has_old_debt;
+        if !events.is_real || self.plan.is_noop(id) {
+            self.only_show_refresh(node, events);
+            return if has_old_debt { Debt::Stands } else { Debt::Settled };
         }
+
         self.plan.promise_refreshes(node, false, &mut self.visits, self.ledger);
         let cx = self.plan.context(id);
-        let result = resource.refresh(&cx);
+        let refreshed = resource.refresh(&cx);
         cx.host.caches.host_may_have_changed();
-        match result {
+        match refreshed {
             Ok(()) => {
-                let message = format!("Triggered {}", notices.counted());
+                let message = format!("Triggered {}", events.in_words());
                 cx.log(Level::Notice, &message);
                 status.events.push(Event::new("refresh", Outcome::Success, message));
                 status.restarted = true;
-                self.notify_subscribers(node, Notices { count: 1, is_real: true });
-                true
+                self.notify_subscribers(node, Events::ONE_REAL);
+                Debt::Settled
             }
             Err(cause) => {
                 let message = format!("Failed to call refresh: {}", explain(&cx, &cause));
@@ -174,8 +204,12 @@ impl Transaction<'_, '_> {
                 status.failed_to_restart = true;
                 // The signal that stopped us may have reached the command too. It gets one more
                 // try, and no more, because the command may be what sends that signal.
-                cause.kind() != ErrorKind::Stopped
-                    && (signals::stop() == Stop::No || self.visits[node].has_old_debt)
+                let gets_another_try = signals::stop() != Stop::No && !has_old_debt;
+                if cause.kind() == ErrorKind::Stopped || gets_another_try {
+                    Debt::Stands
+                } else {
+                    Debt::Settled
+                }
             }
         }
     }

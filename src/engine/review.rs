@@ -1,115 +1,126 @@
-//! Looking at resources without applying them.
+//! Looking at resources without applying them, for `poppet check` and `poppet resource`.
+
+use std::rc::Rc;
 
 use super::item::{Body, lacks};
-use super::{Ledger, Plan, Rules, Transaction};
-use crate::base::error::{Error, ErrorKind, Result, fail};
+use super::{Plan, Rules, cycles};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::catalog::Containment;
 use crate::deferred;
 use crate::log::{self, Level};
-use crate::resource::{Catalog, Context, Declaration, Host, Property, Type};
+use crate::resource::{Catalog, Context, Declaration, Host, Property, ResourceType, TypeRegistry};
 
-fn bare_context<'a>(
-    host: &'a Host<'a>,
-    catalog: &'a Catalog,
-    declaration: &'a Declaration,
-) -> Context<'a> {
-    Context {
-        host,
-        catalog,
-        declaration,
-        path: &[],
-        level: Level::Notice,
-        noop: host.settings.noop,
+pub struct Inspector<'a> {
+    pub host: &'a Host<'a>,
+    pub types: Rc<TypeRegistry>,
+}
+
+/// Whether this host's tools say anything about the catalog, which may be another host's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Providers {
+    Choose,
+    Ignore,
+}
+
+/// A resource, with all that would keep poppet from applying it.
+pub struct Review {
+    pub declaration: Declaration,
+    pub problems: Vec<Error>,
+}
+
+pub struct Observed {
+    pub property: Property,
+    /// Its value as events would show it.
+    pub shown: String,
+}
+
+impl Inspector<'_> {
+    /// Goes on past each problem, where a run would stop at the first bad value.
+    pub fn review(&self, declarations: Vec<Declaration>, providers: Providers) -> Vec<Review> {
+        let mut catalog = Catalog::new(self.types.clone());
+        let mut duplicates = Vec::new();
+        for declaration in declarations {
+            if let Err(cause) = catalog.add(declaration.clone()) {
+                duplicates.push(Review { declaration, problems: vec![cause] });
+            }
+        }
+        let mut reviews = Vec::new();
+        for declaration in catalog.all().iter().filter(|it| !it.is_container) {
+            let problems = self.problems(&self.context(&catalog, declaration), providers);
+            reviews.push(Review { declaration: declaration.clone(), problems });
+        }
+        reviews.extend(duplicates);
+        reviews
     }
-}
 
-/// Each resource, with all that would keep poppet from applying it. `is_for_this_host` lets
-/// providers be chosen too.
-pub fn review(
-    host: &Host,
-    types: &'static [&'static Type],
-    declarations: Vec<Declaration>,
-    is_for_this_host: bool,
-) -> Vec<(Declaration, Vec<Error>)> {
-    let mut catalog = Catalog::new(types);
-    let duplicates: Vec<_> = declarations
-        .into_iter()
-        .filter_map(|it| catalog.add(it.clone()).err().map(|cause| (it, vec![cause])))
-        .collect();
-    let problems = |declaration: &Declaration| {
-        let mut problems = lacks(&catalog, declaration);
-        problems
-            .extend(declaration.parameters.iter().flat_map(|(_, value)| deferred::lacks(value)));
-        if problems.is_empty() {
-            problems.extend(match Body::parse(&catalog, declaration) {
-                Ok(Body::Doomed(cause)) | Err(cause) => Some(cause),
+    fn problems(&self, cx: &Context, providers: Providers) -> Vec<Error> {
+        let mut problems = match self.types.find(cx.declaration.type_name) {
+            Ok(resource_type) => lacks(&*resource_type, cx.declaration),
+            Err(cause) => vec![cause],
+        };
+        for (_, value) in &cx.declaration.parameters {
+            problems.extend(deferred::lacks(value));
+        }
+        if !problems.is_empty() {
+            return problems;
+        }
+        match Body::parse(&self.types, cx.declaration) {
+            Ok(Body::Doomed(cause)) | Err(cause) => vec![cause],
+            Ok(Body::Ready(mut resource)) if providers == Providers::Choose => {
+                let causes = [resource.choose_provider(cx).err(), resource.generate(cx).err()];
                 // A provider that is merely missing may be installed by the run.
-                Ok(Body::Ready(mut resource)) if is_for_this_host => {
-                    let cx = bare_context(host, &catalog, declaration);
-                    let causes =
-                        [resource.choose_provider(&cx).err(), resource.generate(&cx).err()];
-                    causes
-                        .into_iter()
-                        .flatten()
-                        .find(|cause| cause.kind() == ErrorKind::Unsupported)
-                }
-                Ok(_) => None,
-            });
+                let is_lack = |cause: &Error| cause.kind() == ErrorKind::Unsupported;
+                Vec::from_iter(causes.into_iter().flatten().find(is_lack))
+            }
+            Ok(_) => Vec::new(),
         }
-        (declaration.clone(), problems)
-    };
-    catalog
-        .all()
-        .iter()
-        .filter(|declaration| !declaration.is_container)
-        .map(problems)
-        .chain(duplicates)
-        .collect()
-}
+    }
 
-/// Why a run would refuse the whole catalog, such as for a cycle.
-pub fn vet(
-    host: &Host,
-    types: &'static [&'static Type],
-    declarations: Vec<Declaration>,
-    containment: &[(&str, String)],
-) -> Result<()> {
-    log::quietly(|| {
-        let plan = Plan::new(host, types, declarations, containment)?;
-        Transaction::new(plan, Rules::from_settings(host.settings), &mut Ledger::default()).vet()
-    })
-}
-
-/// What of a type is on the host.
-pub fn instances(
-    host: &Host,
-    types: &'static [&'static Type],
-    kind: &Type,
-) -> Result<Vec<Declaration>> {
-    let Some(list) = kind.instances else {
-        fail!("Resources of type {} cannot be listed; name one", kind.name)
-    };
-    list(&bare_context(host, &Catalog::new(types), &Declaration::new(kind.name, "")))
-}
-
-/// Every property of a resource, as it is now. Each comes with the way that events would show it.
-pub fn observe(
-    host: &Host,
-    types: &'static [&'static Type],
-    declaration: &Declaration,
-) -> Result<Vec<(Property, String)>> {
-    let (catalog, declaration) = (Catalog::new(types), declaration.clone().with("audit", "all"));
-    let cx = bare_context(host, &catalog, &declaration);
-    match Body::parse(&catalog, &declaration)? {
-        Body::Ready(mut resource) => {
-            resource.choose_provider(&cx)?;
-            Ok(resource
-                .observe(&cx)?
-                .into_iter()
-                .map(|property| (resource.show_is(&cx, &property), property))
-                .map(|(shown, it)| (it, shown))
-                .collect())
+    /// Why a run would refuse the whole catalog, such as for a cycle.
+    pub fn vet(&self, declarations: Vec<Declaration>, containment: &[Containment]) -> Result<()> {
+        let rules = Rules::from_settings(self.host.settings);
+        let types = self.types.clone();
+        let plan = log::quietly(|| Plan::new(self.host, types, rules, declarations, containment))?;
+        let cycles = cycles::find(&plan.graph);
+        if !cycles.is_empty() {
+            return Err(Error::new(cycles::describe(&plan, &cycles)));
         }
-        Body::Doomed(cause) => Err(cause),
-        _ => Ok(Vec::new()),
+        plan.refuse_unknown_schedules()
+    }
+
+    /// What of a type is on the host.
+    pub fn instances(&self, resource_type: &dyn ResourceType) -> Result<Vec<Declaration>> {
+        let catalog = Catalog::new(self.types.clone());
+        let nameless = Declaration::new(resource_type.name(), "");
+        resource_type.instances(&self.context(&catalog, &nameless))
+    }
+
+    /// Every property of a resource, as it is now.
+    pub fn observe(&self, declaration: &Declaration) -> Result<Vec<Observed>> {
+        let catalog = Catalog::new(self.types.clone());
+        let declaration = declaration.clone().with("audit", "all");
+        let cx = self.context(&catalog, &declaration);
+        let mut resource = match Body::parse(&self.types, &declaration)? {
+            Body::Ready(resource) => resource,
+            Body::Doomed(cause) => return Err(cause),
+            Body::Container | Body::Waiting(_) | Body::Taken => return Ok(Vec::new()),
+        };
+        resource.choose_provider(&cx)?;
+        let mut observed = Vec::new();
+        for property in resource.observe(&cx)? {
+            observed.push(Observed { shown: resource.show_is(&cx, &property), property });
+        }
+        Ok(observed)
+    }
+
+    fn context<'c>(&'c self, catalog: &'c Catalog, declaration: &'c Declaration) -> Context<'c> {
+        Context {
+            host: self.host,
+            catalog,
+            declaration,
+            path: &[],
+            level: Level::Notice,
+            noop: self.host.settings.noop,
+        }
     }
 }

@@ -1,4 +1,7 @@
-//! The catalog's declarations, and the names that they go by.
+//! The catalog that is being applied: its declarations, and the names that they go by.
+//!
+//! A resource answers to its title, its aliases and its identity, and no two resources of a type
+//! may share any of those. Generated resources join it during the run; none ever leaves.
 
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
@@ -6,104 +9,131 @@ use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 
-use super::{Declaration, Type};
+use super::{Declaration, TypeRegistry};
 use crate::base::error::{Result, fail};
 use crate::catalog::{reference, split_reference};
 
+/// A resource's place in its [`Catalog`].
+pub type ResourceId = usize;
+
 pub struct Catalog {
-    types: &'static [&'static Type],
+    types: Rc<TypeRegistry>,
     declarations: Vec<Declaration>,
-    /// By reference, with the title, each alias and the identity.
-    index: HashMap<Rc<str>, usize, RandomState>,
-    by_type: HashMap<&'static str, Vec<usize>, RandomState>,
+    by_reference: HashMap<Rc<str>, ResourceId, RandomState>,
+    by_type: HashMap<&'static str, Vec<ResourceId>, RandomState>,
 }
 
 impl Catalog {
-    pub fn new(types: &'static [&'static Type]) -> Self {
+    pub fn new(types: Rc<TypeRegistry>) -> Self {
         Self {
             types,
             declarations: Vec::new(),
-            index: HashMap::default(),
+            by_reference: HashMap::default(),
             by_type: HashMap::default(),
         }
     }
 
-    pub fn type_named(&self, name: &str) -> Option<&'static Type> {
-        self.types.iter().copied().find(|known| known.name == name)
+    /// Makes room for this many more resources at once.
+    pub fn reserve(&mut self, count: usize) {
+        self.declarations.reserve(count);
+        self.by_reference.reserve(count);
     }
 
-    fn identity(&self, declaration: &Declaration) -> Option<String> {
-        (self.type_named(declaration.type_name).filter(|_| !declaration.is_container)?.identity)(
-            declaration,
-        )
+    pub fn types(&self) -> &TypeRegistry {
+        &self.types
     }
 
-    pub fn add(&mut self, mut declaration: Declaration) -> Result<usize> {
-        let id = self.declarations.len();
-        let aliases = declaration.get("alias").flattened().into_iter().map(ToString::to_string);
-        let others =
-            aliases.chain(self.identity(&declaration).filter(|name| name != declaration.title()));
+    /// Fails if another resource has one of its names.
+    pub fn add(&mut self, mut declaration: Declaration) -> Result<ResourceId> {
+        let type_name = declaration.type_name;
         let mut names = vec![declaration.reference.clone()];
-        names.extend(others.map(|name| reference(declaration.type_name, &name).into()));
-        if let Some((name, other)) =
-            names.iter().find_map(|name| Some((name, &self.declarations[*self.index.get(name)?])))
-        {
-            let (ours, theirs) = (&declaration.reference, &other.reference);
-            fail!(
-                "Duplicate declaration: {ours}{} and {theirs}{} are both {name}",
-                declaration.location(),
-                other.location()
-            );
+        for alias in declaration.get("alias").flattened() {
+            names.push(reference(type_name, &alias.to_string()).into());
         }
-        if self.type_named(declaration.type_name).is_some_and(|kind| kind.titled_by_identity)
-            && let Some(identity) = self.identity(&declaration)
+        let mut new_reference = None;
+        if !declaration.is_container
+            && let Ok(resource_type) = self.types.find(type_name)
+            && let Some(identity) = resource_type.identity(&declaration)
+            && identity != declaration.title()
         {
-            declaration.reference = reference(declaration.type_name, &identity).into();
+            let name: Rc<str> = reference(type_name, &identity).into();
+            if resource_type.is_titled_by_identity() {
+                new_reference = Some(name.clone());
+            }
+            names.push(name);
         }
-        self.index.extend(names.into_iter().map(|name| (name, id)));
-        self.by_type.entry(declaration.type_name).or_default().push(id);
+        self.refuse_duplicate(&declaration, &names)?;
+
+        if let Some(new_reference) = new_reference {
+            declaration.reference = new_reference;
+        }
+        let id = self.declarations.len();
+        for name in names {
+            self.by_reference.insert(name, id);
+        }
+        self.by_type.entry(type_name).or_default().push(id);
         self.declarations.push(declaration);
         Ok(id)
     }
 
+    fn refuse_duplicate(&self, new: &Declaration, names: &[Rc<str>]) -> Result<()> {
+        for name in names {
+            if let Some(&id) = self.by_reference.get(name) {
+                let old = &self.declarations[id];
+                fail!(
+                    "Duplicate declaration: {}{} and {}{} are both {name}",
+                    new.reference,
+                    new.location(),
+                    old.reference,
+                    old.location()
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The resource that this declaration would duplicate.
-    pub fn twin(&self, declaration: &Declaration) -> Option<usize> {
-        let other_name = || self.identity(declaration).filter(|name| name != declaration.title());
-        let by_identity =
-            || self.index.get(reference(declaration.type_name, &other_name()?).as_str());
-        self.index.get(&declaration.reference).or_else(by_identity).copied()
+    pub fn twin(&self, declaration: &Declaration) -> Option<ResourceId> {
+        if let Some(&id) = self.by_reference.get(&declaration.reference) {
+            return Some(id);
+        }
+        if declaration.is_container {
+            return None;
+        }
+        let identity = self.types.known(declaration.type_name)?.identity(declaration)?;
+        if identity == declaration.title() {
+            return None;
+        }
+        self.id_of_exactly(declaration.type_name, &identity)
     }
 
     /// [`Self::id_of`], for a name that is already spelled as an identity would be. It is much
     /// cheaper on a miss.
-    pub fn id_of_exactly(&self, type_name: &str, name: &str) -> Option<usize> {
-        self.index.get(reference(type_name, name).as_str()).copied()
+    pub fn id_of_exactly(&self, type_name: &str, name: &str) -> Option<ResourceId> {
+        self.by_reference.get(reference(type_name, name).as_str()).copied()
     }
 
     /// By title, alias or identity.
-    pub fn id_of(&self, type_name: &str, name: &str) -> Option<usize> {
+    pub fn id_of(&self, type_name: &str, name: &str) -> Option<ResourceId> {
         if let Some(id) = self.id_of_exactly(type_name, name) {
             return Some(id);
         }
         let wanted = Declaration::new(type_name, name);
-        // Defined types, and types that we lack, may still be referred to by name.
-        self.twin(&wanted).or_else(|| {
-            let is_named = |id: &usize| self.declarations[*id].get("name").as_str() == Some(name);
-            self.by_type
-                .get(wanted.type_name)
-                .filter(|_| self.type_named(wanted.type_name).is_none())?
-                .iter()
-                .copied()
-                .find(is_named)
-        })
+        if self.types.known(wanted.type_name).is_some() {
+            return self.twin(&wanted);
+        }
+        // Defined types, and types that we lack, may still be referred to by `name`.
+        let mut candidates = self.by_type.get(wanted.type_name)?.iter().copied();
+        candidates.find(|&id| self.declarations[id].get("name").as_str() == Some(name))
     }
 
     /// From text such as `File[/a]`.
-    pub fn resolve(&self, reference: &str) -> Option<usize> {
-        self.index
-            .get(reference)
-            .copied()
-            .or_else(|| split_reference(reference).and_then(|(kind, name)| self.id_of(kind, name)))
+    pub fn resolve(&self, reference: &str) -> Option<ResourceId> {
+        if let Some(&id) = self.by_reference.get(reference) {
+            return Some(id);
+        }
+        let (type_name, name) = split_reference(reference)?;
+        self.id_of(type_name, name)
     }
 
     pub fn find(&self, type_name: &str, name: &str) -> Option<&Declaration> {
@@ -115,21 +145,22 @@ impl Catalog {
         self.by_type.get(type_name).into_iter().flatten().map(|&id| &self.declarations[id])
     }
 
+    /// By id.
     pub fn all(&self) -> &[Declaration] {
         &self.declarations
     }
 }
 
-impl Index<usize> for Catalog {
+impl Index<ResourceId> for Catalog {
     type Output = Declaration;
 
-    fn index(&self, id: usize) -> &Declaration {
+    fn index(&self, id: ResourceId) -> &Declaration {
         &self.declarations[id]
     }
 }
 
-impl IndexMut<usize> for Catalog {
-    fn index_mut(&mut self, id: usize) -> &mut Declaration {
+impl IndexMut<ResourceId> for Catalog {
+    fn index_mut(&mut self, id: ResourceId) -> &mut Declaration {
         &mut self.declarations[id]
     }
 }

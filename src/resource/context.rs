@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use super::{Catalog, Declaration, Host};
+use super::{Catalog, Declaration, Host, ResourceId};
 use crate::base::error::Result;
 use crate::deferred;
 use crate::log::{self, Level};
@@ -32,9 +32,9 @@ impl Context<'_> {
 
     /// Another resource of the catalog, with its Deferred values resolved even if its own turn is
     /// still to come.
-    pub fn resolved(&self, id: usize) -> Result<Cow<'_, Declaration>> {
+    pub fn resolved(&self, id: ResourceId) -> Result<Cow<'_, Declaration>> {
         let mut declaration = Cow::Borrowed(&self.catalog[id]);
-        if declaration.parameters.iter().any(|(_, value)| value.has_deferred()) {
+        if declaration.has_deferred() {
             deferred::resolve_all(declaration.to_mut(), &|| self.host.facts.facts())?;
         }
         Ok(declaration)
@@ -42,24 +42,27 @@ impl Context<'_> {
 
     /// Logs as `/Stage[main]/Main/File[/a]: message`.
     pub fn log(&self, level: Level, message: impl Display) {
-        self.log_at(level, &[], message);
+        self.log_at(level, None, message);
     }
 
     /// Logs as `/Stage[main]/Main/File[/a]/content: message`.
     pub fn log_about(&self, attribute: &str, level: Level, message: impl Display) {
-        self.log_at(level, &[attribute], message);
+        self.log_at(level, Some(attribute), message);
     }
 
-    fn log_at(&self, level: Level, attribute: &[&str], message: impl Display) {
-        let source = || {
-            let parts = self
-                .path
-                .iter()
-                .chain([&self.declaration.reference])
-                .map(|part| &**part)
-                .chain(attribute.iter().copied());
-            Some((parts.flat_map(|part| ["/", part]).collect(), self.declaration.origin.clone()))
-        };
-        log::write(level, source, message);
+    fn log_at(&self, level: Level, attribute: Option<&str>, message: impl Display) {
+        log::write(
+            level,
+            || Some((self.source(attribute), self.declaration.origin.clone())),
+            message,
+        );
+    }
+
+    fn source(&self, attribute: Option<&str>) -> String {
+        let mut parts = vec![""];
+        parts.extend(self.path.iter().map(|container| &**container));
+        parts.push(&self.declaration.reference);
+        parts.extend(attribute);
+        parts.join("/")
     }
 }

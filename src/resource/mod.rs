@@ -1,10 +1,12 @@
 //! The contract between the engine and the resource types.
 //!
-//! A type says what is, what should be, and how to change one property. The engine alone owns noop,
-//! events, redaction, corrective change, refresh and the report. For one resource it calls, in
-//! order:
+//! A type says what is, what should be, and how to change one property. The engine alone owns
+//! order, noop, events, redaction, corrective change, refresh and the report, so that no type can
+//! get them wrong. It finds a [`ResourceType`] in the run's [`TypeRegistry`], and then calls, for
+//! each resource:
 //!
-//! 1. before the run: [`Type::parse`], [`Resource::generate`], [`Resource::relations`];
+//! 1. before the run: [`ResourceType::parse`], [`Resource::find_types`], [`Resource::generate`],
+//!    [`Resource::relations`];
 //! 2. at its turn: [`Resource::choose_provider`], [`Resource::expand`], [`Resource::observe`];
 //! 3. for each property: [`Resource::in_sync`], and [`Resource::sync`] if it is not;
 //! 4. [`Resource::flush`] if anything was synced, then [`Resource::refresh`] if it was notified.
@@ -16,104 +18,25 @@ mod caches;
 mod catalog;
 mod context;
 mod host;
+mod registry;
+mod resource_type;
 mod run_state;
+mod table;
 
 pub use accounts::{Group, User};
 pub use caches::{Cache, Caches, Parsed};
-pub use catalog::Catalog;
+pub use catalog::{Catalog, ResourceId};
 pub use context::{Context, Path};
 pub use host::{FactSource, Host};
+pub use registry::TypeRegistry;
+pub use resource_type::{Attribute, METAPARAMETERS, ResourceType};
 pub use run_state::{CatalogIndex, RunState};
+pub use table::Type;
 
 use crate::base::error::Result;
 use crate::base::time::Timestamp;
 pub use crate::catalog::Declaration;
 use crate::value::Value;
-
-pub type Instances = fn(&Context) -> Result<Vec<Declaration>>;
-
-/// A resource type's table. `poppet describe` and `man/poppet-types.7` are made from it.
-pub struct Type {
-    pub name: &'static str,
-    /// Plain text; a blank line starts a paragraph.
-    pub doc: &'static str,
-    /// A parameter that is not here fails its resource by name.
-    pub attributes: &'static [Attribute],
-    /// Each name with its description. A `provider` that is not here fails its resource by name.
-    pub providers: &'static [(&'static str, &'static str)],
-    /// Where it departs from the Ruby agent on purpose, for `man/poppet-differences.7`.
-    pub differences: &'static [&'static str],
-    pub refreshable: bool,
-    /// The name of the thing managed. Two resources cannot share it, and references may use it for
-    /// the title.
-    pub identity: fn(&Declaration) -> Option<String>,
-    /// Logs and reports show the identity in place of the title.
-    pub titled_by_identity: bool,
-    /// Checks the parameters without looking at the host. An error stops the whole run before any
-    /// change, as in Puppet, unless it is [`crate::base::error::Error::unsupported`], which fails this
-    /// resource alone.
-    pub parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
-    /// What is on the host, for `resources { purge => true }` and `poppet resource TYPE`.
-    pub instances: Option<Instances>,
-}
-
-impl Type {
-    /// The usual [`Type::identity`].
-    pub const BY_NAME: fn(&Declaration) -> Option<String> =
-        |declaration| Some(declaration.namevar("name"));
-
-    /// The start of a table: `Type { doc: "…", ..Type::new("name", parse) }`.
-    pub const fn new(
-        name: &'static str,
-        parse: fn(&Declaration) -> Result<Box<dyn Resource>>,
-    ) -> Self {
-        Self {
-            name,
-            doc: "",
-            attributes: &[],
-            providers: &[],
-            differences: &[],
-            refreshable: false,
-            identity: Self::BY_NAME,
-            titled_by_identity: false,
-            parse,
-            instances: None,
-        }
-    }
-}
-
-pub struct Attribute {
-    pub name: &'static str,
-    pub is_property: bool,
-    pub doc: &'static str,
-}
-
-impl Attribute {
-    /// Something on the host that can be observed and changed.
-    pub const fn property(name: &'static str, doc: &'static str) -> Self {
-        Self { name, is_property: true, doc }
-    }
-
-    /// Something that says how to manage the properties.
-    pub const fn parameter(name: &'static str, doc: &'static str) -> Self {
-        Self { name, is_property: false, doc }
-    }
-}
-
-/// The parameters that every type has.
-pub const METAPARAMETERS: [&str; 11] = [
-    "alias",
-    "audit",
-    "before",
-    "loglevel",
-    "noop",
-    "notify",
-    "require",
-    "schedule",
-    "stage",
-    "subscribe",
-    "tag",
-];
 
 /// One property as observed. Use the Ruby agent's values, symbols included: both agents read what
 /// is stored of them.
@@ -172,7 +95,14 @@ pub struct Generated {
     pub after: Option<usize>,
 }
 
+/// One parsed resource. Every method has a default, so a type writes only those that it needs.
 pub trait Resource {
+    /// For a resource that is about another type, as a purge is. An error counts as one of
+    /// [`ResourceType::parse`].
+    fn find_types(&mut self, _types: &TypeRegistry) -> Result<()> {
+        Ok(())
+    }
+
     /// More resources, before the run. They come after this one and inherit as [`Generated`] does.
     fn generate(&mut self, _cx: &Context) -> Result<Vec<Declaration>> {
         Ok(Vec::new())
@@ -183,6 +113,7 @@ pub trait Resource {
         false
     }
 
+    /// Puppet's `autorequire` and its kin.
     fn relations(&self, _catalog: &Catalog) -> Vec<Relation> {
         Vec::new()
     }
@@ -216,6 +147,7 @@ pub trait Resource {
         property.is.resembles(wanted)
     }
 
+    /// Makes the property as it should be, or notes it for [`Self::flush`].
     fn sync(&mut self, _cx: &Context, _property: &Property) -> Result<()> {
         Ok(())
     }
@@ -225,7 +157,7 @@ pub trait Resource {
         Ok(())
     }
 
-    /// Needs [`Type::refreshable`].
+    /// Called only if [`ResourceType::is_refreshable`].
     fn refresh(&mut self, _cx: &Context) -> Result<()> {
         Ok(())
     }

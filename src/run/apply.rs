@@ -1,69 +1,71 @@
 //! Applying a catalog that is already in hand, and keeping the state that goes with it.
 
+use std::path::Path;
+use std::rc::Rc;
 use std::time::Instant;
 
 use crate::base::error::Result;
-use crate::catalog::CompiledCatalog;
+use crate::catalog::{CompiledCatalog, Declaration};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::report::{Progress, Report};
-use crate::resource::{FactSource, Host};
+use crate::resource::{Catalog, FactSource, Host};
 use crate::settings::Settings;
 use crate::sources::FileServer;
 use crate::state::{self, Checked, Enforced, Owed};
 use crate::sys::signals::{self, Stop};
 use crate::{log, types};
 
+/// Which command applies the catalog. Only the agent's is all that the node should be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Applier {
+    Agent,
+    Apply,
+}
+
 pub struct Application<'a> {
     pub settings: &'a Settings,
     pub facts: &'a dyn FactSource,
     pub files: &'a dyn FileServer,
-    pub is_agent: bool,
+    pub applier: Applier,
 }
 
 impl Application<'_> {
-    /// `before` runs once the catalog has proved valid, and may still call the run off.
+    /// `once_valid` runs when the catalog has proved valid, and may still call the run off.
     pub fn apply(
         &self,
-        mut catalog: CompiledCatalog,
+        catalog: CompiledCatalog,
         report: &mut Report,
-        before: impl FnOnce() -> Result<()>,
+        once_valid: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let settings = self.settings;
         let started = Instant::now();
-        let is_new = |extra: &crate::catalog::Declaration| {
-            catalog.declarations.iter().all(|own| own.reference != extra.reference)
-        };
-        let built_in: Vec<_> = types::built_in(settings).into_iter().filter(is_new).collect();
-        // First, so that they are never what a stop leaves undone.
-        catalog.declarations.splice(0..0, built_in);
         let environment = report.environment.clone();
         let host = Host::new(settings, &environment, self.facts, self.files, &catalog.inlined);
-        let plan = Plan::new(
-            &host,
-            types::ALL,
-            catalog.declarations,
-            &std::mem::take(&mut catalog.containment),
-        )?;
+        let rules = Rules {
+            is_whole_catalog: self.applier == Applier::Agent,
+            ..Rules::from_settings(settings)
+        };
+        let declarations = with_implicit_resources(settings, catalog.declarations);
+        let types = Rc::new(types::built_in());
+        let plan = Plan::new(&host, types, rules, declarations, &catalog.containment)?;
+        drop(catalog.containment);
         report.add_time("convert_catalog", started);
         self.write_summaries(&plan, &catalog.classes).unwrap_or_else(log::warning);
-        before()?;
+        once_valid()?;
 
-        (report.configuration_version, report.catalog_uuid, report.code_id) =
-            (catalog.version, catalog.catalog_uuid, catalog.code_id);
-        if !report.configuration_version.is_undef() {
-            log::info(format_args!(
-                "Applying configuration version '{}'",
-                report.configuration_version
-            ));
+        if !catalog.version.is_undef() {
+            log::info(format_args!("Applying configuration version '{}'", catalog.version));
         }
+        report.configuration_version = catalog.version;
+        report.catalog_uuid = catalog.catalog_uuid;
+        report.code_id = catalog.code_id;
+        self.transact(plan, report)
+    }
+
+    fn transact(&self, plan: Plan, report: &mut Report) -> Result<()> {
         let started = Instant::now();
-        let mut ledger = Ledger {
-            checked: Checked::load(settings),
-            enforced: self.is_agent.then(|| Enforced::new(settings)),
-            owed: Some(Owed::load(settings, if self.is_agent { "agent" } else { "apply" })),
-        };
-        let rules = Rules { is_whole_catalog: self.is_agent, ..Rules::from_settings(settings) };
-        let mut transaction = Transaction::new(plan, rules, &mut ledger);
+        let mut ledger = self.load_ledger();
+        let mut transaction = Transaction::new(plan, &mut ledger);
         let ending = transaction.run();
         report.failed_otherwise |= transaction.failed_to_generate();
         report.absorb(std::mem::take(&mut transaction.statuses));
@@ -74,81 +76,99 @@ impl Application<'_> {
         report.progress = match ending {
             Ending::Refused(cause) => return Err(cause),
             Ending::ServerLost(cause) => {
-                save(settings, ledger);
+                self.save_ledger(ledger);
                 return Err(cause);
             }
+            Ending::Stopped => announce_stop(),
             Ending::Completed => Progress::Completed,
-            Ending::Stopped if signals::stop() == Stop::Now => {
-                log::err(format_args!("The run was broken off because {}", signals::stop_reason()));
-                Progress::Aborted
-            }
-            Ending::Stopped => {
-                log::warning(format_args!(
-                    "The remaining resources were skipped because {}",
-                    signals::stop_reason()
-                ));
-                Progress::Stopped
-            }
         };
-        save(settings, ledger);
+        self.save_ledger(ledger);
         report.add_time("catalog_application", started);
         if report.progress == Progress::Completed {
-            log::notice(format_args!(
-                "Applied catalog in {:.2} seconds",
-                started.elapsed().as_secs_f64()
-            ));
+            let seconds = started.elapsed().as_secs_f64();
+            log::notice(format_args!("Applied catalog in {seconds:.2} seconds"));
         }
         Ok(())
     }
 
+    fn load_ledger(&self) -> Ledger<'_> {
+        let settings = self.settings;
+        let checked = Checked::load(settings);
+        match self.applier {
+            Applier::Agent => Ledger {
+                checked,
+                enforced: Some(Enforced::new(settings)),
+                owed: Some(Owed::load(settings, "agent")),
+            },
+            Applier::Apply => {
+                Ledger { checked, enforced: None, owed: Some(Owed::load(settings, "apply")) }
+            }
+        }
+    }
+
+    /// The changes are made by now, so state that cannot be kept is worth a warning and no more.
+    fn save_ledger(&self, ledger: Ledger) {
+        if let Some(owed) = ledger.owed {
+            owed.close();
+        }
+        if let Some(enforced) = &ledger.enforced {
+            enforced.save().unwrap_or_else(log::warning);
+        }
+        ledger.checked.save(self.settings).unwrap_or_else(log::warning);
+    }
+
+    /// The graphs, `classes.txt` and `resources.txt`, where the settings ask for them.
     fn write_summaries(&self, plan: &Plan, classes: &[String]) -> Result<()> {
         let settings = self.settings;
         if settings.graph {
-            for (name, content) in plan.dot_files() {
-                state::save(
-                    settings,
-                    &settings.graphdir.join(name),
-                    state::PRIVATE,
-                    content.as_bytes(),
-                )?;
+            for file in plan.dot_files() {
+                let path = settings.graphdir.join(file.name);
+                state::save(settings, &path, state::PRIVATE, file.content.as_bytes())?;
             }
         }
-        if settings.write_catalog_summary
-            && (self.is_agent || settings.is_given("write_catalog_summary"))
-        {
-            let is_managed = |type_name: &str| {
-                plan.catalog
-                    .type_named(type_name)
-                    .is_none_or(|kind| kind.attributes.iter().any(|it| it.is_property))
+        let is_asked = self.applier == Applier::Agent || settings.is_given("write_catalog_summary");
+        if is_asked && settings.write_catalog_summary {
+            let save = |path: &Path, text: String| {
+                state::save_if_changed(settings, path, state::PRIVATE, text.as_bytes())
             };
-            let managed =
-                plan.catalog.all().iter().filter(|it| !it.is_container && is_managed(it.type_name));
-            let resources: String = managed.map(|it| it.reference.to_lowercase() + "\n").collect();
-            state::save_if_changed(
-                settings,
-                &settings.classfile,
-                state::PRIVATE,
-                (classes.join("\n") + "\n").as_bytes(),
-            )?;
-            state::save_if_changed(
-                settings,
-                &settings.resourcefile,
-                state::PRIVATE,
-                resources.as_bytes(),
-            )?;
+            save(&settings.classfile, classes.join("\n") + "\n")?;
+            save(&settings.resourcefile, managed_resources(&plan.catalog))?;
         }
         Ok(())
     }
 }
 
-/// The changes are made by now, so state that cannot be kept is worth a warning and no more.
-fn save(settings: &Settings, ledger: Ledger) {
-    ledger.owed.into_iter().for_each(Owed::close);
-    ledger
-        .enforced
-        .iter()
-        .map(Enforced::save)
-        .chain([ledger.checked.save(settings)])
-        .filter_map(Result::err)
-        .for_each(log::warning);
+/// They go first, so that they are never what a stop leaves undone.
+fn with_implicit_resources(settings: &Settings, mut own: Vec<Declaration>) -> Vec<Declaration> {
+    let mut implicit = types::implicit_resources(settings);
+    implicit.retain(|extra| own.iter().all(|declared| declared.reference != extra.reference));
+    own.splice(0..0, implicit);
+    own
+}
+
+/// One to a line. As in Puppet, a type with no property, such as schedule, manages nothing.
+fn managed_resources(catalog: &Catalog) -> String {
+    let mut lines = String::new();
+    for declaration in catalog.all().iter().filter(|it| !it.is_container) {
+        let is_managed = match catalog.types().known(declaration.type_name) {
+            Some(resource_type) => resource_type.attributes().iter().any(|it| it.is_property),
+            None => true,
+        };
+        if is_managed {
+            lines += &declaration.reference.to_lowercase();
+            lines.push('\n');
+        }
+    }
+    lines
+}
+
+fn announce_stop() -> Progress {
+    let reason = signals::stop_reason();
+    if signals::stop() == Stop::Now {
+        log::err(format_args!("The run was broken off because {reason}"));
+        Progress::Aborted
+    } else {
+        log::warning(format_args!("The remaining resources were skipped because {reason}"));
+        Progress::Stopped
+    }
 }

@@ -1,7 +1,9 @@
-//! Mirroring one of the server's mounts, by way of a small catalog of our own.
+//! Pluginsync: mirroring one of the server's mounts, by way of a small catalog of our own, so that
+//! it gets all of the file type's care and logs as Puppet's does.
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::catalog::{Declaration, Inlined};
@@ -10,78 +12,108 @@ use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::resource::Host;
 use crate::settings::Settings;
 use crate::sources::{FileServer, Recursion, SourceQuery};
-use crate::sys::accounts;
 use crate::sys::files::{HAS_OWNERS, PERMISSIONS, PermissionModel};
+use crate::sys::{accounts, wait};
 use crate::value::Value;
 use crate::{log, state, types};
 
+#[derive(Clone, Copy)]
+pub(super) enum Mount {
+    ExternalFacts,
+    Plugins,
+}
+
+impl Mount {
+    fn name(self) -> &'static str {
+        match self {
+            Self::ExternalFacts => "pluginfacts",
+            Self::Plugins => "plugin",
+        }
+    }
+
+    fn query(self, settings: &Settings) -> SourceQuery<'_> {
+        let source = match self {
+            Self::ExternalFacts => &settings.pluginfactsource,
+            Self::Plugins => &settings.pluginsource,
+        };
+        // Executable facts must stay executable.
+        let source_permissions = match self {
+            Self::ExternalFacts if PERMISSIONS == PermissionModel::Modes => "use",
+            _ => "ignore",
+        };
+        let checksum_type = settings.digest_algorithm.name();
+        SourceQuery { source, follow_links: true, checksum_type, source_permissions }
+    }
+}
+
 /// False if the server has no such mount in this environment, as when it has no such environment.
-pub fn sync(
+pub(super) fn sync(
     settings: &Settings,
     server: &Server,
-    name: &str,
-    source: &str,
+    mount: Mount,
     directory: &Path,
 ) -> Result<bool> {
-    log::info(format_args!("Retrieving {name}"));
-    let ignore: Vec<String> =
-        settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
-    // Executable facts must stay executable.
-    let source_permissions = if name == "pluginfacts" && PERMISSIONS == PermissionModel::Modes {
-        "use"
-    } else {
-        "ignore"
-    };
-    let query = SourceQuery {
-        source,
-        follow_links: true,
-        checksum_type: settings.digest_algorithm.name(),
-        source_permissions,
-    };
-    let Some(mut listing) =
-        server.listing(query, Recursion { limit: None, ignore: &ignore, max_files: -1 })?
-    else {
-        return Ok(false);
-    };
-    if listing.len() <= 1
-        && std::fs::read_dir(directory).map_or(true, |mut entries| entries.next().is_none())
-    {
+    log::info(format_args!("Retrieving {}", mount.name()));
+    let query = mount.query(settings);
+    let ignore: Vec<_> = settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
+    let everything = Recursion { limit: None, ignore: &ignore, max_files: -1 };
+    let Some(mut listing) = server.listing(query, everything)? else { return Ok(false) };
+    // A listing starts with the mount itself.
+    if listing.len() <= 1 && is_empty(directory) {
         return Ok(true);
     }
     // What root will run must be writable by nobody else, whatever its mode on the server.
-    listing.iter_mut().for_each(|entry| entry.mode = entry.mode.map(|mode| mode & 0o755));
+    for entry in &mut listing {
+        entry.mode = entry.mode.map(|mode| mode & 0o755);
+    }
 
+    // The file type takes the listing from here, as from a static catalog, and does not ask again.
     let path = directory.to_string_lossy();
-    let mirror = Declaration::new("file", &path)
-        .with("source", source)
-        .with("source_permissions", source_permissions)
-        .with("ignore", Value::array(&ignore))
+    let by_source = HashMap::from([(query.source.to_owned(), listing)]);
+    let listings = HashMap::from([(path.to_string(), by_source)]);
+    let inlined = Inlined { listings, ..Inlined::default() };
+    let host = Host::new(settings, &server.environment, &Value::Undef, server, &inlined);
+    state::make_directory_for(settings, directory)
+        .and_then(|()| apply(&host, mirror(&path, query, &ignore)))
+        .doing(|| format!("Failed to retrieve {}", mount.name()))?;
+    Ok(true)
+}
+
+fn is_empty(directory: &Path) -> bool {
+    match std::fs::read_dir(directory) {
+        Ok(mut entries) => entries.next().is_none(),
+        Err(_) => true,
+    }
+}
+
+fn mirror(path: &str, query: SourceQuery, ignore: &[String]) -> Declaration {
+    let file = Declaration::new("file", path)
+        .with("source", query.source)
+        .with("source_permissions", query.source_permissions)
+        .with("ignore", Value::array(ignore))
         .with("links", "follow")
         .with("recurse", true)
         .with("purge", true)
         .with("force", true)
         .with("backup", false)
         .with("show_diff", false)
-        .with("max_files", -1i64)
-        .with("owner", HAS_OWNERS.then(accounts::effective_uid))
-        .with("group", HAS_OWNERS.then(accounts::effective_gid));
-    let listings =
-        HashMap::from([(path.to_string(), HashMap::from([(source.to_owned(), listing)]))]);
-    let inlined = Inlined { listings, ..Inlined::default() };
-    let host = Host::new(settings, &server.environment, &Value::Undef, server, &inlined);
-    let apply = || {
-        state::make_directory_for(settings, directory)?;
-        let mut ledger = Ledger::default();
-        let rules = Rules { is_housekeeping: true, ..Rules::default() };
-        let mut transaction =
-            Transaction::new(Plan::new(&host, types::ALL, vec![mirror], &[])?, rules, &mut ledger);
-        match transaction.run() {
-            Ending::ServerLost(cause) | Ending::Refused(cause) => Err(cause),
-            _ if transaction.statuses.iter().any(|status| status.failed()) => {
-                fail!("see the errors above")
-            }
-            _ => crate::sys::wait::check_stop().map(|_| true),
-        }
-    };
-    apply().doing(|| format!("Failed to retrieve {name}"))
+        .with("max_files", -1i64);
+    if !HAS_OWNERS {
+        return file;
+    }
+    file.with("owner", accounts::effective_uid()).with("group", accounts::effective_gid())
+}
+
+fn apply(host: &Host, mirror: Declaration) -> Result<()> {
+    let rules = Rules { is_housekeeping: true, ..Rules::default() };
+    let plan = Plan::new(host, Rc::new(types::built_in()), rules, vec![mirror], &[])?;
+    let mut ledger = Ledger::default();
+    let mut transaction = Transaction::new(plan, &mut ledger);
+    if let Ending::ServerLost(cause) | Ending::Refused(cause) = transaction.run() {
+        return Err(cause);
+    }
+    if transaction.has_failures() {
+        fail!("see the errors above");
+    }
+    wait::check_stop().map(drop)
 }

@@ -6,6 +6,8 @@ mod puppet;
 mod shared;
 mod windows;
 
+use std::rc::Rc;
+
 use modules::{anchor, archive, concat, file_line, ini_setting, ini_subsetting, vcsrepo};
 use puppet::{
     cron, exec, file, filebucket, group, host, mailalias, mount, notify, package, resources,
@@ -13,9 +15,18 @@ use puppet::{
 };
 use windows::registry;
 
-use crate::resource::{Declaration, Type};
+use crate::resource::{Declaration, Type, TypeRegistry};
 use crate::settings::Settings;
 use crate::sys::IS_WINDOWS;
+
+/// A registry of the types that poppet has on this platform.
+pub fn built_in() -> TypeRegistry {
+    let mut types = TypeRegistry::default();
+    for &table in ALL {
+        types.register(Rc::new(*table));
+    }
+    types
+}
 
 pub static ALL: &[&Type] = if IS_WINDOWS { ON_WINDOWS } else { ON_LINUX };
 
@@ -78,7 +89,7 @@ pub const ON_WINDOWS: &[&Type] = &[
 ];
 
 /// The resources that every catalog has without declaring them.
-pub fn built_in(settings: &Settings) -> Vec<Declaration> {
+pub fn implicit_resources(settings: &Settings) -> Vec<Declaration> {
     let mut declarations =
         if settings.default_schedules { schedule::defaults() } else { Vec::new() };
     declarations.push(

@@ -54,6 +54,7 @@ pub static TYPE: Type = Type {
         "Output past 16 MiB is dropped, with a warning.",
     ],
     refreshable: true,
+    observes_by_running: true,
     identity: |_| None,
     ..Type::new("exec", parse)
 };

@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::rc::Rc;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{self, MIB};
 use crate::log::Level;
-use crate::resource::{Attribute, Context, Declaration, Resource, Type};
+use crate::resource::{
+    Attribute, Context, Declaration, Resource, ResourceType, Type, TypeRegistry,
+};
 use crate::types::shared::records::{copy_relationships, split_word};
 
 pub static TYPE: Type = Type {
@@ -45,22 +48,22 @@ enum SystemUsers {
 }
 
 struct Purge {
-    kind: Option<&'static Type>,
+    /// `None` unless `purge` is true.
+    type_name: Option<String>,
+    /// That type, once it has been found.
+    purged: Option<Rc<dyn ResourceType>>,
     system_users: SystemUsers,
     spared_uids: HashSet<u32>,
 }
 
-fn purgeable(name: &str) -> Result<&'static Type> {
+fn purgeable(types: &TypeRegistry, name: &str) -> Result<Rc<dyn ResourceType>> {
     let refuse =
         |why: &str| Error::unsupported(format_args!("purging the resource type '{name}', {why}"));
-    match crate::types::ALL.iter().find(|known| known.name == name) {
-        None => Err(refuse("which it lacks")),
-        Some(kind) if kind.instances.is_none() => Err(refuse("which it cannot list")),
-        // A service is stopped, never absent.
-        Some(kind) if name == "service" || kind.attributes.iter().all(|it| it.name != "ensure") => {
-            Err(refuse("which cannot be absent"))
-        }
-        Some(kind) => Ok(kind),
+    match types.find(name) {
+        Err(cause) if cause.kind() == ErrorKind::Unsupported => Err(refuse("which it lacks")),
+        Ok(found) if !found.is_listable() => Err(refuse("which it cannot list")),
+        Ok(found) if !found.can_be_absent() => Err(refuse("which cannot be absent")),
+        found => found,
     }
 }
 
@@ -78,10 +81,11 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         .iter()
         .map(|it| uid("unless_uid", it))
         .collect::<Result<_>>()?;
-    let purges = declaration.flag("purge")?.unwrap_or(false);
-    let kind =
-        purges.then(|| purgeable(&declaration.namevar("name").to_lowercase())).transpose()?;
-    Ok(Box::new(Purge { kind, system_users, spared_uids }))
+    let type_name = match declaration.flag("purge")? {
+        Some(true) => Some(declaration.namevar("name").to_lowercase()),
+        _ => None,
+    };
+    Ok(Box::new(Purge { type_name, purged: None, system_users, spared_uids }))
 }
 
 fn uid_min(login_defs: &str) -> Option<u32> {
@@ -111,35 +115,41 @@ impl Purge {
 }
 
 impl Resource for Purge {
+    fn find_types(&mut self, types: &TypeRegistry) -> Result<()> {
+        if let Some(name) = &self.type_name {
+            self.purged = Some(purgeable(types, name)?);
+        }
+        Ok(())
+    }
+
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let Some((kind, instances)) = self.kind.and_then(|kind| Some((kind, kind.instances?)))
-        else {
-            return Ok(Vec::new());
-        };
+        let Some(purged) = &self.purged else { return Ok(Vec::new()) };
         // Puppet purges none of these, and a manifest that has always asked for it must not lock
         // everyone out now.
-        if kind.name == "ssh_authorized_key" {
+        if purged.name() == "ssh_authorized_key" {
             cx.log(
                 Level::Warning,
                 "This purges no keys, as in Puppet; use the purge_ssh_keys attribute of user",
             );
             return Ok(Vec::new());
         }
-        let first_uid = (kind.name == "user").then(|| self.first_uid()).transpose()?;
-        let is_value = |name: &str| {
-            !LOCATORS.contains(&name)
-                && kind.attributes.iter().any(|it| it.is_property && it.name == name)
-        };
+        let first_uid = if purged.name() == "user" { Some(self.first_uid()?) } else { None };
         let mut removals = Vec::new();
-        for mut found in instances(cx)? {
-            let is_spared = |first_uid| self.spares(cx, &found.namevar("name"), first_uid);
-            if cx.catalog.twin(&found).is_some() || first_uid.map_or(Ok(false), is_spared)? {
+        for mut found in purged.instances(cx)? {
+            if cx.catalog.twin(&found).is_some() {
                 continue;
             }
-            found.parameters.retain(|(name, _)| !is_value(name));
-            // Puppet's reports show the uid that a user was judged by.
-            if first_uid.is_some_and(|first_uid| first_uid > 0) {
-                found.set("audit", "uid".into());
+            found.parameters.retain(|(name, _)| {
+                LOCATORS.contains(name) || !purged.attribute(name).is_some_and(|it| it.is_property)
+            });
+            if let Some(first_uid) = first_uid {
+                if self.spares(cx, &found.namevar("name"), first_uid)? {
+                    continue;
+                }
+                // Puppet's reports show the uid that a user was judged by.
+                if first_uid > 0 {
+                    found.set("audit", "uid".into());
+                }
             }
             copy_relationships(cx.declaration, &mut found);
             removals.push(found.with("ensure", "absent"));

@@ -93,6 +93,7 @@ pub static TYPE: Type = Type {
         "openwrt fails if the script cannot enable or disable. Ruby ignores its exit code.",
     ],
     refreshable: true,
+    can_be_absent: false,
     instances: Some(instances),
     ..Type::new("service", parse)
 };

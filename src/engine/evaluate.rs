@@ -1,0 +1,169 @@
+//! One resource's turn, from its Deferred values to its refresh. Whatever goes wrong here ends up
+//! in its status, and the run goes on.
+
+use std::time::Instant;
+
+use super::event::explain;
+use super::graph::NodeId;
+use super::harness::{Effects, Harness};
+use super::item::Body;
+use super::refresh::{Debt, Events};
+use super::transaction::{Ledger, Transaction, Visit};
+use crate::base::error::{Error, ErrorKind, Result, fail};
+use crate::deferred;
+use crate::log::{self, Level};
+use crate::report::Status;
+use crate::resource::{Resource, ResourceId};
+use crate::sys::signals::{self, Stop};
+
+pub(super) enum Turn {
+    /// The node needs no other turn, whether it did well or not.
+    Done,
+    /// Nothing was done or reported, for this reason.
+    NoProvider(Error),
+}
+
+impl Transaction<'_, '_> {
+    pub(super) fn evaluate(&mut self, node: NodeId) -> Turn {
+        let id = self.plan.nodes[node].id;
+        let started = Instant::now();
+        let mut status = self.new_status(node);
+        let result = match self.take_resource(id) {
+            Ok(mut resource) => {
+                match resource.choose_provider(&self.plan.context(id)) {
+                    Ok(provider) => status.provider = provider,
+                    Err(reason) => {
+                        self.plan.items[id].body = Body::Ready(resource);
+                        return Turn::NoProvider(reason);
+                    }
+                }
+                self.show_start(node);
+                self.apply(node, &mut *resource, &mut status)
+            }
+            Err(cause) => {
+                self.show_start(node);
+                Err(cause)
+            }
+        };
+        if let Err(cause) = result {
+            self.note_failure(node, cause, &mut status);
+        }
+
+        let seconds = started.elapsed().as_secs_f64();
+        if self.plan.rules.evaltrace {
+            self.log(node, Level::Info, format_args!("Evaluated in {seconds:.2} seconds"));
+        }
+        status.seconds = Some(seconds);
+        self.visits[node].failures.has_failed = status.failed();
+        self.statuses.push(status);
+        Turn::Done
+    }
+
+    /// The resource itself, with any Deferred values resolved now.
+    fn take_resource(&mut self, id: ResourceId) -> Result<Box<dyn Resource>> {
+        let mut body = self.plan.items[id].body.take();
+        if let Body::Waiting(_) = body {
+            let facts = self.plan.host.facts;
+            deferred::resolve_all(&mut self.plan.catalog[id], &|| facts.facts())?;
+            body = Body::parse(self.plan.catalog.types(), &self.plan.catalog[id])?;
+        }
+        match body {
+            Body::Ready(resource) => Ok(resource),
+            Body::Doomed(cause) => Err(cause),
+            Body::Container | Body::Waiting(_) | Body::Taken => fail!("it was already evaluated"),
+        }
+    }
+
+    fn show_start(&self, node: NodeId) {
+        let place = self.statuses.len() + 1;
+        let total = self.plan.items.len();
+        let reference = &self.plan.declaration_at(node).reference;
+        log::progress(Some(&format_args!("[{place}/{total}] {reference}")));
+        if self.plan.rules.evaltrace {
+            let message = format!("Starting to evaluate the resource ({place} of {total})");
+            self.log(node, Level::Info, message);
+        }
+    }
+
+    fn note_failure(&mut self, node: NodeId, cause: Error, status: &mut Status) {
+        // A resource that failed in its flush is on record already.
+        if !status.changed() {
+            self.carry_over(node);
+        }
+        if cause.kind() == ErrorKind::ServerLost {
+            // It is not the resource's fault, and the next server will give it another turn.
+            status.skipped = true;
+            self.server_loss = Some(cause);
+        } else {
+            let cx = self.plan.context(self.plan.nodes[node].id);
+            let message = explain(&cx, &cause);
+            cx.log(Level::Err, format_args!("Could not evaluate: {message}"));
+            status.fail_with(message);
+        }
+    }
+
+    fn apply(
+        &mut self,
+        node: NodeId,
+        resource: &mut dyn Resource,
+        status: &mut Status,
+    ) -> Result<()> {
+        self.expand(node, resource)?;
+        let converged = self.converge(node, resource, status);
+
+        let mut absorbs_refresh = false;
+        if let Ok(effects) = &converged
+            && !status.failed()
+        {
+            let events = Events::of(&status.events);
+            self.notify_subscribers(node, events);
+            if effects.refreshes_itself {
+                self.visits[node].refreshes.events.add(events);
+            }
+            absorbs_refresh = effects.absorbs_refresh;
+        }
+
+        // As in Puppet, a resource that failed is still refreshed.
+        let is_cut_short = signals::stop() == Stop::Now
+            || converged.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::ServerLost);
+        let debt = if is_cut_short {
+            Debt::Stands
+        } else if !absorbs_refresh {
+            self.deliver_refresh(node, resource, status)
+        } else if self.plan.is_noop(self.plan.nodes[node].id) {
+            Debt::Stands
+        } else {
+            Debt::Settled
+        };
+        if debt == Debt::Settled {
+            self.settle(node);
+        }
+        converged.map(drop)
+    }
+
+    fn expand(&mut self, node: NodeId, resource: &mut dyn Resource) -> Result<()> {
+        let generated = resource.expand(&self.plan.context(self.plan.nodes[node].id))?;
+        if generated.is_empty() {
+            return Ok(());
+        }
+        let grafted = self.plan.graft(node, generated);
+        // Even a graft that failed has added nodes.
+        self.visits.resize_with(self.plan.graph.len(), Visit::default);
+        grafted
+    }
+
+    fn converge(
+        &mut self,
+        node: NodeId,
+        resource: &mut dyn Resource,
+        status: &mut Status,
+    ) -> Result<Effects> {
+        let Self { plan, visits, ledger, .. } = self;
+        let refreshes_itself = resource.refreshes_itself();
+        let before_change = &mut |ledger: &mut Ledger| {
+            plan.promise_refreshes(node, refreshes_itself, visits, ledger);
+        };
+        let cx = &plan.context(plan.nodes[node].id);
+        Harness { cx, resource, status, ledger, before_change }.apply()
+    }
+}

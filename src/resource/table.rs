@@ -1,0 +1,108 @@
+//! The table by which a built-in type describes itself. Being plain data, it also makes the type's
+//! part of the manual, which therefore cannot go stale.
+
+use super::resource_type::cannot_list;
+use super::{Attribute, Context, Declaration, Resource, ResourceType};
+use crate::base::error::Result;
+
+type Parse = fn(&Declaration) -> Result<Box<dyn Resource>>;
+type Instances = fn(&Context) -> Result<Vec<Declaration>>;
+
+/// Each field is explained at the method of [`ResourceType`] that it answers.
+#[derive(Clone, Copy)]
+pub struct Type {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub attributes: &'static [Attribute],
+    pub providers: &'static [(&'static str, &'static str)],
+    pub differences: &'static [&'static str],
+    pub refreshable: bool,
+    pub identity: fn(&Declaration) -> Option<String>,
+    pub titled_by_identity: bool,
+    pub parse: Parse,
+    pub instances: Option<Instances>,
+    /// False for a type whose `ensure` has no `absent`, as a service's has not.
+    pub can_be_absent: bool,
+    pub observes_by_running: bool,
+}
+
+impl Type {
+    /// The usual [`Type::identity`].
+    pub const BY_NAME: fn(&Declaration) -> Option<String> =
+        |declaration| Some(declaration.namevar("name"));
+
+    /// The start of a table: `Type { doc: "…", ..Type::new("name", parse) }`.
+    pub const fn new(name: &'static str, parse: Parse) -> Self {
+        Self {
+            name,
+            doc: "",
+            attributes: &[],
+            providers: &[],
+            differences: &[],
+            refreshable: false,
+            identity: Self::BY_NAME,
+            titled_by_identity: false,
+            parse,
+            instances: None,
+            can_be_absent: true,
+            observes_by_running: false,
+        }
+    }
+}
+
+impl ResourceType for Type {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn attributes(&self) -> &[Attribute] {
+        self.attributes
+    }
+
+    fn parse(&self, declaration: &Declaration) -> Result<Box<dyn Resource>> {
+        (self.parse)(declaration)
+    }
+
+    fn doc(&self) -> &str {
+        self.doc
+    }
+
+    fn providers(&self) -> &[(&str, &str)] {
+        self.providers
+    }
+
+    fn differences(&self) -> &[&str] {
+        self.differences
+    }
+
+    fn is_refreshable(&self) -> bool {
+        self.refreshable
+    }
+
+    fn identity(&self, declaration: &Declaration) -> Option<String> {
+        (self.identity)(declaration)
+    }
+
+    fn is_titled_by_identity(&self) -> bool {
+        self.titled_by_identity
+    }
+
+    fn is_listable(&self) -> bool {
+        self.instances.is_some()
+    }
+
+    fn instances(&self, cx: &Context) -> Result<Vec<Declaration>> {
+        match self.instances {
+            Some(list) => list(cx),
+            None => cannot_list(self.name),
+        }
+    }
+
+    fn can_be_absent(&self) -> bool {
+        self.can_be_absent && self.attribute("ensure").is_some()
+    }
+
+    fn observes_by_running(&self) -> bool {
+        self.observes_by_running
+    }
+}

@@ -1,0 +1,130 @@
+//! The agent's run on one server: get a catalog, from it or from the cache, and apply it.
+
+use std::cell::LazyCell;
+use std::time::Instant;
+
+use super::apply::{Application, Applier};
+use super::fetch::{Fetched, Fetcher};
+use super::{cache, hook, ruby_facts};
+use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
+use crate::catalog::CompiledCatalog;
+use crate::client::Server;
+use crate::report::{CacheUse, Report};
+use crate::resource::FactSource;
+use crate::settings::Settings;
+use crate::sys::signals::{self, Stop};
+use crate::{facts, log};
+
+pub(super) struct Attempt<'a> {
+    pub settings: &'a Settings,
+    pub server: Server<'a>,
+    pub report: &'a mut Report,
+    /// Whether this attempt or an earlier one has begun to apply a catalog.
+    pub has_begun: &'a mut bool,
+}
+
+impl Attempt<'_> {
+    pub fn run(mut self) -> Result<()> {
+        let settings = self.settings;
+        if settings.use_cached_catalog {
+            match cache::load(settings, &self.report.host) {
+                Ok(Some(catalog)) => return self.apply_cached(catalog, CacheUse::Requested),
+                Ok(None) => log::info("There is no cached catalog yet"),
+                Err(cause) => log::warning(cause),
+            }
+        }
+        let mut fetcher = Fetcher {
+            settings,
+            server: &mut self.server,
+            report: self.report,
+            facts_directory: &settings.pluginfactdest,
+            keeps_state: true,
+        };
+        match fetcher.fetch() {
+            Ok(Fetched { catalog, bytes, facts, .. }) => {
+                self.report.cache_use = CacheUse::NotUsed;
+                self.apply(catalog, Some(bytes), &facts)
+            }
+            Err(cause) if cause.kind() == ErrorKind::Stopped => Err(cause),
+            Err(cause) if self.server.can_fail_over(&cause) => Err(cause),
+            Err(cause) => self.fall_back_on_cache(cause),
+        }
+    }
+
+    fn fall_back_on_cache(&mut self, cause: Error) -> Result<()> {
+        let settings = self.settings;
+        log::err(cause);
+        // After a failover the cache holds the lost server's catalog, which must not meet this
+        // server's files.
+        if !settings.usecacheonfailure || settings.use_cached_catalog || *self.has_begun {
+            log::warning("Not using cache on failed catalog");
+        } else if let Some(catalog) = cache::load(settings, &self.report.host)? {
+            return self.apply_cached(catalog, CacheUse::OnFailure);
+        }
+        fail!("Could not retrieve catalog; skipping run")
+    }
+
+    fn apply_cached(&mut self, catalog: CompiledCatalog, why: CacheUse) -> Result<()> {
+        let settings = self.settings;
+        let ours = &self.server.environment;
+        let theirs = catalog.environment.as_ref().unwrap_or(ours).clone();
+        if theirs != *ours && (why == CacheUse::OnFailure || settings.strict_environment_mode) {
+            fail!(
+                "Not using cached catalog because its environment '{theirs}' does not match \
+                 '{ours}'"
+            );
+        }
+        log::info(format_args!("Using cached catalog from environment '{theirs}'"));
+        self.server.environment = theirs.clone();
+        self.report.environment = theirs;
+        self.report.cache_use = why;
+        let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
+        self.apply(catalog, None, &facts)
+    }
+
+    /// `fresh` is the catalog as it came from the server. It is cached only once it has proved
+    /// valid, so that a bad catalog never takes the place of a good one.
+    fn apply(
+        &mut self,
+        catalog: CompiledCatalog,
+        fresh: Option<Vec<u8>>,
+        facts: &dyn FactSource,
+    ) -> Result<()> {
+        let settings = self.settings;
+        let node = self.report.host.clone();
+        let once_valid = || {
+            if let Some(bytes) = fresh
+                && !settings.noop
+            {
+                log::info(format_args!("Caching catalog for {node}"));
+                cache::save(settings, &node, &bytes).unwrap_or_else(log::warning);
+            }
+            if *self.has_begun {
+                return Ok(());
+            }
+            *self.has_begun = true;
+            hook("prerun_command", settings.prerun_command.as_deref())
+        };
+        self.server.code_id = catalog.code_id.clone();
+        let application =
+            Application { settings, facts, files: &self.server, applier: Applier::Agent };
+        match application.apply(catalog, self.report, once_valid) {
+            Err(cause) if cause.kind() == ErrorKind::ServerLost => return Err(cause),
+            applied => applied.doing(|| "Failed to apply catalog")?,
+        }
+        if settings.resubmit_facts && signals::stop() == Stop::No {
+            self.resubmit_facts();
+        }
+        Ok(())
+    }
+
+    fn resubmit_facts(&mut self) {
+        let settings = self.settings;
+        let started = Instant::now();
+        let ruby_files = ruby_facts::remembered(settings);
+        let scope = facts::Scope { ruby_files, ..facts::Scope::local(settings) };
+        let facts = facts::gather(settings, &scope);
+        self.server.put_facts(&self.report.host, &facts).unwrap_or_else(log::err);
+        self.report.add_time("resubmit_facts", started);
+    }
+}
