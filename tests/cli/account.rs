@@ -58,14 +58,15 @@ fn a_new_user_gets_its_password_on_standard_input() {
 fn no_failure_shows_a_password() {
     let scratch = host();
     scratch.stand_in("chpasswd", "cat; exit 1");
-    for (password, code) in
-        [(json!("$6$pepper$x"), 4), (json!("pepper:x"), 1), (json!({"pepper": 1}), 1)]
-    {
-        scratch
-            .apply_with_stand_ins(&user(json!({"password": password})), &[])
-            .exits(code)
-            .never_says("pepper");
+    for (password, code, words) in [
+        (json!("$6$pepper$x"), 4, "chpasswd"),
+        (json!("pepper:x"), 1, "cannot include ':'"),
+        (json!({"pepper": 1}), 1, "password"),
+    ] {
+        let ran = scratch.apply_with_stand_ins(&user(json!({"password": password})), &[]);
+        ran.exits(code).says(words).never_says("pepper");
     }
+    assert_eq!(changes(&scratch).last().unwrap(), "chpasswd -e");
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn a_name_that_only_nss_knows_exists_unless_it_must_be_local() {
 fn a_directory_that_cannot_answer_is_not_taken_for_an_empty_one() {
     let scratch = host();
     scratch.stand_in("getent", "exit 1");
-    scratch.apply_with_stand_ins(&user(json!({"ensure": "present"})), &[]).exits(4);
+    scratch.apply_with_stand_ins(&user(json!({"ensure": "present"})), &[]).exits(4).says("getent");
     assert_eq!(changes(&scratch), [""; 0]);
 }
 
@@ -112,6 +113,6 @@ fn a_user_follows_the_group_that_has_its_gid() {
         resource("User", NEW, json!({"gid": "4400"})),
         resource("Group", NEW, json!({"gid": 4400})),
     ];
-    let said = scratch.apply_with_stand_ins(&accounts, &["--noop"]).all();
+    let said = scratch.apply_with_stand_ins(&accounts, &["--noop"]).exits(0).all();
     assert!(said.find("Group[").unwrap() < said.find("User[").unwrap(), "{said}");
 }

@@ -39,9 +39,10 @@ fn a_run_uses_one_connection_and_leaves_the_files_that_monitoring_reads() {
 #[test]
 fn the_cache_is_used_on_failure_and_never_written_under_noop() {
     let (server, scratch) = Server::with_node(&[count()]);
-    server.test(&scratch, &["--noop"]).exits(0);
+    server.test(&scratch, &["--noop"]).exits(0).says("(noop)");
     assert!(!scratch.has(CACHE));
     server.test(&scratch, &[]).exits(2);
+    assert!(scratch.has(CACHE));
     server.on("/catalog/", "500 Oops", r#"{"message": "Syntax error at line 3"}"#);
     server
         .test(&scratch, &[])
@@ -63,6 +64,7 @@ fn the_server_may_choose_the_environment_unless_strict() {
         .test(&scratch, &["--strict_environment_mode"])
         .exits(1)
         .says("strict_environment_mode is set");
+    assert!(!scratch.has("count"));
     server.test(&scratch, &[]).exits(2).says("restarting agent run with environment 'staging'");
     server
         .test(&scratch, &[])
@@ -88,6 +90,7 @@ fn from_cron_only_trouble_is_printed() {
     let (server, scratch) = Server::with_node(&[count()]);
     let cron = ["agent", "--onetime", "--no-daemonize"];
     assert_eq!(server.run(&scratch, &cron).exits(0).all(), "");
+    assert!(scratch.has("count"));
     server.state().resources = vec![shell("bad", "false", json!({}))];
     let ran = server.run(&scratch, &[&cron[..], &["--logdest", "run.jsonl"]].concat()).exits(1);
     assert!(ran.stdout.is_empty() && ran.stderr.contains("Exec[bad]"));
@@ -105,8 +108,12 @@ fn a_static_catalog_needs_no_metadata_request() {
     let (path, source) = (scratch.path("motd"), "puppet:///modules/m/motd");
     let checksum = json!({"type": "md5", "value": "{md5}900150983cd24fb0d6963f7d28e17f72"});
     let catalog = json!({
-        "environment": "production", "code_id": "v7", "resources": [resource("File", &path, json!({"source": source, "checksum": "md5"}))],
-        "metadata": {&path: {"type": "file", "source": source, "checksum": checksum, "content_uri": "puppet:///modules/m/files/motd"}},
+        "environment": "production", "code_id": "v7",
+        "resources": [resource("File", &path, json!({"source": source, "checksum": "md5"}))],
+        "metadata": {&path: {
+            "type": "file", "source": source, "checksum": checksum,
+            "content_uri": "puppet:///modules/m/files/motd",
+        }},
     });
     server.on("/catalog/", "200 OK", catalog.to_string());
     server.on("/static_file_content/modules/m/files/motd?code_id=v7&", "200 OK", "abc");
@@ -122,7 +129,9 @@ fn with_served_file() -> (Server, Server, Scratch, String) {
         resource(
             "File",
             &scratch.path("motd"),
-            json!({"source": "puppet:///modules/m/motd", "checksum": "md5", "before": "Exec[restart]"}),
+            json!({
+                "source": "puppet:///modules/m/motd", "checksum": "md5", "before": "Exec[restart]",
+            }),
         ),
         shell("restart", "echo x >>restarts", json!({"refreshonly": true})),
     ];
@@ -146,6 +155,7 @@ fn a_lost_server_is_replaced_and_every_change_is_reported() {
     let (first, second, scratch, list) = with_served_file();
     first.test(&scratch, &["--server_list", &list]).exits(2).never_says("Error:");
     let report = &second.reports()[0];
+    assert!(!first.requests("/file_content/").is_empty());
     assert!(first.reports().is_empty() && !has_error(report));
     assert_eq!(
         report["resource_statuses"][format!("File[{}]", scratch.path("conf"))]["changed"],
@@ -157,10 +167,9 @@ fn a_lost_server_is_replaced_and_every_change_is_reported() {
 #[test]
 fn a_refresh_held_up_by_the_only_server_comes_next_run() {
     let (first, second, scratch, _) = with_served_file();
-    first.test(&scratch, &[]).exits(6);
+    first.test(&scratch, &[]).exits(6).says("Error 502");
     assert!(!scratch.has("restarts"));
     first.run(&scratch, &["status"]).exits(2).says("Owed refresh: Exec[restart]");
-    second.on("/file_content/", "200 OK", "abc");
     second.test(&scratch, &[]).exits(2);
     second.test(&scratch, &[]).exits(0);
     assert_eq!(scratch.read("restarts"), "x\n");
@@ -238,12 +247,11 @@ fn a_missing_ruby_fact_is_warned_of_once_and_check_needs_the_listing() {
     server.test(&scratch, &[]).exits(2).never_says("role.rb");
     assert_eq!(server.requests("/file_metadatas/plugins?").len(), 1);
 
-    // A check that got further would start any Ruby agent on this machine, so the lab has that
-    // case.
+    // A check that got further would start any Ruby agent on this machine: the lab tests that.
     server.on("/file_metadatas/plugins?", "403 Forbidden", "no");
     let ran =
         scratch.run(&["check", "--server", "localhost", "--serverport", &server.port.to_string()]);
-    ran.exits(1).says("403").never_says("Verdict");
+    ran.exits(1).says("Error 403").never_says("Verdict");
 }
 
 #[test]
@@ -259,7 +267,8 @@ fn with_no_server_to_take_over_the_run_carries_on_and_reports() {
                 "--usecacheonfailure",
             ],
         )
-        .exits(6);
+        .exits(6)
+        .says("Error 502");
     assert_eq!((scratch.read("count"), first.reports().len()), ("x\n".into(), 1));
 }
 
@@ -267,12 +276,13 @@ fn with_no_server_to_take_over_the_run_carries_on_and_reports() {
 fn the_lost_servers_catalog_never_meets_the_next_servers_files() {
     let (first, second, scratch, list) = with_served_file();
     second.on("/catalog/", "500 Oops", "");
-    first.test(&scratch, &["--server_list", &list, "--usecacheonfailure"]).exits(1);
+    first
+        .test(&scratch, &["--server_list", &list, "--usecacheonfailure"])
+        .exits(1)
+        .says("Error 500");
     assert!(second.requests("/file_content/").is_empty());
-    assert_eq!(
-        second.reports()[0]["resource_statuses"][format!("File[{}]", scratch.path("conf"))]["changed"],
-        true
-    );
+    let conf = format!("File[{}]", scratch.path("conf"));
+    assert_eq!(second.reports()[0]["resource_statuses"][conf]["changed"], true);
 }
 
 #[test]

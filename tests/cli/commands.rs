@@ -137,6 +137,7 @@ fn describe_and_resource_work_from_the_tables() {
         .run(&["resource", "file", &path, "ensure=file", "--noop"])
         .exits(0)
         .says("ensure => 'absent',");
+    assert!(!scratch.has("made"));
     scratch
         .run(&["resource", "file", &path, "ensure=file", "mode=0600"])
         .exits(0)
@@ -172,8 +173,8 @@ fn output_stays_text_and_a_closed_pipe_is_no_panic() {
         resource("Notify", "\u{1b}]0;owned\u{7}", json!({})),
         shell("after", "touch after", json!({})),
     ];
-    scratch.apply(&resources, &[]).exits(2).never_says("\u{1b}");
-    scratch.apply(&resources, &["--color", "always"]).says("\u{1b}[0m");
+    scratch.apply(&resources, &[]).exits(2).says("]0;owned").never_says("\u{1b}");
+    scratch.apply(&resources, &["--color", "always"]).exits(2).says("\u{1b}[0m");
     std::fs::remove_file(scratch.path("after")).unwrap();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
@@ -224,8 +225,13 @@ fn check_names_what_is_lacking_with_its_place() {
     check(json!(circle[..1]), &[]).exits(2).says("Notify[b]");
     let lacking = json!([
         fine,
-        {"type": "Firewall", "title": "100 ssh", "file": "site.pp", "line": 7, "kind": "compilable_type"},
-        resource("Package", "a", json!({"provider": "gem", "colour": {"__ptype": "Deferred", "name": "vault"}})),
+        {
+            "type": "Firewall", "title": "100 ssh", "file": "site.pp", "line": 7,
+            "kind": "compilable_type",
+        },
+        resource("Package", "a", json!({
+            "provider": "gem", "colour": {"__ptype": "Deferred", "name": "vault"},
+        })),
     ]);
     check(lacking.clone(), &[]).exits(2).says(
         "Firewall[100 ssh]: poppet does not support the resource type 'firewall' (site.pp:7)",

@@ -7,7 +7,8 @@ use crate::server::*;
 use crate::support::*;
 
 const FOREGROUND: [&str; 4] = ["agent", "--no-daemonize", "--logdest", "console"];
-const HOLD: &str = "touch began; while test -e hold; do sleep 0.05; done; touch ended";
+const HOLD: &str =
+    "echo $$ >pid; touch began; while test -e hold; do sleep 0.05; done; touch ended";
 
 /// A change, a command that waits while the file `hold` exists, and then the refresh that the
 /// change owes.
@@ -31,15 +32,7 @@ fn term_lets_the_resource_finish_and_the_refresh_comes_next_time() {
     let mut apply = Background::start(&scratch, scratch.apply_command(&resources, &[]));
     eventually(|| scratch.has("began"));
     // To the run itself, so that it cannot be overtaken by the release.
-    let run =
-        std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", apply.0.id())).unwrap();
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill {run}")])
-            .status()
-            .unwrap()
-            .success()
-    );
+    signal(apply.run().unwrap(), "TERM");
     apply.signal("TERM");
     release(&scratch);
     assert_eq!(apply.exit_code(), Some(1));
@@ -59,18 +52,24 @@ fn a_second_signal_ends_the_command_and_the_report_still_goes() {
     agent.signal("TERM");
     agent.signal("INT");
     assert_eq!(agent.exit_code(), Some(1));
+    eventually_ends(&scratch, "pid");
     assert!(!scratch.has("ended"));
     assert_eq!(server.reports()[0]["resource_statuses"]["Exec[hold]"]["failed"], true);
 }
 
 #[test]
 fn runtimeout_ends_a_single_run_too() {
-    let (server, scratch) =
-        Server::with_node(&[shell("stuck", "trap '' TERM; sleep 777", json!({"timeout": 0}))]);
-    server
-        .test(&scratch, &["--runtimeout", "2"])
-        .exits(1)
-        .says("did not complete within runtimeout");
+    let script = "trap '' TERM; echo $$ >new; mv new pid; exec sleep 777";
+    let (server, scratch) = Server::with_node(&[shell("stuck", script, json!({"timeout": 0}))]);
+    // On a loaded machine, the time may be up before the command has started.
+    for seconds in ["2", "10", "60"] {
+        let ran = server.test(&scratch, &["--runtimeout", seconds]);
+        ran.exits(1).says("did not complete within runtimeout");
+        if scratch.has("pid") {
+            break;
+        }
+    }
+    eventually_ends(&scratch, "pid");
 }
 
 #[test]
@@ -159,9 +158,9 @@ fn the_daemon_tells_systemd_and_follows_its_signals() {
 fn a_second_run_waits_for_the_lock_if_told_to() {
     let (server, scratch) = Server::with_node(&[]);
     server.state().resources = interruptible(&scratch);
-    let _first = Background::start(&scratch, server.command(&scratch, &["agent", "--test"]));
+    let mut first = Background::start(&scratch, server.command(&scratch, &["agent", "--test"]));
     eventually(|| scratch.has("began"));
-    server.run(&scratch, &["status"]).says("running");
+    server.run(&scratch, &["status"]).says("running; no daemon");
     server
         .test(&scratch, &["--waitforlock", "1", "--maxwaitforlock", "1"])
         .exits(1)
@@ -172,14 +171,26 @@ fn a_second_run_waits_for_the_lock_if_told_to() {
     );
     eventually(|| scratch.read("log").contains("Will try again"));
     release(&scratch);
-    assert_eq!(second.exit_code(), Some(0));
+    assert_eq!([first.exit_code(), second.exit_code()], [Some(2), Some(0)]);
+    assert_eq!((server.reports().len(), scratch.read("restarts")), (2, "x\n".into()));
+}
+
+/// A free port below the range that the kernel hands out, so that no other test is given it before
+/// the daemon binds it.
+fn unclaimed_port() -> String {
+    let first = 20_000 + (std::process::id() % 10_000) as u16;
+    (first..32_768)
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .unwrap()
+        .to_string()
 }
 
 #[test]
 fn only_an_allowed_and_unrevoked_caller_starts_a_run() {
     let (server, scratch) = Server::with_node(&[]);
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let port = unclaimed_port();
     let flags = [
+        "--verbose",
         "--listen",
         "--bindaddress",
         "127.0.0.1",
@@ -188,7 +199,7 @@ fn only_an_allowed_and_unrevoked_caller_starts_a_run() {
         "--listen_allow",
         "boss.test",
     ];
-    let _daemon =
+    let daemon =
         Background::start(&scratch, server.command(&scratch, &[&FOREGROUND[..], &flags].concat()));
     eventually(|| server.reports().len() == 1);
     let _silent: Vec<_> =
@@ -207,11 +218,18 @@ fn only_an_allowed_and_unrevoked_caller_starts_a_run() {
         ])
     };
     kick(&server.ca, "other.test").exits(1).says("403 other.test is not in listen_allow");
-    kick(&Ca::new(), "boss.test").exits(1).never_says("403");
-    eventually(|| kick(&server.ca, "boss.test").code == 0);
-    eventually(|| server.reports().len() == 2);
+    let is_refused_in_the_handshake = |issuer: &Ca, reason: &str| {
+        kick(issuer, "boss.test").exits(1);
+        let is_refusal = |line: &str| line.contains("Refused a call") && line.contains(reason);
+        eventually(|| scratch.read("log").lines().any(is_refusal));
+    };
+    is_refused_in_the_handshake(&Ca::new(), "not issued by a CA that this node trusts");
+    eventually(|| daemon.run().is_none());
+    kick(&server.ca, "boss.test").exits(0).says("run started");
+    eventually(|| server.reports().len() == 2 && daemon.run().is_none());
     scratch.write("ssldir/crl.pem", server.ca.crls(&[9], CURRENT));
-    kick(&server.ca, "boss.test").exits(1).never_says("409");
+    is_refused_in_the_handshake(&server.ca, "revoked");
+    assert_eq!(scratch.read("log").matches("Starting a run for").count(), 1);
     assert_eq!(server.reports().len(), 2);
 }
 
@@ -256,4 +274,5 @@ fn hup_survives_bad_settings_and_is_heard_while_waiting_for_a_certificate() {
     server.state().holds_requests = false;
     daemon.signal("HUP");
     eventually(|| server.reports().len() == 1);
+    assert_eq!(scratch.read("log").matches("Starting Puppet client").count(), 2);
 }

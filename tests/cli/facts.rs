@@ -1,4 +1,5 @@
-use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::server::*;
 use crate::support::*;
@@ -14,34 +15,32 @@ fn external_facts_are_read_as_people_save_them() {
     scratch.write("vardir/facts.d/b.yaml", "\u{feff}---\r\nrack: [2] # wins\r\n");
     scratch.write("vardir/facts.d/c.json", "\u{feff}{\"owner\": {\"team\": \"ops\"}}");
     scratch.write("vardir/facts.d/d.json", "{\"cut\": ");
-    for (name, script) in [("e", "echo tier=gold; echo zone=a"), ("stuck", "sleep 777")] {
-        let path =
-            scratch.write(&format!("vardir/facts.d/{name}"), format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
-    }
-    let mut command = scratch.command(&[
-        "facts",
-        "show",
-        "role",
-        "rack",
-        "owner.team",
-        "tier",
-        "zone",
-        "--external_fact_timeout",
-        "3",
-    ]);
-    let ran = Ran::from(command.env("FACTER_zone", "b").output().unwrap())
-        .says("d.json are left out")
-        .says("facts.d/stuck are left out");
+    scratch.executable("vardir/facts.d/e", "echo tier=gold; echo zone=a");
+    let mut command =
+        scratch.command(&["facts", "show", "role", "rack", "owner.team", "tier", "zone"]);
+    let ran = Ran::from(command.env("FACTER_zone", "b").output().unwrap());
     assert_eq!(
-        shown(ran),
+        shown(ran.says("d.json are left out")),
         json!({"role": "web", "rack": [2], "owner.team": "ops", "tier": "gold", "zone": "b"})
     );
 }
 
 #[test]
+fn a_stuck_fact_is_left_out_and_the_others_are_kept() {
+    let scratch = Scratch::new();
+    scratch.executable("vardir/facts.d/stuck", "echo rack=1; sleep 777");
+    scratch.write("vardir/facts.d/then.txt", "role=web");
+    let ran = scratch.run(&["facts", "show", "role", "rack", "--external_fact_timeout", "1"]);
+    let facts = shown(ran.says("facts.d/stuck are left out").says("timeout"));
+    assert_eq!([&facts["role"], &facts["rack"]], [&json!("web"), &Value::Null]);
+}
+
+#[test]
 fn cloud_facts_are_off_until_asked_for_and_leave_out_credentials() {
-    let port = listen(|caller| {
+    let was_asked = Arc::new(AtomicBool::new(false));
+    let seen = was_asked.clone();
+    let port = listen(move |caller| {
+        seen.store(true, Ordering::SeqCst);
         converse(caller, |asked| match asked.line.split_once("/latest/").map(|(_, path)| path) {
             Some("meta-data/") => ("200 OK", "instance-id\niam/\npublic-keys/".into()),
             Some("meta-data/iam/") => ("200 OK", "info\nsecurity-credentials/".into()),
@@ -54,7 +53,10 @@ fn cloud_facts_are_off_until_asked_for_and_leave_out_credentials() {
     let (scratch, url) = (Scratch::new(), format!("http://127.0.0.1:{port}"));
     let words = ["facts", "show", "ec2_metadata", "cloud.provider", "--cloud_metadata_url", &url];
     assert_eq!(shown(scratch.run(&words))["cloud.provider"], Value::Null);
-    let metadata = json!({"instance-id": "x", "iam": {"info": "x"}, "public-keys": {"0": {"openssh-key": "x"}}});
+    assert!(!was_asked.load(Ordering::SeqCst));
+    let metadata = json!({
+        "instance-id": "x", "iam": {"info": "x"}, "public-keys": {"0": {"openssh-key": "x"}},
+    });
     assert_eq!(
         shown(scratch.run(&[&words[..], &["--cloud_facts"]].concat())),
         json!({"ec2_metadata": metadata, "cloud.provider": "aws"})

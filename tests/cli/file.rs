@@ -39,7 +39,9 @@ fn converge(scratch: &Scratch, resources: &[Value], flags: &[&str]) -> Ran {
 fn mirror(scratch: &Scratch, mut parameters: Value, entries: &[(&str, &str, &str)]) -> Ran {
     let source = "puppet:///modules/m/tree";
     (parameters["source"], parameters["recurse"]) = (source.into(), true.into());
-    let entry = |(name, kind, target): &(&str, &str, &str)| json!({"relative_path": name, "type": kind, "destination": target});
+    let entry = |&(name, kind, target): &(&str, &str, &str)| -> Value {
+        json!({"relative_path": name, "type": kind, "destination": target})
+    };
     let listing: Vec<_> = [(".", "directory", "")].iter().chain(entries).map(entry).collect();
     let catalog = json!({
         "resources": [file(scratch, "top", parameters)],
@@ -63,6 +65,7 @@ fn each_kind_is_made_after_its_directory_and_noop_makes_none() {
     ];
     scratch
         .apply(&resources, &["--noop"])
+        .exits(0)
         .says("current_value 'absent', should be 'directory' (noop)");
     assert!(!scratch.has("d"));
     converge(&scratch, &resources, &[]).says("ensure: defined content as '{sha256}11507a0e");
@@ -118,10 +121,10 @@ fn content_that_fails_its_checks_replaces_nothing_and_leaves_no_litter() {
 fn a_validator_can_run_the_file_whatever_its_directory_is_called() {
     let scratch = Scratch::new();
     scratch.write("it's; touch oops #/other", "");
-    let parameters =
-        json!({"content": "#!/bin/sh\n", "mode": "0755", "validate_cmd": "% && test -x '%'"});
+    let script = format!("#!/bin/sh\ntouch {}\n", scratch.path("validated"));
+    let parameters = json!({"content": script, "mode": "0755", "validate_cmd": "% && test -x '%'"});
     converge(&scratch, &[file(&scratch, "it's; touch oops #/script", parameters)], &[]);
-    assert!(!scratch.has("oops"));
+    assert!(scratch.has("validated") && !scratch.has("oops"));
 }
 
 #[test]
@@ -133,13 +136,19 @@ fn a_diff_is_shown_but_never_of_a_secret() {
     let resources = [
         file(&scratch, "plain", json!({"content": "one\n2\n"})),
         file(&scratch, "secret", json!({"content": secret, "backup": "puppet"})),
-        file(&scratch, "refused", json!({"content": secret, "validate_cmd": "tail -1 %; false"})),
+        file(
+            &scratch,
+            "refused",
+            json!({"content": secret, "validate_cmd": "tail -1 % | tee checked; false"}),
+        ),
     ];
     let ran = scratch.apply(&resources, &["--show_diff", "--debug"]).exits(6);
     ran.says("@@ -1,2 +1,2 @@\n one\n-two\n+2\n")
         .says("[diff redacted]")
         .never_says("hunter2")
         .never_says(SHA256_OF_OLD);
+    assert_eq!([scratch.read("secret"), scratch.read("checked")], ["user\nhunter2", "hunter2"]);
+    assert!(!scratch.has("refused"));
 }
 
 #[test]
@@ -206,7 +215,10 @@ fn a_tree_is_mirrored_and_purged_except_for_what_is_ignored_or_declared() {
     symlink("nowhere", scratch.path("one/dangling")).unwrap();
     symlink(scratch.path("outside"), scratch.path("top/stray/exit")).unwrap();
     let source = ["missing", "one", "two"].map(|name| scratch.path(name));
-    let tree = json!({"source": source, "sourceselect": "all", "recurse": true, "purge": true, "force": true, "ignore": "*.keep"});
+    let tree = json!({
+        "source": source, "sourceselect": "all", "recurse": true, "purge": true, "force": true,
+        "ignore": "*.keep",
+    });
     converge(
         &scratch,
         &[file(&scratch, "top", tree), file(&scratch, "top/own", json!({"ensure": "directory"}))],
@@ -251,7 +263,8 @@ fn a_listing_cannot_reach_outside_its_directory() {
         json!({"replace": false}),
         &[("exit", "directory", ""), ("exit/made", "directory", "")],
     )
-    .exits(4);
+    .exits(4)
+    .says("exit/made: Not a directory");
     assert_eq!(names_in(&scratch, "outside"), ["kept"]);
 }
 
@@ -325,7 +338,7 @@ fn tidy_removes_a_directory_only_with_all_that_is_in_it() {
         file(&scratch, "t", json!({"ensure": "directory"})),
         file(&scratch, "t/managed", json!({"ensure": "file"})),
     ];
-    scratch.apply(&resources, &["--noop"]).says("Tidying 4 files");
+    scratch.apply(&resources, &["--noop"]).exits(0).says("Tidying 4 files");
     assert!(scratch.has("t/mixed/old"));
     converge(&scratch, &resources, &[]);
     assert_eq!(

@@ -8,9 +8,15 @@ use crate::support::*;
 fn capped(command: &Command) -> Ran {
     let mut shell = Command::new("sh");
     shell
-        .args(["-c", "ulimit -v 900000; exec \"$@\"", "sh"])
+        .args(["-c", "ulimit -v 900000 && exec \"$@\"", "sh"])
         .arg(command.get_program())
         .args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
     shell.current_dir(command.get_current_dir().unwrap()).output().unwrap().into()
 }
 
@@ -66,70 +72,17 @@ fn huge_fact_files_and_command_output_are_bounded() {
 
 #[test]
 fn a_long_chain_needs_no_stack() {
+    const LENGTH: usize = 100_000;
     let link = |n: usize| {
-        resource(
-            "Anchor",
-            &n.to_string(),
-            if n == 0 { json!({}) } else { json!({"before": format!("Anchor[{}]", n - 1)}) },
-        )
+        let next = if n == 0 { "Exec[end]".to_owned() } else { format!("Anchor[{}]", n - 1) };
+        resource("Anchor", &n.to_string(), json!({"before": next}))
     };
-    Scratch::new().apply(&(0..100_000).map(link).collect::<Vec<_>>(), &["--no-report"]).exits(0);
-}
-
-#[test]
-fn after_a_kill_at_any_point_files_are_old_or_new_and_the_next_run_converges() {
-    let (old, new) = ("o".repeat(50_000), "n".repeat(50_000));
-    for point in (0..40).step_by(3) {
-        let scratch = Scratch::new();
-        let paths: Vec<_> = (0..40).map(|n| scratch.write(&format!("managed/{n}"), &old)).collect();
-        let mut resources: Vec<_> = paths
-            .iter()
-            .map(|path| resource("File", path, json!({"content": new, "notify": "Exec[restart]"})))
-            .collect();
-        resources.push(shell("restart", "touch restarted", json!({"refreshonly": true})));
-        let mut apply = Background::start(&scratch, scratch.apply_command(&resources, &[]));
-        while std::fs::read(&paths[point]).unwrap() != new.as_bytes()
-            && apply.0.try_wait().unwrap().is_none()
-        {}
-        let run = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", apply.0.id()))
-            .unwrap_or_default();
-        Command::new("sh").args(["-c", &format!("kill -9 {run} 2>/dev/null")]).status().unwrap();
-        apply.exit_code();
-
-        assert!(
-            paths
-                .iter()
-                .all(|path| [&old, &new].contains(&&std::fs::read_to_string(path).unwrap()))
-        );
-        let ran = scratch.apply(&resources, &[]).never_says("Warning");
-        assert!(matches!(ran.code, 0 | 2) && scratch.has("restarted"), "{}", ran.all());
-        assert_eq!(std::fs::read_dir(scratch.path("managed")).unwrap().count(), 40);
-        scratch.apply(&resources, &[]).exits(0);
-    }
-}
-
-#[test]
-fn a_run_that_panics_or_is_killed_still_reports_and_frees_the_lock() {
-    let (server, scratch) = Server::with_node(&[
-        shell("first", "true", json!({})),
-        shell("second", "kill -9 $PPID", json!({})),
-    ]);
-    server.test(&scratch, &[]).exits(1).says("The run was ended by signal 9");
-    if cfg!(debug_assertions) {
-        let ran: Ran = server
-            .command(&scratch, &["agent", "--test"])
-            .env("POPPET_TEST_PANIC", "Exec[second]")
-            .output()
-            .unwrap()
-            .into();
-        ran.exits(1).says("poppet panicked");
-        assert!(server.reports()[1]["logs"].to_string().contains("Exec[first]"));
-        assert!(!scratch.has("vardir/state/agent_catalog_run.lock"));
-    }
-    assert!(
-        server.reports().iter().all(|report| report["status"] == "failed")
-            && !server.reports().is_empty()
-    );
-    server.state().resources.clear();
-    server.test(&scratch, &[]).exits(0);
+    // Declared backwards, so only the whole chain puts the start before the end.
+    let mut resources = vec![shell("end", "echo end >>order", json!({}))];
+    resources.extend((0..LENGTH).map(link));
+    let first_link = format!("Anchor[{}]", LENGTH - 1);
+    resources.push(shell("start", "echo start >>order", json!({"before": first_link})));
+    let scratch = Scratch::new();
+    scratch.apply(&resources, &["--no-report"]).exits(2);
+    assert_eq!(scratch.read("order"), "start\nend\n");
 }

@@ -9,6 +9,7 @@ mod daemon;
 mod engine;
 mod facts;
 mod file;
+mod kills;
 mod limits;
 mod modules;
 mod package;

@@ -62,13 +62,17 @@ fn file_line_leaves_a_file_as_its_owner_saved_it() {
 fn file_line_changes_nothing_when_in_doubt() {
     let scratch = Scratch::new();
     let path = scratch.write("conf", "a 1\na 2\n");
-    let lines = json!([{"line": "a 3", "match": "^a"}, {"line": "b", "match": "("}, {"line": "c", "encoding": "UTF-16LE"}]);
+    let lines = json!([
+        {"line": "a 3", "match": "^a"},
+        {"line": "b", "match": "("},
+        {"line": "c", "encoding": "UTF-16LE"},
+    ]);
     let ran = scratch.apply(&in_file("File_line", &path, lines), &[]).exits(4);
     ran.says("2 lines of").says("is not a valid pattern").says("the encoding 'UTF-16LE'");
     assert_eq!(scratch.read("conf"), "a 1\na 2\n");
     let missing = in_file("File_line", &scratch.path("none"), json!([{"line": "a"}]));
     scratch.apply(&missing, &[]).exits(4).says("does not create files");
-    scratch.apply(&missing, &["--noop"]).says("should be 'present' (noop)");
+    scratch.apply(&missing, &["--noop"]).exits(0).says("should be 'present' (noop)");
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn a_missing_fragment_leaves_no_file_and_a_secret_one_no_trace() {
     assert!(!scratch.has("joined"));
     scratch.write("none", "found\n");
     scratch.write("joined", "old\n");
-    converge(&scratch, &resources).never_says("hunter2");
+    converge(&scratch, &resources).says("[diff redacted]").never_says("hunter2");
     assert_eq!(scratch.read("joined"), "hunter2\nfound\n");
 }
 
@@ -167,7 +171,7 @@ fn an_extraction_that_was_killed_is_done_again() {
             "a",
             json!({"extract_command": script, "creates": creates, "cleanup": false}),
         );
-        scratch.apply(&resources, &[]).exits(1);
+        scratch.apply(&resources, &[]).exits(1).says("ended by signal 9");
         converge(&scratch, &resources);
         assert_eq!(scratch.read("into/top/a"), "whole\n");
     }
@@ -199,9 +203,14 @@ fn download_tools_get_no_password_in_their_arguments() {
             "url = \"ftp://node.test/a\"\nuser = \"me:hunter2\\n\"\n",
         ),
     ] {
-        let parameters = json!({"source": source, "username": "me", "password": "hunter2\n", "temp_dir": scratch.root});
+        let parameters = json!({
+            "source": source, "username": "me", "password": "hunter2\n", "temp_dir": scratch.root,
+        });
         let resources = [resource("Archive", &scratch.path(tool), parameters)];
-        apply_with_stand_in(&scratch, tool, script, &resources).exits(2).never_says("hunter2");
+        let script = format!("echo \"$0 $*\" >{}; {script}", scratch.path("arguments"));
+        apply_with_stand_in(&scratch, tool, &script, &resources).exits(2).never_says("hunter2");
+        let arguments = scratch.read("arguments");
+        assert!(arguments.contains(tool) && !arguments.contains("hunter2"), "{arguments}");
         assert_eq!(scratch.read(tool), expected);
     }
 }
@@ -235,7 +244,7 @@ fn a_repository_follows_its_remote_but_not_under_noop() {
         &scratch,
         "echo mine >copy/g; cd origin; echo 2 >f; git commit -qam 2; cp -a ../copy ../before",
     );
-    scratch.apply(&latest, &["--noop"]).says("should be 'latest' (noop)");
+    scratch.apply(&latest, &["--noop"]).exits(0).says("should be 'latest' (noop)");
     sh(&scratch, "diff -r before copy");
     converge(&scratch, &latest);
     assert_eq!(sh(&scratch, "cat copy/f copy/g"), "2\nmine\n");
@@ -274,7 +283,11 @@ fn other_files_are_deleted_only_by_force_and_for_a_source_that_works() {
         .exits(4)
         .says("set force => true");
     let lost = json!({"ensure": "present", "force": true, "source": "file://me:hunter2@/none"});
-    scratch.apply(&repository(&scratch, lost), &["--debug"]).exits(4).never_says("hunter2");
+    scratch
+        .apply(&repository(&scratch, lost), &["--debug"])
+        .exits(4)
+        .says("[redacted]@/none")
+        .never_says("hunter2");
     scratch
         .apply(&repository(&scratch, json!({"revision": "--orphan"})), &[])
         .exits(1)
@@ -331,8 +344,8 @@ fn an_archive_comes_with_its_headers_with_curl_or_without() {
     });
     let scratch = Scratch::new();
     let parameters = json!({
-        "source": format!("http://127.0.0.1:{port}/a"), "headers": ["X-Token: a \"b\""], "cookie": "c=d",
-        "username": "me", "password": "p@", "temp_dir": scratch.root,
+        "source": format!("http://127.0.0.1:{port}/a"), "headers": ["X-Token: a \"b\""],
+        "cookie": "c=d", "username": "me", "password": "p@", "temp_dir": scratch.root,
     });
     for provider in ["curl", "ruby"] {
         let mut download = resource("Archive", &scratch.path(provider), parameters.clone());
@@ -352,7 +365,9 @@ fn a_download_cut_off_by_kill_is_cleared_by_the_next() {
     let parameters = json!({"source": "s3://bucket/a", "temp_dir": scratch.path("temporary")});
     let download = [resource("Archive", &scratch.path("a"), parameters)];
     let entries = || std::fs::read_dir(scratch.path("temporary")).unwrap().count();
-    apply_with_stand_in(&scratch, "aws", "echo part >$4; kill -9 $PPID", &download).exits(1);
+    apply_with_stand_in(&scratch, "aws", "echo part >$4; kill -9 $PPID", &download)
+        .exits(1)
+        .says("ended by signal 9");
     assert_eq!(entries(), 2);
     apply_with_stand_in(&scratch, "aws", "echo whole >$4", &download).exits(2);
     assert_eq!((entries(), scratch.read("a")), (1, "whole\n".into()));

@@ -1,7 +1,6 @@
 //! `package`, against stand-in tools. The lab runs the real ones.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use crate::support::{Ran, Scratch, Value, json, resource, shell};
 
@@ -16,13 +15,10 @@ impl Host {
     /// and prints nothing.
     fn new(arms: &str) -> Self {
         let scratch = Scratch::new();
-        let script = format!(
-            "#!/bin/sh\nline=\"${{0##*/}} $*\"\nprintf '%s\\n' \"$line\" >>calls\ncase $line \
-             in\n{arms}\nesac\n"
-        );
+        let record = r#"line="${0##*/} $*"; printf '%s\n' "$line" >>calls"#;
+        scratch.program("tool", &format!("{record}\ncase $line in\n{arms}\nesac"));
         for tool in TOOLS.split(' ') {
-            let path = scratch.write(&format!("bin/{tool}"), &script);
-            fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+            fs::hard_link(scratch.path("bin/tool"), scratch.path(&format!("bin/{tool}"))).unwrap();
         }
         Self(scratch)
     }
@@ -101,6 +97,7 @@ fn noop_changes_nothing_and_names_the_latest_version() {
         &[package("apt", "a", json!({"ensure": "latest"})), package("apt", "b", json!({}))],
         &["--noop"],
     )
+    .exits(0)
     .says("current_value '1', should be '2' (noop)")
     .says("current_value 'purged', should be 'present' (noop)");
     assert_eq!(host.calls("apt-get"), [""; 0]);
@@ -150,7 +147,7 @@ fn the_wait_for_a_lock_is_bounded_for_the_whole_run() {
 fn a_hold_survives_a_failed_install() {
     let host = Host::debian(&[], &[], "apt-get*) exit 100;;\n'dpkg --set'*) cat >>selections;;");
     host.0.write("db", "hold ok installed\ta\tall\t1\t\n");
-    host.apply(&[package("apt", "a", json!({"ensure": "2"}))], &[]).exits(4);
+    host.apply(&[package("apt", "a", json!({"ensure": "2"}))], &[]).exits(4).says("returned 100");
     assert_eq!(host.0.read("selections"), "a install\na hold\n");
 }
 
@@ -159,7 +156,7 @@ fn sensitive_options_stay_out_of_the_output() {
     let host = Host::debian(&[], &[], r#"apt-get*) echo "$*"; exit 100;;"#);
     let mut secretive = package("apt", "a", json!({"install_options": [{"--token": "hunter2"}]}));
     secretive["sensitive_parameters"] = json!(["install_options"]);
-    host.apply(&[secretive], &["--debug"]).exits(4).never_says("hunter2");
+    host.apply(&[secretive], &["--debug"]).exits(4).says("returned 100").never_says("hunter2");
     assert!(host.calls("apt-get")[0].ends_with("--token=hunter2 install a"));
 }
 
@@ -215,7 +212,7 @@ fn a_provider_may_be_installed_by_a_later_resource() {
     let host = Host::new("'opkg list-installed') echo 'a - 1';;");
     fs::rename(host.0.path("bin/opkg"), host.0.path("opkg")).unwrap();
     let wanted = package("opkg", "a", json!({}));
-    host.apply(std::slice::from_ref(&wanted), &[]).says("opkg is not installed");
+    host.apply(std::slice::from_ref(&wanted), &[]).exits(4).says("opkg is not installed");
     host.apply(&[wanted, shell("x", "mv opkg bin", json!({}))], &[])
         .exits(2)
         .never_says("Package[a]");
@@ -269,7 +266,10 @@ fn apk_installs_upgrades_and_removes() {
     ] {
         host.0.write("db", "a-1.0-r0\n");
         host.0.write("next", next);
-        host.apply(&[package("apk", "a", json!({"ensure": ensure}))], &[]).says(message);
+        let code = if message.ends_with("still installed") { 4 } else { 2 };
+        host.apply(&[package("apk", "a", json!({"ensure": ensure}))], &[])
+            .exits(code)
+            .says(message);
         assert_eq!(host.calls(call), [call]);
     }
 }
@@ -306,6 +306,7 @@ fn a_purge_spares_what_is_declared_under_any_name() {
     ];
     let ran = host
         .apply(&resources, &["--noop"])
+        .exits(0)
         .says("Package[stray]/ensure: current_value '1', should be 'absent'");
     assert_eq!(ran.all().matches("(noop)").count(), 1, "{}", ran.all());
 }

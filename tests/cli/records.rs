@@ -30,7 +30,8 @@ const CRONTAB: (&str, &str) = (
     "crontab",
     r#"echo "$*" >>calls
 case $1 in
--l) cat tab 2>/dev/null || { echo "crontab: can't open 'x': No such file or directory" >&2; exit 1; } ;;
+-l) cat tab 2>/dev/null ||
+    { echo "crontab: can't open 'x': No such file or directory" >&2; exit 1; } ;;
 -) cat >tab ;;
 esac"#,
 );
@@ -47,7 +48,8 @@ fn other_lines_keep_every_byte() {
         host("c.test", &hosts, json!({"ip": "10.0.0.3"})),
     ];
     scratch.apply(&catalog, &[]).exits(2).says("ip changed '10.0.0.1' to '::1'");
-    let expected = b"\xef\xbb\xbf::1\ta.test\t# caf\xe9\r\n\r\n#\xff\r\n 10.0.0.2  b.test  b\r\n10.0.0.3\tc.test\r\n";
+    let expected = b"\xef\xbb\xbf::1\ta.test\t# caf\xe9\r\n\r\n#\xff\r\n 10.0.0.2  b.test  b\r\n\
+        10.0.0.3\tc.test\r\n";
     assert_eq!(fs::read(&hosts).unwrap(), expected);
     scratch.apply(&catalog, &[]).exits(0);
 }

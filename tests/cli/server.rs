@@ -225,10 +225,9 @@ impl Server {
     }
 
     pub fn command(&self, scratch: &Scratch, words: &[&str]) -> std::process::Command {
-        scratch.write(
-            "confdir/puppet.conf",
-            format!("server = localhost\nserverport = {}\n", self.port),
-        );
+        // A loaded machine may need longer for a probe than the default allows.
+        let settings = "server = localhost\nserver_list_timeout = 2m\n";
+        scratch.write("confdir/puppet.conf", format!("{settings}serverport = {}\n", self.port));
         scratch.command(words)
     }
 
@@ -314,8 +313,11 @@ impl State {
             json!([{"relative_path": ".", "type": "directory"}]).to_string()
         } else if has("/catalog/") {
             let environment = self.environment.or(asked.line.rsplit('=').next());
-            json!({"environment": environment, "version": 1, "classes": ["main"], "resources": self.resources})
-                .to_string()
+            let catalog = json!({
+                "environment": environment, "version": 1, "classes": ["main"],
+                "resources": self.resources,
+            });
+            catalog.to_string()
         } else {
             return ("404 Not Found", Vec::new());
         };

@@ -28,6 +28,7 @@ fn a_refresh_restarts_only_what_was_running_already() {
         |ensure| [shell("change", "true", json!({"notify": "Service[app]"})), by_commands(ensure)];
     scratch
         .apply(&notified("running"), &["--noop"])
+        .exits(0)
         .says("current_value 'stopped', should be 'running' (noop)");
     scratch.apply(&notified("running"), &[]).exits(2).says("ensure changed 'stopped' to 'running'");
     assert_eq!(scratch.read("calls"), "start\n");
@@ -48,6 +49,8 @@ fn a_failed_start_shows_its_output_unless_it_is_sensitive() {
         .says("Could not start Service[app]")
         .says("returned 3: port taken");
     failing(json!({"__ptype": "Sensitive", "__pvalue": "echo hunter2; exit 3"}))
+        .says("Could not start Service[app]")
+        .says("returned 3")
         .never_says("hunter2");
 }
 

@@ -23,8 +23,12 @@ impl Scratch {
         let name =
             format!("poppet-test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         let root = std::env::temp_dir().join(name);
-        fs::create_dir(&root).unwrap();
-        Self { root }
+        match fs::create_dir(&root) {
+            Ok(()) => Self { root },
+            // Left by a test that was killed, and had this process id.
+            Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => Self::new(),
+            Err(cause) => panic!("{}: {cause}", root.display()),
+        }
     }
 
     pub fn path(&self, name: &str) -> String {
@@ -50,11 +54,10 @@ impl Scratch {
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_poppet"));
         command.args(words).args(["--certname", "node.test"]).current_dir(&self.root);
-        command
-            .env("HOME", &self.root)
-            .env_remove("https_proxy")
-            .env_remove("http_proxy")
-            .env_remove("no_proxy");
+        command.env("HOME", &self.root).env_remove("NOTIFY_SOCKET").env_remove("NO_COLOR");
+        for name in ["https_proxy", "http_proxy", "no_proxy"] {
+            command.env_remove(name).env_remove(name.to_uppercase());
+        }
         for folder in ["confdir", "vardir", "ssldir", "publicdir", "rundir", "logdir"] {
             command.arg(format!("--{folder}")).arg(self.root.join(folder));
         }
@@ -77,8 +80,16 @@ impl Scratch {
 
     /// A script in `bin`.
     pub fn program(&self, name: &str, script: &str) {
-        let path = self.write(&format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
-        assert!(Command::new("chmod").args(["755", &path]).status().unwrap().success());
+        self.executable(&format!("bin/{name}"), script);
+    }
+
+    /// Another process writes the script. Were it open here, a process that another test is
+    /// starting could inherit it, and running it would fail with "Text file busy".
+    pub fn executable(&self, name: &str, script: &str) {
+        let write = r#"mkdir -p "${1%/*}"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1""#;
+        let status =
+            Command::new("sh").args(["-ec", write, "sh", &self.path(name), script]).status();
+        assert!(status.unwrap().success());
     }
 
     /// A script in `bin`, which records each call in `calls`.
@@ -154,6 +165,23 @@ pub fn eventually(mut has_happened: impl FnMut() -> bool) {
     }
 }
 
+/// Panics if there is no such process.
+#[track_caller]
+pub fn signal(pid: u32, name: &str) {
+    let status = Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]).status();
+    assert!(status.unwrap().success());
+}
+
+/// Waits for the end of the process that wrote its id to this file. A zombie has ended.
+#[track_caller]
+pub fn eventually_ends(scratch: &Scratch, pid_file: &str) {
+    let pid: u32 = scratch.read(pid_file).trim().parse().unwrap();
+    eventually(|| match fs::read_to_string(format!("/proc/{pid}/stat")) {
+        Ok(stat) => stat.contains(") Z "),
+        Err(_) => true,
+    });
+}
+
 /// A process in the background, with its output in the scratch folder's `log`. It is killed when
 /// dropped.
 pub struct Background(pub std::process::Child);
@@ -165,13 +193,13 @@ impl Background {
     }
 
     pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {}", self.0.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(self.0.id(), name);
+    }
+
+    /// The process that it has started for its run.
+    pub fn run(&self) -> Option<u32> {
+        let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.0.id()));
+        children.unwrap().trim().parse().ok()
     }
 
     pub fn exit_code(&mut self) -> Option<i32> {

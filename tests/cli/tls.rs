@@ -29,6 +29,7 @@ fn enrolment_waits_for_the_signature_and_keeps_the_key_private() {
         .exits(0)
         .says("Verified client certificate 'CN=node.test'");
     server.run(&scratch, &["ssl", "show"]).exits(0).says("Alternative Names: DNS:node.test");
+    assert!(scratch.has("ssldir/certs/ca.pem"));
     server.run(&scratch, &["ssl", "clean", "--localca"]).exits(0);
     assert!(
         !scratch.has("ssldir/certs/ca.pem") && !scratch.has("ssldir/private_keys/node.test.pem")
@@ -146,6 +147,7 @@ fn a_new_ca_bundle_must_still_vouch_for_us_and_brings_a_new_crl() {
         .test(&scratch, &always)
         .exits(0)
         .says("lacks the CA that issued this node's certificate");
+    assert_eq!(scratch.read("ssldir/certs/ca.pem"), server.ca.bundle());
     let reordered: Vec<_> = server
         .ca
         .bundle()
@@ -169,7 +171,9 @@ fn renewal_goes_to_the_ca_alone_and_is_checked() {
         "200 OK",
         server.ca.issue("node.test", &[], 9, CURRENT, &rcgen::KeyPair::generate().unwrap()).pem(),
     );
+    let old = scratch.read("ssldir/certs/node.test.pem");
     server.test(&scratch, &flags).exits(0).says("Could not use the renewed certificate");
+    assert_eq!(scratch.read("ssldir/certs/node.test.pem"), old);
     let renewed = server.ca.issue("node.test", &[], 9, CURRENT, &key).pem();
     ca.on("POST /puppet-ca/v1/certificate_renewal", "200 OK", renewed.clone());
     server.test(&scratch, &flags).exits(0).says("Renewed");
