@@ -70,7 +70,16 @@ fn type_section(kind: &&Type) -> String {
             .iter()
             .map(|(name, doc)| (format!("Ic provider No => Cm {name}"), doc.to_string())),
     );
-    format!(".Ss {}\n{}{attributes}{providers}", kind.name, prose(kind.doc))
+    let differences = differences(kind);
+    format!(".Ss {}\n{}{attributes}{providers}{differences}", kind.name, prose(kind.doc))
+}
+
+fn differences(kind: &Type) -> String {
+    if kind.differences.is_empty() {
+        return String::new();
+    }
+    let items: String = kind.differences.iter().map(|it| format!(".It\n{}", prose(it))).collect();
+    format!(".Pp\nDifferences from the Ruby agent:\n.Bl -dash\n{items}.El\n")
 }
 
 #[test]
@@ -82,26 +91,11 @@ fn the_windows_page_has_the_types_that_only_windows_has() {
 }
 
 #[test]
-fn the_types_page_has_every_attribute_provider_and_function() {
+fn the_types_page_has_every_attribute_provider_difference_and_function() {
     let functions: Vec<_> = deferred::FUNCTIONS.iter().map(|(name, _)| *name).collect();
     hold(
         "poppet-types.7",
         &[types::ALL.iter().map(type_section).collect(), prose(&(functions.join(", ") + "."))],
-    );
-}
-
-#[test]
-fn the_differences_page_has_every_types_differences() {
-    let section = |kind: &&Type| {
-        format!(
-            ".Ss {}\n.Bl -dash\n{}.El\n",
-            kind.name,
-            kind.differences.iter().map(|it| format!(".It\n{}", prose(it))).collect::<String>()
-        )
-    };
-    hold(
-        "poppet-differences.7",
-        &[types::ALL.iter().filter(|kind| !kind.differences.is_empty()).map(section).collect()],
     );
 }
 

@@ -111,8 +111,7 @@ pub static TYPE: Type = Type {
         (
             "curl",
             "The default. It runs curl, within http_connect_timeout and http_read_timeout, and is \
-             as ruby if curl is not installed. s3 and gs run aws and gsutil, which were tested \
-             only against stand-in scripts.",
+             as ruby if curl is not installed. s3 and gs run aws and gsutil.",
         ),
         (
             "ruby",

@@ -72,7 +72,7 @@ pub static TYPE: Type = Type {
         Attribute::parameter("basic_auth_username", NOT_FOR_GIT),
         Attribute::parameter("basic_auth_password", NOT_FOR_GIT),
     ],
-    providers: &[("git", "Runs git. identity was tested only against a stand-in for ssh.")],
+    providers: &[("git", "Runs git.")],
     differences: &[
         "Looking changes nothing: the remote is asked, and fetched only for a change. Ruby \
          fetches even under noop.",

@@ -53,10 +53,7 @@ pub static TYPE: Type = Type {
         ),
         Attribute::property("target", "The same as user."),
     ],
-    providers: &[(
-        "crontab",
-        "Uses the crontab command of Vixie cron, cronie or BusyBox; cronie's was not tested.",
-    )],
+    providers: &[("crontab", "Uses the crontab command of Vixie cron, cronie or BusyBox.")],
     differences: &[
         "A crontab that the crontab command refuses fails the resource. Ruby reports success.",
         "A job whose user and target differ fails. Ruby moves it between the two crontabs in \

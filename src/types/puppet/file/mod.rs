@@ -138,11 +138,7 @@ pub static TYPE: Type = Type {
     providers: if matches!(PERMISSIONS, PermissionModel::AccessLists) {
         &[("windows", "The only one.")]
     } else {
-        &[(
-            "posix",
-            "The only one. SELinux labels were tested with the labels as plain attributes and a \
-             stand-in for matchpathcon.",
-        )]
+        &[("posix", "The only one.")]
     },
     differences: &[
         "As root, nothing is changed through a link that a user owns, unless that user owns what \

@@ -99,11 +99,7 @@ pub static TYPE: Type = Type {
             "The default on the Red Hat family. absent runs rpm -e; purged also removes what \
              depends on it.",
         ),
-        (
-            "yum",
-            "As dnf, and the default up to release 7. Tested with dnf 4 under the name yum, not \
-             with yum 3.",
-        ),
+        ("yum", "As dnf, and the default up to release 7."),
         (
             "rpm",
             "Installs the file or URL in source. It takes no range and no purged; latest is the \
@@ -124,7 +120,7 @@ pub static TYPE: Type = Type {
             "Python packages, by pip. With source, a version is a revision of that repository. It \
              takes no purged.",
         ),
-        ("pip2", "As pip, by pip2. Tested only against a stand-in script."),
+        ("pip2", "As pip, by pip2."),
         ("pip3", "As pip, by pip3."),
     ],
     differences: &[

@@ -106,15 +106,12 @@ const PROVIDERS: &[(&str, &str)] = &[
          unit can be masked, but neither enabled nor disabled. A failure shows the unit's last \
          journal lines.",
     ),
-    (
-        "openwrt",
-        "OpenWrt's init scripts; status comes from pattern. Tested only against a stand-in script.",
-    ),
+    ("openwrt", "OpenWrt's init scripts; status comes from pattern."),
     (
         "debian",
         "Init scripts with update-rc.d, invoke-rc.d and service, when systemd is not process 1.",
     ),
-    ("redhat", "chkconfig and service. Tested only against stand-in scripts."),
+    ("redhat", "chkconfig and service."),
     ("openrc", "rc-service and rc-update. It enables in the current runlevel."),
     (
         "runit",
