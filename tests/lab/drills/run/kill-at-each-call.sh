@@ -52,15 +52,25 @@ kill_at_each() {
   done
 }
 
-# The server is needed only up to the first change, and it is the costly part of a run.
-points; sed '\,[<"]/w[/>],,$d' /tmp/points >/tmp/fetching
-grep -q 'rename.*/catalog' /tmp/fetching || fail "the caching of the catalog is not among the points"
-kills=0; kill_at_each </tmp/fetching
+# Puts the points from the first call in /w to the last in /tmp/applying, and the others in /tmp/around.
+divide() {
+  awk 'NR == FNR { if (/[<"]\/w[\/>]/) { last = FNR; if (!first) first = FNR }; next }
+    { print >(FNR >= first && FNR <= last ? "/tmp/applying" : "/tmp/around") }' /tmp/points /tmp/points
+}
+names() { awk '{ print $1 }' /tmp/applying; }
 
-points --use_cached_catalog --no-report
+points; divide; all=$(wc -l </tmp/points) applying=$(names) kills=0
 for call in rename fsync symlink unlink mkdir chown chmod; do
   grep -qE "^ *f?$call(at2?)? " /tmp/points || fail "the run makes no $call"
 done
-kill_at_each --use_cached_catalog --no-report </tmp/points
-[[ $kills == $(cat /tmp/fetching /tmp/points | wc -l) ]] || fail "only $kills points were tried"
+for file in /catalog/ last_run_report state.yaml; do
+  grep -q "rename.*$file" /tmp/around || fail "the writing of $file is not among the points"
+done
+kill_at_each </tmp/around
+
+# The server is the costly part of a run, and the calls in between are the same without it.
+points --use_cached_catalog --no-report; divide
+[[ $(names) == "$applying" ]] || fail "a run from the cache makes other calls"
+kill_at_each --use_cached_catalog --no-report </tmp/applying
+((kills == all)) || fail "$kills of $all points were tried"
 echo "$kills kills landed"
