@@ -49,6 +49,11 @@ class Case:
     def words(self, key: str) -> list[str]:
         return " ".join(self.values(key)).split()
 
+    def packages(self, puppet: int) -> list[str]:
+        """`7:name` is a package for that release alone."""
+        names = [word.removeprefix(f"{puppet}:") for word in self.words("packages")]
+        return [name for name in names if not re.match(r"\d:", name)]
+
     def suits(self, puppet: int) -> bool:
         return not self.has("only") or self.words("only")[0] == str(puppet)
 

@@ -72,7 +72,7 @@ def publish(
 
 def prepare(release: Release, case: Case) -> str:
     """Download a case's packages and publish its manifest."""
-    debian.download(release, tuple(case.words("packages")))
+    debian.download(release, tuple(case.packages(release.puppet)))
     return publish(
         release, case.manifest, case.words("modules"), case.words("debian"), case.path.parent.parent
     )

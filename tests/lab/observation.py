@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import bytecode
 import environment
 from agent import Agent
 from case import WHOLE_RUN, Case
@@ -55,7 +56,11 @@ def script(case: Case, key: str) -> str:
 
 def observe(case: Case, agent: Agent) -> list[Run]:
     name = environment.prepare(agent.release, case)
+    if agent.is_ruby:
+        bytecode.build(agent.release)
     with Host(agent, kind_for(case)) as host:
+        if agent.is_ruby:
+            bytecode.use(host.root)
         observer = Observer(case, host, name)
         return [observer.run(staging) for staging in ("before", "between")]
 

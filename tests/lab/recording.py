@@ -37,7 +37,7 @@ def place(release: Release, case: Case) -> Path:
 def key(release: Release, case: Case) -> dict[str, str]:
     packages = [
         *PUPPET,
-        *case.words("packages"),
+        *case.packages(release.puppet),
         *(f"puppet-module-{name}" for name in case.words("debian")),
     ]
     own = {}

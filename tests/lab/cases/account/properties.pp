@@ -6,6 +6,11 @@
 #: before echo '{"groupName":"remote","gid":4400}' >/etc/userdb/remote.group; ln -s far.user /etc/userdb/4400.user; ln -s remote.group /etc/userdb/4400.group
 #: before useradd -m keyed; printf '# mine\nssh-rsa AAAAold old@lab\n' >/home/keyed/keys; chown keyed: /home/keyed/keys
 #: between usermod -g users -G '' moved; usermod -p '!' -e 2041-01-01 aged; usermod -c Changed watched; groupmod -g 4399 numbered; userdel twin
+#: fails Group[clash] GID '4' already exists
+#: fails Group[first] cannot remove the primary group
+#: fails User[no-group] group 'none' does not exist|Could not find group\(s\) none
+#: fails User[no-shell] Shell /bin/none must exist
+#: fails User[taken] UID 4350 is not unique
 user { 'moved': uid => '4301', gid => 'team', home => '/srv/moved', comment => "It's me", shell => '/bin/bash', groups => 'audio' }
 user { 'aged': password => Sensitive('$6$pepper$new'), expiry => absent, password_min_age => 2, password_max_age => -1, password_warn_days => '10' }
 user { 'plain': password => '', comment => '', groups => [], expiry => '2040-02-29', gid => 4300, roles => ['ignored'], salt => 'ignored' }

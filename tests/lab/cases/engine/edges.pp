@@ -1,5 +1,7 @@
 #: between chmod 600 /w/audited; echo drift >/w/twice
 #: before touch /w/audited
+#: fails Exec[step a] 'false' returned 1
+#: fails Exec[step b] 'false' returned 1
 Exec { path => '/usr/bin:/bin' }
 define step($fail = false) { exec { "step ${title}": command => if $fail { 'false' } else { 'true' } } }
 file { '/w/twice': content => 'a', notify => Exec['told twice'] }

@@ -1,6 +1,8 @@
 #: before cd /w; mkdir -p dir{1,2,3,4,5}/in src/sub shared; touch file{1,2,3,4} src/{a,sub/b} dir5/in/x; mkfifo fifo{1,2,3}; chgrp adm shared; chmod 2775 shared
 #: before for n in 1 2 3 4 5; do ln -s file1 link$n; done; ln -s src via; echo old >saved; chmod 4750 saved; echo older >saved.bak; echo old >stays
 #: between cd /w; chmod 777 shared/*; chown bin file4; ln -sfn elsewhere link3; rm farm/a; touch gone
+#: fails File[/w/dir2] is a directory
+#: fails File[/w/orphan] Could not find user nobody-such
 file { '/w/dir1': ensure => absent }
 file { '/w/dir2': content => 'x' }
 file { '/w/dir3': content => 'x', force => true }

@@ -4,6 +4,6 @@
 #: packages chrony
 #: ignore /var/lib/chrony/*
 #: between echo 'server drift.test' >>/etc/chrony/chrony.conf
-#: inspect systemctl is-enabled chrony; systemctl is-active chrony
+#: inspect systemctl show chrony -p LoadState,UnitFileState,ActiveState
 # The service stays stopped: a host may not set the clock.
 class { 'chrony': servers => ['127.0.0.1'], queryhosts => ['127/8'], chrony_password => 'lab', service_ensure => 'stopped' }

@@ -3,7 +3,7 @@
 #: modules stdlib concat dns
 #: packages bind9
 #: ignore /etc/bind/rndc.key
-#: inspect systemctl is-enabled named; systemctl is-active named
+#: inspect systemctl show named -p LoadState,UnitFileState,ActiveState
 # The service stays stopped, as it would ask the root servers.
 class { 'dns': recursion => 'no', dnssec_validation => 'no', service_ensure => 'stopped' }
 dns::zone { 'lab.test': soa => 'ns.lab.test', soaip => '127.0.0.1' }

@@ -8,6 +8,7 @@
 #: before printf '#!/bin/sh\nPYTHONPATH=/tmp/own PIP_TARGET=/tmp/own exec pip3 "$@"\n' >/tmp/pip; chmod +x /tmp/pip
 #: inspect pip3 list --format=freeze | grep -i ^lab; ls /tmp/own
 #: ignore /usr/local/lib/python3*
+#: fails Package[lab-no-such] No matching distribution
 Package { provider => pip3, install_options => [{ '--find-links' => '/tmp/wheels' }] }
 package { 'laba': ensure => latest }
 package { 'labb': ensure => absent }

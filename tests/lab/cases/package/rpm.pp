@@ -13,6 +13,7 @@
 #: inspect rpm -qa | sort
 #: ignore /var/lib/dnf* /var/lib/rpm* /etc/ssl/* /usr/lib/python3*
 # The cache is aged first: while it is under a second old dnf prints no line about it, and Ruby then finds no versions.
+#: fails Package[no-such] Unable to find a match
 Package { provider => dnf, install_options => [{ '--enablerepo' => 'lab' }] }
 package { 'up': ensure => latest }
 package { 'down': ensure => '1.0', provider => yum }

@@ -1,5 +1,5 @@
 #: packages openrc runit
-#: before for p in openrc librc1 libeinfo1 runit; do dpkg-deb --fsys-tarfile $debs/../archives/${p}_*.deb | tar -xC / --keep-directory-symlink --exclude ./etc/runit --exclude ./etc/service --exclude ./etc/sv --exclude './etc/init.d/*' --exclude './etc/runlevels/*/*' --exclude ./usr/share; done; ldconfig
+#: before for deb in $(ls $debs/../archives/* | grep -E '/(openrc|librc1|libeinfo1|runit)_'); do dpkg-deb --fsys-tarfile $deb | tar -xC / --keep-directory-symlink --exclude ./etc/runit --exclude ./etc/service --exclude ./etc/sv --exclude './etc/init.d/*' --exclude './etc/runlevels/*/*' --exclude ./usr/share; done; ldconfig
 #: before mv /sbin/rc-update /w/rc-update; mkdir -p /run/openrc /etc/service /etc/sv; echo default >/run/openrc/softlevel
 #: before for n in on off; do printf '#!/sbin/openrc-run\nstart() { echo start $RC_SVCNAME >>/w/calls; }\nstop() { echo stop $RC_SVCNAME >>/w/calls; }\n' >/etc/init.d/rc-$n; chmod +x /etc/init.d/rc-$n; done
 #: before /w/rc-update add rc-off default; /w/rc-update -u; rc-service rc-off start
@@ -10,6 +10,7 @@
 #: inspect sleep 0.5; for n in on off; do rc-service rc-$n status || :; done; sv status /etc/sv/sv-on | cut -d: -f1; cat /etc/sv/sv-on/starts
 #: ignore */supervise* */starts
 # The first service waits for its provider's tool, which a later resource installs.
+#: fails Service[sv-none] sv-none.*does not exist
 service { 'rc-off': ensure => stopped, enable => false, provider => openrc }
 file { '/usr/sbin/rc-update': ensure => link, target => '/w/rc-update' }
 -> file { '/w/conf': content => "x\n" }

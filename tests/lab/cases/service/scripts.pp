@@ -3,6 +3,10 @@
 #: before setsid -f sleep 4343; setsid -f sleep 4444; printf '#!/bin/sh\nsetsid -f sleep 4545 >/dev/null 2>&1\n' >/w/daemon; chmod +x /w/daemon
 #: between echo drift >/w/conf
 #: inspect pgrep -fa '^sleep 4[345]4[345]' | cut -d' ' -f2- | sort
+#: fails Service[no-script] Could not find init script
+#: fails Service[no-way-to-start] must specify a start command or a binary
+#: fails Service[not-booted] Provider systemd is not functional
+#: fails Service[refuses] exit 1' returned 1
 file { '/w/conf': content => "x\n" }
 ~> service { 'plain': ensure => running }
 service { 'suffixed': ensure => running, path => ['/w/none:/w/init'], status => 'test -e /w/suffixed.up' }

@@ -16,6 +16,7 @@
 #: before threading.Thread(target=t.serve_forever).start(); threading.Thread(target=h.ThreadingHTTPServer(('127.0.0.1', 1080), A).serve_forever).start(); h.ThreadingHTTPServer(('127.0.0.1', 18080), A).serve_forever()
 #: before END
 #: before setsid -f /usr/bin/python3 /tmp/s.py >/dev/null 2>&1; until curl -sf localhost:18080/hi; do sleep 0.1; done
+#: fails Archive[/w/secure] returned 60
 $w = 'http://127.0.0.1:18080'
 archive { '/tmp/enc.tar.gz': source => "${w}/a.tar.gz?enc", checksum_url => "${w}/a.sum", checksum_type => sha256, extract => true, extract_path => '/w/enc', creates => '/w/enc/app' }
 archive { '/w/p1': source => 'http://web.test:18080/hi', proxy_server => 'http://u:p@127.0.0.1:18080' }

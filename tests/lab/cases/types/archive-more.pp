@@ -4,7 +4,9 @@
 #: before echo stale | tee /w/replaced >/w/removed; cp a.tar /tmp/again.tar
 #: before setsid -f /usr/bin/python3 -m http.server -b 127.0.0.1 18080 >/dev/null 2>&1; until curl -sf localhost:18080/hi; do sleep 0.1; done
 #: between echo drift >/w/summed; rm -r /w/again/app
-#: inspect ls /tmp/*.tar* /tmp/*.zip /tmp/*.tgz 2>/dev/null
+#: inspect find /tmp -maxdepth 1 -name '*.tar*' -o -name '*.zip' -o -name '*.tgz' | sort
+#: fails Archive[/w/missing] returned error: 404
+#: fails Archive[/w/wrong] 764efa883dda1e11db47671c4a3bbd9e
 $www = 'http://127.0.0.1:18080'
 archive { '/tmp/a.zip': source => "${www}/a.zip", extract => true, extract_path => '/w/zip', creates => '/w/zip/app', cleanup => false }
 archive { '/tmp/a.tar.xz': source => 'file:///tmp/www/a.tar.xz', extract => true, extract_path => '/w/xz' }

@@ -1,5 +1,6 @@
 #: modules stdlib concat fixtures
 #: before echo old | tee /w/gone /w/kept /w/checked >/w/backed; echo local >/tmp/local
+#: fails File[/w/checked] /bin/false .* returned 1
 $one = { 'b' => { 'list' => [1, 'two', { 'k' => undef }], 'e' => {}, 'l' => [] }, 'same' => 1.5, 'clash' => 'first', 'texts' => [
   '', 'y', 'No', '1.10', '010', '08', '1,000', '12:30', '2020-01-02', '1.2.3', '/path', 'a: b', "it's #1", '"q"', 'é', "tab\t", "one\ntwo\n", "end\n", ' pad',
   join(range(1000, 1030), ' '), "/${join(range(1000, 1030), ' ')}", [[1], []]] }

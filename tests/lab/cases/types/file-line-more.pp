@@ -4,6 +4,7 @@
 #: before printf '# c\n\n[a]\n\tx=1  \n\t# y : 2\n\t#y=2\n\n\n[solo]\nonly = 1\n[list]\nq = "-Xmx1 -Xms2"\nc = a,b=1,c\none = z\n' >/w/a.ini
 #: before printf '[s]\nk = 1\n' | tee /w/b.ini >/w/r.ini; printf 'Port 22\ndefault {\n  Key  old value\n' >/w/spaced
 #: between sed -i 's/^a 3/a 4/' /w/conf; sed -i 's/x=.*/x=drift/' /w/a.ini
+#: fails File_line[ambiguous] 2 lines of /w/link match|More than one line
 File_line { path => '/w/link' }
 file_line { 'ambiguous': line => 'mark 2', match => '^mark' }
 file_line { 'all': line => 'a 3', match => '^a ', multiple => true }

@@ -3,6 +3,7 @@
 #: before for m in down gone opts up again; do printf 'tmpfs\t/w/%s\ttmpfs\tsize=1m\t0\t0\n' $m; done >/etc/fstab; printf 'tmpfs\t/w/short\ttmpfs\tro\n' >>/etc/fstab; touch again/lost
 #: between umount /w/up; mount /w/down; sed -i s/size=2m/size=4m/ /etc/fstab
 #: inspect findmnt -rno TARGET,OPTIONS -t tmpfs | grep ^/w; ls /w/again /w/top
+#: fails Mount[/w/nowhere] mount point does not exist
 file { '/w/top/inside': ensure => directory }
 mount { '/w/top/': ensure => mounted, device => 'tmpfs', fstype => 'tmpfs', atboot => true }
 mount { '/w/listed': ensure => defined, device => 'tmpfs', fstype => 'tmpfs', options => 'size=3m' }
