@@ -77,8 +77,8 @@ fn wide(text: impl AsRef<OsStr>) -> io::Result<Vec<u16>> {
 /// # Safety
 /// `text` is null, or points to a NUL-terminated string.
 unsafe fn from_wide(text: *const u16) -> String {
-    // SAFETY: the caller's promise; nothing past the NUL is read.
     let units = (0..).map_while(|at| {
+        // SAFETY: the caller's promise; nothing past the NUL is read.
         unsafe { text.as_ref().map(|_| text.add(at).read()) }.filter(|unit| *unit != 0)
     });
     String::from_utf16_lossy(&units.collect::<Vec<_>>())
