@@ -1,8 +1,8 @@
 //! Streaming a source's content, and checking it on the way.
 //!
 //! TLS proves only who sent it: a proxy's error page, or a file that changed after its metadata was
-//! read, also arrives with status 200. A sum that is a time says nothing of the content, so with one
-//! there is nothing to check.
+//! read, also arrives with status 200. A sum that is a time says nothing of the content, so with
+//! one there is nothing to check.
 
 use std::io::{self, Write};
 use std::path::Path;

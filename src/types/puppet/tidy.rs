@@ -1,7 +1,7 @@
 //! `tidy`.
 //!
-//! It removes nothing itself. Before the run it makes a `file` resource for each thing that is to go,
-//! so that noop, ordering and the report treat each removal as they do any other.
+//! It removes nothing itself. Before the run it makes a `file` resource for each thing that is to
+//! go, so that noop, ordering and the report treat each removal as they do any other.
 
 use std::path::{Path, PathBuf};
 

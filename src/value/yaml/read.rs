@@ -1,3 +1,8 @@
+//! From YAML to values, with plain scalars meaning what they do to Ruby.
+//!
+//! Tags other than `!binary` and `!!str` are passed over, so Ruby's objects read as hashes. The text
+//! may come from anyone, so its depth and what its aliases copy are bounded.
+
 use std::collections::HashMap;
 use std::str::Chars;
 
@@ -83,12 +88,7 @@ impl<'a> Reader<'a> {
         }
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => (scalar(text, style, tag), anchor),
-            Event::SequenceStart(anchor, _) => (
-                Value::Array(
-                    std::iter::from_fn(|| self.member(depth).transpose()).collect::<Result<_>>()?,
-                ),
-                anchor,
-            ),
+            Event::SequenceStart(anchor, _) => (self.array(depth)?, anchor),
             Event::MappingStart(anchor, _) => (self.hash(depth)?, anchor),
             Event::Alias(anchor) => {
                 let value = self.anchors.get(&anchor).cloned().unwrap_or_default();
@@ -102,6 +102,14 @@ impl<'a> Reader<'a> {
             self.anchors.insert(anchor, value.clone());
         }
         Ok(value)
+    }
+
+    fn array(&mut self, depth: usize) -> Result<Value> {
+        let mut items = Vec::new();
+        while let Some(item) = self.member(depth)? {
+            items.push(item);
+        }
+        Ok(Value::Array(items))
     }
 
     /// As in Ruby, a key that is repeated, or that a `<<` merge repeats, keeps its first place and

@@ -1,7 +1,7 @@
 //! Refusing an archive that would write outside its directory.
 //!
-//! Each member's name is followed as the tool would follow it, through the links that are on the disk
-//! and those that the archive would make. Nothing is changed here.
+//! Each member's name is followed as the tool would follow it, through the links that are on the
+//! disk and those that the archive would make. Nothing is changed here.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;

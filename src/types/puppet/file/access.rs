@@ -1,7 +1,7 @@
 //! Owner, group and mode: what is wanted of them, and setting them on what is held open.
 //!
-//! A name that is unknown fails the resource only when it is needed. Until it is known, no setuid or
-//! setgid bit is set, since the file would run as root.
+//! A name that is unknown fails the resource only when it is needed. Until it is known, no setuid
+//! or setgid bit is set, since the file would run as root.
 
 use std::sync::Once;
 

@@ -1,7 +1,7 @@
 //! SELinux labels: `user:role:type:range`.
 //!
-//! Where SELinux is off, or the file system keeps no labels, all of this does nothing. The parts that
-//! a resource leaves out stay as they are, or for something new come from the policy.
+//! Where SELinux is off, or the file system keeps no labels, all of this does nothing. The parts
+//! that a resource leaves out stay as they are, or for something new come from the policy.
 
 use std::io;
 use std::path::Path;
