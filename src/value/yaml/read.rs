@@ -1,7 +1,7 @@
 //! From YAML to values, with plain scalars meaning what they do to Ruby.
 //!
-//! Tags other than `!binary` and `!!str` are passed over, so Ruby's objects read as hashes. The text
-//! may come from anyone, so its depth and what its aliases copy are bounded.
+//! Tags other than `!binary` and `!!str` are passed over, so Ruby's objects read as hashes. The
+//! text may come from anyone, so its depth and what its aliases copy are bounded.
 
 use std::collections::HashMap;
 use std::str::Chars;
