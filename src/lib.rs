@@ -57,6 +57,7 @@ mod run;
 mod settings;
 mod sources;
 mod state;
+#[allow(unsafe_code, reason = "the operating system is called here, and nowhere else")]
 mod sys;
 mod types;
 mod value;

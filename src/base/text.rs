@@ -1,46 +1,39 @@
-//! Small jobs on text that several formats share.
+//! Small jobs on text that several formats share. Nothing here opens a file.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fmt::Write as _;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::Read;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use foldhash::fast::RandomState;
 
-use crate::base::error::{Doing, Result, error, fail};
+use crate::base::error::{Result, error, fail};
 
 pub const MIB: u64 = 1 << 20;
 
-/// One copy of a name that thousands of resources share. It lasts as long as the process, which is
-/// one run.
+/// One copy of a name that thousands of resources share, such as a tag or a parameter's name.
+///
+/// The table belongs to the whole process and only grows, which is safe because each run has a
+/// process of its own. It saves memory and decides nothing: the result always equals `name`.
 pub fn intern(name: &str) -> &'static str {
-    thread_local!(static NAMES: RefCell<HashSet<&'static str, RandomState>> = RefCell::default());
-    NAMES.with_borrow_mut(|names| {
-        names.get(name).copied().unwrap_or_else(|| {
-            let kept: &'static str = Box::leak(name.into());
-            names.insert(kept);
-            kept
-        })
-    })
+    static NAMES: LazyLock<Mutex<HashSet<&'static str, RandomState>>> =
+        LazyLock::new(Mutex::default);
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = names.get(name) {
+        return known;
+    }
+    let kept: &'static str = Box::leak(name.into());
+    names.insert(kept);
+    kept
 }
 
+/// All that `reader` has. More than `limit` bytes is an error.
 pub fn read_limited(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         fail!("it is larger than the limit of {} MiB", limit / MIB);
     }
     Ok(bytes)
-}
-
-/// A file's bytes, or `None` if there is no such file. An unreadable file is an error, never an
-/// empty one.
-pub fn read_optional(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-    match crate::sys::open_without_waiting(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        opened => opened.map_err(Into::into).and_then(|file| read_limited(file, limit)).map(Some),
-    }
-    .doing(|| format!("Could not read {}", path.display()))
 }
 
 /// Text that a person saved: UTF-8, less any byte-order mark.

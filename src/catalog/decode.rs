@@ -109,7 +109,7 @@ impl<'de> Deserialize<'de> for Interned {
             }
 
             fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Interned, E> {
-                value::count_one().map(|()| Interned(intern(text)))
+                Ok(Interned(intern(text)))
             }
         }
         input.deserialize_str(Text)

@@ -8,7 +8,7 @@ use crate::base::text::{self, suggestion};
 use crate::client::{self, Enrolment, ssldir};
 use crate::http::REPLY_LIMIT;
 use crate::settings::{Kind, Settings};
-use crate::{log, pki, state};
+use crate::{log, pki, state, sys};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "ssl",
@@ -111,7 +111,7 @@ pub fn fingerprint(settings: &Settings, digest: Option<&str>) -> Result<String> 
         .doing(|| "Invalid value for --digest")?;
     let der = match (
         ssldir::certificate(settings)?,
-        text::read_optional(&settings.hostcsr, REPLY_LIMIT)?,
+        sys::read_optional(&settings.hostcsr, REPLY_LIMIT)?,
     ) {
         (Some(certificate), _) => certificate.der().to_vec(),
         (_, Some(request)) => pki::from_pem("CERTIFICATE REQUEST", &request)

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use super::api::{JSON, Outage, Server};
 use super::{Client, ssldir};
 use crate::base::error::{Doing, Error, ErrorKind, Result, error};
-use crate::base::text::{self, percent_decode, percent_encode};
+use crate::base::text::{percent_decode, percent_encode};
 use crate::catalog::{self, FileMetadata, decode_reply};
 use crate::http::{self, Body, Http, Proxies, REPLY_LIMIT, Reply, Request};
 use crate::pki;
 use crate::settings::{Address, Endpoint, Kind};
 use crate::sources::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
+use crate::sys;
 
 const BINARY: &str = "application/octet-stream";
 /// A server that took this long to fail is not asked again for each of a thousand files.
@@ -223,7 +224,7 @@ impl Client<'_> {
     fn connect_to_web(&self, proxies: Result<Proxies>) -> Result<Http> {
         let settings = self.settings;
         let read = |path: &std::path::PathBuf| {
-            let pem = text::read_optional(path, REPLY_LIMIT)?.ok_or_else(|| {
+            let pem = sys::read_optional(path, REPLY_LIMIT)?.ok_or_else(|| {
                 error!("ssl_trust_store names {}, which is missing", path.display())
             })?;
             // As in Puppet, an empty file is a store that nothing has been added to yet.

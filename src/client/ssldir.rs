@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use crate::base::error::{Doing, Result, error, fail};
-use crate::base::text;
 use crate::base::time::Timestamp;
 use crate::http::REPLY_LIMIT;
 use crate::pki::{Certificate, Crl, Identity, Key, Trust};
 use crate::settings::{Revocation, Settings};
+use crate::sys;
 
 pub const PUBLIC: u32 = 0o644;
 
@@ -18,7 +18,7 @@ pub struct Credentials {
 }
 
 fn load<T>(path: &Path, what: &str, parse: fn(&[u8]) -> Result<T>) -> Result<Option<T>> {
-    text::read_optional(path, REPLY_LIMIT)?
+    sys::read_optional(path, REPLY_LIMIT)?
         .map(|pem| parse(&pem))
         .transpose()
         .doing(|| format!("Could not load {what} from {}", path.display()))

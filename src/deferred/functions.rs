@@ -11,6 +11,7 @@ use super::template::inline_epp;
 use crate::base::digest::Algorithm;
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::text::{self, MIB};
+use crate::sys;
 use crate::value::Value;
 
 type Function = fn(&[Value]) -> Result<Value>;
@@ -191,7 +192,7 @@ fn paths(given: &[Value]) -> Result<Vec<&str>> {
 fn file(given: &[Value]) -> Result<Value> {
     let paths = paths(given)?;
     let content =
-        paths.iter().find_map(|path| text::read_optional(Path::new(path), FILE_LIMIT).transpose());
+        paths.iter().find_map(|path| sys::read_optional(Path::new(path), FILE_LIMIT).transpose());
     content
         .unwrap_or_else(|| fail!("Could not find any files from {}", paths.join(", ")))
         .map(Value::from_bytes)

@@ -86,7 +86,7 @@ fn files_in(directory: &Path) -> Vec<PathBuf> {
 fn read(settings: &Settings, path: &Path) -> Result<Named> {
     sys::refuse_planted(path)?;
     let content = || {
-        text::decode(&text::read_optional(path, FILE_LIMIT)?.unwrap_or_default()).map(str::to_owned)
+        text::decode(&sys::read_optional(path, FILE_LIMIT)?.unwrap_or_default()).map(str::to_owned)
     };
     let mut warnings = 0;
     let warn = |problem: String| {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::base::text::{self, MIB};
+use crate::base::text::MIB;
+use crate::sys;
 
 pub struct Root(PathBuf);
 
@@ -17,7 +18,7 @@ impl Root {
 
     /// Trimmed; `None` if it is missing, empty or unreadable, as files in /sys often are.
     pub fn read(&self, path: &str) -> Option<String> {
-        let bytes = text::read_optional(&self.path(path), 64 * MIB).ok()??;
+        let bytes = sys::read_optional(&self.path(path), 64 * MIB).ok()??;
         Some(String::from_utf8_lossy(&bytes).trim().to_owned()).filter(|text| !text.is_empty())
     }
 

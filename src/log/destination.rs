@@ -94,7 +94,7 @@ impl Destination {
                     printable(entry.message.trim_end(), &['\n', '\t']).replace('\n', "\n\t");
                 let line = format!(
                     "{} {source} ({}): {message}\n",
-                    entry.time.local_text(),
+                    sys::local_time::text(entry.time),
                     entry.level.name()
                 );
                 let _ = file.write_all(line.as_bytes());

@@ -12,6 +12,7 @@ use super::{Key, oids};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::base::text::{self, MIB, suggestion};
 use crate::settings::Settings;
+use crate::sys;
 use crate::value::{Value, yaml};
 
 type Der = Vec<u8>;
@@ -46,7 +47,7 @@ fn oid(dotted: &str) -> Result<Der> {
 }
 
 fn read_yaml(path: &Path) -> Result<Value> {
-    let bytes = text::read_optional(path, MIB)?.unwrap_or_default();
+    let bytes = sys::read_optional(path, MIB)?.unwrap_or_default();
     text::decode(&bytes)
         .and_then(yaml::parse)
         .doing(|| format!("Could not read {}", path.display()))

@@ -46,14 +46,14 @@ fn time(der: &[u8]) -> Option<Timestamp> {
     };
     let field =
         |range| digits.get(range).and_then(|part: &str| part.parse::<u16>().ok()).map(i64::from);
-    Some(Timestamp::from_utc([
+    Timestamp::from_utc([
         field(0..4)?,
         field(4..6)?,
         field(6..8)?,
         field(8..10)?,
         field(10..12)?,
         field(12..14)?,
-    ]))
+    ])
 }
 
 fn common_name(name: &[u8]) -> Option<String> {

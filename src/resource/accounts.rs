@@ -11,8 +11,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Cache, Context};
+use crate::sys;
 use crate::base::error::{Result, error};
-use crate::base::text::{self, MIB};
+use crate::base::text::{MIB};
 use crate::process::{self, Command, Credentials};
 
 const GETENT_DEADLINE: Duration = Duration::from_secs(60);
@@ -112,7 +113,7 @@ struct Table<R> {
 
 impl<R: Record> Table<R> {
     fn load() -> Result<Self> {
-        let bytes = text::read_optional(Path::new(R::FILE), 256 * MIB)?.unwrap_or_default();
+        let bytes = sys::read_optional(Path::new(R::FILE), 256 * MIB)?.unwrap_or_default();
         let records: Vec<R> = String::from_utf8_lossy(&bytes)
             .lines()
             .filter(|line| !line.starts_with('#'))

@@ -5,8 +5,8 @@
 
 use std::io::Write;
 
+use crate::sys;
 use crate::base::error::{Doing, Result};
-use crate::base::text;
 use crate::catalog::{self, CompiledCatalog};
 use crate::settings::Settings;
 use crate::state;
@@ -36,7 +36,7 @@ fn load_if(
     is_wanted: fn(&[u8]) -> bool,
 ) -> Result<Option<CompiledCatalog>> {
     let path = settings.cached_catalog(node);
-    match text::read_optional(&path, catalog::SIZE_LIMIT)? {
+    match sys::read_optional(&path, catalog::SIZE_LIMIT)? {
         Some(bytes) if is_wanted(&bytes) => CompiledCatalog::decode(&bytes)
             .map(Some)
             .doing(|| format!("Could not use the catalog in {}", path.display())),

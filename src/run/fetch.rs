@@ -14,7 +14,7 @@ use crate::catalog::CompiledCatalog;
 use crate::client::{CatalogRequest, Server};
 use crate::report::Report;
 use crate::settings::{Endpoint, Kind, Settings};
-use crate::sys::wait;
+use crate::sys::{self, wait};
 use crate::value::{Value, yaml};
 use crate::{facts, log};
 
@@ -34,7 +34,7 @@ pub fn starting_environment(settings: &Settings) -> String {
 
 /// `None` unless the last run was the agent's, and started from what is still configured.
 fn last_environment(settings: &Settings) -> Option<String> {
-    let bytes = text::read_optional(&settings.lastrunfile, MIB).ok().flatten()?;
+    let bytes = sys::read_optional(&settings.lastrunfile, MIB).ok().flatten()?;
     let summary = text::decode(&bytes).and_then(yaml::parse).ok()?;
     let field = |name: &str| summary.get("application").get(name).to_string();
     if field("run_mode") != "agent" || field("initial_environment") != settings.environment.0 {

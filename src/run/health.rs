@@ -10,6 +10,7 @@ use crate::base::time::{DAY, Timestamp};
 use crate::client::ssldir;
 use crate::settings::Settings;
 use crate::state::{self, Owed};
+use crate::sys;
 use crate::sys::lock::PidLock;
 use crate::value::{Value, yaml};
 
@@ -73,7 +74,7 @@ pub struct Health {
 }
 
 fn read_yaml(path: &Path) -> Result<Option<Value>> {
-    let bytes = text::read_optional(path, state::SIZE_LIMIT)?;
+    let bytes = sys::read_optional(path, state::SIZE_LIMIT)?;
     bytes
         .map(|bytes| text::decode(&bytes).and_then(yaml::parse))
         .transpose()

@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Algorithm;
 use crate::base::error::{ErrorKind, Result};
-use crate::base::text::{self, MIB};
+use crate::base::text::MIB;
 use crate::base::time::{DAY, Timestamp};
 use crate::catalog::RemoteKind;
 use crate::client::Server;
 use crate::settings::Settings;
 use crate::sources::{FileServer, Recursion, SourceQuery};
 use crate::value::{self, Value};
-use crate::{facts, log, state};
+use crate::{facts, log, state, sys};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Record {
@@ -50,7 +50,7 @@ impl<'a> RubyFacts<'a> {
     /// It is only a cache, so one that cannot be read is as good as none.
     pub fn recall(settings: &'a Settings, keeps_state: bool) -> Self {
         let bytes = if keeps_state {
-            text::read_optional(&path(settings), MIB).ok().flatten()
+            sys::read_optional(&path(settings), MIB).ok().flatten()
         } else {
             None
         };

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::{self, MIB};
+use crate::sys;
 
 /// In these a `#` may be part of the value.
 const FREE_TEXT: [&str; 5] = [
@@ -27,7 +28,7 @@ pub struct Assignment {
 
 /// A missing file is an empty one.
 pub fn read(path: &Path) -> Result<String> {
-    let bytes = text::read_optional(path, MIB)?.unwrap_or_default();
+    let bytes = sys::read_optional(path, MIB)?.unwrap_or_default();
     text::decode(&bytes).map(str::to_owned).doing(|| format!("Could not read {}", path.display()))
 }
 

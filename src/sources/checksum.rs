@@ -11,7 +11,7 @@ use crate::base::digest::{Algorithm, Hasher};
 use crate::base::error::{Result, fail};
 use crate::base::time::Timestamp;
 use crate::sys::place::Stat;
-use crate::sys::wait;
+use crate::sys::{self, wait};
 
 const LITE_LENGTH: usize = 512;
 
@@ -100,8 +100,8 @@ impl Checksum {
     /// `open` is called only if the content counts.
     pub fn of_file(self, stat: &Stat, open: &dyn Fn() -> io::Result<File>) -> Result<Sum> {
         let value = match self {
-            Self::Mtime => stat.mtime.local_text(),
-            Self::Ctime => stat.ctime.local_text(),
+            Self::Mtime => sys::local_time::text(stat.mtime),
+            Self::Ctime => sys::local_time::text(stat.ctime),
             Self::None => String::new(),
             Self::Whole(_) | Self::Lite(_) => {
                 let mut summer = self.summer();

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::{self, MIB};
+use crate::base::text::MIB;
 use crate::log;
 use crate::settings::Settings;
 use crate::sys::lock::{Attempt, PidLock};
-use crate::sys::wait;
+use crate::sys::{self, wait};
 use crate::value::{self, Value};
 
 pub struct Lock {
@@ -57,7 +57,7 @@ fn attempt(settings: &Settings, path: &Path) -> Result<Attempt> {
 
 /// Why the agent is disabled, if it is. Even a damaged lock disables it.
 pub fn disabled_reason(settings: &Settings) -> Result<Option<String>> {
-    Ok(text::read_optional(&settings.agent_disabled_lockfile, MIB)?.map(|bytes| {
+    Ok(sys::read_optional(&settings.agent_disabled_lockfile, MIB)?.map(|bytes| {
         let json: Value = value::from_json(&String::from_utf8_lossy(&bytes)).unwrap_or_default();
         json.get("disabled_message").as_str().unwrap_or("reason not specified").to_owned()
     }))

@@ -104,7 +104,7 @@ fn default_mode(settings: &Settings, directory: &Path) -> u32 {
 
 /// Hands a state file's text to `read`. A damaged file is moved aside, as the Ruby agent does.
 fn load(path: &Path, read: impl FnOnce(&str) -> Result<()>) {
-    match text::read_optional(path, SIZE_LIMIT) {
+    match sys::read_optional(path, SIZE_LIMIT) {
         Ok(None) => {}
         Ok(Some(bytes)) => {
             if let Err(cause) = text::decode(&bytes).and_then(read) {

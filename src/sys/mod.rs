@@ -5,10 +5,9 @@
 //! Puppet's directories are (`layout`), what permissions a file has (`files`). What only one of
 //! them can do fails by name in the other's `absent`, so all the code above is compiled for both.
 
-mod allocator;
-#[cfg(all(target_arch = "x86_64", target_os = "linux", any(test, target_env = "musl")))]
-mod copying;
 mod data;
+pub mod local_time;
+mod read;
 pub mod signals;
 pub mod staged;
 #[cfg(unix)]
@@ -18,6 +17,7 @@ pub mod wait;
 mod windows;
 
 pub use platform::*;
+pub use read::read_optional;
 #[cfg(unix)]
 use unix as platform;
 #[cfg(windows)]

@@ -1,30 +1,96 @@
 //! Values to and from JSON.
+//!
+//! JSON from outside is read with [`from_json`], which bounds the memory that it can take. What
+//! JSON has no form for is written as its text, so a Sensitive comes out redacted.
 
-use std::cell::Cell;
 use std::fmt;
 
-use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess,
+    SeqAccess, Visitor,
+};
 use serde::ser::{Serialize, Serializer};
 
 use super::Value;
 
 /// Two bytes of JSON can make a value, so a limit on size alone would not bound memory.
-const VALUE_LIMIT: u32 = 5_000_000;
-
-thread_local!(static VALUES_READ: Cell<u32> = const { Cell::new(0) });
+const VALUE_LIMIT: usize = 5_000_000;
 
 /// Reads JSON of at most [`VALUE_LIMIT`] values, nested at most 128 deep.
 pub fn from_json<T: DeserializeOwned>(text: &str) -> crate::base::error::Result<T> {
-    VALUES_READ.set(0);
+    check_count(text, VALUE_LIMIT)?;
     Ok(serde_json::from_str(text)?)
 }
 
-pub fn count_one<E: serde::de::Error>() -> Result<(), E> {
-    let read = VALUES_READ.replace(VALUES_READ.get() + 1);
-    if read < VALUE_LIMIT {
+fn check_count(text: &str, limit: usize) -> serde_json::Result<()> {
+    // Every value but the last needs a byte after it, so a short text cannot have too many.
+    if text.len() <= 2 * limit {
+        return Ok(());
+    }
+    let counter = &mut Counter { seen: 0, limit };
+    counter.deserialize(&mut serde_json::Deserializer::from_str(text))
+}
+
+/// Walks over values and keeps none of them. A hash's keys are not counted.
+struct Counter {
+    seen: usize,
+    limit: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Counter {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        self.seen += 1;
+        if self.seen > self.limit {
+            let excess = format!("it holds more than the limit of {} values", self.limit);
+            return Err(de::Error::custom(excess));
+        }
+        input.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Counter {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
         Ok(())
-    } else {
-        Err(E::custom(format_args!("it holds more than the limit of {VALUE_LIMIT} values")))
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<(), A::Error> {
+        while input.next_element_seed(&mut *self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<(), A::Error> {
+        while input.next_key::<IgnoredAny>()?.is_some() {
+            input.next_value_seed(&mut *self)?;
+        }
+        Ok(())
     }
 }
 
@@ -56,7 +122,6 @@ impl Serialize for Key<'_> {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        count_one()?;
         input.deserialize_any(AnyValue)
     }
 }
@@ -95,14 +160,34 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| input.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Value::Array)
+        let mut items = Vec::new();
+        while let Some(item) = input.next_element()? {
+            items.push(item);
+        }
+        Ok(Value::Array(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| input.next_entry().transpose())
-            .collect::<Result<_, _>>()
-            .map(Value::Hash)
+        let mut entries = Vec::new();
+        while let Some(entry) = input.next_entry()? {
+            entries.push(entry);
+        }
+        Ok(Value::Hash(entries))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_of_every_kind_count_towards_the_limit() {
+        for (text, count) in
+            [("[0,0,0]", 4), (r#"{"a": [null, true, -1, 0.5, "x,y"], "b": {}}"#, 8)]
+        {
+            assert!(check_count(text, count).is_ok(), "{text}");
+            let refusal = check_count(text, count - 1).unwrap_err().to_string();
+            assert!(refusal.starts_with("it holds more than the limit of"), "{text}");
+        }
     }
 }

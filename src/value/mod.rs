@@ -7,7 +7,7 @@ pub mod yaml;
 
 use std::borrow::Cow;
 
-pub use json::{count_one, from_json};
+pub use json::from_json;
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Value {

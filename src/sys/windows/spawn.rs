@@ -17,9 +17,9 @@ use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_
 use super::absent::absent;
 use super::launch::{self, Process, Start, quoted};
 use super::{check, system_path};
-use crate::base::text::{self, MIB};
-use crate::sys::SERVICE_NAME;
+use crate::base::text::MIB;
 pub use crate::sys::data::{Credentials, Exit, Launch};
+use crate::sys::{self, SERVICE_NAME};
 
 const PIPE_ROOM: u32 = 256 << 10;
 /// A write that does not wait is refused whole if it does not fit.
@@ -176,7 +176,7 @@ impl Child {
         };
         let scripts = words
             .filter(is_script)
-            .filter_map(|path| text::read_optional(path.as_ref(), MIB).ok()?);
+            .filter_map(|path| sys::read_optional(path.as_ref(), MIB).ok()?);
         let mut texts = scripts.chain([self.line.clone().into(), input.to_vec()]);
         texts.any(|text| String::from_utf8_lossy(&text).lines().any(stops_our_service))
     }

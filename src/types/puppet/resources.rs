@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::rc::Rc;
 
+use crate::sys;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::text::{self, MIB};
+use crate::base::text::{MIB};
 use crate::log::Level;
 use crate::resource::{
     Attribute, Context, Declaration, Resource, ResourceType, Type, TypeRegistry,
@@ -101,7 +102,7 @@ impl Purge {
             SystemUsers::UpTo(last) => last.saturating_add(1),
             SystemUsers::ByLoginDefs => {
                 let bytes =
-                    text::read_optional(Path::new("/etc/login.defs"), MIB)?.unwrap_or_default();
+                    sys::read_optional(Path::new("/etc/login.defs"), MIB)?.unwrap_or_default();
                 uid_min(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
                     .unwrap_or(USUAL_FIRST_UID)
             }

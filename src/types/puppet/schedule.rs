@@ -6,6 +6,7 @@
 use crate::base::error::Result;
 use crate::base::time::{Civil, DAY, Timestamp};
 use crate::resource::{Attribute, Declaration, Resource, Type};
+use crate::sys;
 
 pub static TYPE: Type = Type {
     doc: "Limits when, and how often, the resources that name it in their schedule parameter are \
@@ -138,13 +139,13 @@ impl Schedule {
 impl Resource for Schedule {
     fn permits(&self, checked: Timestamp, now: Timestamp) -> bool {
         let has_passed = |length: i64, number: fn(Civil) -> i64| match self.by_number {
-            true => number(checked.local()) != number(now.local()),
+            true => number(sys::local_time::civil(checked)) != number(sys::local_time::civil(now)),
             false => now.seconds - checked.seconds >= length / i64::from(self.repeat),
         };
         fn day(date: Civil) -> i64 {
-            Timestamp::from_utc([date.year, date.month, date.day, 0, 0, 0]).seconds / DAY
+            date.days_since_1970
         }
-        self.is_open(now.local())
+        self.is_open(sys::local_time::civil(now))
             && match self.period {
                 None => true,
                 Some(Period::Hourly) => has_passed(3600, |date| day(date) * 24 + date.hour),

@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::{self, MIB};
+use crate::base::text::{MIB};
 use crate::resource::{Context, Declaration};
 use crate::settings::Endpoint;
 use crate::sys::{self, staged};
@@ -98,7 +98,7 @@ impl Bucket {
             Ok(())
         })?;
         let list = directory.join("paths");
-        let known = text::read_optional(&list, 256 * MIB)?.unwrap_or_default();
+        let known = sys::read_optional(&list, 256 * MIB)?.unwrap_or_default();
         if !known.split(|byte| *byte == b'\n').any(|line| line == name.as_bytes()) {
             staged::rewrite(&list, &[&known, name.as_bytes(), b"\n"].concat(), 0o640)?;
         }

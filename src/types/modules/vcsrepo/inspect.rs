@@ -7,10 +7,10 @@ use std::path::Path;
 use super::git::{Config, Git};
 use super::{Repository, State};
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::{self, MIB};
+use crate::base::text::{MIB};
 use crate::resource::{Context, Property};
 use crate::sources::url::without_credentials;
-use crate::sys::files;
+use crate::sys::{self, files};
 use crate::sys::place::FileKind;
 use crate::value::Value;
 
@@ -103,7 +103,7 @@ impl Repository {
         ] {
             if !wanted.is_empty() {
                 let content =
-                    text::read_optional(Path::new(&self.own_file(&format!("info/{file}"))), MIB)?;
+                    sys::read_optional(Path::new(&self.own_file(&format!("info/{file}"))), MIB)?;
                 let lines =
                     content.map(|content| Value::array(String::from_utf8_lossy(&content).lines()));
                 properties.push(Property::new(

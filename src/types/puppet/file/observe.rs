@@ -16,7 +16,7 @@ use crate::base::time::Timestamp;
 use crate::log::Level;
 use crate::resource::{Catalog, Context, Generated, Property, Relation, Resource};
 use crate::sources::{Kind, checksum};
-use crate::sys::files;
+use crate::sys::{self, files};
 use crate::sys::place::{FileKind, Stat};
 use crate::types::shared::paths;
 use crate::value::Value;
@@ -58,7 +58,7 @@ fn path_value(path: &Path) -> Value {
 
 /// With the fraction, or an audit would miss a change within the same second.
 fn time_value(time: Timestamp) -> Value {
-    let text = time.local_text();
+    let text = sys::local_time::text(time);
     let (clock, zone) = text.rsplit_once(' ').unwrap_or_default();
     format!("{clock}.{:09} {zone}", time.nanos).into()
 }

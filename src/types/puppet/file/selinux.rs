@@ -8,11 +8,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::{self, MIB};
+use crate::base::text::MIB;
 use crate::process::{self, Command};
 use crate::resource::Declaration;
-use crate::sys::files;
 use crate::sys::place::FileKind;
+use crate::sys::{self, files};
 
 pub const PARTS: [&str; 4] = ["seluser", "selrole", "seltype", "selrange"];
 const RANGE: usize = 3;
@@ -121,7 +121,7 @@ fn default_label(path: &Path, kind: FileKind) -> Result<Option<String>> {
 /// The kernel's form of a range that may be given by name, such as `SystemHigh`.
 fn raw_range(range: &str) -> Result<String> {
     let read = |path: &str| {
-        text::read_optional(path.as_ref(), MIB)
+        sys::read_optional(path.as_ref(), MIB)
             .map(|bytes| String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
     };
     let config = read("/etc/selinux/config")?;

@@ -9,8 +9,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use self::fstab::{FSTAB, mount_point, unescape};
+use crate::sys;
 use crate::base::error::{Result, error};
-use crate::base::text::{self, MIB};
+use crate::base::text::{MIB};
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::{
@@ -129,7 +130,7 @@ const MOUNTED: Cache<Mounted> = Cache::named("what is mounted");
 
 fn mounted(cx: &Context) -> Result<Rc<Mounted>> {
     cx.host.caches.until_change(&MOUNTED, "", || {
-        let list = text::read_optional(Path::new(KERNEL_LIST), 256 * MIB)?;
+        let list = sys::read_optional(Path::new(KERNEL_LIST), 256 * MIB)?;
         let list = list.ok_or_else(|| {
             error!("Could not tell what is mounted: {KERNEL_LIST} is missing; mount /proc")
         })?;

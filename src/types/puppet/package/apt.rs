@@ -12,8 +12,9 @@ use super::job::Job;
 use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Mark, Spec};
 use super::version::{self, Range};
+use crate::sys;
 use crate::base::error::{Result, fail};
-use crate::base::text::{MIB, read_optional};
+use crate::base::text::MIB;
 use crate::process::Command;
 use crate::resource::{Cache, Declaration};
 
@@ -67,7 +68,7 @@ fn install_command(job: &Job, name: &str, version: Option<&str>) -> Result<Comma
         fail!("apt would take '{named}' as a pattern or an order, not as a package");
     }
     let sources =
-        if spec.allows_cdrom { None } else { read_optional(Path::new(SOURCES), 16 * MIB)? };
+        if spec.allows_cdrom { None } else { sys::read_optional(Path::new(SOURCES), 16 * MIB)? };
     if sources.is_some_and(|sources| names_a_cdrom(&String::from_utf8_lossy(&sources))) {
         fail!(
             "{SOURCES} names a CD-ROM, which apt would wait for; remove that line, or set \

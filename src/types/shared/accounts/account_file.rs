@@ -9,8 +9,7 @@ use std::{fs, io};
 
 use super::database::FILE_LIMIT;
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text;
-use crate::sys::{staged, wait};
+use crate::sys::{self, staged, wait};
 
 /// A lock is held for the time of one write, so one as old as this was left by a crash.
 const STALE_AFTER: Duration = Duration::from_secs(10);
@@ -107,7 +106,7 @@ pub fn edit(path: &str, change: &mut dyn FnMut(&mut Record)) -> Result<()> {
         return Ok(());
     }
     let _lock = Lock::take(path).doing(|| format!("Could not lock {}", path.display()))?;
-    let old = text::read_optional(path, FILE_LIMIT)?.unwrap_or_default();
+    let old = sys::read_optional(path, FILE_LIMIT)?.unwrap_or_default();
     let new = edited(&old, change);
     if new == old { Ok(()) } else { staged::rewrite(path, &new, 0o600) }
 }

@@ -9,8 +9,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use super::setting::id;
+use crate::sys;
 use crate::base::error::{Result, fail};
-use crate::base::text::{self, MIB};
+use crate::base::text::{MIB};
 use crate::process::{self, Command};
 use crate::resource::{Cache, Catalog, CatalogIndex, Context, Declaration, Group, User};
 
@@ -59,7 +60,7 @@ impl Scope {
 
 fn read(path: &str) -> Result<String> {
     Ok(String::from_utf8_lossy(
-        &text::read_optional(Path::new(path), FILE_LIMIT)?.unwrap_or_default(),
+        &sys::read_optional(Path::new(path), FILE_LIMIT)?.unwrap_or_default(),
     )
     .into_owned())
 }

@@ -267,7 +267,7 @@ fn date_parts(date: &str) -> Option<[i64; 3]> {
 pub fn day_of(date: &str) -> Option<i32> {
     let [year, month, day] = date_parts(date)?;
     let days =
-        i32::try_from(Timestamp::from_utc([year, month, day, 0, 0, 0]).seconds / DAY).ok()?;
+        i32::try_from(Timestamp::from_utc([year, month, day, 0, 0, 0])?.seconds / DAY).ok()?;
     (days >= 0 && date_of(days) == date).then_some(days)
 }
 
