@@ -60,13 +60,16 @@ impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        error.downcast::<Self>().unwrap_or_else(|error| {
-            let text = error.to_string();
-            Self::new(
-                text.split_once(" (os error")
-                    .map_or(text.as_str(), |(words, _)| words.trim_end_matches('.')),
-            )
-        })
+        match error.downcast::<Self>() {
+            Ok(ours) => ours,
+            Err(error) => {
+                let text = error.to_string();
+                match text.split_once(" (os error") {
+                    Some((words, _)) => Self::new(words.trim_end_matches('.')),
+                    None => Self::new(text),
+                }
+            }
+        }
     }
 }
 

@@ -1,4 +1,7 @@
 //! Ruby's regular expressions, with a bound on backtracking.
+//!
+//! A pattern is translated to fancy-regex's dialect where the two differ. A match that runs away
+//! is an error, never "no match", since a caller would then change the wrong line.
 
 use std::cell::OnceCell;
 use std::iter::Peekable;
@@ -87,12 +90,14 @@ impl LazyPattern {
                     None
                 }
                 '*' | '?' | '+' | '{' => {
-                    while c == '{'
-                        && chars
-                            .next_if(|it| it.is_ascii_digit() || matches!(it, ',' | '}'))
-                            .is_some()
-                    {}
-                    pieces.last_mut().and_then(String::pop);
+                    if c == '{' {
+                        let is_count = |it: &char| it.is_ascii_digit() || matches!(it, ',' | '}');
+                        while chars.next_if(is_count).is_some() {}
+                    }
+                    // What is repeated may be absent.
+                    if let Some(piece) = pieces.last_mut() {
+                        piece.pop();
+                    }
                     None
                 }
                 '.' | '^' | '$' => None,

@@ -92,10 +92,8 @@ pub fn percent_decode(text: &str) -> Vec<u8> {
 /// Ruby's `capitalize`.
 pub fn capitalize(word: &str) -> String {
     let mut letters = word.chars();
-    letters
-        .next()
-        .map(|first| first.to_uppercase().chain(letters.flat_map(char::to_lowercase)).collect())
-        .unwrap_or_default()
+    let Some(first) = letters.next() else { return String::new() };
+    first.to_uppercase().chain(letters.flat_map(char::to_lowercase)).collect()
 }
 
 /// "; did you mean 'x'?" for the candidate nearest to a mistyped word, or nothing if none is near.

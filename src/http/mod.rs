@@ -1,4 +1,8 @@
 //! HTTP requests. Every error says what was wanted, from which host and port, and what came back.
+//!
+//! An error's kind is [`ErrorKind::ServerLost`] if another server might do better, and failover
+//! depends on that. A signal can end every wait, and a reply is read into memory only up to a
+//! limit that the caller gives. ureq speaks the protocol, over the connections of `transport`.
 
 mod proxy;
 mod transport;
@@ -19,6 +23,7 @@ use crate::log;
 use crate::pki::{self, Peer};
 use crate::settings::Settings;
 use crate::sys::wait;
+use crate::value::{self, Value};
 
 /// For a reply that is no catalog or file.
 pub const REPLY_LIMIT: u64 = 16 * MIB;
@@ -153,12 +158,9 @@ impl Http {
             let can_repeat = retries < MOST_RETRIES
                 && request.limit.is_none()
                 && !matches!(request.body, Body::Stream(..));
-            let Some(delay) = reply
-                .retry_after()
-                .filter(|_| can_repeat)
-                .map(|delay| delay.min(self.longest_retry))
-            else {
-                return Ok(reply);
+            let delay = match reply.retry_after() {
+                Some(delay) if can_repeat => delay.min(self.longest_retry),
+                _ => return Ok(reply),
             };
             log::warning(format_args!(
                 "{address} is busy ({}); asking again in {} seconds",
@@ -207,10 +209,11 @@ fn failure(context: &str, peer: Peer, cause: ureq::Error) -> Error {
         io::ErrorKind::UnexpectedEof => Error::new("it closed the connection"),
         _ => Error::from(cause),
     };
-    Error::of(
-        if cause.kind() == ErrorKind::Stopped { ErrorKind::Stopped } else { ErrorKind::ServerLost },
-        format!("{context}: {cause}"),
-    )
+    let kind = match cause.kind() {
+        ErrorKind::Stopped => ErrorKind::Stopped,
+        _ => ErrorKind::ServerLost,
+    };
+    Error::of(kind, format!("{context}: {cause}"))
 }
 
 impl Reply {
@@ -229,20 +232,15 @@ impl Reply {
     }
 
     fn retry_after(&self) -> Option<Duration> {
-        let value = self
-            .response
-            .headers()
-            .get("retry-after")
-            .filter(|_| matches!(self.status(), 429 | 503))?
-            .to_str()
-            .ok()?;
-        let from_date = || {
-            Some(
-                u64::try_from(Timestamp::parse_http(value)?.seconds - Timestamp::now().seconds)
-                    .unwrap_or(0),
-            )
-        };
-        value.trim().parse().ok().or_else(from_date).map(Duration::from_secs)
+        if !matches!(self.status(), 429 | 503) {
+            return None;
+        }
+        let value = self.response.headers().get("retry-after")?.to_str().ok()?;
+        if let Ok(seconds) = value.trim().parse() {
+            return Some(Duration::from_secs(seconds));
+        }
+        let seconds = Timestamp::parse_http(value)?.seconds - Timestamp::now().seconds;
+        Some(Duration::from_secs(seconds.try_into().unwrap_or(0)))
     }
 
     pub fn success(self) -> Result<Self> {
@@ -270,15 +268,12 @@ impl Reply {
         };
         let start = format!("{}: Error {} on SERVER", self.context, status.as_u16());
         let body = String::from_utf8_lossy(&self.bytes(MIB).unwrap_or_default()).into_owned();
-        let message = crate::value::from_json::<crate::value::Value>(&body)
-            .ok()
-            .and_then(|json| Some(json.get("message").as_str()?.to_owned()));
-        let words = match message.as_deref().unwrap_or(body.trim()) {
-            words if words.is_empty() || words.starts_with('<') => {
-                status.canonical_reason().unwrap_or("no reason given")
-            }
-            words => words,
-        };
+        let json: Value = value::from_json(&body).unwrap_or_default();
+        let mut words = json.get("message").as_str().unwrap_or(body.trim());
+        // A page of HTML would bury the rest of the log.
+        if words.is_empty() || words.starts_with('<') {
+            words = status.canonical_reason().unwrap_or("no reason given");
+        }
         Error::of(kind, format!("{start}: {words:.LONGEST_QUOTE$}"))
     }
 

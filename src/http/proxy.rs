@@ -1,11 +1,14 @@
 //! Which proxy, if any, a host is reached through.
+//!
+//! The environment's variables come before the settings, and loopback is never proxied. A proxy's
+//! URL may hold a password, so no error quotes it.
 
 use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use crate::base::error::{Result, error, fail};
-use crate::base::text::percent_decode;
+use crate::base::text::{percent_decode, percent_encode};
 use crate::settings::{Address, Endpoint, Kind, Settings};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,34 +58,17 @@ impl Proxy {
 
 impl Proxies {
     pub fn from_settings(settings: &Settings) -> Result<Self> {
-        let variable = |name: &str| {
-            [name.to_owned(), name.to_uppercase()]
-                .iter()
-                .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()))
-        };
-        let configured = settings.http_proxy_host.as_ref().map(|host| {
-            let part = |text: &Option<String>| {
-                crate::base::text::percent_encode(text.as_deref().unwrap_or_default(), "")
-            };
-            let userinfo = format!(
-                "{}:{}",
-                part(&settings.http_proxy_user),
-                part(&settings.http_proxy_password)
-            );
-            let address = Address {
-                host: host.trim_start_matches("http://").to_owned(),
-                port: settings.http_proxy_port,
-            };
-            format!("http://{}@{address}", userinfo.trim_end_matches(':'))
-        });
         // Ruby uses http_proxy for both schemes.
-        let for_http = variable("http_proxy").or(configured);
+        let for_http = variable("http_proxy").or_else(|| configured_url(settings));
         let for_https = variable("https_proxy").or_else(|| for_http.clone());
+        let exceptions = match variable("no_proxy") {
+            Some(list) => Vec::parse(&list)?,
+            None => settings.no_proxy.clone(),
+        };
         Ok(Self {
             for_http: for_http.as_deref().map(Proxy::from_url),
             for_https: for_https.as_deref().map(Proxy::from_url),
-            exceptions: variable("no_proxy")
-                .map_or_else(|| Ok(settings.no_proxy.clone()), |list| Vec::parse(&list))?,
+            exceptions,
         })
     }
 
@@ -94,16 +80,33 @@ impl Proxies {
     pub fn choose(&self, target: &Address, is_https: bool) -> Option<Result<&Proxy>> {
         let is_local = target.host.eq_ignore_ascii_case("localhost")
             || target.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        if is_local || self.exceptions.iter().any(|exception| covers(exception, target)) {
+            return None;
+        }
         let proxy = if is_https { &self.for_https } else { &self.for_http };
-        proxy
-            .as_ref()
-            .filter(|_| {
-                !is_local && !self.exceptions.iter().any(|exception| covers(exception, target))
-            })
-            .map(|proxy| proxy.as_ref().map_err(Clone::clone))
+        match proxy.as_ref()? {
+            Ok(proxy) => Some(Ok(proxy)),
+            Err(unusable) => Some(Err(unusable.clone())),
+        }
     }
 }
 
+/// A variable in lower case, or else in upper case. An empty one counts as not set.
+fn variable(name: &str) -> Option<String> {
+    let read = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    read(name).or_else(|| read(&name.to_uppercase()))
+}
+
+fn configured_url(settings: &Settings) -> Option<String> {
+    let host = settings.http_proxy_host.as_ref()?.trim_start_matches("http://");
+    let address = Address { host: host.to_owned(), port: settings.http_proxy_port };
+    let user = percent_encode(settings.http_proxy_user.as_deref().unwrap_or_default(), "");
+    let password = percent_encode(settings.http_proxy_password.as_deref().unwrap_or_default(), "");
+    let colon = if password.is_empty() { "" } else { ":" };
+    Some(format!("http://{user}{colon}{password}@{address}"))
+}
+
+/// Whether an entry of `no_proxy` stands for the target: a network, or a domain and perhaps a port.
 fn covers(exception: &str, target: &Address) -> bool {
     if let Some((network, length)) = exception.split_once('/') {
         let bits = |text: &str| match text.parse().ok()? {

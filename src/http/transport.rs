@@ -15,6 +15,7 @@ use ureq::unversioned::transport::{
 };
 
 use super::proxy::{Proxies, Proxy};
+use crate::base::error::Error;
 use crate::base::text::MIB;
 use crate::settings::Address;
 use crate::sys::net;
@@ -29,7 +30,9 @@ pub struct Deadline(Arc<Mutex<Option<Instant>>>);
 
 impl Deadline {
     pub fn set(&self, deadline: Option<Instant>) {
-        self.0.lock().into_iter().for_each(|mut slot| *slot = deadline);
+        if let Ok(mut slot) = self.0.lock() {
+            *slot = deadline;
+        }
     }
 
     fn or_after(&self, timeout: Option<Duration>) -> Option<Instant> {
@@ -122,7 +125,10 @@ impl Connector for Dialer {
         } else {
             Stream::Plain(Socket { timeout: self.read_timeout, ..socket })
         };
-        let relay = proxy.filter(|_| !is_https).map(|proxy| (target, proxy.clone()));
+        let relay = match proxy {
+            Some(proxy) if !is_https => Some((target, proxy.clone())),
+            _ => None,
+        };
         let buffers = LazyBuffers::new(BUFFER_SIZE, BUFFER_SIZE);
         Ok(Some(Connection { stream, relay, buffers, filler: self.filler.clone() }))
     }
@@ -168,44 +174,38 @@ impl Dialer {
     }
 
     fn through(&self, proxy: &Proxy, tunnel_to: Option<&Address>) -> io::Result<Socket> {
-        let open = || {
-            let mut socket = self.dial(&proxy.address)?;
-            let Some(target) = tunnel_to else { return Ok(socket) };
-            socket.write_all(
-                format!(
-                    "CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n",
-                    proxy.authorization
-                )
-                .as_bytes(),
-            )?;
-            let (mut head, mut byte) = (Vec::new(), [0]);
-            // Byte by byte, since what follows the head belongs to TLS.
-            while !head.ends_with(b"\r\n\r\n") && head.len() < BUFFER_SIZE {
-                socket.read_exact(&mut byte)?;
-                head.extend(byte);
+        let opened = self.dial(&proxy.address).and_then(|socket| match tunnel_to {
+            Some(target) => tunnel(socket, proxy, target),
+            None => Ok(socket),
+        });
+        opened.map_err(|cause| {
+            // An error of our own, such as a stop, is not the proxy's fault and keeps its kind.
+            if cause.get_ref().is_some_and(|inner| inner.is::<Error>()) {
+                return cause;
             }
-            let head = String::from_utf8_lossy(&head);
-            match head
-                .lines()
-                .next()
-                .and_then(|line| line.split_once(' '))
-                .map_or("", |(_, status)| status)
-            {
-                status if status.starts_with('2') => Ok(socket),
-                status => Err(io::Error::other(format!("it answered {status:.100}"))),
-            }
-        };
-        open().map_err(|cause| {
-            match cause.get_ref().is_some_and(|inner| inner.is::<crate::base::error::Error>()) {
-                true => cause,
-                false => io::Error::other(format!(
-                    "the proxy {} failed: {}",
-                    proxy.address,
-                    crate::base::error::Error::from(cause)
-                )),
-            }
+            io::Error::other(format!("the proxy {} failed: {}", proxy.address, Error::from(cause)))
         })
     }
+}
+
+/// Asks the proxy at the other end to pass bytes to and from `target`.
+fn tunnel(mut socket: Socket, proxy: &Proxy, target: &Address) -> io::Result<Socket> {
+    let request =
+        format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n", proxy.authorization);
+    socket.write_all(request.as_bytes())?;
+    let (mut head, mut byte) = (Vec::new(), [0]);
+    // Byte by byte, since what follows the head belongs to TLS.
+    while !head.ends_with(b"\r\n\r\n") && head.len() < BUFFER_SIZE {
+        socket.read_exact(&mut byte)?;
+        head.extend(byte);
+    }
+    let head = String::from_utf8_lossy(&head);
+    let first_line = head.lines().next().unwrap_or_default();
+    let (_version, status) = first_line.split_once(' ').unwrap_or_default();
+    if !status.starts_with('2') {
+        return Err(io::Error::other(format!("it answered {status:.100}")));
+    }
+    Ok(socket)
 }
 
 #[derive(Debug)]

@@ -1,4 +1,6 @@
-//! Private keys.
+//! Private keys: reading them, making them, and signing with them.
+//!
+//! ring can use an RSA key but cannot make one, so the openssl command does that.
 
 use std::sync::Arc;
 
@@ -66,11 +68,13 @@ impl Key {
             (SignatureScheme::ECDSA_NISTP384_SHA384, "1.2.840.10045.4.3.3"),
             (SignatureScheme::RSA_PKCS1_SHA256, "1.2.840.113549.1.1.11"),
         ];
-        let chosen = schemes
-            .iter()
-            .find_map(|(scheme, oid)| Some((self.signer.choose_scheme(&[*scheme])?, *oid)));
-        let (signer, oid) =
-            chosen.ok_or_else(|| error!("this kind of key cannot sign a certificate request"))?;
-        Ok((signer.sign(message).map_err(|cause| error!("signing failed: {cause}"))?, oid))
+        for (scheme, oid) in schemes {
+            if let Some(signer) = self.signer.choose_scheme(&[scheme]) {
+                let signature =
+                    signer.sign(message).map_err(|cause| error!("signing failed: {cause}"))?;
+                return Ok((signature, oid));
+            }
+        }
+        fail!("this kind of key cannot sign a certificate request")
     }
 }

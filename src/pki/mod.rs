@@ -1,4 +1,8 @@
 //! Keys, certificates and the TLS settings made from them.
+//!
+//! Nothing here speaks to a server or writes the ssldir; `client` does both. ring signs, and rustls
+//! decides whom to trust. Our own reading of X.509 serves to check what the CA hands out before it
+//! is stored, and to show it to people.
 
 mod handshake;
 mod key;
@@ -25,17 +29,18 @@ pub fn to_pem(label: &str, der: &[u8]) -> String {
 /// Every block with this label; there must be at least one.
 pub fn from_pem(label: &str, pem: &[u8]) -> Result<Vec<Vec<u8>>> {
     let text = String::from_utf8_lossy(pem);
-    let end = format!("-----END {label}-----");
-    let decode = |rest: &str| {
-        let packed: String = rest.split_once(&end)?.0.split_whitespace().collect();
-        BASE64_STANDARD.decode(packed).ok()
-    };
-    let blocks: Option<Vec<_>> =
-        text.split(&format!("-----BEGIN {label}-----")).skip(1).map(decode).collect();
-    match blocks.ok_or_else(|| error!("its {label} block is cut short or damaged"))? {
-        blocks if blocks.is_empty() => fail!("it holds no {label} in PEM form"),
-        blocks => Ok(blocks),
+    let (begin, end) = (format!("-----BEGIN {label}-----"), format!("-----END {label}-----"));
+    let damaged = || error!("its {label} block is cut short or damaged");
+    let mut blocks = Vec::new();
+    for rest in text.split(&begin).skip(1) {
+        let (lines, _) = rest.split_once(&end).ok_or_else(damaged)?;
+        let packed: String = lines.split_whitespace().collect();
+        blocks.push(BASE64_STANDARD.decode(packed).map_err(|_| damaged())?);
     }
+    if blocks.is_empty() {
+        fail!("it holds no {label} in PEM form");
+    }
+    Ok(blocks)
 }
 
 /// As in `(SHA256) AB:CD:…`.

@@ -1,4 +1,7 @@
-//! Certificate requests, and `csr_attributes.yaml`.
+//! Certificate requests (PKCS #10), and `csr_attributes.yaml`.
+//!
+//! A mistake in that file is an error, because what a signed certificate lacks cannot be added
+//! later. Each function that builds a part of the request returns it as whole DER.
 
 use std::net::IpAddr;
 use std::path::Path;
@@ -63,37 +66,46 @@ struct Extras {
 impl Extras {
     fn parse(file: &Value, mapping: &Value) -> Result<Self> {
         const SECTIONS: [&str; 2] = ["custom_attributes", "extension_requests"];
-        let hash = |value: &Value, what: &str| match value {
-            Value::Hash(_) | Value::Undef => Ok(value.entries().to_vec()),
-            _ => Err(error!("{what} must be a hash of 'name: value' lines")),
-        };
-        if let Some((key, _)) =
-            hash(file, "the file")?.iter().find(|(key, _)| !SECTIONS.contains(&&*key.to_string()))
-        {
-            fail!(
-                "'{key}' is not {}{}",
-                SECTIONS.join(" or "),
-                suggestion(&key.to_string(), SECTIONS)
-            );
-        }
-        let pair = |(key, value): &(Value, Value)| {
-            let name = key.to_string();
-            let mapped = mapping
-                .get("oid_mapping")
-                .entries()
-                .iter()
-                .find(|(_, names)| names.get("shortname") == key);
-            let dotted = oids::by_short_name(&name)
-                .or_else(|| mapped.map(|(oid, _)| oid.to_string()))
-                .unwrap_or(name);
-            if dotted == oids::ALT_NAMES || dotted == oids::EXTENSION_REQUEST {
-                fail!("'{key}' cannot be set here; use the setting dns_alt_names");
+        for (key, _) in hash(file, "the file")? {
+            let key = key.to_string();
+            if !SECTIONS.contains(&key.as_str()) {
+                fail!("'{key}' is not {}{}", SECTIONS.join(" or "), suggestion(&key, SECTIONS));
             }
-            oid(&dotted).map(|_| (dotted, value.to_string()))
-        };
-        let [attributes, extensions] = SECTIONS
-            .map(|name| hash(file.get(name), name)?.iter().map(pair).collect::<Result<_>>());
+        }
+        let [attributes, extensions] = SECTIONS.map(|name| section(file, name, mapping));
         Ok(Self { attributes: attributes?, extensions: extensions? })
+    }
+}
+
+fn hash<'a>(value: &'a Value, what: &str) -> Result<&'a [(Value, Value)]> {
+    match value {
+        Value::Hash(_) | Value::Undef => Ok(value.entries()),
+        _ => fail!("{what} must be a hash of 'name: value' lines"),
+    }
+}
+
+fn section(file: &Value, name: &str, mapping: &Value) -> Result<Vec<(String, String)>> {
+    let mut entries = Vec::new();
+    for (key, value) in hash(file.get(name), name)? {
+        let dotted = dotted_oid(key, mapping);
+        if dotted == oids::ALT_NAMES || dotted == oids::EXTENSION_REQUEST {
+            fail!("'{key}' cannot be set here; use the setting dns_alt_names");
+        }
+        oid(&dotted)?;
+        entries.push((dotted, value.to_string()));
+    }
+    Ok(entries)
+}
+
+/// A key is one of Puppet's short names, one of the site's, or else an OID already.
+fn dotted_oid(key: &Value, mapping: &Value) -> String {
+    if let Some(dotted) = oids::by_short_name(&key.to_string()) {
+        return dotted;
+    }
+    let site_names = mapping.get("oid_mapping").entries();
+    match site_names.iter().find(|(_, names)| names.get("shortname") == key) {
+        Some((dotted, _)) => dotted.to_string(),
+        None => key.to_string(),
     }
 }
 
@@ -129,55 +141,64 @@ pub fn create_request(settings: &Settings, key: &Key) -> Result<Der> {
         extras.attributes.push((oids::AUTO_RENEW.into(), "true".into()));
     }
 
-    let extension = |dotted: &str, value: Der| {
-        Ok(sequence(&[oid(dotted)?, der(|out| out.write_bytes(&value))]))
-    };
-    let extensions = extras
-        .extensions
-        .iter()
-        .map(|(dotted, value)| extension(dotted, primitive(TAG_UTF8STRING, value.as_bytes())));
-    let names = (!settings.dns_alt_names.is_empty())
-        .then(|| extension(oids::ALT_NAMES, alt_names(settings)?));
-    let extensions = extensions.chain(names).collect::<Result<Vec<_>>>()?;
-
-    let attribute = |dotted: &str, value: Der| Ok(sequence(&[oid(dotted)?, set(&value)]));
-    let string = |text: &str| {
-        let is_printable =
-            text.chars().all(|c| c.is_ascii_alphanumeric() || " '()+,-./:=?".contains(c));
-        primitive(if is_printable { TAG_PRINTABLESTRING } else { TAG_UTF8STRING }, text.as_bytes())
-    };
-    let attributes =
-        extras.attributes.iter().map(|(dotted, value)| attribute(dotted, string(value)));
-    let requested =
-        (!extensions.is_empty()).then(|| attribute(oids::EXTENSION_REQUEST, sequence(&extensions)));
-    let attributes = attributes.chain(requested).collect::<Result<Vec<_>>>()?;
-
     let name = sequence(&[
         oid(oids::COMMON_NAME)?,
         primitive(TAG_UTF8STRING, settings.certname.0.as_bytes()),
     ]);
-    let attributes = der(|out| {
+    let version = der(|out| out.write_u8(0));
+    let subject = sequence(&[set(&name)]);
+    let body =
+        sequence(&[version, subject, key.public_key.clone(), attributes(settings, &extras)?]);
+
+    let (signature, dotted) = key.sign(&body)?;
+    let mut algorithm = vec![oid(dotted)?];
+    // RSA's algorithms take a null parameter, and ECDSA's take none.
+    if dotted.starts_with("1.2.840.113549.") {
+        algorithm.push(der(|out| out.write_null()));
+    }
+    let signature = der(|out| out.write_bitvec_bytes(&signature, signature.len() * 8));
+    Ok(sequence(&[body, sequence(&algorithm), signature]))
+}
+
+/// The requested extensions travel together, as one more attribute.
+fn attributes(settings: &Settings, extras: &Extras) -> Result<Der> {
+    let mut extensions = Vec::new();
+    for (dotted, value) in &extras.extensions {
+        extensions.push(extension(dotted, &primitive(TAG_UTF8STRING, value.as_bytes()))?);
+    }
+    if !settings.dns_alt_names.is_empty() {
+        extensions.push(extension(oids::ALT_NAMES, &alt_names(settings)?)?);
+    }
+
+    let mut attributes = Vec::new();
+    for (dotted, value) in &extras.attributes {
+        attributes.push(attribute(dotted, &narrowest_string(value))?);
+    }
+    if !extensions.is_empty() {
+        attributes.push(attribute(oids::EXTENSION_REQUEST, &sequence(&extensions))?);
+    }
+    Ok(der(|out| {
         out.write_tagged_implicit(Tag::context(0), |out| {
             out.write_set_of(|out| attributes.iter().for_each(|it| out.next().write_der(it)))
         });
-    });
-    let body = sequence(&[
-        der(|out| out.write_u8(0)),
-        sequence(&[set(&name)]),
-        key.public_key.clone(),
-        attributes,
-    ]);
-    let (signature, algorithm) = key.sign(&body)?;
-    let is_rsa = algorithm.starts_with("1.2.840.113549.");
-    let algorithm: Vec<_> =
-        [oid(algorithm)?].into_iter().chain(is_rsa.then(|| der(|out| out.write_null()))).collect();
-    Ok(sequence(&[
-        body,
-        sequence(&algorithm),
-        der(|out| out.write_bitvec_bytes(&signature, signature.len() * 8)),
-    ]))
+    }))
 }
 
+fn extension(dotted: &str, value: &[u8]) -> Result<Der> {
+    Ok(sequence(&[oid(dotted)?, der(|out| out.write_bytes(value))]))
+}
+
+fn attribute(dotted: &str, value: &[u8]) -> Result<Der> {
+    Ok(sequence(&[oid(dotted)?, set(value)]))
+}
+
+fn narrowest_string(text: &str) -> Der {
+    let is_printable =
+        text.chars().all(|c| c.is_ascii_alphanumeric() || " '()+,-./:=?".contains(c));
+    primitive(if is_printable { TAG_PRINTABLESTRING } else { TAG_UTF8STRING }, text.as_bytes())
+}
+
+/// The SubjectPublicKeyInfo, which follows the version and the subject.
 pub fn request_public_key(request: &[u8]) -> Option<Der> {
     members(members(request)?.first()?)?.into_iter().nth(2)
 }

@@ -1,4 +1,7 @@
-//! TLS settings.
+//! TLS settings: for the Puppet server, for web servers, and for the agent's own listener.
+//!
+//! rustls does all the verifying. This module chooses the roots and the CRLs, and supplies the
+//! intermediates that Puppet's peers do not send.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -62,11 +65,9 @@ impl Trust {
     /// Only roots are anchors: an intermediate as an anchor would be accepted even when revoked.
     fn roots(&self) -> Result<RootCertStore> {
         let mut roots = RootCertStore::empty();
-        self.authorities
-            .iter()
-            .filter(|it| it.is_root())
-            .try_for_each(|root| roots.add(root.der()))
-            .map_err(unusable)?;
+        for root in self.authorities.iter().filter(|it| it.is_root()) {
+            roots.add(root.der()).map_err(unusable)?;
+        }
         if roots.is_empty() {
             fail!("the CA bundle holds no self-signed root; it must have the whole chain");
         }
@@ -127,8 +128,8 @@ impl Trust {
             .with_client_cert_verifier(Arc::new(verifier))
             .with_cert_resolver(self.certified(identity));
         // A resumed session would skip the CRL.
-        (config.session_storage, config.send_tls13_tickets) =
-            (Arc::new(rustls::server::NoServerSessionStorage {}), 0);
+        config.session_storage = Arc::new(rustls::server::NoServerSessionStorage {});
+        config.send_tls13_tickets = 0;
         Ok(Arc::new(config))
     }
 }
@@ -140,7 +141,10 @@ pub fn unverified() -> Result<Arc<ClientConfig>> {
 
 /// For `https:` file sources: the public roots, the system's, `extra`, and the Puppet CA.
 pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[Vec<u8>]) -> Result<Arc<ClientConfig>> {
-    let mut roots = puppet.map_or(Ok(RootCertStore::empty()), |(trust, _)| trust.roots())?;
+    let mut roots = match puppet {
+        Some((trust, _)) => trust.roots()?,
+        None => RootCertStore::empty(),
+    };
     roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
     let chosen = std::env::var_os("SSL_CERT_FILE");
     let system = chosen

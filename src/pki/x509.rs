@@ -1,5 +1,8 @@
 //! The fields of certificates and CRLs that the agent itself needs. Peers are verified by rustls,
 //! not here.
+//!
+//! Only those fields are looked into, so a certificate is not refused for an oddity elsewhere.
+//! `None` means that the input is damaged.
 
 use std::net::IpAddr;
 
@@ -13,9 +16,17 @@ use crate::base::time::Timestamp;
 
 type Der = Vec<u8>;
 
+// The first byte of a value, which tells its type.
+const INTEGER: u8 = 0x02;
+const UTC_TIME: u8 = 0x17;
+const GENERALIZED_TIME: u8 = 0x18;
+const SEQUENCE: u8 = 0x30;
+const CERTIFICATE_VERSION: u8 = 0xa0;
+const CERTIFICATE_EXTENSIONS: u8 = 0xa3;
+
 /// The members of a SEQUENCE or a SET, or what an explicit tag wraps.
 pub(super) fn members(der: &[u8]) -> Option<Vec<Der>> {
-    let as_sequence = [&[0x30], der.get(1..)?].concat();
+    let as_sequence = [&[SEQUENCE], der.get(1..)?].concat();
     yasna::parse_ber(&as_sequence, |reader| reader.collect_sequence_of(|member| member.read_der()))
         .ok()
 }
@@ -28,6 +39,11 @@ fn content(der: &[u8]) -> Option<Vec<u8>> {
     Some(tagged(der)?.value().to_vec())
 }
 
+/// A BIT STRING's bytes, less the first, which counts unused bits.
+fn bits(der: &[u8]) -> Option<Vec<u8>> {
+    Some(content(der)?.get(1..)?.to_vec())
+}
+
 fn text(der: &[u8]) -> Option<String> {
     Some(String::from_utf8_lossy(tagged(der)?.value()).into_owned())
 }
@@ -38,10 +54,10 @@ fn oid(der: &[u8]) -> Option<String> {
 
 fn time(der: &[u8]) -> Option<Timestamp> {
     let digits = text(der)?;
-    let digits = match (der.first()?, digits.as_bytes().first()?) {
-        (0x17, b'5'..) => format!("19{digits}"),
-        (0x17, _) => format!("20{digits}"),
-        (0x18, _) => digits,
+    let digits = match (*der.first()?, digits.as_bytes().first()?) {
+        (UTC_TIME, b'5'..) => format!("19{digits}"),
+        (UTC_TIME, _) => format!("20{digits}"),
+        (GENERALIZED_TIME, _) => digits,
         _ => return None,
     };
     let field =
@@ -57,13 +73,16 @@ fn time(der: &[u8]) -> Option<Timestamp> {
 }
 
 fn common_name(name: &[u8]) -> Option<String> {
-    let mut attributes = members(name)?
-        .into_iter()
-        .filter_map(|set| members(&set))
-        .flatten()
-        .filter_map(|pair| members(&pair));
-    attributes
-        .find_map(|pair| (oid(pair.first()?)? == oids::COMMON_NAME).then(|| text(pair.get(1)?))?)
+    for set in members(name)? {
+        for attribute in members(&set).unwrap_or_default() {
+            if let Some([kind, value, ..]) = members(&attribute).as_deref()
+                && oid(kind).as_deref() == Some(oids::COMMON_NAME)
+            {
+                return text(value);
+            }
+        }
+    }
+    None
 }
 
 /// The wrapping that certificates and CRLs share.
@@ -77,25 +96,31 @@ struct Signed {
 }
 
 impl Signed {
-    fn parse(der: Der, issuer: impl FnOnce(&[Der]) -> Option<&Der>) -> Option<(Self, Vec<Der>)> {
+    /// Also gives the body's fields, less the version, which the oldest formats leave out.
+    /// `issuer_at` counts among those.
+    fn parse(der: Der, version_tag: u8, issuer_at: usize) -> Option<(Self, Vec<Der>)> {
         let [body, algorithm, signature] = <[Der; 3]>::try_from(members(&der)?).ok()?;
-        let fields = members(&body)?;
-        let (algorithm, signature) =
-            (content(&algorithm)?, content(&signature)?.get(1..)?.to_vec());
-        Some((Self { der, body, algorithm, signature, issuer: issuer(&fields)?.clone() }, fields))
+        let mut fields = members(&body)?;
+        if fields.first()?.starts_with(&[version_tag]) {
+            fields.remove(0);
+        }
+        let (algorithm, signature) = (content(&algorithm)?, bits(&signature)?);
+        let issuer = fields.get(issuer_at)?.clone();
+        Some((Self { der, body, algorithm, signature, issuer }, fields))
     }
 
     fn is_by(&self, signer: &Certificate) -> bool {
-        let verify = || {
-            let [key_algorithm, key] = <[Der; 2]>::try_from(members(&signer.public_key)?).ok()?;
-            let (key_algorithm, key) = (content(&key_algorithm)?, content(&key)?);
-            let known = super::tls::provider().signature_verification_algorithms.all;
-            let it = known.iter().find(|it| {
-                *it.signature_alg_id() == self.algorithm && *it.public_key_alg_id() == key_algorithm
-            })?;
-            it.verify_signature(key.get(1..)?, &self.body, &self.signature).ok()
-        };
-        self.issuer == signer.subject && verify().is_some()
+        self.issuer == signer.subject && self.verify(&signer.public_key).is_some()
+    }
+
+    fn verify(&self, public_key: &[u8]) -> Option<()> {
+        let [key_algorithm, key] = <[Der; 2]>::try_from(members(public_key)?).ok()?;
+        let key_algorithm = content(&key_algorithm)?;
+        let known = super::tls::provider().signature_verification_algorithms.all;
+        let algorithm = known.iter().find(|it| {
+            *it.signature_alg_id() == self.algorithm && *it.public_key_alg_id() == key_algorithm
+        })?;
+        algorithm.verify_signature(&bits(&key)?, &self.body, &self.signature).ok()
     }
 }
 
@@ -125,14 +150,8 @@ impl Certificate {
     }
 
     pub fn parse(der: Der) -> Option<Self> {
-        const VERSION: u8 = 0xa0;
-        const EXTENSIONS: u8 = 0xa3;
-        let start = |fields: &[Der]| {
-            usize::from(fields.first().is_some_and(|field| field.starts_with(&[VERSION])))
-        };
-        let (signed, fields) = Signed::parse(der, |fields| fields.get(start(fields) + 2))?;
-        let [serial, _, issuer, validity, subject, public_key, rest @ ..] =
-            &fields[start(&fields)..]
+        let (signed, fields) = Signed::parse(der, CERTIFICATE_VERSION, 2)?;
+        let [serial, _algorithm, issuer, validity, subject, public_key, rest @ ..] = &fields[..]
         else {
             return None;
         };
@@ -151,7 +170,7 @@ impl Certificate {
         };
         let extensions = rest
             .iter()
-            .find(|field| field.starts_with(&[EXTENSIONS]))
+            .find(|field| field.starts_with(&[CERTIFICATE_EXTENSIONS]))
             .and_then(|field| members(members(field)?.first()?));
         for extension in extensions.unwrap_or_default() {
             let parts = members(&extension)?;
@@ -192,10 +211,14 @@ fn alt_name(der: &[u8]) -> Option<String> {
     if name.tag() == Tag::context(2) {
         return Some(format!("DNS:{}", text(der)?));
     }
-    let address = <[u8; 4]>::try_from(name.value())
-        .map(IpAddr::from)
-        .or_else(|_| <[u8; 16]>::try_from(name.value()).map(IpAddr::from));
-    address.ok().filter(|_| name.tag() == Tag::context(7)).map(|address| format!("IP:{address}"))
+    if name.tag() != Tag::context(7) {
+        return None;
+    }
+    let address = match <[u8; 4]>::try_from(name.value()) {
+        Ok(octets) => IpAddr::from(octets),
+        Err(_) => IpAddr::from(<[u8; 16]>::try_from(name.value()).ok()?),
+    };
+    Some(format!("IP:{address}"))
 }
 
 #[derive(Clone)]
@@ -215,13 +238,8 @@ impl Crl {
     }
 
     pub fn parse(der: Der) -> Option<Self> {
-        const INTEGER: u8 = 0x02;
-        const SEQUENCE: u8 = 0x30;
-        let start = |fields: &[Der]| {
-            usize::from(fields.first().is_some_and(|field| field.starts_with(&[INTEGER])))
-        };
-        let (signed, fields) = Signed::parse(der, |fields| fields.get(start(fields) + 1))?;
-        let [_, _, this_update, rest @ ..] = &fields[start(&fields)..] else { return None };
+        let (signed, fields) = Signed::parse(der, INTEGER, 1)?;
+        let [_algorithm, _issuer, this_update, rest @ ..] = &fields[..] else { return None };
         let revoked =
             rest.iter().find(|field| field.starts_with(&[SEQUENCE])).cloned().unwrap_or_default();
         Some(Self {

@@ -11,10 +11,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Cache, Context};
-use crate::sys;
 use crate::base::error::{Result, error};
-use crate::base::text::{MIB};
+use crate::base::text::MIB;
 use crate::process::{self, Command, Credentials};
+use crate::sys;
 
 const GETENT_DEADLINE: Duration = Duration::from_secs(60);
 const GETENT_NOT_FOUND: i32 = 2;

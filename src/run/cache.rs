@@ -5,11 +5,11 @@
 
 use std::io::Write;
 
-use crate::sys;
 use crate::base::error::{Doing, Result};
 use crate::catalog::{self, CompiledCatalog};
 use crate::settings::Settings;
 use crate::state;
+use crate::sys;
 
 /// A catalog holds secrets.
 const OWNER_ONLY: u32 = 0o600;

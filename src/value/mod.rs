@@ -1,4 +1,8 @@
 //! The data that catalogs, facts and state files carry.
+//!
+//! One [`Value`] serves them all. Its accessors never fail: asking for the wrong shape gives undef,
+//! `None` or an empty list, and the caller decides whether that is an error. What is inside a
+//! Sensitive is never shown or written until [`Value::unwrap_sensitive`] takes it out.
 
 pub mod float;
 mod json;
@@ -60,7 +64,10 @@ impl Value {
 
     /// Text if the bytes are UTF-8.
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
-        String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
+        match String::from_utf8(bytes) {
+            Ok(text) => Self::Text(text),
+            Err(error) => Self::Bytes(error.into_bytes()),
+        }
     }
 
     pub fn is_undef(&self) -> bool {
@@ -180,14 +187,13 @@ impl Value {
 
     /// Equality as properties know it, where `0`, `'0'` and `:'0'` are the same.
     pub fn resembles(&self, other: &Value) -> bool {
-        match (self, other) {
-            (Self::Array(ours), Self::Array(theirs)) => {
-                ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.resembles(b))
-            }
-            _ => match (self.as_str(), other.as_str()) {
-                (Some(ours), Some(theirs)) => ours == theirs,
-                _ => self == other || self.to_string() == other.to_string(),
-            },
+        if let (Self::Array(ours), Self::Array(theirs)) = (self, other) {
+            return ours.len() == theirs.len()
+                && ours.iter().zip(theirs).all(|(a, b)| a.resembles(b));
+        }
+        match (self.as_str(), other.as_str()) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self == other || self.to_string() == other.to_string(),
         }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::sys;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::text::{MIB};
+use crate::base::text::MIB;
 use crate::log::Level;
 use crate::resource::{
     Attribute, Context, Declaration, Resource, ResourceType, Type, TypeRegistry,
 };
+use crate::sys;
 use crate::types::shared::records::{copy_relationships, split_word};
 
 pub static TYPE: Type = Type {

@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::{MIB};
+use crate::base::text::MIB;
 use crate::resource::{Context, Declaration};
 use crate::settings::Endpoint;
 use crate::sys::{self, staged};

@@ -7,11 +7,11 @@ use std::path::Path;
 use super::git::{Config, Git};
 use super::{Repository, State};
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::{MIB};
+use crate::base::text::MIB;
 use crate::resource::{Context, Property};
 use crate::sources::url::without_credentials;
-use crate::sys::{self, files};
 use crate::sys::place::FileKind;
+use crate::sys::{self, files};
 use crate::value::Value;
 
 pub const NO_HOOKS: &str = "/dev/null";

@@ -16,8 +16,8 @@ use crate::base::time::Timestamp;
 use crate::log::Level;
 use crate::resource::{Catalog, Context, Generated, Property, Relation, Resource};
 use crate::sources::{Kind, checksum};
-use crate::sys::{self, files};
 use crate::sys::place::{FileKind, Stat};
+use crate::sys::{self, files};
 use crate::types::shared::paths;
 use crate::value::Value;
 

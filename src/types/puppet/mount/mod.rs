@@ -9,15 +9,15 @@ use std::path::Path;
 use std::rc::Rc;
 
 use self::fstab::{FSTAB, mount_point, unescape};
-use crate::sys;
 use crate::base::error::{Result, error};
-use crate::base::text::{MIB};
+use crate::base::text::MIB;
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::{
     Attribute, Cache, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource,
     Type,
 };
+use crate::sys;
 use crate::types::shared::records::{
     self, Format, Kind, Managed, Store, Table, Wishes, is_digits, is_space,
 };

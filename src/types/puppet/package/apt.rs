@@ -12,11 +12,11 @@ use super::job::Job;
 use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Mark, Spec};
 use super::version::{self, Range};
-use crate::sys;
 use crate::base::error::{Result, fail};
 use crate::base::text::MIB;
 use crate::process::Command;
 use crate::resource::{Cache, Declaration};
+use crate::sys;
 
 pub static APT: Provider = Provider {
     name: "apt",

@@ -9,11 +9,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use super::setting::id;
-use crate::sys;
 use crate::base::error::{Result, fail};
-use crate::base::text::{MIB};
+use crate::base::text::MIB;
 use crate::process::{self, Command};
 use crate::resource::{Cache, Catalog, CatalogIndex, Context, Declaration, Group, User};
+use crate::sys;
 
 pub const FILE_LIMIT: u64 = 256 * MIB;
 const GETENT_DEADLINE: Duration = Duration::from_secs(60);
