@@ -6,4 +6,5 @@
 #: inspect systemctl show named -p LoadState,UnitFileState,ActiveState
 # The service stays stopped, as it would ask the root servers.
 class { 'dns': recursion => 'no', dnssec_validation => 'no', service_ensure => 'stopped' }
-dns::zone { 'lab.test': soa => 'ns.lab.test', soaip => '127.0.0.1' }
+# In Debian 13, dns::zone needs a data type that stdlib no longer has.
+if $facts['os']['release']['major'] == '12' { dns::zone { 'lab.test': soa => 'ns.lab.test', soaip => '127.0.0.1' } }
