@@ -49,10 +49,10 @@ class Case:
     def words(self, key: str) -> list[str]:
         return " ".join(self.values(key)).split()
 
-    def packages(self, puppet: int) -> list[str]:
-        """`7:name` is a package for that release alone."""
-        names = [word.removeprefix(f"{puppet}:") for word in self.words("packages")]
-        return [name for name in names if not re.match(r"\d:", name)]
+    def packages(self, puppet: int) -> list[tuple[str, ...]]:
+        """Each line's, which must be able to go together. `7:name` is for that release alone."""
+        lines = [re.sub(rf"\b{puppet}:|\b\d:\S+", "", line) for line in self.values("packages")]
+        return [tuple(line.split()) for line in lines]
 
     def suits(self, puppet: int) -> bool:
         return not self.has("only") or self.words("only")[0] == str(puppet)

@@ -72,7 +72,8 @@ def publish(
 
 def prepare(release: Release, case: Case) -> str:
     """Download a case's packages and publish its manifest."""
-    debian.download(release, tuple(case.packages(release.puppet)))
+    for names in case.packages(release.puppet):
+        debian.download(release, names)
     return publish(
         release, case.manifest, case.words("modules"), case.words("debian"), case.path.parent.parent
     )

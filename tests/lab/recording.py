@@ -37,7 +37,7 @@ def place(release: Release, case: Case) -> Path:
 def key(release: Release, case: Case) -> dict[str, str]:
     packages = [
         *PUPPET,
-        *case.packages(release.puppet),
+        *(name for names in case.packages(release.puppet) for name in names),
         *(f"puppet-module-{name}" for name in case.words("debian")),
     ]
     own = {}

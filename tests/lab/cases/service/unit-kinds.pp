@@ -6,8 +6,8 @@
 #: before systemctl mask masked hidden; systemctl enable --now to-mask; systemctl start edited; systemctl start own
 #: between systemctl stop lab@one; systemctl disable masked; systemctl start watched; systemctl unmask to-mask
 #: inspect for n in masked hidden to-mask edited shown static static-mask indirect broken lab@one lab.timer; do systemctl show $n -p Id,ActiveState,UnitFileState,NeedDaemonReload,Environment | sort | xargs; done
-#: fails Service[broken] Failed to start broken.service
 #: fails Service[not-sysv] Provider debian is not functional
+#: fails Service[broken] control process exited with error|Systemd start for broken failed
 file { '/lib/systemd/system/edited.service': content => "[Service]\nEnvironment=NEW=1\nExecStart=/bin/sleep 999\n" }
 ~> service { 'edited': }
 ~> service { 'own': ensure => true, restart => '/bin/touch /w/reloaded', flags => '-x', timeout => 5 }
