@@ -41,6 +41,10 @@ def judge(puppet: int, case: Case, findings: list[str]) -> Verdict:
     )
 
 
+def skipping(case: Case) -> Verdict:
+    return Verdict(case.name, skipped=True, note=f": only for Puppet {case.values('only')[0]}")
+
+
 def side_by_side(
     check: Callable[[Case], Verdict], cases: list[Case], jobs: int
 ) -> Iterator[Verdict]:

@@ -1,6 +1,6 @@
-#: packages openrc
+#: packages openrc 8:systemd-sysv-
 #: packages runit
-#: before for deb in $(ls $debs/../archives/* | grep -E '/(openrc|librc1|libeinfo1|runit)_'); do dpkg-deb --fsys-tarfile $deb | tar -xC / --keep-directory-symlink --exclude ./etc/runit --exclude ./etc/service --exclude ./etc/sv --exclude './etc/init.d/*' --exclude './etc/runlevels/*/*' --exclude ./usr/share; done; ldconfig
+#: before for deb in $debs/../archives/{openrc_,librc1,libeinfo1_,runit_}*.deb; do dpkg-deb --fsys-tarfile $deb | tar -xC / --keep-directory-symlink --exclude ./etc/runit --exclude ./etc/service --exclude ./etc/sv --exclude './etc/init.d/*' --exclude './etc/runlevels/*/*' --exclude ./usr/share; done; ldconfig
 #: before mv /sbin/rc-update /w/rc-update; mkdir -p /run/openrc /etc/service /etc/sv; echo default >/run/openrc/softlevel
 #: before for n in on off; do printf '#!/sbin/openrc-run\nstart() { echo start $RC_SVCNAME >>/w/calls; }\nstop() { echo stop $RC_SVCNAME >>/w/calls; }\n' >/etc/init.d/rc-$n; chmod +x /etc/init.d/rc-$n; done
 #: before /w/rc-update add rc-off default; /w/rc-update -u; rc-service rc-off start

@@ -1,4 +1,5 @@
 # With the clock in 1970 the message blames the clock, whether or not the node is enrolled.
+#: only 7 because Debian 13's emulator is static, and so takes no false time
 #: packages qemu-user faketime
 #: manifest file { '/w/a': content => 'a' }
 install_packages qemu-user faketime

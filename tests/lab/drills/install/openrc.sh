@@ -1,8 +1,8 @@
 # The OpenRC script starts, reloads and stops the daemon, restarts a dead one, and `status` sees it.
-#: packages openrc
+#: packages openrc 8:systemd-sysv-
 #: copies contrib
 #: manifest file { '/w/a': content => 'a' }
-for p in openrc librc1 libeinfo1; do dpkg-deb --fsys-tarfile $state/archives/${p}_*.deb | tar -xC / --keep-directory-symlink --exclude './etc/init.d/*' --exclude './etc/runlevels/*/*'; done
+for deb in "$state"/archives/{openrc_,librc1,libeinfo1_}*.deb; do dpkg-deb --fsys-tarfile $deb | tar -xC / --keep-directory-symlink --exclude './etc/init.d/*' --exclude './etc/runlevels/*/*'; done
 ldconfig; mkdir -p /run/openrc; echo default >/run/openrc/softlevel
 cp /usr/local/bin/{puppet,poppet}; install /tmp/contrib/init/poppet.openrc /etc/init.d/poppet
 mkdir -p /etc/conf.d; echo 'POPPET_OPTIONS="--logdest /tmp/log"' >/etc/conf.d/poppet
