@@ -26,6 +26,8 @@ traced() { reset && strace -f -y -b execve -o /tmp/trace -e "trace=$calls" "$@" 
 
 shot >/tmp/old
 run 2; shot | sort >/tmp/new; sort -u /tmp/old /tmp/new >/tmp/either
+# A cached catalog that is the same as the new one would not be written.
+echo >>$cache/client_data/catalog/$node.json
 rm -r $cache/clientbucket; cp -a $cache /tmp/cache
 
 # points FLAG...: each call of such a run, as `NAME N ARGUMENTS` for the Nth of that name
@@ -63,7 +65,7 @@ points; divide; all=$(wc -l </tmp/points) applying=$(names) kills=0
 for call in rename fsync symlink unlink mkdir chown chmod; do
   grep -qE "^ *f?$call(at2?)? " /tmp/points || fail "the run makes no $call"
 done
-for file in /catalog/ last_run_report state.yaml; do
+for file in /catalog last_run_report state.yaml; do
   grep -q "rename.*$file" /tmp/around || fail "the writing of $file is not among the points"
 done
 kill_at_each </tmp/around
