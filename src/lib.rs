@@ -9,33 +9,50 @@
 //! controls set the same atomics, an event stands for the self-pipe, and the run's process is this
 //! program started again in a job object.
 //!
-//! A module imports only from the rows below its own.
+//! A module imports only from the rows below its own. `tests/layout.rs` reads this table and holds
+//! the code to it.
 //!
 //! | Modules | Job |
 //! |---|---|
-//! | `cli` | one file for each subcommand |
+//! | `cli` | a file for each subcommand |
 //! | `daemon` | the schedule, signals, a process for each run, the listener |
-//! | `run` | one run: lock, server, facts, catalog, apply, report; also `check` and `status` |
-//! | `engine`, `types`, `client` | the graph and the transaction; the resource types; the Puppet API and enrolment |
-//! | `resource`, `report`, `state`, `facts`, `deferred` | the contract between engine and types; what a run reads and writes |
+//! | `run` | one run, which wires the rest together; also `check` and `status` |
+//! | `engine`, `types`, `client` | the transaction; the built-in types; the Puppet API |
+//! | `resource`, `report` | the contract between the engine and the types; what a run tells |
+//! | `sources`, `facts`, `deferred`, `state` | what a run reads and keeps |
 //! | `http` | requests, proxies and their errors |
-//! | `catalog`, `pki`, `process`, `scratch` | a compiled catalog; keys and TLS; running commands; temporary directories |
+//! | `pki` | keys, certificates and TLS |
+//! | `catalog`, `process` | a compiled catalog; running commands |
 //! | `settings` | one table for puppet.conf, flags, `config print` and the manual |
 //! | `log` | the console, files, syslog, and the report's copy |
-//! | `sys`, `value`, `error`, `text`, `time`, `digest`, `order`, `pattern` | `sys` holds all `unsafe` and all that is particular to Unix or to Windows |
+//! | `sys`, `value` | the operating system, and all `unsafe`; Puppet's data, JSON and YAML |
+//! | `base` | errors, text, time, digests, patterns |
 //!
-//! `engine` and `types` never import each other: `run` hands the engine the list of types, and
-//! hands the types a `FileServer` that `resource` declares and `client` implements.
+//! `engine`, `types` and `client` share a row, so they never import each other. `run` hands the
+//! engine a `TypeRegistry`, and hands the types a `FileServer` that `client` implements.
+//!
+//! # Where Windows lives
+//!
+//! - `sys/unix` and `sys/windows` have the same modules, and one of the two is built. Other code
+//!   asks them what can be done, such as whether files have owners, and never which platform it is.
+//! - `types/windows` has the registry's types and the providers of exec and service.
+//!   `types/mod.rs` lists each platform's types.
+//! - `facts/windows.rs` has the facts, and `cli/service.rs` the service's subcommand.
+//!
+//! All but `sys` is compiled on both platforms, so a Linux build type-checks it.
 //!
 //! # Adding a type
 //!
-//! 1. Read the contract in `resource/mod.rs`, and `types/notify.rs` for the smallest example.
-//! 2. Write `types/NAME.rs`: a `TYPE` table, a `parse` function that fills a typed struct, and
-//!    `impl Resource`.
-//! 3. Name it in `types/mod.rs`, as a module and in `ON_LINUX`, `ON_WINDOWS` or both.
+//! 1. Read the contract in `resource/mod.rs`, and `types/puppet/notify.rs` for a small example.
+//! 2. Write its file in `types/puppet` or `types/modules`: a `TYPE` table, a `parse` function that
+//!    fills a typed struct, and `impl Resource`.
+//! 3. Name it in `ON_LINUX`, `ON_WINDOWS` or both, in `types/mod.rs`.
 //! 4. Run `make man`, which writes its part of the manual from the table.
 //! 5. Test it through the binary in `tests/cli/`, and against the Ruby agent with a case in
 //!    `tests/lab/cases/`.
+//!
+//! A type that is known only at run time has no table. It implements `ResourceType`, and is
+//! registered or comes from the registry's fallback, as in `engine/tests/learned.rs`.
 
 mod base;
 mod catalog;

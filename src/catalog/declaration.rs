@@ -1,7 +1,7 @@
 //! One resource as the catalog declares it, and typed access to its parameters.
 
 use std::borrow::Cow;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -22,30 +22,32 @@ pub struct Declaration {
     /// Sensitive wrappers are already off; `sensitive` names the parameters that had one.
     pub parameters: Vec<(&'static str, Value)>,
     pub sensitive: Vec<&'static str>,
+    /// Each parameter that holds rich data, exactly as the server sent it. `parameters` loses which
+    /// part of a value was Sensitive, and has a Timestamp or a version as mere text. That suits the
+    /// built-in types, but a type that is written for Puppet's own values needs them whole.
+    pub as_compiled: Vec<(&'static str, Value)>,
 }
 
 /// A reference as Puppet spells it: `reference("class", "::a::b")` is `Class[A::B]`.
 pub fn reference(type_name: &str, title: &str) -> String {
-    fn push_capitalized(text: &mut String, name: &str) {
-        let start = text.len();
-        text.push_str(name.strip_prefix("::").unwrap_or(name));
-        text[start..].make_ascii_lowercase();
-        for at in start..text.len() {
-            if at == start || text.as_bytes()[at - 1] == b':' {
-                text.get_mut(at..=at).into_iter().for_each(str::make_ascii_uppercase);
-            }
-        }
-    }
     let mut text = String::with_capacity(type_name.len() + title.len() + 2);
     push_capitalized(&mut text, type_name);
     text.push('[');
     if text == "Class[" {
-        push_capitalized(&mut text, title)
+        push_capitalized(&mut text, title);
     } else {
-        text.push_str(title)
+        text.push_str(title);
     }
     text.push(']');
     text
+}
+
+fn push_capitalized(text: &mut String, name: &str) {
+    let mut starts_segment = true;
+    for c in name.strip_prefix("::").unwrap_or(name).chars() {
+        text.push(if starts_segment { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() });
+        starts_segment = c == ':';
+    }
 }
 
 /// The type and the title.
@@ -62,6 +64,7 @@ impl Declaration {
             origin: Origin::default(),
             parameters: Vec::new(),
             sensitive: Vec::new(),
+            as_compiled: Vec::new(),
         }
     }
 
@@ -78,6 +81,7 @@ impl Declaration {
             self.sensitive.push(name);
         }
         self.parameters.retain(|(known, _)| *known != name);
+        self.as_compiled.retain(|(known, _)| *known != name);
         if !value.is_undef() {
             self.parameters.push((name, value));
         }
@@ -99,8 +103,10 @@ impl Declaration {
 
     /// The parameter that names the thing managed, which defaults to the title.
     pub fn namevar(&self, name: &str) -> String {
-        let given = self.get(name).items().first().or(self.get("name").items().first());
-        given.map_or_else(|| self.title().to_owned(), Value::to_string)
+        match self.get(name).items().first().or(self.get("name").items().first()) {
+            Some(value) => value.to_string(),
+            None => self.title().to_owned(),
+        }
     }
 
     /// " (file: …, line: …)", or nothing.
@@ -114,10 +120,10 @@ impl Declaration {
 
     /// Undef if it is not set.
     pub fn get(&self, name: &str) -> &Value {
-        self.parameters
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map_or(&Value::Undef, |(_, value)| value)
+        match self.parameters.iter().find(|(known, _)| *known == name) {
+            Some((_, value)) => value,
+            None => &Value::Undef,
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -154,7 +160,7 @@ impl Declaration {
         &self,
         name: &str,
         value: &Value,
-        expected: &str,
+        expected: impl Display,
         convert: impl Fn(&Value) -> Option<T>,
     ) -> Result<T> {
         convert(value).ok_or_else(|| {
@@ -168,7 +174,7 @@ impl Declaration {
     fn single<T>(
         &self,
         name: &str,
-        expected: &str,
+        expected: impl Display,
         convert: impl Fn(&Value) -> Option<T>,
     ) -> Result<Option<T>> {
         match self.get(name).items() {
@@ -207,32 +213,27 @@ impl Declaration {
     }
 
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
-        if !self.has(name) {
-            return Ok(None);
-        }
-        let expected = format!(
-            "one of {}",
-            choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", ")
-        );
-        self.single(name, &expected, |value| {
+        let chosen = |value: &Value| {
             let given = scalar_text(value)?;
             choices.iter().find(|(word, _)| *word == given).map(|(_, choice)| *choice)
-        })
+        };
+        let expected = fmt::from_fn(|f| {
+            let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
+            write!(f, "one of {}", words.join(", "))
+        });
+        self.single(name, expected, chosen)
     }
 
     /// The message with any of this resource's secrets taken out.
     pub fn redact(&self, mut message: String) -> String {
         // Shorter ones would match innocent words.
         const SHORTEST_SECRET: usize = 4;
-        for secret in self
-            .sensitive
-            .iter()
-            .flat_map(|name| self.get(name).flattened())
-            .filter_map(Value::as_str)
-            .map(str::trim)
-        {
-            if secret.len() >= SHORTEST_SECRET {
-                message = message.replace(secret, "[redacted]");
+        for name in &self.sensitive {
+            for value in self.get(name).flattened() {
+                let secret = value.as_str().unwrap_or_default().trim();
+                if secret.len() >= SHORTEST_SECRET {
+                    message = message.replace(secret, "[redacted]");
+                }
             }
         }
         message

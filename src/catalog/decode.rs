@@ -1,59 +1,23 @@
-//! From a reply's bytes to a catalog: JSON, PSON and rich data.
+//! From a reply's bytes to a catalog.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
 
-use super::{CompiledCatalog, Containment, Declaration, FileMetadata, Inlined};
+use super::{CompiledCatalog, Containment, Declaration, FileMetadata, Inlined, pson, rich};
 use crate::base::error::{Result, error, fail};
 use crate::base::text::{MIB, intern};
 use crate::log::{Origin, Tags};
-use crate::value::{self, Deferred, Value};
+use crate::value::{self, Value};
 
 pub const SIZE_LIMIT: u64 = 128 * MIB;
 
-/// PSON is JSON whose strings hold raw bytes. Each byte that is not UTF-8 travels through the JSON
-/// parser as one of these private-use characters.
-const RAW_BYTE: u32 = 0x10_FF00;
-
 /// Reads a JSON or PSON reply.
 pub fn decode_reply<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    value::from_json(&as_text(bytes))
-}
-
-fn as_text(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(bytes) {
-        return text.trim_start_matches('\u{feff}').into();
-    }
-    let stand_in = |byte: u8| char::from_u32(RAW_BYTE + u32::from(byte));
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        for c in chunk.valid().chars() {
-            // A real character from that range goes as its bytes, so that it too comes back whole.
-            if u32::from(c) >= RAW_BYTE {
-                text.extend(c.to_string().bytes().filter_map(stand_in))
-            } else {
-                text.push(c)
-            }
-        }
-        text.extend(chunk.invalid().iter().copied().filter_map(stand_in));
-    }
-    text.into()
-}
-
-fn raw_bytes(text: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(text.len());
-    for c in text.chars() {
-        match u32::from(c).checked_sub(RAW_BYTE) {
-            Some(byte) => bytes.push(byte as u8),
-            None => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
-        }
-    }
-    bytes
+    value::from_json(&pson::as_text(bytes))
 }
 
 #[derive(Deserialize)]
@@ -139,7 +103,7 @@ fn parameters<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(&'static str, 
 
 impl CompiledCatalog {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let text = as_text(bytes);
+        let text = pson::as_text(bytes);
         let is_pson = matches!(text, Cow::Owned(_));
         let wire: WireCatalog = value::from_json(&text)
             .map_err(|cause| error!("it is not a compiled catalog: {cause}"))?;
@@ -175,7 +139,7 @@ impl WireResource {
         is_pson: bool,
     ) -> Result<Declaration> {
         let mut declaration = Declaration::new(self.type_name.0, &self.title);
-        if is_pson && self.title.chars().any(|c| u32::from(c) >= RAW_BYTE) {
+        if is_pson && self.title.chars().any(pson::is_stand_in) {
             fail!("the title of {} is not UTF-8", declaration.reference);
         }
         let type_name = declaration.type_name;
@@ -196,7 +160,14 @@ impl WireResource {
         declaration.sensitive = self.sensitive_parameters.iter().map(|name| name.0).collect();
         declaration.parameters = self.parameters;
         for (name, value) in &mut declaration.parameters {
-            enrich(value, is_pson)
+            if is_pson {
+                pson::restore(value);
+            }
+            if !value.contains(rich::is_rich) {
+                continue;
+            }
+            declaration.as_compiled.push((name, value.clone()));
+            rich::decode(value)
                 .map_err(|cause| error!("{name} of {} {cause}", declaration.reference))?;
             if value.has_sensitive() {
                 value.unwrap_sensitive();
@@ -206,57 +177,6 @@ impl WireResource {
         declaration.parameters.retain(|(_, value)| !value.is_undef());
         Ok(declaration)
     }
-}
-
-/// Turns `{"__ptype": …}` hashes into the values that they stand for.
-fn enrich(value: &mut Value, is_pson: bool) -> Result<()> {
-    match value {
-        Value::Text(text) if is_pson => *value = Value::from_bytes(raw_bytes(text)),
-        Value::Array(items) => items.iter_mut().try_for_each(|item| enrich(item, is_pson))?,
-        Value::Hash(entries) => {
-            entries.iter_mut().try_for_each(|(key, value)| {
-                enrich(key, is_pson).and_then(|()| enrich(value, is_pson))
-            })?;
-            let mut take = |name: &str| {
-                entries
-                    .iter_mut()
-                    .find(|(key, _)| key.as_str() == Some(name))
-                    .map(|(_, value)| std::mem::take(value))
-            };
-            let Some(type_name) = take("__ptype") else { return Ok(()) };
-            *value = match (type_name.as_str().unwrap_or_default(), take("__pvalue")) {
-                ("Sensitive", inner) => Value::Sensitive(Box::new(inner.unwrap_or_default())),
-                ("Binary", Some(Value::Text(text))) => {
-                    let packed: String = text.split_whitespace().collect();
-                    Value::from_bytes(
-                        BASE64_STANDARD
-                            .decode(packed)
-                            .map_err(|_| error!("has a Binary that is not base64"))?,
-                    )
-                }
-                ("Regexp", Some(Value::Text(source))) => Value::Regexp(source),
-                ("Hash", Some(Value::Array(flat))) => {
-                    let mut flat = flat.into_iter();
-                    Value::Hash(std::iter::from_fn(|| flat.next().zip(flat.next())).collect())
-                }
-                ("Default", _) => Value::symbol("default"),
-                ("Deferred", _) => Value::Deferred(Box::new(Deferred {
-                    name: take("name").unwrap_or_default().to_string(),
-                    arguments: take("arguments").unwrap_or_default().items().to_vec(),
-                })),
-                // Timestamps, versions, URIs and types are all used as their text.
-                (_, Some(text)) => text,
-                (_, None) => Value::Hash(
-                    std::mem::take(entries)
-                        .into_iter()
-                        .filter(|(_, value)| !value.is_undef())
-                        .collect(),
-                ),
-            };
-        }
-        _ => {}
-    }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -296,6 +216,18 @@ mod tests {
     }
 
     #[test]
+    fn rich_data_is_also_kept_as_it_came_until_it_is_replaced() {
+        let json = r#"{"user": "a", "since": {"__ptype": "Timestamp", "__pvalue": "2020-01-01"},
+            "password": {"__ptype": "Sensitive", "__pvalue": "b"}}"#;
+        let mut file = content_of(json.as_bytes());
+        assert_eq!(file.get("content").get("since").as_str(), Some("2020-01-01"));
+        assert_eq!(file.as_compiled, [("content", value::from_json(json).unwrap())]);
+        file.set("content", "other".into());
+        assert_eq!(file.as_compiled, []);
+        assert_eq!(content_of(br#"{"user": "a"}"#).as_compiled, []);
+    }
+
+    #[test]
     fn other_json_and_deep_nesting_are_refused() {
         assert!(
             CompiledCatalog::decode(b"{}")
@@ -316,8 +248,10 @@ mod tests {
 
     #[test]
     fn fuzz_decode() {
-        let sample = r#"{"resources": [{"type": "A::B", "title": "é", "tags": ["a"], "parameters": {"a": {"__ptype": "Hash", "__pvalue":
-            [{"__ptype": "Binary", "__pvalue": "AP8="}, {"__ptype": "Deferred", "name": "f", "arguments": [1]}]}}}], "edges": [{"source": "A[b]", "target": "c"}]}"#;
+        let sample = r#"{"resources": [{"type": "A::B", "title": "é", "tags": ["a"], "parameters":
+            {"a": {"__ptype": "Hash", "__pvalue": [{"__ptype": "Binary", "__pvalue": "AP8="},
+            {"__ptype": "Deferred", "name": "f", "arguments": [1]}]}}}],
+            "edges": [{"source": "A[b]", "target": "c"}]}"#;
         crate::base::chance::fuzz(&[sample], |bytes| drop(CompiledCatalog::decode(bytes)));
     }
 }

@@ -1,8 +1,13 @@
 //! A compiled catalog, as the server sends it and the cache keeps it.
+//!
+//! It is only data: nothing here knows which types exist. Names that recur, such as those of types,
+//! parameters, tags and manifests, are interned, so that a large catalog holds each once.
 
 mod declaration;
 mod decode;
 mod metadata;
+mod pson;
+mod rich;
 
 use std::collections::HashMap;
 

@@ -1,4 +1,8 @@
 //! The report of a run, in Puppet's format 12.
+//!
+//! One report spans all of a run's attempts, so a change made before a failover is still told. The
+//! server gets it as JSON; the host keeps it, and its summary, as the YAML that the Ruby agent and
+//! monitoring tools read.
 
 mod render;
 mod status;

@@ -13,6 +13,8 @@ use crate::log::Entry;
 use crate::settings::PUPPET_VERSION;
 use crate::value::{Value, yaml};
 
+const WRITTEN_AT_ONCE: usize = 64 * 1024;
+
 fn label(name: &Value) -> String {
     capitalize(&name.to_string()).replace('_', " ")
 }
@@ -131,8 +133,8 @@ impl Report {
             "resource_statuses: {}\n"
         };
         for status in self.listed() {
-            yaml::write_entry(&mut text, 2, &status.reference, &status.to_value());
-            if text.len() > 1 << 16 {
+            yaml::write_record(&mut text, 2, &status.reference, &status.fields());
+            if text.len() > WRITTEN_AT_ONCE {
                 out.write_all(text.as_bytes())?;
                 text.clear();
             }
@@ -190,9 +192,7 @@ impl Serialize for Report {
         struct Statuses<'a>(&'a Report);
         impl Serialize for Statuses<'_> {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                out.collect_map(
-                    self.0.listed().map(|status| (&*status.reference, status.to_value())),
-                )
+                out.collect_map(self.0.listed().map(|status| (&*status.reference, status)))
             }
         }
         let mut map = out.serialize_map(None)?;

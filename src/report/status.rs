@@ -1,6 +1,9 @@
-//! What happened to one resource.
+//! What happened to one resource. Its counts and flags are worked out from its events, so they
+//! cannot disagree with them.
 
 use std::rc::Rc;
+
+use serde::{Serialize, Serializer};
 
 use crate::base::time::Timestamp;
 use crate::catalog::{Declaration, split_reference};
@@ -143,8 +146,9 @@ impl Status {
         split_reference(&self.reference).map_or("", |(type_name, _)| type_name)
     }
 
-    pub fn to_value(&self) -> Value {
-        Value::hash([
+    /// As a report has them.
+    pub(super) fn fields(&self) -> [(&'static str, Value); 19] {
+        [
             ("title", split_reference(&self.reference).map(|(_, title)| title).into()),
             ("file", self.origin.file.into()),
             ("line", self.origin.line.into()),
@@ -167,6 +171,12 @@ impl Status {
             ("out_of_sync_count", self.out_of_sync_count().into()),
             ("events", Value::array(self.events.iter().map(Event::to_value))),
             ("corrective_change", self.corrective().into()),
-        ])
+        ]
+    }
+}
+
+impl Serialize for Status {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.fields())
     }
 }

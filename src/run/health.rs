@@ -1,4 +1,5 @@
-//! How the agent is doing, from the files that it leaves.
+//! How the agent is doing, from the files that it leaves. The Ruby agent's files will do too. The
+//! fields here are the keys of `poppet status --json`.
 
 use std::path::Path;
 
@@ -81,102 +82,139 @@ fn read_yaml(path: &Path) -> Result<Option<Value>> {
         .doing(|| format!("Could not read {}", path.display()))
 }
 
-fn last_run(settings: &Settings) -> Result<Option<LastRun>> {
-    let Some(summary) = read_yaml(&settings.lastrunfile)? else { return Ok(None) };
-    let number = |path: &str| summary.dig(path).as_int().unwrap_or(0);
-    // With `report = false` this is left from some older run.
-    let is_same_run = |report: &Value| {
-        report
-            .dig("metrics.time.values")
-            .items()
-            .iter()
-            .any(|row| row.items().last() == Some(summary.dig("time.total")))
-    };
-    let report = read_yaml(&settings.lastrunreport)?.filter(is_same_run).unwrap_or_default();
-    let by_summary =
-        match (number("resources.total"), number("resources.failed"), number("changes.total")) {
-            (0, ..) | (_, 1.., _) => "failed",
-            (_, _, 1..) => "changed",
-            _ => "unchanged",
+impl LastRun {
+    fn read(settings: &Settings) -> Result<Option<Self>> {
+        let Some(summary) = read_yaml(&settings.lastrunfile)? else { return Ok(None) };
+        // With `report = false` the report is left from some older run.
+        let report = match read_yaml(&settings.lastrunreport)? {
+            Some(report) if is_same_run(&summary, &report) => report,
+            _ => Value::Undef,
         };
-    let errors =
-        report.get("logs").items().iter().filter(|entry| entry.get("level").to_string() == "err");
-    let statuses = report.get("resource_statuses").entries().iter();
-    let mut slowest: Vec<_> = statuses
-        .filter_map(|(name, it)| {
-            Some(Timing {
-                resource: name.to_string(),
-                seconds: it.get("evaluation_time").as_float()?,
-            })
-        })
-        .collect();
-    slowest.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-    slowest.truncate(SLOWEST_SHOWN);
-    let lone_server = (settings.server_list.is_empty()
-        && summary.dig("application.run_mode").as_str() == Some("agent"))
-    .then(|| settings.servers()[0].to_string());
-    Ok(Some(LastRun {
-        time: number("time.last_run"),
-        age_seconds: Timestamp::now().seconds.saturating_sub(number("time.last_run")),
-        duration_seconds: summary.dig("time.total").as_float().unwrap_or(0.0),
-        result: report.get("status").as_str().unwrap_or(by_summary).to_owned(),
-        environment: summary.dig("application.converged_environment").to_string(),
-        server: report.get("server_used").as_str().map(str::to_owned).or(lone_server),
-        used_cache_on_failure: report.get("cached_catalog_status").as_str() == Some("on_failure"),
-        was_cut_short: *report.get("transaction_completed") == Value::Bool(false),
-        resources_total: number("resources.total"),
-        resources_changed: number("resources.changed"),
-        resources_failed: number("resources.failed"),
-        failures: errors
-            .map(|entry| Failure {
-                source: entry.get("source").to_string(),
-                message: entry.get("message").to_string(),
-            })
-            .collect(),
-        slowest,
-    }))
+        let number = |path: &str| summary.dig(path).as_int().unwrap_or(0);
+        let result = match report.get("status").as_str() {
+            Some(status) => status,
+            None if number("resources.total") == 0 || number("resources.failed") > 0 => "failed",
+            None if number("changes.total") > 0 => "changed",
+            None => "unchanged",
+        };
+        // A report names its server only if there was a list to choose from.
+        let is_agents = summary.dig("application.run_mode").as_str() == Some("agent");
+        let server = match report.get("server_used").as_str() {
+            Some(used) => Some(used.to_owned()),
+            None if is_agents && settings.server_list.is_empty() => {
+                settings.servers().first().map(ToString::to_string)
+            }
+            None => None,
+        };
+        let cache_use = report.get("cached_catalog_status").as_str();
+        Ok(Some(Self {
+            time: number("time.last_run"),
+            age_seconds: Timestamp::now().seconds.saturating_sub(number("time.last_run")),
+            duration_seconds: summary.dig("time.total").as_float().unwrap_or(0.0),
+            result: result.to_owned(),
+            environment: summary.dig("application.converged_environment").to_string(),
+            server,
+            used_cache_on_failure: cache_use == Some("on_failure"),
+            was_cut_short: *report.get("transaction_completed") == Value::Bool(false),
+            resources_total: number("resources.total"),
+            resources_changed: number("resources.changed"),
+            resources_failed: number("resources.failed"),
+            failures: failures(&report),
+            slowest: slowest(&report),
+        }))
+    }
+}
+
+/// The two files share no id, but they do share the run's exact duration.
+fn is_same_run(summary: &Value, report: &Value) -> bool {
+    let mut rows = report.dig("metrics.time.values").items().iter();
+    rows.any(|row| row.items().last() == Some(summary.dig("time.total")))
+}
+
+fn failures(report: &Value) -> Vec<Failure> {
+    let mut failures = Vec::new();
+    for entry in report.get("logs").items() {
+        if entry.get("level").as_str() == Some("err") {
+            let source = entry.get("source").to_string();
+            failures.push(Failure { source, message: entry.get("message").to_string() });
+        }
+    }
+    failures
+}
+
+fn slowest(report: &Value) -> Vec<Timing> {
+    let mut timings = Vec::new();
+    for (reference, status) in report.get("resource_statuses").entries() {
+        if let Some(seconds) = status.get("evaluation_time").as_float() {
+            timings.push(Timing { resource: reference.to_string(), seconds });
+        }
+    }
+    timings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    timings.truncate(SLOWEST_SHOWN);
+    timings
 }
 
 impl Health {
+    /// A file that cannot be read is itself a problem, and hides no other.
     pub fn assess(settings: &Settings) -> Self {
         let mut health = Self { daemon_pid: PidLock::holder(&settings.pidfile), ..Self::default() };
         health.disabled_reason = health.learn(state::disabled_reason(settings));
-        health.state = match (
-            PidLock::holder(&settings.agent_catalog_run_lockfile),
-            &health.disabled_reason,
-        ) {
-            (Some(_), _) => "running",
-            (_, Some(_)) => "disabled",
-            _ => "idle",
+        health.state = if PidLock::holder(&settings.agent_catalog_run_lockfile).is_some() {
+            "running"
+        } else if health.disabled_reason.is_some() {
+            "disabled"
+        } else {
+            "idle"
         };
-        health.last_run = health.learn(last_run(settings));
+        let last_run = health.learn(LastRun::read(settings));
         health.owed_refreshes =
             Owed::load(settings, "agent").debts().map(ToString::to_string).collect();
-        let days_until = |end: Timestamp| (end.seconds - Timestamp::now().seconds).div_euclid(DAY);
-        health.certificate_days_left =
-            health.learn(ssldir::certificate(settings)).map(|it| days_until(it.not_after));
-        health.ca_days_left = health
-            .learn(ssldir::authorities(settings))
-            .and_then(|all| all.iter().map(|it| days_until(it.not_after)).min());
-        health.crl_days_left = health
-            .learn(ssldir::crls(settings))
-            .and_then(|all| all.iter().filter_map(|it| it.next_update).map(days_until).min());
-        for (severity, problem) in health.troubles(settings) {
-            health.note(severity, problem);
+        health.learn_lifetimes(settings);
+
+        if health.disabled_reason.is_some() {
+            health.note(Severity::Warning, "the agent is disabled");
         }
+        if last_run.is_none() && health.severity != Severity::Unknown {
+            health.note(Severity::Unknown, "no run has been recorded");
+        }
+        if !health.owed_refreshes.is_empty() && health.state != "running" {
+            health.note(Severity::Warning, "a refresh is owed");
+        }
+        if let Some(run) = &last_run {
+            health.judge_run(settings, run);
+        }
+        health.last_run = last_run;
+        health.judge_lifetimes();
         health
     }
 
-    fn note(&mut self, severity: Severity, problem: String) {
+    fn note(&mut self, severity: Severity, problem: impl ToString) {
         self.severity = self.severity.max(severity);
-        self.problems.push(problem);
+        self.problems.push(problem.to_string());
     }
 
     fn learn<T>(&mut self, found: Result<Option<T>>) -> Option<T> {
-        found.map_err(|cause| self.note(Severity::Unknown, cause.to_string())).ok().flatten()
+        found.unwrap_or_else(|cause| {
+            self.note(Severity::Unknown, cause);
+            None
+        })
     }
 
-    pub fn lifetimes(&self) -> impl Iterator<Item = (&'static str, i64)> {
+    fn learn_lifetimes(&mut self, settings: &Settings) {
+        let days_until = |end: Timestamp| (end.seconds - Timestamp::now().seconds).div_euclid(DAY);
+        if let Some(certificate) = self.learn(ssldir::certificate(settings)) {
+            self.certificate_days_left = Some(days_until(certificate.not_after));
+        }
+        if let Some(authorities) = self.learn(ssldir::authorities(settings)) {
+            self.ca_days_left = authorities.iter().map(|it| days_until(it.not_after)).min();
+        }
+        if let Some(crls) = self.learn(ssldir::crls(settings)) {
+            self.crl_days_left = crls.iter().filter_map(|it| it.next_update).map(days_until).min();
+        }
+    }
+
+    /// The days left on each thing that the ssldir has.
+    pub fn lifetimes(&self) -> impl Iterator<Item = (&'static str, i64)> + use<> {
         let all = [
             ("certificate", self.certificate_days_left),
             ("CA", self.ca_days_left),
@@ -185,52 +223,33 @@ impl Health {
         all.into_iter().filter_map(|(name, days)| Some((name, days?)))
     }
 
-    fn troubles(&self, settings: &Settings) -> Vec<(Severity, String)> {
-        let interval = settings.runinterval.as_secs().max(60) as i64
-            + if settings.splay { settings.splaylimit.as_secs() as i64 } else { 0 };
-        let mut troubles = Vec::new();
-        let mut check = |is_so: bool, severity: Severity, words: &str| {
-            troubles.extend(is_so.then(|| (severity, words.to_owned())))
-        };
-        check(self.disabled_reason.is_some(), Severity::Warning, "the agent is disabled");
-        check(
-            self.last_run.is_none() && self.problems.is_empty(),
-            Severity::Unknown,
-            "no run has been recorded",
-        );
-        check(
-            !self.owed_refreshes.is_empty() && self.state != "running",
-            Severity::Warning,
-            "a refresh is owed",
-        );
-        if let Some(run) = &self.last_run {
-            check(run.result == "failed", Severity::Critical, "the last run failed");
-            check(
-                run.was_cut_short && run.result != "failed",
-                Severity::Warning,
-                "the last run was cut short",
-            );
-            check(
-                run.used_cache_on_failure,
-                Severity::Warning,
-                "the last run fell back on the cached catalog",
-            );
-            let severity =
-                if run.age_seconds > 4 * interval { Severity::Critical } else { Severity::Warning };
-            check(
-                run.age_seconds > 2 * interval && self.disabled_reason.is_none(),
-                severity,
-                "a run is overdue",
-            );
+    fn judge_run(&mut self, settings: &Settings, run: &LastRun) {
+        if run.result == "failed" {
+            self.note(Severity::Critical, "the last run failed");
+        } else if run.was_cut_short {
+            self.note(Severity::Warning, "the last run was cut short");
         }
+        if run.used_cache_on_failure {
+            self.note(Severity::Warning, "the last run fell back on the cached catalog");
+        }
+        let mut interval = settings.runinterval.as_secs().max(60) as i64;
+        if settings.splay {
+            interval += settings.splaylimit.as_secs() as i64;
+        }
+        if self.disabled_reason.is_none() && run.age_seconds > 2 * interval {
+            let is_long_overdue = run.age_seconds > 4 * interval;
+            let severity = if is_long_overdue { Severity::Critical } else { Severity::Warning };
+            self.note(severity, "a run is overdue");
+        }
+    }
+
+    fn judge_lifetimes(&mut self) {
         for (name, days) in self.lifetimes() {
-            check(days < 0, Severity::Critical, &format!("the {name} has expired"));
-            check(
-                (0..DAYS_OF_WARNING).contains(&days),
-                Severity::Warning,
-                &format!("the {name} expires in {days} days"),
-            );
+            if days < 0 {
+                self.note(Severity::Critical, format!("the {name} has expired"));
+            } else if days < DAYS_OF_WARNING {
+                self.note(Severity::Warning, format!("the {name} expires in {days} days"));
+            }
         }
-        troubles
     }
 }

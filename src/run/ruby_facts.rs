@@ -12,7 +12,7 @@ use crate::base::digest::Algorithm;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::MIB;
 use crate::base::time::{DAY, Timestamp};
-use crate::catalog::RemoteKind;
+use crate::catalog::{FileMetadata, RemoteKind};
 use crate::client::Server;
 use crate::settings::Settings;
 use crate::sources::{FileServer, Recursion, SourceQuery};
@@ -32,13 +32,24 @@ struct Record {
 pub struct RubyFacts<'a> {
     settings: &'a Settings,
     keeps_state: bool,
+    /// As the file has it, so that an unchanged one is not written again.
     stored: Record,
     record: Record,
+    /// The list has been asked for in this round.
     is_fresh: bool,
 }
 
 fn path(settings: &Settings) -> PathBuf {
     settings.statedir.join("ruby_facts.json")
+}
+
+/// `NAME`, for `facter/NAME.rb`.
+fn fact_file(entry: &FileMetadata) -> Option<String> {
+    if entry.kind != RemoteKind::File {
+        return None;
+    }
+    let path = entry.relative_path.as_deref()?;
+    Some(path.strip_prefix("facter/")?.strip_suffix(".rb")?.to_owned())
 }
 
 /// The files as the last run knew them.
@@ -96,9 +107,8 @@ impl<'a> RubyFacts<'a> {
             source_permissions: "ignore",
         };
         let ignore = ["puppet", "puppet_x", "hiera", "augeas"].map(str::to_owned);
-        let listing = match server
-            .listing(query, Recursion { limit: Some(2), ignore: &ignore, max_files: -1 })
-        {
+        let recursion = Recursion { limit: Some(2), ignore: &ignore, max_files: -1 };
+        let listing = match server.listing(query, recursion) {
             // A run can do without the list, and `check` cannot.
             Err(cause) if cause.kind() == ErrorKind::Failed && self.keeps_state => {
                 log::warning(format_args!(
@@ -108,34 +118,20 @@ impl<'a> RubyFacts<'a> {
             }
             listing => listing?.unwrap_or_default(),
         };
-        let paths = listing
-            .iter()
-            .filter(|entry| entry.kind == RemoteKind::File)
-            .filter_map(|entry| entry.relative_path.as_deref());
-        self.record.files = paths
-            .filter_map(|path| Some(path.strip_prefix("facter/")?.strip_suffix(".rb")?.to_owned()))
-            .collect();
+        self.record.files = listing.iter().filter_map(fact_file).collect();
         self.record.files.sort();
-        (self.record.environment, self.record.listed_at) =
-            (server.environment.clone(), Timestamp::now().seconds);
+        self.record.environment = server.environment.clone();
+        self.record.listed_at = Timestamp::now().seconds;
         self.save();
         Ok(())
     }
 
     /// The files whose facts were not sent. A run warns of each once.
     pub fn conclude(mut self, sent: &Value) -> Vec<String> {
-        let missing: Vec<_> = self
-            .record
-            .files
-            .iter()
-            .filter(|file| !facts::provides(file) && sent.get(file).is_undef())
-            .cloned()
-            .collect();
-        let new: Vec<_> = missing
-            .iter()
-            .filter(|file| !self.record.warned_of.contains(file))
-            .map(|file| format!("{file}.rb"))
-            .collect();
+        let mut missing = self.record.files.clone();
+        missing.retain(|file| !facts::provides(file) && sent.get(file).is_undef());
+        let unwarned = missing.iter().filter(|file| !self.record.warned_of.contains(file));
+        let new: Vec<_> = unwarned.map(|file| format!("{file}.rb")).collect();
         if self.keeps_state && !new.is_empty() {
             log::warning(format_args!(
                 "Environment '{}' has Ruby facts that poppet cannot run, so the catalog is \

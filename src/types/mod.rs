@@ -1,5 +1,14 @@
-//! The resource types. Adding one is a file here, and a line in the list of each platform that it
-//! works on.
+//! The built-in resource types. Each keeps the contract in [`crate::resource`], and none imports
+//! another.
+//!
+//! | Directory | Holds |
+//! |---|---|
+//! | `puppet` | the types that come with Puppet |
+//! | `modules` | stand-ins for the types of popular modules |
+//! | `windows` | the registry's types, and Windows' providers of exec and service |
+//! | `shared` | what several types need |
+//!
+//! The two lists here are the only place outside `sys` that asks which platform this is.
 
 mod modules;
 mod puppet;

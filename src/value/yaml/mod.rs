@@ -10,7 +10,9 @@ mod read;
 mod write;
 
 pub use read::{parse, parse_entries};
-pub use write::{document, is_plain, write_after_key, write_entry, write_symbol_entry};
+pub use write::{
+    document, is_plain, write_after_key, write_entry, write_record, write_symbol_entry,
+};
 
 #[cfg(test)]
 mod tests {

@@ -45,6 +45,16 @@ pub fn write_entry(out: &mut String, indent: usize, key: &str, value: &Value) {
     write_after_key(out, indent, indent + 2, value);
 }
 
+/// [`write_entry`] for a hash that is given as its fields, of which there is at least one.
+pub fn write_record(out: &mut String, indent: usize, key: &str, fields: &[(&str, Value)]) {
+    new_line(out, indent);
+    write_key(out, indent, |out| write_text(out, key));
+    out.push_str(":\n");
+    for (name, value) in fields {
+        write_entry(out, indent + 2, name, value);
+    }
+}
+
 /// [`write_entry`], with a Ruby symbol for the key.
 pub fn write_symbol_entry(out: &mut String, indent: usize, key: &str, value: &Value) {
     new_line(out, indent);

@@ -1,0 +1,67 @@
+//! Rich data: the hashes by which JSON carries Puppet's other types, `{"__ptype": …}`.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+use crate::base::error::{Result, fail};
+use crate::value::{Deferred, Value};
+
+const TYPE_KEY: &str = "__ptype";
+const VALUE_KEY: &str = "__pvalue";
+
+pub(super) fn is_rich(value: &Value) -> bool {
+    value.entries().iter().any(|(key, _)| key.as_str() == Some(TYPE_KEY))
+}
+
+/// Turns each such hash, at any depth, into the value that it stands for.
+pub(super) fn decode(value: &mut Value) -> Result<()> {
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(decode)?,
+        Value::Hash(entries) => {
+            for (_, inner) in entries.iter_mut() {
+                decode(inner)?;
+            }
+            if let Some(type_name) = take(entries, TYPE_KEY) {
+                *value = instance(type_name.as_str().unwrap_or_default(), std::mem::take(entries))?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn instance(type_name: &str, mut fields: Vec<(Value, Value)>) -> Result<Value> {
+    Ok(match (type_name, take(&mut fields, VALUE_KEY)) {
+        ("Sensitive", inner) => Value::Sensitive(Box::new(inner.unwrap_or_default())),
+        ("Binary", Some(Value::Text(text))) => {
+            let packed: String = text.split_whitespace().collect();
+            let Ok(bytes) = BASE64_STANDARD.decode(packed) else {
+                fail!("has a Binary that is not base64")
+            };
+            Value::from_bytes(bytes)
+        }
+        ("Regexp", Some(Value::Text(source))) => Value::Regexp(source),
+        // One with keys that are not strings, as a list of each key and then its value.
+        ("Hash", Some(Value::Array(flat))) => {
+            let mut flat = flat.into_iter();
+            let mut entries = Vec::new();
+            while let (Some(key), Some(value)) = (flat.next(), flat.next()) {
+                entries.push((key, value));
+            }
+            Value::Hash(entries)
+        }
+        ("Default", _) => Value::symbol("default"),
+        ("Deferred", _) => Value::Deferred(Box::new(Deferred {
+            name: take(&mut fields, "name").unwrap_or_default().to_string(),
+            arguments: take(&mut fields, "arguments").unwrap_or_default().items().to_vec(),
+        })),
+        // Timestamps, versions, URIs and types are all used as their text.
+        (_, Some(text)) => text,
+        // An object is used as the hash of its attributes.
+        (_, None) => Value::compact(fields),
+    })
+}
+
+fn take(entries: &mut Vec<(Value, Value)>, name: &str) -> Option<Value> {
+    let index = entries.iter().position(|(key, _)| key.as_str() == Some(name))?;
+    Some(entries.remove(index).1)
+}
