@@ -21,9 +21,10 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// What the tools say when another process has their lock, and not when they may not take it at
 /// all.
-const LOCK_COMPLAINTS: [&[&str]; 6] = [
+const LOCK_COMPLAINTS: [&[&str]; 7] = [
     &["E: Could not get lock"],
     &["dpkg: error", "locked by another process"],
+    &["dpkg: error", "was locked by", "process with pid"],
     &["debconf: DbDriver", "locked by another process"],
     &["can't create transaction lock", "temporarily"],
     &["Unable to lock database", "tempor"],
@@ -154,6 +155,7 @@ mod tests {
                 false,
             ),
             ("dpkg: error: dpkg frontend lock was locked by another process with pid 7", true),
+            ("dpkg: error: dpkg frontend lock was locked by /bin/apt process with pid 7", true),
             ("dpkg: error: requested operation requires superuser privilege", false),
             (
                 "error: can't create transaction lock on /var/lib/rpm/.rpm.lock (Resource \
