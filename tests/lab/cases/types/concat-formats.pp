@@ -1,4 +1,6 @@
 #: modules stdlib concat fixtures
+# Left to a resource's turn, a Deferred reaches Ruby's concat unresolved, and its address is written.
+#: before echo 'preprocess_deferred = true' >>/etc/puppet/puppet.conf
 #: before echo old | tee /w/gone /w/kept /w/checked >/w/backed; echo local >/tmp/local
 #: fails File[/w/checked] /bin/false .* returned 1
 $one = { 'b' => { 'list' => [1, 'two', { 'k' => undef }], 'e' => {}, 'l' => [] }, 'same' => 1.5, 'clash' => 'first', 'texts' => [
