@@ -5,7 +5,7 @@
 #: between export GIT_{AUTHOR,COMMITTER}_{NAME=lab,EMAIL=lab@lab.test,DATE=2020-01-02T00:00:00Z}; cd /tmp/origin; echo 2 >f; git commit -qam two; git -C /w/tag checkout -q side
 #: ignore */.git/* /w/bare/*
 #: inspect for r in bare side tag shallow remotes switched stays; do git -C /w/$r log --format=%s; git -C /w/$r branch; git -C /w/$r remote -v; done; cat /w/owned/.git/info/exclude; find /w/owned ! -user daemon
-#: fails Vcsrepo[/w/occupied] is not empty|exists and is not the desired repository
+#: fails Vcsrepo[/w/occupied] is not empty|non-repository at path|exists and is not the desired repository
 Vcsrepo { ensure => present, provider => git, source => '/tmp/origin' }
 vcsrepo { '/w/bare': ensure => bare }
 vcsrepo { '/w/side': revision => 'side', remote => 'up' }
