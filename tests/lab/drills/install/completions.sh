@@ -10,7 +10,7 @@ mkdir -p ~/.local/share/fish/generated_completions
 shows() { tmux capture-pane -p -t $shell: >/tmp/screen; grep -qF -- "$1" /tmp/screen; }
 for shell in zsh fish; do
   tmux new-session -d -s $shell -x 120 $shell
-  tmux send-keys -t $shell: 'echo "re"ady' Enter; await 30 shows ready || fail "$shell did not start"
+  tmux send-keys -t $shell: 'echo "re"ady' Enter; await 120 shows ready || fail "$shell did not start"
   for pair in 'poppet stat|us' 'poppet agent --det|ailed-exitcodes' 'poppet describe file_l|ine' 'poppet apply --catalog sam|ple.json'; do
     typed=${pair%|*} rest=${pair#*|}
     tmux send-keys -t $shell: C-u "$typed" Tab
