@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
+use foldhash::fast::RandomState;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
 
 use super::{CompiledCatalog, Containment, Declaration, FileMetadata, Inlined, pson, rich};
 use crate::base::error::{Result, error, fail};
 use crate::base::text::{MIB, intern};
-use crate::log::{Origin, Tags};
+use crate::log::Origin;
 use crate::value::{self, Value};
 
 pub const SIZE_LIMIT: u64 = 128 * MIB;
@@ -20,8 +21,12 @@ pub fn decode_reply<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     value::from_json(&pson::as_text(bytes))
 }
 
+/// Text that is borrowed from the reply, unless it has escapes.
 #[derive(Deserialize)]
-struct WireCatalog {
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Deserialize)]
+struct WireCatalog<'a> {
     #[serde(default)]
     version: Value,
     environment: Option<String>,
@@ -29,9 +34,10 @@ struct WireCatalog {
     catalog_uuid: Option<String>,
     #[serde(default)]
     classes: Vec<String>,
-    resources: Vec<WireResource>,
-    #[serde(default)]
-    edges: Vec<WireEdge>,
+    #[serde(borrow)]
+    resources: Vec<WireResource<'a>>,
+    #[serde(default, borrow)]
+    edges: Vec<WireEdge<'a>>,
     #[serde(default)]
     metadata: HashMap<String, FileMetadata>,
     #[serde(default)]
@@ -39,47 +45,29 @@ struct WireCatalog {
 }
 
 #[derive(Deserialize)]
-struct WireResource {
-    #[serde(rename = "type")]
-    type_name: Interned,
-    title: String,
+struct WireResource<'a> {
+    #[serde(rename = "type", borrow)]
+    type_name: Text<'a>,
+    title: Text<'a>,
     #[serde(default)]
-    tags: Vec<Interned>,
-    file: Option<Interned>,
+    tags: Vec<Text<'a>>,
+    file: Option<Text<'a>>,
     line: Option<u32>,
-    kind: Option<Interned>,
+    kind: Option<Text<'a>>,
     #[serde(default, deserialize_with = "parameters")]
     parameters: Vec<(&'static str, Value)>,
     #[serde(default)]
-    sensitive_parameters: Vec<Interned>,
+    sensitive_parameters: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct WireEdge {
-    source: Interned,
+struct WireEdge<'a> {
+    #[serde(borrow)]
+    source: Text<'a>,
     target: String,
 }
 
-struct Interned(&'static str);
-
-impl<'de> Deserialize<'de> for Interned {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        struct Text;
-        impl Visitor<'_> for Text {
-            type Value = Interned;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a string")
-            }
-
-            fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Interned, E> {
-                Ok(Interned(intern(text)))
-            }
-        }
-        input.deserialize_str(Text)
-    }
-}
-
+/// In the manifest's order, which a map would lose.
 fn parameters<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(&'static str, Value)>, D::Error> {
     struct Entries;
     impl<'de> Visitor<'de> for Entries {
@@ -91,8 +79,8 @@ fn parameters<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(&'static str, 
 
         fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Self::Value, A::Error> {
             let mut entries = Vec::new();
-            while let Some((Interned(name), value)) = input.next_entry()? {
-                entries.push((name, value));
+            while let Some((Text(name), value)) = input.next_entry()? {
+                entries.push((intern(&name), value));
             }
             entries.shrink_to_fit();
             Ok(entries)
@@ -104,20 +92,11 @@ fn parameters<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(&'static str, 
 impl CompiledCatalog {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let text = pson::as_text(bytes);
-        let is_pson = matches!(text, Cow::Owned(_));
         let wire: WireCatalog = value::from_json(&text)
             .map_err(|cause| error!("it is not a compiled catalog: {cause}"))?;
-        let containment: Vec<_> = wire
-            .edges
-            .into_iter()
-            .map(|edge| Containment { container: edge.source.0, member: edge.target })
-            .collect();
-        let containers: HashSet<&str> = containment.iter().map(|edge| edge.container).collect();
-        let mut last_tags = Tags::default();
-        let declarations = wire
-            .resources
-            .into_iter()
-            .map(|resource| resource.declare(&containers, &mut last_tags, is_pson));
+        let mut decoder = Decoder { is_pson: matches!(text, Cow::Owned(_)), ..Decoder::default() };
+        let containment = wire.edges.into_iter().map(|edge| decoder.contain(edge)).collect();
+        let declarations = wire.resources.into_iter().map(|resource| decoder.declare(resource));
         Ok(Self {
             version: wire.version,
             environment: wire.environment,
@@ -131,36 +110,37 @@ impl CompiledCatalog {
     }
 }
 
-impl WireResource {
-    fn declare(
-        self,
-        containers: &HashSet<&str>,
-        last_tags: &mut Tags,
-        is_pson: bool,
-    ) -> Result<Declaration> {
-        let mut declaration = Declaration::new(self.type_name.0, &self.title);
-        if is_pson && self.title.chars().any(pson::is_stand_in) {
+#[derive(Default)]
+struct Decoder {
+    is_pson: bool,
+    /// The references of all that has members.
+    containers: HashSet<&'static str, RandomState>,
+    /// That of the resource before. Neighbours mostly have the same manifest and tags, and then
+    /// share them.
+    origin: Origin,
+}
+
+impl Decoder {
+    fn contain(&mut self, edge: WireEdge) -> Containment {
+        let container = match self.containers.get(&*edge.source.0) {
+            Some(known) => known,
+            None => intern(&edge.source.0),
+        };
+        self.containers.insert(container);
+        Containment { container, member: edge.target }
+    }
+
+    fn declare(&mut self, wire: WireResource) -> Result<Declaration> {
+        let mut declaration = Declaration::new(&wire.type_name.0, &wire.title.0);
+        if self.is_pson && wire.title.0.chars().any(pson::is_stand_in) {
             fail!("the title of {} is not UTF-8", declaration.reference);
         }
-        let type_name = declaration.type_name;
-        declaration.is_container = matches!(type_name, "class" | "node" | "stage")
-            || match self.kind {
-                Some(Interned(kind)) => kind != "compilable_type",
-                // Older servers do not say, so an empty defined type with a plain name is taken for
-                // an unknown type.
-                None => type_name.contains("::") || containers.contains(&*declaration.reference),
-            };
-        // Neighbours mostly have the same tags, and then share one list.
-        let tags = self.tags.iter().map(|tag| tag.0);
-        if !last_tags.iter().copied().eq(tags.clone()) {
-            *last_tags = tags.collect();
-        }
-        declaration.origin =
-            Origin { tags: last_tags.clone(), file: self.file.map(|file| file.0), line: self.line };
-        declaration.sensitive = self.sensitive_parameters.iter().map(|name| name.0).collect();
-        declaration.parameters = self.parameters;
+        declaration.is_container = self.is_container(&wire, &declaration);
+        declaration.origin = self.origin_of(&wire);
+        declaration.sensitive = wire.sensitive_parameters.iter().map(|name| intern(name)).collect();
+        declaration.parameters = wire.parameters;
         for (name, value) in &mut declaration.parameters {
-            if is_pson {
+            if self.is_pson {
                 pson::restore(value);
             }
             if !value.contains(rich::is_rich) {
@@ -176,6 +156,30 @@ impl WireResource {
         }
         declaration.parameters.retain(|(_, value)| !value.is_undef());
         Ok(declaration)
+    }
+
+    fn is_container(&self, wire: &WireResource, declaration: &Declaration) -> bool {
+        let type_name = declaration.type_name;
+        match &wire.kind {
+            _ if matches!(type_name, "class" | "node" | "stage") => true,
+            Some(Text(kind)) => kind != "compilable_type",
+            // Older servers do not say, so an empty defined type with a plain name is taken for an
+            // unknown type.
+            None => type_name.contains("::") || self.containers.contains(&*declaration.reference),
+        }
+    }
+
+    fn origin_of(&mut self, wire: &WireResource) -> Origin {
+        let tags = || wire.tags.iter().map(|tag| &*tag.0);
+        if !tags().eq(self.origin.tags.iter().copied()) {
+            self.origin.tags = tags().map(intern).collect();
+        }
+        let file = wire.file.as_ref().map(|file| &*file.0);
+        if file != self.origin.file {
+            self.origin.file = file.map(intern);
+        }
+        self.origin.line = wire.line;
+        self.origin.clone()
     }
 }
 

@@ -46,9 +46,9 @@ impl Catalog {
     /// Fails if another resource has one of its names.
     pub fn add(&mut self, mut declaration: Declaration) -> Result<ResourceId> {
         let type_name = declaration.type_name;
-        let mut names = vec![declaration.reference.clone()];
+        let mut other_names: Vec<Rc<str>> = Vec::new();
         for alias in declaration.get("alias").flattened() {
-            names.push(reference(type_name, &alias.to_string()).into());
+            other_names.push(reference(type_name, &alias.to_string()).into());
         }
         let mut new_reference = None;
         if !declaration.is_container
@@ -60,36 +60,35 @@ impl Catalog {
             if resource_type.is_titled_by_identity() {
                 new_reference = Some(name.clone());
             }
-            names.push(name);
+            other_names.push(name);
         }
-        self.refuse_duplicate(&declaration, &names)?;
+        let names = || std::iter::once(&declaration.reference).chain(&other_names);
+        for name in names() {
+            self.refuse_duplicate(&declaration, name)?;
+        }
 
+        let id = self.declarations.len();
+        for name in names() {
+            self.by_reference.insert(name.clone(), id);
+        }
         if let Some(new_reference) = new_reference {
             declaration.reference = new_reference;
-        }
-        let id = self.declarations.len();
-        for name in names {
-            self.by_reference.insert(name, id);
         }
         self.by_type.entry(type_name).or_default().push(id);
         self.declarations.push(declaration);
         Ok(id)
     }
 
-    fn refuse_duplicate(&self, new: &Declaration, names: &[Rc<str>]) -> Result<()> {
-        for name in names {
-            if let Some(&id) = self.by_reference.get(name) {
-                let old = &self.declarations[id];
-                fail!(
-                    "Duplicate declaration: {}{} and {}{} are both {name}",
-                    new.reference,
-                    new.location(),
-                    old.reference,
-                    old.location()
-                );
-            }
-        }
-        Ok(())
+    fn refuse_duplicate(&self, new: &Declaration, name: &str) -> Result<()> {
+        let Some(&id) = self.by_reference.get(name) else { return Ok(()) };
+        let old = &self.declarations[id];
+        fail!(
+            "Duplicate declaration: {}{} and {}{} are both {name}",
+            new.reference,
+            new.location(),
+            old.reference,
+            old.location()
+        )
     }
 
     /// The resource that this declaration would duplicate.

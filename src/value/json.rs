@@ -6,8 +6,7 @@
 use std::fmt;
 
 use serde::de::{
-    self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess,
-    SeqAccess, Visitor,
+    self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
 use serde::ser::{Serialize, Serializer};
 
@@ -17,7 +16,7 @@ use super::Value;
 const VALUE_LIMIT: usize = 5_000_000;
 
 /// Reads JSON of at most [`VALUE_LIMIT`] values, nested at most 128 deep.
-pub fn from_json<T: DeserializeOwned>(text: &str) -> crate::base::error::Result<T> {
+pub fn from_json<'a, T: Deserialize<'a>>(text: &'a str) -> crate::base::error::Result<T> {
     check_count(text, VALUE_LIMIT)?;
     Ok(serde_json::from_str(text)?)
 }
