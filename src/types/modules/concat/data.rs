@@ -48,7 +48,7 @@ impl Format {
                 Ok(yaml::psych::document(&merged)?.into())
             }
             Self::Json { pretty, as_array } => {
-                let values = read_all(value::from_json)?;
+                let values = read_all(|text| value::from_json(text))?;
                 let joined =
                     if as_array { Value::Array(values) } else { merge_documents(values, force)? };
                 Ok(json::document(&joined, pretty).into())
