@@ -34,10 +34,12 @@
 //! # Where Windows lives
 //!
 //! - `sys/unix` and `sys/windows` have the same modules, and one of the two is built. Other code
-//!   asks them what can be done, such as whether files have owners, and never which platform it is.
+//!   asks them what can be done, such as whether files have owners.
 //! - `types/windows` has the registry's types and the providers of exec and service.
 //!   `types/mod.rs` lists each platform's types.
-//! - `facts/windows.rs` has the facts, and `cli/service.rs` the service's subcommand.
+//! - `facts/windows.rs` has the facts, and `facts/legacy.rs` their flat names.
+//! - `settings/layout.rs` has the default directories, `process` the way to start PowerShell, and
+//!   `cli/service.rs` the service's subcommand.
 //!
 //! All but `sys` is compiled on both platforms, so a Linux build type-checks it.
 //!

@@ -4,7 +4,8 @@ set -eu
 project=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export CARGO_TARGET_DIR="$project/target/installed"
+# The dependencies that `make test` built need not be built again.
+export CARGO_TARGET_DIR="$project/target"
 git clone -q "$project" "$scratch/clone"
 cd "$scratch"
 

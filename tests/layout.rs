@@ -173,8 +173,10 @@ fn the_platform_threads_and_unsafe_stay_in_sys() {
     // Forking is safe only with one thread, which `sys` can tell only of those that it started.
     let reserved = [
         "IS_WINDOWS",
-        "cfg(windows",
-        "cfg(unix",
+        "(windows)",
+        "(windows,",
+        "(unix)",
+        "(unix,",
         "cfg!(",
         "target_os",
         "libc::",

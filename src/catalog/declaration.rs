@@ -25,6 +25,7 @@ pub struct Declaration {
     /// Each parameter that holds rich data, exactly as the server sent it. `parameters` loses which
     /// part of a value was Sensitive, and has a Timestamp or a version as mere text. That suits the
     /// built-in types, but a type that is written for Puppet's own values needs them whole.
+    /// An entry goes when its parameter is set, as it is when a Deferred in it is resolved.
     pub as_compiled: Vec<(&'static str, Value)>,
 }
 

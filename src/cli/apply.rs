@@ -1,6 +1,7 @@
 //! `poppet apply`.
 
 use std::cell::LazyCell;
+use std::rc::Rc;
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
@@ -95,7 +96,13 @@ fn apply(settings: &Settings, catalog: CompiledCatalog, report: &mut Report) -> 
     files.code_id = catalog.code_id.clone();
     let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
     let prerun = || run::hook("prerun_command", settings.prerun_command.as_deref());
-    Application { settings, facts: &facts, files: &files, applier: Applier::Apply }
-        .apply(catalog, report, prerun)
-        .doing(|| "Failed to apply catalog")
+    Application {
+        settings,
+        facts: &facts,
+        files: &files,
+        applier: Applier::Apply,
+        run_state: Rc::default(),
+    }
+    .apply(catalog, report, prerun)
+    .doing(|| "Failed to apply catalog")
 }

@@ -1,7 +1,7 @@
 //! The servers that a run may use, and which of them have had their turn.
 //!
-//! They are probed one at a time, in the order of `server_list`. A run never goes back to one that
-//! it has left, so it cannot circle between two that each fail halfway.
+//! They are probed one at a time, in the order of `server_list`. A run goes back to one that it
+//! has left only to send its report, so it cannot circle between two that each fail halfway.
 
 use std::cell::Cell;
 

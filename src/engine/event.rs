@@ -1,5 +1,5 @@
-//! What logs and reports say of a property, in Puppet's words. A sensitive property's values never
-//! leave this file, and a type is never asked to show them.
+//! What logs and reports say of a property, in Puppet's words. A sensitive property's values are
+//! redacted here, without asking its type to show them.
 
 use crate::base::error::{Error, ErrorKind};
 use crate::report::{Event, Outcome};

@@ -2,8 +2,8 @@
 //!
 //! As in any logging library, the level and the destinations belong to the process, so that any
 //! code can log without being handed anything. A run's copy for its report is a [`Capture`], which
-//! the run owns. Logging never fails, and control characters never reach a terminal or a log file
-//! as they are.
+//! the run owns. Logging never fails, and control characters in an entry never reach a terminal or
+//! a log file as they are.
 
 mod capture;
 mod console;

@@ -40,6 +40,14 @@ impl Context<'_> {
         Ok(declaration)
     }
 
+    /// [`Self::resolved`], with only these parameters, so that no other has to be ready yet.
+    pub fn resolved_part(&self, id: ResourceId, names: &[&str]) -> Result<Declaration> {
+        let mut declaration = self.catalog[id].clone();
+        declaration.parameters.retain(|(name, _)| names.contains(name));
+        deferred::resolve_all(&mut declaration, &|| self.host.facts.facts())?;
+        Ok(declaration)
+    }
+
     /// Logs as `/Stage[main]/Main/File[/a]: message`.
     pub fn log(&self, level: Level, message: impl Display) {
         self.log_at(level, None, message);

@@ -1,11 +1,12 @@
 //! What all the resources of a run have in common.
 //!
-//! A [`Host`] is made for each catalog that is applied, and is all that its resources share: a type
-//! keeps nothing in a static.
+//! A [`Host`] is made for each catalog that is applied, and is how its resources share what they
+//! learn.
 
 use std::cell::LazyCell;
+use std::rc::Rc;
 
-use super::{Caches, RunState};
+use super::{Caches, Indexes, RunState};
 use crate::catalog::Inlined;
 use crate::settings::Settings;
 use crate::sources::FileServer;
@@ -37,7 +38,8 @@ pub struct Host<'a> {
     pub inlined: &'a Inlined,
     /// What has been read from the host.
     pub caches: Caches,
-    pub run: RunState,
+    pub indexes: Indexes,
+    pub run: Rc<RunState>,
 }
 
 impl<'a> Host<'a> {
@@ -55,7 +57,8 @@ impl<'a> Host<'a> {
             files,
             inlined,
             caches: Caches::default(),
-            run: RunState::default(),
+            indexes: Indexes::default(),
+            run: Rc::default(),
         }
     }
 }

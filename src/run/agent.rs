@@ -3,6 +3,7 @@
 //! When a server is lost, the run starts afresh on the next one, with that server's own catalog:
 //! two servers may hold different code, and one's catalog must not meet the other's files.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::attempt::Attempt;
@@ -11,6 +12,7 @@ use crate::base::error::{Doing, Result, fail};
 use crate::client::{self, Client, Enrolment, Server, ServerPool};
 use crate::log;
 use crate::report::Report;
+use crate::resource::RunState;
 use crate::settings::{Address, Settings};
 use crate::state::{self, Lock};
 use crate::sys::signals::{self, Stop};
@@ -92,6 +94,7 @@ impl<'a> Run<'a> {
 
     fn converge(&mut self, report: &mut Report) -> Result<()> {
         let settings = self.settings;
+        let run_state = Rc::new(RunState::default());
         loop {
             // With no server there is still an attempt, since the cache may stand in.
             let address = self.pool.advance();
@@ -102,7 +105,14 @@ impl<'a> Run<'a> {
             }
             let environment = fetch::starting_environment(settings);
             let server = Server::in_pool(&self.pool, address, &environment);
-            match (Attempt { settings, server, report, has_begun: &mut self.has_begun }).run() {
+            let attempt = Attempt {
+                settings,
+                server,
+                report,
+                has_begun: &mut self.has_begun,
+                run_state: run_state.clone(),
+            };
+            match attempt.run() {
                 Err(cause) if self.pool.can_fail_over(&cause) => {
                     log::warning(format!("{cause}; starting the run afresh on the next server"));
                 }

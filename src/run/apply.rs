@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::catalog::{CompiledCatalog, Declaration};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::report::{Progress, Report};
-use crate::resource::{Catalog, FactSource, Host};
+use crate::resource::{Catalog, FactSource, Host, RunState};
 use crate::settings::Settings;
 use crate::sources::FileServer;
 use crate::state::{self, Checked, Enforced, Owed};
@@ -27,6 +27,7 @@ pub struct Application<'a> {
     pub facts: &'a dyn FactSource,
     pub files: &'a dyn FileServer,
     pub applier: Applier,
+    pub run_state: Rc<RunState>,
 }
 
 impl Application<'_> {
@@ -40,7 +41,8 @@ impl Application<'_> {
         let settings = self.settings;
         let started = Instant::now();
         let environment = report.environment.clone();
-        let host = Host::new(settings, &environment, self.facts, self.files, &catalog.inlined);
+        let mut host = Host::new(settings, &environment, self.facts, self.files, &catalog.inlined);
+        host.run = self.run_state.clone();
         let rules = Rules {
             is_whole_catalog: self.applier == Applier::Agent,
             ..Rules::from_settings(settings)

@@ -1,6 +1,7 @@
 //! The agent's run on one server: get a catalog, from it or from the cache, and apply it.
 
 use std::cell::LazyCell;
+use std::rc::Rc;
 use std::time::Instant;
 
 use super::apply::{Application, Applier};
@@ -10,7 +11,7 @@ use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::catalog::CompiledCatalog;
 use crate::client::Server;
 use crate::report::{CacheUse, Report};
-use crate::resource::FactSource;
+use crate::resource::{FactSource, RunState};
 use crate::settings::Settings;
 use crate::sys::signals::{self, Stop};
 use crate::{facts, log};
@@ -21,6 +22,7 @@ pub(super) struct Attempt<'a> {
     pub report: &'a mut Report,
     /// Whether this attempt or an earlier one has begun to apply a catalog.
     pub has_begun: &'a mut bool,
+    pub run_state: Rc<RunState>,
 }
 
 impl Attempt<'_> {
@@ -106,8 +108,13 @@ impl Attempt<'_> {
             hook("prerun_command", settings.prerun_command.as_deref())
         };
         self.server.code_id = catalog.code_id.clone();
-        let application =
-            Application { settings, facts, files: &self.server, applier: Applier::Agent };
+        let application = Application {
+            settings,
+            facts,
+            files: &self.server,
+            applier: Applier::Agent,
+            run_state: self.run_state.clone(),
+        };
         match application.apply(catalog, self.report, once_valid) {
             Err(cause) if cause.kind() == ErrorKind::ServerLost => return Err(cause),
             applied => applied.doing(|| "Failed to apply catalog")?,

@@ -2,7 +2,7 @@
 //!
 //! A [`Source`] says where. A [`Lookup`] finds its [`Metadata`], which fetches the content against
 //! a [`Sum`]; [`Source::download`] takes both steps for a caller that has no use for the metadata.
-//! There is no way here to take content from the Puppet server without comparing it with a sum.
+//! Both compare content from the Puppet server with the server's digest, unless the sum is a time.
 //!
 //! Content is streamed, so the verdict comes after the last byte: write it where it can be thrown
 //! away. Errors from the [`FileServer`] keep their kind, on which failover and stopping depend.

@@ -1,4 +1,4 @@
-//! The operating system. All `unsafe` and all `cfg(unix)` and `cfg(windows)` live here.
+//! The operating system. Outside tests, all `unsafe`, `cfg(unix)` and `cfg(windows)` live here.
 //!
 //! `unix` and `windows` have the same modules with the same items, and each difference between them
 //! has a name: how paths are spelled (`paths`), how a command line is split (`shell`), where

@@ -165,6 +165,26 @@ fn a_lost_server_is_replaced_and_every_change_is_reported() {
 }
 
 #[test]
+fn a_file_of_records_is_backed_up_once_across_a_failover() {
+    let (first, second, scratch, list) = with_served_file();
+    let target = scratch.write("hosts", "# as it was\n");
+    for (server, ip) in [(&first, "10.0.0.1"), (&second, "10.0.0.2")] {
+        let entry = resource("Host", "a", json!({"ip": ip, "target": target}));
+        server.state().resources.insert(0, entry);
+    }
+    let bucket = scratch.path("bucket");
+    first
+        .test(&scratch, &["--server_list", &list, "--clientbucketdir", &bucket])
+        .exits(2)
+        .says("ip changed '10.0.0.1' to '10.0.0.2'");
+    let kept = std::process::Command::new("find")
+        .args([&bucket, "-name", "contents", "-exec", "cat", "{}", "+"])
+        .output()
+        .unwrap();
+    assert_eq!(String::from_utf8_lossy(&kept.stdout), "# as it was\n");
+}
+
+#[test]
 fn a_refresh_held_up_by_the_only_server_comes_next_run() {
     let (first, second, scratch, _) = with_served_file();
     first.test(&scratch, &[]).exits(6).says("Error 502");

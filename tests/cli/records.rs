@@ -202,6 +202,22 @@ fn a_purge_spares_an_adopted_job_and_notifies() {
 }
 
 #[test]
+fn a_job_whose_command_is_deferred_adopts_its_line() {
+    let scratch = Scratch::new();
+    scratch.program(CRONTAB.0, CRONTAB.1);
+    scratch.write("tab", "2 * * * * same\n# Puppet Name: first\n1 * * * * first\n");
+    let arguments = [scratch.write("command", "same")];
+    let command = json!({"__ptype": "Deferred", "name": "file", "arguments": arguments});
+    let catalog = [
+        resource("Cron", "first", json!({"command": "first", "minute": 1})),
+        shell("between", "true", json!({})),
+        resource("Cron", "mine", json!({"command": command, "minute": 2})),
+    ];
+    scratch.apply_with_stand_ins(&catalog, &["--no-preprocess_deferred"]).exits(2);
+    assert_eq!(scratch.read("tab").matches("same").count(), 1);
+}
+
+#[test]
 fn a_noop_purge_removes_nothing() {
     let scratch = Scratch::new();
     scratch.write("tab", "@daily a\n");

@@ -91,3 +91,20 @@ fn a_fragment_whose_target_is_deferred_finds_its_file() {
     scratch.apply(&resources, &["--no-preprocess_deferred"]).exits(2);
     assert_eq!(scratch.read("joined"), "ab");
 }
+
+#[test]
+fn a_fragment_that_is_not_ready_fails_no_other_file() {
+    let scratch = Scratch::new();
+    let read = |path: String| json!({"__ptype": "Deferred", "name": "file", "arguments": [path]});
+    let target = read(scratch.write("target", &scratch.path("own")));
+    let content = read(scratch.path("missing"));
+    let resources = [
+        resource("Concat_file", &scratch.path("other"), json!({})),
+        resource("Concat_fragment", "a", json!({"target": scratch.path("other"), "content": "a"})),
+        resource("Concat_file", &scratch.path("own"), json!({})),
+        resource("Concat_fragment", "b", json!({"target": target, "content": content})),
+    ];
+    scratch.apply(&resources, &["--no-preprocess_deferred"]).exits(6).says("missing");
+    assert_eq!(scratch.read("other"), "a");
+    assert!(!scratch.has("own"));
+}

@@ -69,12 +69,13 @@ fn links_of_fragment(fragment: &Declaration) -> Vec<Link> {
 
 /// The ids of the fragments of the file whose turn it is, in catalog order.
 pub fn fragments(cx: &Context) -> Result<Vec<usize>> {
-    let index = cx.host.run.index::<Index>(cx.catalog);
+    let index = cx.host.indexes.get::<Index>(cx.catalog);
     let links = links_of_file(cx.declaration);
     let mut ids: Vec<usize> =
         links.iter().filter_map(|link| index.fragments.get(link)).flatten().copied().collect();
     for &id in &index.undecided {
-        let fragment = cx.resolved(id).doing(|| &cx.catalog[id].reference)?;
+        let fragment =
+            cx.resolved_part(id, &["target", "tag"]).doing(|| &cx.catalog[id].reference)?;
         if links_of_fragment(&fragment).iter().any(|link| links.contains(link)) {
             ids.push(id);
         }
@@ -86,6 +87,6 @@ pub fn fragments(cx: &Context) -> Result<Vec<usize>> {
 
 /// Whether any file takes this fragment.
 pub fn has_file(cx: &Context) -> bool {
-    let index = cx.host.run.index::<Index>(cx.catalog);
+    let index = cx.host.indexes.get::<Index>(cx.catalog);
     links_of_fragment(cx.declaration).iter().any(|link| index.answered.contains(link))
 }

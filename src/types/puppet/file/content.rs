@@ -2,7 +2,7 @@
 //! out.
 //!
 //! Only its sum is worked out while observing. The bytes are fetched for a change or a diff, and
-//! whatever their origin, they are written only if they have that sum.
+//! whatever their origin, they are written only if they have that sum, unless it is a time.
 
 use std::io::{self, Read, Write};
 

@@ -128,7 +128,7 @@ impl CatalogIndex for DeclaredGroups {
 
 /// The title of the first group in the catalog that has this gid.
 pub fn declared_group(cx: &Context, gid: u32) -> Option<String> {
-    cx.host.run.index::<DeclaredGroups>(cx.catalog).0.get(&gid).cloned()
+    cx.host.indexes.get::<DeclaredGroups>(cx.catalog).0.get(&gid).cloned()
 }
 
 /// One declaration for each name, even if a damaged file has it twice.

@@ -77,7 +77,10 @@ pub fn open(cx: &Context, format: &'static Format, store: Box<dyn Store>) -> Res
 
 impl Parsed for Opened {
     fn is_of(&self, content: &[u8]) -> bool {
-        self.table.borrow().to_bytes() == content
+        let table = self.table.borrow();
+        // Whose a nameless line is depends on the catalog too, which may have had a Deferred value
+        // resolved since.
+        table.records().all(|(_, record)| !record.name.is_empty()) && table.to_bytes() == content
     }
 }
 
@@ -192,7 +195,7 @@ impl Targeted {
     /// The usual file and all other targets in the catalog, from which Puppet moves a record to its
     /// own target.
     pub fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
-        let targets = cx.host.run.index::<Targets>(cx.catalog);
+        let targets = cx.host.indexes.get::<Targets>(cx.catalog);
         let mut paths = BTreeSet::from([self.usual]);
         if let Some(named) = targets.0.get(self.format.type_name) {
             paths.extend(named.paths.iter().map(String::as_str));
