@@ -27,9 +27,10 @@ static:
 check-size: static
 	size=$$(wc -c <$(STATIC)) && echo "$$size bytes" && test $$size -lt $(MOST_BYTES)
 
+# UNOPTIMISED=1 shares its dependencies with the unit tests, and takes a fraction of the time.
 windows:
-	contrib/build/cross.sh $(WINDOWS) build --release
-	install -D target/$(WINDOWS)/release/poppet.exe target/windows/poppet.exe
+	contrib/build/cross.sh $(WINDOWS) build $(if $(UNOPTIMISED),,--release)
+	install -D target/$(WINDOWS)/$(if $(UNOPTIMISED),debug,release)/poppet.exe target/windows/poppet.exe
 
 windows-tests: windows
 	contrib/build/cross.sh $(WINDOWS) test --lib --no-run 2>target/windows-tests.log || \

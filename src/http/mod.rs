@@ -28,8 +28,9 @@ use crate::value::{self, Value};
 /// For a reply that is no catalog or file.
 pub const REPLY_LIMIT: u64 = 16 * MIB;
 const MOST_RETRIES: u32 = 10;
-/// Beyond this a firewall may have forgotten the connection.
-const LONGEST_IDLE: Duration = Duration::from_secs(60);
+/// Well under the 30 seconds after which Jetty by default closes an idle connection, so that no
+/// request is sent just as it does.
+const LONGEST_IDLE: Duration = Duration::from_secs(20);
 
 pub struct Http {
     agent: Agent,
