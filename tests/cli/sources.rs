@@ -96,7 +96,7 @@ fn a_fragment_whose_target_is_deferred_finds_its_file() {
 fn a_fragment_that_is_not_ready_fails_no_other_file() {
     let scratch = Scratch::new();
     let read = |path: String| json!({"__ptype": "Deferred", "name": "file", "arguments": [path]});
-    let target = read(scratch.write("target", &scratch.path("own")));
+    let target = read(scratch.write("target", scratch.path("own")));
     let content = read(scratch.path("missing"));
     let resources = [
         resource("Concat_file", &scratch.path("other"), json!({})),
