@@ -17,7 +17,7 @@
 //! | `cli` | a file for each subcommand |
 //! | `daemon` | the schedule, signals, a process for each run, the listener |
 //! | `run` | one run, which wires the rest together; also `check` and `status` |
-//! | `engine`, `types`, `client` | the transaction; the built-in types; the Puppet API |
+//! | `engine`, `types`, `ruby`, `client` | the transaction; built-in types; the site's; the API |
 //! | `resource`, `report` | the contract between the engine and the types; what a run tells |
 //! | `sources`, `facts`, `deferred`, `state` | what a run reads and keeps |
 //! | `http` | requests, proxies and their errors |
@@ -28,8 +28,9 @@
 //! | `sys`, `value` | the operating system, and all `unsafe`; Puppet's data, JSON and YAML |
 //! | `base` | errors, text, time, digests, patterns |
 //!
-//! `engine`, `types` and `client` share a row, so they never import each other. `run` hands the
-//! engine a `TypeRegistry`, and hands the types a `FileServer` that `client` implements.
+//! `engine`, `types`, `ruby` and `client` share a row, so they never import each other. `run` hands
+//! the engine a `TypeRegistry`, whose source of further types is `ruby`, and hands the types a
+//! `FileServer` that `client` implements.
 //!
 //! # Where Windows lives
 //!
@@ -54,7 +55,7 @@
 //!    `tests/lab/cases/`.
 //!
 //! A type that is known only at run time has no table. It implements `ResourceType`, and is
-//! registered or comes from the registry's fallback, as in `engine/tests/learned.rs`.
+//! registered or comes from the registry's `TypeSource`, as Ruby's types do.
 
 mod base;
 mod catalog;
@@ -72,6 +73,7 @@ mod pki;
 mod process;
 mod report;
 mod resource;
+mod ruby;
 mod run;
 mod settings;
 mod sources;

@@ -100,12 +100,12 @@ fn the_types_page_has_every_attribute_provider_difference_and_function() {
 }
 
 #[test]
-fn the_migration_page_has_every_built_in_ruby_fact() {
+fn the_ruby_page_has_every_built_in_ruby_fact() {
     hold(
-        "poppet-migrating.7",
+        "poppet-ruby.7",
         &[prose(
-            &(facts::provided_files()
-                .map(|file| format!("{file}.rb"))
+            &(facts::stand_ins::StandIn::latest()
+                .map(|it| format!("{}.rb", it.file()))
                 .collect::<Vec<_>>()
                 .join(", ")
                 + "."),

@@ -13,6 +13,10 @@ pub enum ErrorKind {
     InvalidParameter,
     /// Puppet can do this and poppet cannot: only the resource that asked for it fails.
     Unsupported,
+    /// The process that was doing the work ended: only the resource at hand fails.
+    Crashed,
+    /// The resource's provider could not read what is on the host, so the resource is skipped.
+    Unprepared,
     /// The Puppet server went away. A resource sees this only if another server stands ready to
     /// take over.
     ServerLost,
@@ -42,6 +46,11 @@ impl Error {
 
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Whether it is no fault of the catalog's, and so fails one resource rather than the run.
+    pub fn is_confined(&self) -> bool {
+        matches!(self.kind, ErrorKind::Unsupported | ErrorKind::Crashed)
     }
 
     /// Changes the words and keeps the kind, on which failover and stopping depend.

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::rich;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::intern;
 use crate::log::Origin;
@@ -25,7 +26,6 @@ pub struct Declaration {
     /// Each parameter that holds rich data, exactly as the server sent it. `parameters` loses which
     /// part of a value was Sensitive, and has a Timestamp or a version as mere text. That suits the
     /// built-in types, but a type that is written for Puppet's own values needs them whole.
-    /// An entry goes when its parameter is set, as it is when a Deferred in it is resolved.
     pub as_compiled: Vec<(&'static str, Value)>,
 }
 
@@ -77,15 +77,52 @@ impl Declaration {
     /// Undef removes the parameter. A value with a Sensitive in it marks the parameter as
     /// sensitive.
     pub fn set(&mut self, name: &'static str, mut value: Value) {
+        self.parameters.retain(|(known, _)| *known != name);
+        self.as_compiled.retain(|(known, _)| *known != name);
         if value.has_sensitive() {
+            if !matches!(value, Value::Sensitive(_)) {
+                self.as_compiled.push((name, rich::encode(&value)));
+            }
             value.unwrap_sensitive();
             self.sensitive.push(name);
         }
-        self.parameters.retain(|(known, _)| *known != name);
-        self.as_compiled.retain(|(known, _)| *known != name);
         if !value.is_undef() {
             self.parameters.push((name, value));
         }
+    }
+
+    /// [`Self::set`], for a value in the notation of rich data.
+    pub fn set_compiled(&mut self, name: &'static str, compiled: &Value) -> Result<()> {
+        // As the compiler does, a Sensitive around the whole marks the parameter instead.
+        if let Some(secret) = rich::inside(compiled, "Sensitive") {
+            self.sensitive.push(name);
+            return self.set_compiled(name, secret);
+        }
+        let mut value = compiled.clone();
+        rich::decode(&mut value)?;
+        self.set(name, value);
+        if compiled.contains(rich::is_rich) {
+            self.as_compiled.retain(|(known, _)| *known != name);
+            self.as_compiled.push((name, compiled.clone()));
+        }
+        Ok(())
+    }
+
+    /// A parameter in the notation of rich data.
+    pub fn compiled(&self, name: &str) -> Value {
+        match self.as_compiled.iter().find(|(known, _)| *known == name) {
+            Some((_, compiled)) => compiled.clone(),
+            None => rich::encode(self.get(name)),
+        }
+    }
+
+    /// Takes on the parameters that another declaration has. One that is undef there is removed.
+    pub fn amend(&mut self, amendment: &Self) {
+        for (name, value) in &amendment.parameters {
+            self.set(name, value.clone());
+        }
+        self.as_compiled.extend(amendment.as_compiled.iter().cloned());
+        self.sensitive.extend(&amendment.sensitive);
     }
 
     /// Puppet takes false for no value in these attributes, and modules from before undef give it

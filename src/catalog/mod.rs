@@ -7,7 +7,7 @@ mod declaration;
 mod decode;
 mod metadata;
 mod pson;
-mod rich;
+pub mod rich;
 
 use std::collections::HashMap;
 

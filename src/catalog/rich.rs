@@ -13,7 +13,7 @@ pub(super) fn is_rich(value: &Value) -> bool {
 }
 
 /// Turns each such hash, at any depth, into the value that it stands for.
-pub(super) fn decode(value: &mut Value) -> Result<()> {
+pub fn decode(value: &mut Value) -> Result<()> {
     match value {
         Value::Array(items) => items.iter_mut().try_for_each(decode)?,
         Value::Hash(entries) => {
@@ -59,6 +59,39 @@ fn instance(type_name: &str, mut fields: Vec<(Value, Value)>) -> Result<Value> {
         // An object is used as the hash of its attributes.
         (_, None) => Value::compact(fields),
     })
+}
+
+/// The other way, so that JSON loses nothing of the value.
+pub fn encode(value: &Value) -> Value {
+    let rich = |type_name: &str, inner: Value| {
+        Value::hash([(TYPE_KEY, type_name.into()), (VALUE_KEY, inner)])
+    };
+    let is_plain_key = |key: &Value| matches!(key, Value::Text(name) if name != TYPE_KEY);
+    match value {
+        Value::Array(items) => Value::array(items.iter().map(encode)),
+        Value::Hash(entries) if entries.iter().all(|(key, _)| is_plain_key(key)) => {
+            Value::hash(entries.iter().map(|(key, inner)| (key.clone(), encode(inner))))
+        }
+        Value::Hash(entries) => {
+            let flat = entries.iter().flat_map(|(key, inner)| [encode(key), encode(inner)]);
+            rich("Hash", Value::array(flat))
+        }
+        Value::Bytes(bytes) => rich("Binary", BASE64_STANDARD.encode(bytes).into()),
+        Value::Symbol(name) => rich("Symbol", name.as_ref().into()),
+        Value::Regexp(source) => rich("Regexp", source.into()),
+        Value::Sensitive(inner) => rich("Sensitive", encode(inner)),
+        Value::Deferred(call) => Value::hash([
+            (TYPE_KEY, "Deferred".into()),
+            ("name", (&call.name).into()),
+            ("arguments", Value::array(call.arguments.iter().map(encode))),
+        ]),
+        plain => plain.clone(),
+    }
+}
+
+/// What is inside, if this is the hash for a value of that type.
+pub fn inside<'v>(value: &'v Value, type_name: &str) -> Option<&'v Value> {
+    (value.get(TYPE_KEY).as_str() == Some(type_name)).then(|| value.get(VALUE_KEY))
 }
 
 fn take(entries: &mut Vec<(Value, Value)>, name: &str) -> Option<Value> {

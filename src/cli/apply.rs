@@ -1,6 +1,6 @@
 //! `poppet apply`.
 
-use std::cell::LazyCell;
+use std::path::Path;
 use std::rc::Rc;
 
 use super::Subcommand;
@@ -10,21 +10,26 @@ use crate::base::text;
 use crate::catalog::{self, CompiledCatalog};
 use crate::client::{Client, Server};
 use crate::report::Report;
+use crate::ruby::{Manifest, Role, Ruby, Site};
 use crate::run::apply::{Application, Applier};
+use crate::run::ruby_facts::{FactFiles, Gathered};
 use crate::run::{self, Verdict, fetch};
 use crate::settings::Settings;
 use crate::{daemon, facts, log};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "apply",
-    summary: "Apply a compiled catalog, with no server",
+    summary: "Apply a manifest or a compiled catalog, with no server",
     help: "\
-Usage: poppet apply --catalog FILE [OPTIONS]
+Usage: poppet apply MANIFEST | -e CODE | --catalog FILE [OPTIONS]
 
-Applies a compiled catalog (JSON), as root or not. FILE may be - for standard
-input. To get one, copy an agent's cached catalog, or run
+Applies a manifest or a compiled catalog (JSON), as root or not. Either may be -
+for standard input. A manifest needs Ruby with Puppet's library, which compiles
+it. A catalog does not: copy an agent's cached one, or run
 'puppet catalog compile' where Puppet's compiler is.
 
+  -e, --execute CODE     Apply this code
+  --modulepath PATH      Where the manifest's modules are
   --noop                 Only report what would change
   --tags, --skip_tags T  Apply only, or all but, what has these tags
   --show_diff            Show how files change
@@ -37,34 +42,45 @@ Example: poppet apply --noop --catalog node.json
     run,
 };
 
+enum Input {
+    Catalog(Box<CompiledCatalog>),
+    Manifest(Manifest),
+}
+
 /// `-` is standard input.
+fn read(name: &str) -> Result<Vec<u8>> {
+    // A pipe, as in `<(…)`, is worth waiting for here.
+    match name {
+        "-" => text::read_limited(std::io::stdin(), catalog::SIZE_LIMIT),
+        path => text::read_limited(std::fs::File::open(path)?, catalog::SIZE_LIMIT),
+    }
+}
+
 pub fn read_catalog(name: &str) -> Result<CompiledCatalog> {
     let what = if name == "-" { "standard input" } else { name };
-    // A pipe, as in `<(…)`, is worth waiting for here.
-    let bytes = match name {
-        "-" => text::read_limited(std::io::stdin(), catalog::SIZE_LIMIT),
-        path => std::fs::File::open(path)
-            .map_err(Into::into)
-            .and_then(|file| text::read_limited(file, catalog::SIZE_LIMIT)),
-    };
-    bytes
+    read(name)
         .and_then(|bytes| CompiledCatalog::decode(&bytes))
         .doing(|| format!("Could not use the catalog in {what}"))
+}
+
+fn read_manifest(name: &str) -> Result<Manifest> {
+    let path = Path::new(name);
+    // Ruby reads a file itself, so that errors and reports can name it.
+    if name != "-" && (path.is_file() || path.is_dir()) {
+        return Ok(Manifest::Path(std::path::absolute(path)?));
+    }
+    let what = if name == "-" { "standard input" } else { name };
+    read(name)
+        .and_then(|bytes| Ok(Manifest::Code(text::decode(&bytes)?.to_owned())))
+        .doing(|| format!("Could not read the manifest in {what}"))
 }
 
 fn run(mut arguments: Arguments) -> Result<u8> {
     let is_test = arguments.has("--test") | arguments.has("-t");
     let is_detailed = arguments.has("--detailed-exitcodes") || is_test;
-    let has_code = arguments.has("--execute") | arguments.has("-e");
-    let name = arguments.value("--catalog")?;
-    let Some(name) = name.filter(|_| !has_code) else {
-        arguments.rest()?;
-        fail!(
-            "Applying a manifest needs Puppet's compiler, which poppet does not have; compile it \
-             with 'puppet catalog compile', then use 'poppet apply --catalog FILE'"
-        );
-    };
-    arguments.finish()?;
+    let code = arguments.value("--execute")?.or(arguments.value("-e")?);
+    let catalog = arguments.value("--catalog")?;
+    let manifests = arguments.rest()?;
     if is_test || arguments.flags.iter().any(|flag| flag.name == "noop" && flag.value == "true") {
         arguments.imply("show_diff", "true");
     }
@@ -72,17 +88,39 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         arguments.level.get_or_insert(log::Level::Info);
     }
     let settings = &arguments.configure("user", Voice::Attended)?;
-    let catalog = read_catalog(&name)?;
+    let input = match (code, catalog, &manifests[..]) {
+        (Some(code), None, []) => Input::Manifest(Manifest::Code(code)),
+        (None, Some(name), []) => Input::Catalog(read_catalog(&name)?.into()),
+        (None, None, [name]) => Input::Manifest(read_manifest(name)?),
+        _ => fail!("Give one manifest, -e CODE or --catalog FILE; see 'poppet apply --help'"),
+    };
 
     super::take_over_signals()?;
     let verdict = daemon::apply_once(settings, || {
         let report = Report::new(settings, "user");
-        Verdict::of(&run::recorded(settings, report, |report| apply(settings, catalog, report)))
+        Verdict::of(&run::recorded(settings, report, |report| apply(settings, input, report)))
     })?;
     Ok(verdict.exit_code(is_detailed))
 }
 
-fn apply(settings: &Settings, catalog: CompiledCatalog, report: &mut Report) -> Result<()> {
+/// The catalog, and the Ruby that compiled it.
+fn compile(settings: &Settings, manifest: &Manifest) -> Result<(CompiledCatalog, Ruby)> {
+    let mut site = Site::new(settings, Role::User);
+    // The modules have facts, and a Ruby keeps those that it starts with.
+    site.modules = Ruby::new(site.clone(), Rc::new(facts::core()), None).modules()?;
+    let Gathered { facts, missing, .. } = FactFiles::remembered(&site).gather(|| Ok(()))?;
+    missing.judge(settings)?;
+    let node = fetch::name_from_facts(settings, &facts)?;
+    let ruby = Ruby::new(site, Rc::new(facts), None);
+    let catalog = ruby.compile(manifest, node.as_ref().unwrap_or(&settings.node_name_value.0))?;
+    Ok((catalog, ruby))
+}
+
+fn apply(settings: &Settings, input: Input, report: &mut Report) -> Result<()> {
+    let (catalog, ruby) = match input {
+        Input::Catalog(catalog) => (*catalog, run::local_ruby(settings)),
+        Input::Manifest(manifest) => compile(settings, &manifest)?,
+    };
     report.environment = match &catalog.environment {
         Some(environment) => environment.clone(),
         None => fetch::starting_environment(settings),
@@ -94,11 +132,10 @@ fn apply(settings: &Settings, catalog: CompiledCatalog, report: &mut Report) -> 
     );
     let mut files = Server::new(&client, Err(no_server), &report.environment);
     files.code_id = catalog.code_id.clone();
-    let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
     let prerun = || run::hook("prerun_command", settings.prerun_command.as_deref());
     Application {
         settings,
-        facts: &facts,
+        ruby: &ruby,
         files: &files,
         applier: Applier::Apply,
         run_state: Rc::default(),

@@ -14,9 +14,10 @@ pub const COMMAND: Subcommand = Subcommand {
     help: "\
 Usage: poppet check [--json] [--catalog FILE] [OPTIONS]
 
-Has this node's catalog compiled, and says what of it poppet can apply and
-which Ruby facts would be missing. Where the Ruby agent is installed, it also
-compares facts, and that agent's cached catalog. Nothing is changed or cached.
+Has this node's catalog compiled, and says what of it poppet can apply, what
+goes to Ruby, and which Ruby facts would be missing. Where the Ruby agent is
+installed, it also compares facts, and that agent's cached catalog. Nothing is
+changed or cached.
 
   --json                 Print the findings as JSON
   --catalog FILE         Check a compiled catalog, with no server
@@ -33,7 +34,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     arguments.finish()?;
     let settings = arguments.configure("agent", Voice::Answer)?;
     let findings = match file {
-        Some(file) => check::offline(&settings, super::apply::read_catalog(&file)?),
+        Some(file) => check::offline(&settings, super::apply::read_catalog(&file)?)?,
         // So that a signal still lets the scratch directory be removed.
         None => super::take_over_signals().and_then(|()| check::online(&settings))?,
     };
@@ -66,6 +67,10 @@ fn describe(findings: &Findings) -> String {
         counts.join(", ")
     )
     .replace(" ()", "");
+    let through_ruby = findings.ruby.in_words();
+    if !through_ruby.is_empty() {
+        section(&mut text, "What goes to Ruby", Some(&through_ruby), String::clone);
+    }
     section(&mut text, "Resources that it cannot", Some(&findings.unsupported), |it| {
         let place = it.file.map(|file| {
             format!(" ({file}{})", it.line.map(|line| format!(":{line}")).unwrap_or_default())

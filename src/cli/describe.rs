@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::Subcommand;
-use super::arguments::Arguments;
+use super::arguments::{Arguments, Voice};
 use crate::base::error::{ErrorKind, Result, fail};
 use crate::base::text::suggestion;
 use crate::resource::{ResourceType, TypeRegistry};
-use crate::{log, types};
+use crate::ruby::Ruby;
+use crate::{log, run, types};
 
 const WIDTH: usize = 79;
 
@@ -18,6 +19,7 @@ pub const COMMAND: Subcommand = Subcommand {
 Usage: poppet describe [TYPE] [--short]
 
 Prints a type's attributes and providers; with no type, or --list, all types.
+Where there is Ruby, the synced plugins' types and Puppet's own count too.
 
   -s, --short            Only the names of the attributes
 
@@ -31,7 +33,7 @@ pub fn find_type(types: &TypeRegistry, name: &str) -> Result<Rc<dyn ResourceType
         Err(cause) if cause.kind() == ErrorKind::Unsupported => {
             let known = types.all_known();
             let hint = suggestion(name, known.iter().map(|it| it.name()));
-            fail!("poppet does not support the resource type '{name}'{hint}")
+            fail!("{cause}{hint}")
         }
         found => found,
     }
@@ -54,20 +56,45 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     for flag in ["--list", "--providers", "-p"] {
         arguments.has(flag);
     }
-    let types = types::built_in();
-    match &arguments.rest()?[..] {
-        [] => log::print(list(&types)),
+    let names = arguments.rest()?;
+    // The built-in types can be explained even where puppet.conf cannot be read.
+    let ruby = arguments.configure("user", Voice::Answer).map(|settings| {
+        let ruby = run::local_ruby(&settings);
+        (run::registry(&settings, &ruby), ruby)
+    });
+    let (types, ruby) = match ruby {
+        Ok((Ok(types), ruby)) => (types, Some(ruby)),
+        Ok((Err(cause), _)) | Err(cause) => {
+            log::warning(format_args!("{cause}; so only the built-in types are known"));
+            (Rc::new(types::built_in()), None)
+        }
+    };
+    match &names[..] {
+        [] => {
+            if let Some(ruby) = &ruby {
+                learn_all(&types, ruby).unwrap_or_else(log::warning);
+            }
+            log::print(list(&types));
+        }
         [name] => log::print(describe(&*find_type(&types, name)?, is_short)),
         _ => fail!("Name one type; see 'poppet describe --help'"),
     }
     Ok(0)
 }
 
+fn learn_all(types: &TypeRegistry, ruby: &Ruby) -> Result<()> {
+    for name in ruby.type_names()? {
+        types.find(&name).map(drop).unwrap_or_else(log::warning);
+    }
+    Ok(())
+}
+
 fn list(types: &TypeRegistry) -> String {
     let mut text = String::new();
     for resource_type in types.all_known() {
         let first_clause = resource_type.doc().split(['.', ':', ',']).next().unwrap_or_default();
-        text += &format!("{:<20}{first_clause:.58}\n", resource_type.name());
+        let words: Vec<_> = first_clause.split_whitespace().collect();
+        text += &format!("{:<19} {:.58}\n", resource_type.name(), words.join(" "));
     }
     text
 }

@@ -3,8 +3,10 @@
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
 use crate::base::error::{Result, fail};
+use crate::log;
+use crate::ruby::{Role, Site};
+use crate::run::ruby_facts::{FactFiles, Gathered};
 use crate::value::{Value, yaml};
-use crate::{facts, log};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "facts",
@@ -48,15 +50,14 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         if show_legacy || !names.is_empty() { "true" } else { "false" },
     );
     let settings = arguments.configure("agent", Voice::Answer)?;
-    // With no environment to go by, the costly facts of modules are shown if they may have been
-    // asked for.
-    let is_wanted = |file: &&str| {
+    let site = Site::new(&settings, Role::Agent);
+    let mut files = FactFiles::remembered(&site);
+    files.choose_costly(|file| {
         names.is_empty()
             || names.iter().any(|name| name.split('_').next() == file.split('_').next())
-    };
-    let ruby_files = facts::provided_files().filter(is_wanted).map(str::to_owned).collect();
-    let all =
-        facts::gather(&settings, &facts::Scope { ruby_files, ..facts::Scope::local(&settings) });
+    });
+    let Gathered { facts: all, missing, .. } = files.gather(|| Ok(()))?;
+    missing.warn(&settings);
     let named = |name: &String| {
         if all.get(name).is_undef() { all.dig(name) } else { all.get(name) }.clone()
     };

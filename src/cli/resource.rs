@@ -1,6 +1,5 @@
 //! `poppet resource`.
 
-use std::cell::LazyCell;
 use std::rc::Rc;
 
 use super::Subcommand;
@@ -11,9 +10,10 @@ use crate::base::text::intern;
 use crate::catalog::{Declaration, Inlined};
 use crate::client::{Client, Server};
 use crate::engine::{Ending, Inspector, Ledger, Observed, Plan, Rules, Transaction};
-use crate::resource::{Host, TypeRegistry};
+use crate::resource::{Host, ResourceType, TypeRegistry};
+use crate::ruby::Ruby;
 use crate::value::{Value, yaml};
-use crate::{facts, log, types};
+use crate::{log, run, types};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "resource",
@@ -36,50 +36,88 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let [type_name, rest @ ..] = &words[..] else {
         fail!("Name a type; see 'poppet resource --help'")
     };
-    let types = Rc::new(types::built_in());
-    let resource_type = find_type(&types, type_name)?;
     let settings = &arguments.configure("user", Voice::Answer)?;
+    let ruby = run::local_ruby(settings);
+    let types = run::registry(settings, &ruby)?;
+    let resource_type = find_type(&types, type_name)?;
     let client = Client::new(settings);
     let files = Server::new(
         &client,
         Err(error!("'poppet resource' has no server; name one in the URL")),
         &settings.environment.0,
     );
-    let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
     let inlined = Inlined::default();
-    let host = Host::new(settings, &settings.environment.0, &facts, &files, &inlined);
+    let host = Host::new(settings, &settings.environment.0, ruby.facts(), &files, &inlined);
 
     let inspector = Inspector { host: &host, types };
 
     let mut has_failed = false;
-    let declarations = match rest {
-        [] => inspector.instances(&*resource_type)?,
-        [name, assignments @ ..] => {
-            let declaration = declare(resource_type.name(), name, assignments)?;
-            if !assignments.is_empty() {
-                has_failed = !apply(&host, inspector.types.clone(), declaration.clone())?;
-            }
-            vec![declaration]
+    let mut named = None;
+    if let [name, assignments @ ..] = rest {
+        let declaration = declare(resource_type.name(), name, assignments)?;
+        if !assignments.is_empty() {
+            has_failed = !apply(&host, inspector.types.clone(), declaration.clone())?;
         }
+        named = Some(declaration);
+    }
+    let found = if resource_type.judges_names() || !ruby.usage().resources.is_empty() {
+        find_by_ruby(&ruby, resource_type.name(), named.as_ref())?
+    } else {
+        find(&inspector, &*resource_type, named)?
     };
     let mut shown = Vec::new();
-    for declaration in &declarations {
-        let attributes = if resource_type.observes_by_running() {
-            Vec::new()
-        } else {
-            current(&inspector, declaration)
-                .doing(|| format!("Could not look at {}", declaration.reference))?
-        };
+    for (declaration, attributes) in found {
         if is_yaml {
-            shown.push((declaration.title(), Value::hash(attributes)))
+            shown.push((declaration.title().to_owned(), Value::hash(attributes)))
         } else {
-            log::print(manifest(declaration, &attributes))
+            log::print(manifest(&declaration, &attributes))
         }
     }
     if is_yaml {
         log::print(yaml::document(&Value::hash([(resource_type.name(), Value::hash(shown))])));
     }
     Ok(has_failed.into())
+}
+
+/// A resource, with its attributes as they are on the host.
+type Found = (Declaration, Vec<(&'static str, Value)>);
+
+/// The one that is named, or else all of the type.
+fn find(
+    inspector: &Inspector,
+    resource_type: &dyn ResourceType,
+    named: Option<Declaration>,
+) -> Result<Vec<Found>> {
+    let declarations = match named {
+        Some(declaration) => vec![declaration],
+        None => inspector.instances(resource_type)?,
+    };
+    let mut found = Vec::new();
+    for declaration in declarations {
+        let mut attributes = Vec::new();
+        if !resource_type.observes_by_running() {
+            attributes = current(inspector, &declaration)
+                .doing(|| format!("Could not look at {}", declaration.reference))?;
+        }
+        found.push((declaration, attributes));
+    }
+    Ok(found)
+}
+
+fn find_by_ruby(ruby: &Ruby, type_name: &str, named: Option<&Declaration>) -> Result<Vec<Found>> {
+    let declarations = ruby
+        .find_resources(type_name, named.map(Declaration::title))
+        .doing(|| format!("Could not look at the resources of type {type_name}"))?;
+    let mut found = Vec::new();
+    for declaration in declarations {
+        let mut attributes = declaration.parameters.clone();
+        for (_, value) in attributes.iter_mut().filter(|(name, _)| declaration.is_sensitive(name)) {
+            *value = "[redacted]".into();
+        }
+        attributes.sort_by_key(|(name, _)| (*name != "ensure", *name));
+        found.push((declaration, attributes));
+    }
+    Ok(found)
 }
 
 fn declare(type_name: &str, title: &str, assignments: &[String]) -> Result<Declaration> {

@@ -14,8 +14,8 @@ pub const COMMAND: Subcommand = Subcommand {
 Usage: poppet status [--json | --prometheus]
 
 Shows whether the agent is running, idle or disabled; the last run's age,
-result, failures and slowest resources; owed refreshes; and the days left on
-the certificate, the CA and the CRL.
+result, failures and slowest resources; owed refreshes; missing Ruby facts; and
+the days left on the certificate, the CA and the CRL.
 
   --json                 The same, as JSON
   --prometheus           Metrics for the textfile collector; exits with 0
@@ -98,6 +98,7 @@ fn describe(health: &Health) -> String {
         );
     }
     rows.extend(health.owed_refreshes.iter().map(|reference| ("Owed refresh", reference.clone())));
+    rows.extend(health.missing_facts.iter().map(|file| ("Missing fact", file.clone())));
     rows.extend(
         health.lifetimes().map(|(name, days)| ("Days left", format!("{days} on the {name}"))),
     );
@@ -132,6 +133,11 @@ fn metrics(health: &Health) -> String {
             "owed_refreshes".into(),
             "Refreshes that are still owed.",
             health.owed_refreshes.len() as f64,
+        ),
+        (
+            "missing_facts".into(),
+            "Files of Ruby facts that are missing and not accepted.",
+            health.missing_facts.len() as f64,
         ),
     ];
     if let Some(run) = &health.last_run {

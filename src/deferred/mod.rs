@@ -8,15 +8,30 @@ mod template;
 #[cfg(test)]
 pub use functions::FUNCTIONS;
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Doing, Error, ErrorKind, Result};
 use crate::catalog::Declaration;
 use crate::value::{Deferred, Value};
 
 /// Gives the facts, gathering them if need be.
 pub type Facts<'a, 'f> = &'a dyn Fn() -> &'f Value;
 
+/// Resolves what the built-in functions cannot. It gets a whole parameter, so that no value on its
+/// way from one function to the next has to pass through ours.
+pub trait Evaluator {
+    /// In the notation of rich data. Asked again, it gives the same answer and calls nothing.
+    /// `lack` is why it is needed, and its error if it has nothing better.
+    fn resolve(&self, declaration: &Declaration, name: &str, lack: Error) -> Result<Value>;
+
+    /// Whether it has each function in the value. Nothing is called.
+    fn can_resolve(&self, value: &Value) -> bool;
+}
+
 /// Replaces each Deferred among a resource's parameters with its result.
-pub fn resolve_all(declaration: &mut Declaration, facts: Facts) -> Result<()> {
+pub fn resolve_all(
+    declaration: &mut Declaration,
+    facts: Facts,
+    evaluator: Option<&dyn Evaluator>,
+) -> Result<()> {
     // A container's parameters have been copied to the resources that use them.
     if declaration.is_container {
         return Ok(());
@@ -24,8 +39,22 @@ pub fn resolve_all(declaration: &mut Declaration, facts: Facts) -> Result<()> {
     let waiting: Vec<_> =
         declaration.parameters.iter().filter(|(_, value)| value.has_deferred()).cloned().collect();
     for (name, mut value) in waiting {
-        resolve(&mut value, facts).doing(|| format!("Could not resolve {name}"))?;
-        declaration.set(name, value);
+        // Known lacks come first, since a function that we have may fail where Ruby's would not.
+        let resolved = match lacks(&value).into_iter().next() {
+            Some(lack) => Err(lack),
+            None => resolve(&mut value, facts),
+        };
+        let set = match (resolved, evaluator) {
+            (Ok(()), _) => {
+                declaration.set(name, value);
+                Ok(())
+            }
+            (Err(lack), Some(evaluator)) if lack.kind() == ErrorKind::Unsupported => evaluator
+                .resolve(declaration, name, lack)
+                .and_then(|compiled| declaration.set_compiled(name, &compiled)),
+            (Err(cause), _) => Err(cause),
+        };
+        set.doing(|| format!("Could not resolve {name}"))?;
     }
     Ok(())
 }

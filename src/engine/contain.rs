@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::plan::{Membership, Plan};
+use super::plan::Plan;
 use crate::base::error::{Result, fail};
 use crate::catalog::Containment;
-use crate::resource::{Path, ResourceId};
+use crate::resource::{Membership, Path, ResourceId};
 
 const NESTING_LIMIT: usize = 1000;
 
@@ -18,7 +18,7 @@ impl Plan<'_> {
             let container = self.end_of_edge(edge.container)?;
             let member = self.end_of_edge(&edge.member)?;
             if self.catalog[container].is_container {
-                self.memberships.push(Membership { container, member });
+                self.catalog.memberships.push(Membership { container, member });
                 parents[member].get_or_insert(container);
             }
         }

@@ -45,7 +45,7 @@ impl Plan<'_> {
         for node in 0..self.graph.len() {
             expanded.node(&self.label(node));
         }
-        for membership in &self.memberships {
+        for membership in &self.catalog.memberships {
             let container = &self.catalog[membership.container];
             resources.edge(&container.reference, &self.catalog[membership.member].reference);
         }

@@ -10,10 +10,9 @@ use super::item::Body;
 use super::refresh::{Debt, Events};
 use super::transaction::{Ledger, Transaction, Visit};
 use crate::base::error::{Error, ErrorKind, Result, fail};
-use crate::deferred;
 use crate::log::{self, Level};
 use crate::report::Status;
-use crate::resource::{Resource, ResourceId};
+use crate::resource::{Context, Resource, ResourceId};
 use crate::sys::signals::{self, Stop};
 
 pub(super) enum Turn {
@@ -23,6 +22,25 @@ pub(super) enum Turn {
     NoProvider(Error),
 }
 
+/// If the one for this host is not built in, the resource is replaced by its understudy's.
+pub(super) fn choose_provider(
+    cx: &Context,
+    resource: &mut Box<dyn Resource>,
+) -> Result<Option<&'static str>> {
+    let lack = match resource.choose_provider(cx) {
+        Err(lack) if lack.kind() == ErrorKind::Unsupported => lack,
+        chosen => return chosen,
+    };
+    match Body::parse_by_understudy(cx.catalog, cx.declaration, lack.clone())? {
+        Body::Ready(understudy) => {
+            *resource = understudy;
+            resource.choose_provider(cx)
+        }
+        Body::Doomed(cause) => Err(cause),
+        _ => Err(lack),
+    }
+}
+
 impl Transaction<'_, '_> {
     pub(super) fn evaluate(&mut self, node: NodeId) -> Turn {
         let id = self.plan.nodes[node].id;
@@ -30,7 +48,7 @@ impl Transaction<'_, '_> {
         let mut status = self.new_status(node);
         let result = match self.take_resource(id) {
             Ok(mut resource) => {
-                match resource.choose_provider(&self.plan.context(id)) {
+                match choose_provider(&self.plan.context(id), &mut resource) {
                     Ok(provider) => status.provider = provider,
                     Err(reason) => {
                         self.plan.items[id].body = Body::Ready(resource);
@@ -45,6 +63,7 @@ impl Transaction<'_, '_> {
                 Err(cause)
             }
         };
+        self.plan.adopt_amendments();
         if let Err(cause) = result {
             self.note_failure(node, cause, &mut status);
         }
@@ -63,9 +82,8 @@ impl Transaction<'_, '_> {
     fn take_resource(&mut self, id: ResourceId) -> Result<Box<dyn Resource>> {
         let mut body = self.plan.items[id].body.take();
         if let Body::Waiting(_) = body {
-            let facts = self.plan.host.facts;
-            deferred::resolve_all(&mut self.plan.catalog[id], &|| facts.facts())?;
-            body = Body::parse(self.plan.catalog.types(), &self.plan.catalog[id])?;
+            self.plan.host.resolve_deferred(&mut self.plan.catalog[id])?;
+            body = Body::parse(&self.plan.catalog, &self.plan.catalog[id])?;
         }
         match body {
             Body::Ready(resource) => Ok(resource),
@@ -94,6 +112,10 @@ impl Transaction<'_, '_> {
             // It is not the resource's fault, and the next server will give it another turn.
             status.skipped = true;
             self.server_loss = Some(cause);
+        } else if cause.kind() == ErrorKind::Unprepared {
+            self.log(node, Level::Warning, "Skipping because provider prefetch failed");
+            status.skipped = true;
+            status.fail_with(cause.to_string());
         } else {
             let cx = self.plan.context(self.plan.nodes[node].id);
             let message = explain(&cx, &cause);

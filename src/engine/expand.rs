@@ -6,7 +6,7 @@ use super::generate::inherit;
 use super::graph::{NodeId, Rank};
 use super::item::Body;
 use super::plan::{Plan, Role};
-use crate::base::error::{Result, fail};
+use crate::base::error::{Result, error};
 use crate::resource::{Declaration, Generated, Resource, ResourceId};
 
 /// A node that a maker added or amended, and the one that it must follow.
@@ -24,7 +24,14 @@ impl Plan<'_> {
         let mut result = Ok(());
         for Generated { declaration, resource, after } in generated {
             let added = match self.catalog.twin(&declaration) {
-                Some(twin) => self.amend(twin, &declaration),
+                Some(twin) if self.graph.is_taken(self.items[twin].entry) => Err(error!(
+                    "{} has been applied already; it must come after this resource",
+                    declaration.reference
+                )),
+                Some(twin) => {
+                    self.amend(twin, &declaration);
+                    Ok(twin)
+                }
                 None => self.add_after(maker, declaration, resource),
             };
             let after = match after.and_then(|index| grafts.get(index)) {
@@ -67,27 +74,11 @@ impl Plan<'_> {
         inherit(self.declaration_at(maker), &mut declaration);
         let body = match parsed {
             Some(resource) => Body::Ready(resource),
-            None => Body::parse_or_doom(self.catalog.types(), &declaration),
+            None => Body::parse_or_doom(&self.catalog, &declaration),
         };
         let path = self.items[self.nodes[maker].id].path.clone();
         let id = self.add(declaration, body, path)?;
         self.place(id, self.rank_after(maker));
-        Ok(id)
-    }
-
-    /// Sets parameters on a resource that the catalog has already.
-    fn amend(&mut self, id: ResourceId, amendment: &Declaration) -> Result<ResourceId> {
-        if self.graph.is_taken(self.items[id].entry) {
-            fail!(
-                "{} has been applied already; it must come after this resource",
-                amendment.reference
-            );
-        }
-        for (name, value) in &amendment.parameters {
-            self.catalog[id].set(name, value.clone());
-        }
-        self.catalog[id].sensitive.extend(&amendment.sensitive);
-        self.items[id].body = Body::parse_or_doom(self.catalog.types(), &self.catalog[id]);
         Ok(id)
     }
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::item::Body;
 use super::link::Link;
-use super::plan::{Membership, Plan};
-use crate::base::error::{ErrorKind, Result};
+use super::plan::Plan;
+use crate::base::error::Result;
 use crate::log::Level;
-use crate::resource::{Declaration, ResourceId};
+use crate::resource::{Declaration, Membership, ResourceId};
 
 #[derive(Default)]
 pub(super) struct Generation {
@@ -50,6 +50,7 @@ impl Plan<'_> {
                 }
             };
             let offspring = self.ask_to_generate(maker);
+            self.adopt_amendments();
             let first_new = self.items.len();
             for declaration in offspring.declarations {
                 let made = match self.catalog.twin(&declaration) {
@@ -76,7 +77,7 @@ impl Plan<'_> {
     /// By member.
     fn first_containers(&self) -> HashMap<ResourceId, ResourceId> {
         let mut containers = HashMap::new();
-        for membership in &self.memberships {
+        for membership in &self.catalog.memberships {
             containers.entry(membership.member).or_insert(membership.container);
         }
         containers
@@ -90,11 +91,11 @@ impl Plan<'_> {
         containers: &mut HashMap<ResourceId, ResourceId>,
     ) -> Result<ResourceId> {
         inherit(&self.catalog[maker], &mut declaration);
-        let body = Body::parse_or_doom(self.catalog.types(), &declaration);
+        let body = Body::parse_or_doom(&self.catalog, &declaration);
         let member = self.add(declaration, body, self.items[maker].path.clone())?;
         if let Some(&container) = containers.get(&maker) {
             containers.insert(member, container);
-            self.memberships.push(Membership { container, member });
+            self.catalog.memberships.push(Membership { container, member });
         }
         Ok(member)
     }
@@ -103,18 +104,18 @@ impl Plan<'_> {
         // The body leaves the plan for a moment, since its context borrows the rest.
         let mut body = self.items[id].body.take();
         let mut offspring = Offspring::default();
-        if let Body::Ready(resource) | Body::Waiting(Some(resource)) = &mut body {
+        if let Some(resource) = body.resource() {
             let cx = self.context(id);
             match resource.generate(&cx) {
                 Ok(declarations) => {
                     offspring = Offspring { declarations, come_first: resource.follows_generated() }
                 }
-                Err(lack) if lack.kind() == ErrorKind::Unsupported => body = Body::Doomed(lack),
+                Err(cause) if cause.is_confined() => body = Body::Doomed(cause),
                 Err(cause) => {
                     let cause = cx.declaration.redact(cause.to_string());
                     let doing = "Failed to generate additional resources using 'generate'";
                     cx.log(Level::Err, format_args!("{doing}: {cause}"));
-                    self.failed_to_generate = true;
+                    self.has_failed_otherwise = true;
                 }
             }
         }

@@ -55,7 +55,7 @@ impl Harness<'_, '_> {
             let mut audit = self.begin_audit(&property);
             let mut outcome = None;
             if is_managed && !is_settled_by_ensure {
-                outcome = self.converge(&property, audit.as_mut())?;
+                outcome = self.converge(&mut property, audit.as_mut())?;
             }
             audits.extend(audit);
             if property.name == "ensure" {
@@ -87,10 +87,14 @@ impl Harness<'_, '_> {
     /// `None` if the property was in sync.
     fn converge(
         &mut self,
-        property: &Property,
+        property: &mut Property,
         audit: Option<&mut Audit>,
     ) -> Result<Option<Outcome>> {
-        let result = match self.resource.in_sync(self.cx, property) {
+        let in_sync = self.resource.in_sync(self.cx, property);
+        if let Some(wish) = self.resource.wish(property) {
+            property.should = wish.should;
+        }
+        let result = match in_sync {
             Ok(true) => return Ok(None),
             Ok(false) if self.cx.noop => Ok(()),
             Ok(false) => self.sync(property),
@@ -172,21 +176,18 @@ impl Harness<'_, '_> {
 
     fn has_drifted(&self, property: &Property) -> bool {
         let former = self.former_wish(property);
-        if former.is_undef() || property.sensitive {
-            return false;
-        }
-        // A wish is always stored as a list. It is one value if the property is a list, and
-        // otherwise holds values of which any will do.
-        if let Value::Array(_) = property.should {
-            return !self.resource.satisfies(property, former);
-        }
-        !former.items().iter().any(|wanted| self.resource.satisfies(property, wanted))
+        !former.is_undef()
+            && !property.sensitive
+            && self.resource.has_drifted(self.cx, property, former)
     }
 
     /// What the host is now expected to keep. A change that was not made leaves the old
     /// expectation, or else what is there.
     fn wish_to_keep(&self, property: Property, outcome: Option<Outcome>) -> Value {
         if matches!(outcome, None | Some(Outcome::Success)) {
+            if let Some(wish) = self.resource.wish(&property) {
+                return wish.stored;
+            }
             return match property.should {
                 list @ Value::Array(_) => list,
                 one => Value::Array(vec![one]),

@@ -1,12 +1,15 @@
 //! One declaration, parsed and placed.
 //!
 //! Two kinds of fault are kept apart here. A bad value stops the whole run, as in Puppet. What
-//! poppet lacks dooms only the resource that asks for it, which fails by name at its turn.
+//! poppet lacks goes to the type's understudy; failing that, it dooms only the resource that asks
+//! for it, which fails by name at its turn.
 
 use super::graph::NodeId;
 use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::log::Level;
-use crate::resource::{Declaration, METAPARAMETERS, Path, Resource, ResourceType, TypeRegistry};
+use crate::resource::{
+    Catalog, Declaration, METAPARAMETERS, Path, Resource, ResourceType, TypeRegistry,
+};
 
 pub struct Item {
     pub body: Body,
@@ -65,37 +68,66 @@ pub enum Body {
 
 impl Body {
     /// An error is a bad value.
-    pub fn parse(types: &TypeRegistry, declaration: &Declaration) -> Result<Self> {
+    pub fn parse(catalog: &Catalog, declaration: &Declaration) -> Result<Self> {
         if declaration.is_container {
             return Ok(Self::Container);
         }
-        let resource_type = match types.find(declaration.type_name) {
+        let resource_type = match catalog.types().find(declaration.type_name) {
             Ok(found) => found,
             Err(cause) => return Ok(Self::Doomed(cause)),
         };
-        if let Some(lack) = lacks(&*resource_type, declaration).into_iter().next() {
-            return Ok(Self::Doomed(lack));
-        }
-        let parse = |declaration: &Declaration| -> Result<Box<dyn Resource>> {
-            let mut resource = resource_type.parse(declaration)?;
-            resource.find_types(types)?;
-            Ok(resource)
+        let body = match lacks(&*resource_type, declaration).into_iter().next() {
+            Some(lack) => Self::Doomed(lack),
+            None => Self::parse_as(&*resource_type, catalog, declaration)?,
         };
-        if declaration.has_deferred() {
-            let mut known_so_far = declaration.clone();
-            known_so_far.parameters.retain(|(_, value)| !value.has_deferred());
-            return Ok(Self::Waiting(parse(&known_so_far).ok()));
+        match body {
+            Self::Doomed(lack) => Self::parse_by_understudy(catalog, declaration, lack),
+            body => Ok(body),
         }
-        match parse(declaration) {
+    }
+
+    /// For a resource that its own type cannot apply, because of `lack`.
+    pub fn parse_by_understudy(
+        catalog: &Catalog,
+        declaration: &Declaration,
+        lack: Error,
+    ) -> Result<Self> {
+        match catalog.types().understudy(declaration.type_name, lack) {
+            Ok(understudy) => Self::parse_as(&*understudy, catalog, declaration),
+            Err(lack) => Ok(Self::Doomed(lack)),
+        }
+    }
+
+    fn parse_as(
+        resource_type: &dyn ResourceType,
+        catalog: &Catalog,
+        declaration: &Declaration,
+    ) -> Result<Self> {
+        let parsed = resource_type.parse(declaration, catalog).and_then(|mut resource| {
+            resource.find_types(catalog.types())?;
+            Ok(resource)
+        });
+        if declaration.has_deferred() {
+            return Ok(Self::Waiting(parsed.ok()));
+        }
+        match parsed {
             Ok(resource) => Ok(Self::Ready(resource)),
-            Err(lack) if lack.kind() == ErrorKind::Unsupported => Ok(Self::Doomed(lack)),
+            Err(cause) if cause.is_confined() => Ok(Self::Doomed(cause)),
             Err(cause) => Err(invalid(declaration, &cause)),
         }
     }
 
     /// For a generated resource, whose bad value is no fault of the catalog's.
-    pub fn parse_or_doom(types: &TypeRegistry, declaration: &Declaration) -> Self {
-        Self::parse(types, declaration).unwrap_or_else(Self::Doomed)
+    pub fn parse_or_doom(catalog: &Catalog, declaration: &Declaration) -> Self {
+        Self::parse(catalog, declaration).unwrap_or_else(Self::Doomed)
+    }
+
+    /// What can be asked before the resource's turn.
+    pub fn resource(&mut self) -> Option<&mut dyn Resource> {
+        match self {
+            Self::Ready(resource) | Self::Waiting(Some(resource)) => Some(&mut **resource),
+            _ => None,
+        }
     }
 
     pub fn take(&mut self) -> Self {
@@ -107,6 +139,9 @@ impl Body {
 pub fn lacks(resource_type: &dyn ResourceType, declaration: &Declaration) -> Vec<Error> {
     let type_name = declaration.type_name;
     let mut lacks = Vec::new();
+    if resource_type.judges_names() {
+        return lacks;
+    }
     for (name, _) in &declaration.parameters {
         let is_known = resource_type.attribute(name).is_some()
             || METAPARAMETERS.contains(name)
@@ -124,11 +159,24 @@ pub fn lacks(resource_type: &dyn ResourceType, declaration: &Declaration) -> Vec
     lacks
 }
 
+/// Before anything is parsed, so that all the resources that share a file go to one side.
+pub fn hand_over_inseparables(types: &TypeRegistry, declarations: &[Declaration]) {
+    for declaration in declarations.iter().filter(|it| !it.is_container) {
+        if let Some(own) = types.known(declaration.type_name)
+            && !own.inseparable().is_empty()
+            && let Some(lack) = lacks(&*own, declaration).first()
+        {
+            types.hand_over(&*own, lack);
+        }
+    }
+}
+
 /// The error in Puppet's words, with the place in the manifest and without secrets.
-fn invalid(declaration: &Declaration, cause: &Error) -> Error {
+pub fn invalid(declaration: &Declaration, cause: &Error) -> Error {
     let message = declaration.redact(cause.to_string());
     let location = declaration.location();
     match cause.kind() {
+        ErrorKind::Stopped => cause.clone(),
         ErrorKind::InvalidParameter => error!("{message}{location}"),
         _ => error!("Validation of {} failed: {message}{location}", declaration.reference),
     }

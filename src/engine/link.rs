@@ -75,7 +75,7 @@ impl Plan<'_> {
     /// Events that reach a container reach its members, and theirs leave through it.
     fn link_containers(&mut self) {
         let mut has_members = vec![false; self.items.len()];
-        for membership in &self.memberships {
+        for membership in &self.catalog.memberships {
             let container = &self.items[membership.container];
             let member = &self.items[membership.member];
             self.graph.add_edge(container.entry, member.entry, true);

@@ -9,9 +9,10 @@
 //! |---|---|
 //! | planning | `plan` leads; `item` parses, then `contain`, `generate` and `link` |
 //! | walking | `transaction` leads; `graph` picks the next, `select` and `failures` skip |
-//! | one resource | `evaluate` leads; `expand`, then `harness` and `event`, then `refresh` |
+//! | one resource | `evaluate` leads; `expand` and `amend`, `harness` and `event`, then `refresh` |
 //! | only looking | `review`, `cycles`, `dot` |
 
+mod amend;
 mod contain;
 mod cycles;
 mod dot;

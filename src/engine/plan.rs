@@ -7,11 +7,10 @@
 use std::rc::Rc;
 
 use super::graph::{Graph, NodeId, Rank};
-use super::item::{Body, Item};
+use super::item::{Body, Item, hand_over_inseparables, invalid};
 use super::rules::Rules;
-use crate::base::error::{ErrorKind, Result, fail};
+use crate::base::error::{Result, fail};
 use crate::catalog::Containment;
-use crate::deferred;
 use crate::resource::{Catalog, Context, Declaration, Host, Path, ResourceId, TypeRegistry};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,12 +31,6 @@ pub(super) struct Node {
     pub role: Role,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Membership {
-    pub container: ResourceId,
-    pub member: ResourceId,
-}
-
 pub struct Plan<'a> {
     pub(super) host: &'a Host<'a>,
     pub(super) rules: Rules,
@@ -47,8 +40,8 @@ pub struct Plan<'a> {
     pub(super) graph: Graph,
     /// By [`NodeId`].
     pub(super) nodes: Vec<Node>,
-    pub(super) memberships: Vec<Membership>,
-    pub(super) failed_to_generate: bool,
+    /// There was a failure that belongs to no resource's status.
+    pub(super) has_failed_otherwise: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -60,6 +53,7 @@ impl<'a> Plan<'a> {
         declarations: Vec<Declaration>,
         containment: &[Containment],
     ) -> Result<Self> {
+        hand_over_inseparables(&types, &declarations);
         let mut plan = Self {
             host,
             rules,
@@ -67,8 +61,7 @@ impl<'a> Plan<'a> {
             items: Vec::with_capacity(declarations.len()),
             graph: Graph::with_capacity(declarations.len()),
             nodes: Vec::with_capacity(declarations.len()),
-            memberships: Vec::with_capacity(containment.len()),
-            failed_to_generate: false,
+            has_failed_otherwise: false,
         };
         plan.catalog.reserve(declarations.len());
         let no_containers = Path::default();
@@ -78,21 +71,37 @@ impl<'a> Plan<'a> {
         }
         plan.contain(containment)?;
         let generation = plan.generate()?;
+        plan.prepare()?;
         plan.link(generation)?;
         Ok(plan)
     }
 
+    fn prepare(&mut self) -> Result<()> {
+        for id in 0..self.items.len() {
+            // The body leaves the plan for a moment, since its context borrows the rest.
+            let mut body = self.items[id].body.take();
+            if let Some(resource) = body.resource() {
+                match resource.prepare(&self.context(id)) {
+                    Ok(()) => {}
+                    Err(cause) if cause.is_confined() => body = Body::Doomed(cause),
+                    Err(cause) => return Err(invalid(&self.catalog[id], &cause)),
+                }
+            }
+            self.items[id].body = body;
+        }
+        self.adopt_amendments();
+        Ok(())
+    }
+
     fn parse(&self, declaration: &mut Declaration) -> Result<Body> {
         if self.host.settings.preprocess_deferred {
-            match deferred::resolve_all(declaration, &|| self.host.facts.facts()) {
+            match self.host.resolve_deferred(declaration) {
                 Ok(()) => {}
-                Err(lack) if lack.kind() == ErrorKind::Unsupported => {
-                    return Ok(Body::Doomed(lack));
-                }
+                Err(cause) if cause.is_confined() => return Ok(Body::Doomed(cause)),
                 Err(cause) => fail!("{}: {cause}{}", declaration.reference, declaration.location()),
             }
         }
-        Body::parse(self.catalog.types(), declaration)
+        Body::parse(&self.catalog, declaration)
     }
 
     pub(super) fn add(

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use super::item::{Body, lacks};
+use super::evaluate::choose_provider;
+use super::item::{Body, hand_over_inseparables, lacks};
 use super::{Plan, Rules, cycles};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::catalog::Containment;
 use crate::deferred;
 use crate::log::{self, Level};
@@ -37,6 +38,7 @@ pub struct Observed {
 impl Inspector<'_> {
     /// Goes on past each problem, where a run would stop at the first bad value.
     pub fn review(&self, declarations: Vec<Declaration>, providers: Providers) -> Vec<Review> {
+        hand_over_inseparables(&self.types, &declarations);
         let mut catalog = Catalog::new(self.types.clone());
         let mut duplicates = Vec::new();
         for declaration in declarations {
@@ -54,26 +56,41 @@ impl Inspector<'_> {
     }
 
     fn problems(&self, cx: &Context, providers: Providers) -> Vec<Error> {
-        let mut problems = match self.types.find(cx.declaration.type_name) {
-            Ok(resource_type) => lacks(&*resource_type, cx.declaration),
-            Err(cause) => vec![cause],
-        };
+        let mut problems = self.lacks(cx.declaration);
         for (_, value) in &cx.declaration.parameters {
-            problems.extend(deferred::lacks(value));
+            let lacks = deferred::lacks(value);
+            if !lacks.is_empty() && !self.host.evaluator.is_some_and(|it| it.can_resolve(value)) {
+                problems.extend(lacks);
+            }
         }
         if !problems.is_empty() {
             return problems;
         }
-        match Body::parse(&self.types, cx.declaration) {
+        match Body::parse(cx.catalog, cx.declaration) {
             Ok(Body::Doomed(cause)) | Err(cause) => vec![cause],
             Ok(Body::Ready(mut resource)) if providers == Providers::Choose => {
-                let causes = [resource.choose_provider(cx).err(), resource.generate(cx).err()];
+                let chosen = choose_provider(cx, &mut resource);
+                let causes = [chosen.err(), resource.generate(cx).err()];
                 // A provider that is merely missing may be installed by the run.
-                let is_lack = |cause: &Error| cause.kind() == ErrorKind::Unsupported;
-                Vec::from_iter(causes.into_iter().flatten().find(is_lack))
+                Vec::from_iter(causes.into_iter().flatten().find(Error::is_confined))
             }
             Ok(_) => Vec::new(),
         }
+    }
+
+    /// Its type, or all the attributes and the provider that neither that nor an understudy has.
+    fn lacks(&self, declaration: &Declaration) -> Vec<Error> {
+        let mut lacks = match self.types.find(declaration.type_name) {
+            Ok(resource_type) => lacks(&*resource_type, declaration),
+            Err(cause) => return vec![cause],
+        };
+        if let Some(first) = lacks.first_mut() {
+            match self.types.understudy(declaration.type_name, first.clone()) {
+                Ok(_) => return Vec::new(),
+                Err(explained) => *first = explained,
+            }
+        }
+        lacks
     }
 
     /// Why a run would refuse the whole catalog, such as for a cycle.
@@ -100,12 +117,12 @@ impl Inspector<'_> {
         let catalog = Catalog::new(self.types.clone());
         let declaration = declaration.clone().with("audit", "all");
         let cx = self.context(&catalog, &declaration);
-        let mut resource = match Body::parse(&self.types, &declaration)? {
+        let mut resource = match Body::parse(&catalog, &declaration)? {
             Body::Ready(resource) => resource,
             Body::Doomed(cause) => return Err(cause),
             Body::Container | Body::Waiting(_) | Body::Taken => return Ok(Vec::new()),
         };
-        resource.choose_provider(&cx)?;
+        choose_provider(&cx, &mut resource)?;
         let mut observed = Vec::new();
         for property in resource.observe(&cx)? {
             observed.push(Observed { shown: resource.show_is(&cx, &property), property });

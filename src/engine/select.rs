@@ -23,7 +23,7 @@ impl Plan<'_> {
         let Some(name) = self.schedule_name(declaration) else { return true };
         let Some(schedule) = self.catalog.find("schedule", name) else { return true };
         // The schedule's own body is gone once it has had its turn.
-        let Ok(Body::Ready(schedule)) = Body::parse(self.catalog.types(), schedule) else {
+        let Ok(Body::Ready(schedule)) = Body::parse(&self.catalog, schedule) else {
             return false;
         };
         let last_checked = checked.last_checked(&declaration.reference).unwrap_or_default();

@@ -72,12 +72,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
     }
 
     /// A failure that belongs to no resource's status.
-    pub fn failed_to_generate(&self) -> bool {
-        self.plan.failed_to_generate
+    pub fn has_failed_otherwise(&self) -> bool {
+        self.plan.has_failed_otherwise
     }
 
     pub fn has_failures(&self) -> bool {
-        self.failed_to_generate() || self.statuses.iter().any(Status::failed)
+        self.has_failed_otherwise() || self.statuses.iter().any(Status::failed)
     }
 
     pub fn run(&mut self) -> Ending {
@@ -88,11 +88,25 @@ impl<'a, 'l> Transaction<'a, 'l> {
         self.inherit_debts();
         self.walk();
         log::progress(None);
+        self.conclude();
         self.end()
     }
 
+    /// What providers gathered belongs to resources that are done, so a stop waits for it too.
+    fn conclude(&mut self) {
+        let source = self.plan.catalog.types().source();
+        for cause in wait::with_patience(Patience::FinishResource, || source.conclude()) {
+            log::err(cause);
+            self.plan.has_failed_otherwise = true;
+        }
+    }
+
+    fn is_called_off(&self) -> bool {
+        self.plan.catalog.types().source().ends_run()
+    }
+
     fn must_end(&self) -> bool {
-        self.server_loss.is_some() || signals::stop() != Stop::No
+        self.server_loss.is_some() || signals::stop() != Stop::No || self.is_called_off()
     }
 
     /// A resource with no provider is tried again as long as others get done, since one of them may
@@ -149,6 +163,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
         match self.server_loss.take() {
             Some(cause) => Ending::ServerLost(cause),
             None if left.is_empty() && signals::stop() != Stop::Now => Ending::Completed,
+            None if signals::stop() == Stop::No => Ending::Completed,
             None => Ending::Stopped,
         }
     }

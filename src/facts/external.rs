@@ -31,10 +31,11 @@ fn local_directories() -> Vec<PathBuf> {
 }
 
 /// A later one overrides an earlier one.
-pub fn facts(settings: &Settings, synced_directory: &Path) -> Named {
+pub fn facts(settings: &Settings, of_environment: &[PathBuf]) -> Named {
     let mut facts = Vec::new();
-    for path in [synced_directory.to_owned()]
-        .into_iter()
+    for path in of_environment
+        .iter()
+        .cloned()
         .chain(local_directories())
         .flat_map(|directory| files_in(&directory))
     {

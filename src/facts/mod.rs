@@ -7,10 +7,10 @@ mod cloud;
 mod external;
 mod hardware;
 mod legacy;
-mod modules;
 mod network;
 mod os;
 mod root;
+pub mod stand_ins;
 mod storage;
 mod system;
 mod units;
@@ -18,10 +18,10 @@ mod virtualization;
 mod windows;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
-pub use modules::{provided_files, provides};
 use root::Root;
+use stand_ins::StandIn;
 
 use crate::settings::{PUPPET_VERSION, Settings};
 use crate::sys::host::{self, Names};
@@ -34,18 +34,30 @@ const FACTER_VERSION: &str = "4.10.0";
 type Facts = Vec<(&'static str, Value)>;
 
 /// What the node's environment adds to its facts.
-pub struct Scope<'a> {
-    /// Where the server's external facts are.
-    pub synced_directory: &'a Path,
-    /// The environment's Ruby facts, by file name. A costly fact is gathered only if its file is
-    /// here.
-    pub ruby_files: Vec<String>,
+pub struct Scope {
+    /// Where the environment's external facts are.
+    pub external_directories: Vec<PathBuf>,
+    pub stand_ins: Vec<StandIn>,
+    /// If not, the cheap facts of the common modules are given all the same.
+    pub knows_environment: bool,
 }
 
-impl<'a> Scope<'a> {
-    pub fn local(settings: &'a Settings) -> Self {
-        Self { synced_directory: &settings.pluginfactdest, ruby_files: Vec::new() }
+impl Scope {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            external_directories: vec![settings.pluginfactdest.clone()],
+            stand_ins: Vec::new(),
+            knows_environment: false,
+        }
     }
+}
+
+/// All the facts that poppet finds by itself, as hashes, from the weakest to the strongest.
+pub struct Layers {
+    legacy: Value,
+    core: Value,
+    pub stand_ins: Value,
+    pub external: Value,
 }
 
 /// The facts about the machine itself.
@@ -70,34 +82,60 @@ pub fn core() -> Value {
     Value::compact(facts)
 }
 
-/// All that the node sends. Later sources override earlier ones.
-pub fn gather(settings: &Settings, scope: &Scope) -> Value {
-    let core = core();
-    let mut all: BTreeMap<String, Value> = if settings.include_legacy_facts {
-        legacy::derive(&core).into_iter().collect()
-    } else {
-        BTreeMap::new()
-    };
-    let mut facts =
-        vec![("facterversion", FACTER_VERSION.into()), ("puppetversion", PUPPET_VERSION.into())];
-    facts.extend(modules::facts(settings, &core, &scope.ruby_files));
-    facts.extend(if settings.cloud_facts { cloud::facts(settings) } else { Vec::new() });
-    all.extend(core.entries().iter().map(|(name, value)| (name.to_string(), value.clone())));
-    all.extend(facts.into_iter().map(|(name, value)| (name.to_owned(), value)));
-    all.extend(external::facts(settings, scope.synced_directory));
-    let own = [
-        ("clientcert", (&settings.certname.0).into()),
-        ("clientversion", PUPPET_VERSION.into()),
-        ("clientnoop", settings.noop.into()),
-        ("implementation", "poppet".into()),
-        ("poppet_version", env!("CARGO_PKG_VERSION").into()),
-        (
-            "agent_specified_environment",
-            settings.is_given("environment").then_some(&settings.environment.0).into(),
-        ),
-    ];
-    all.extend(own.map(|(name, value)| (name.to_owned(), value)));
-    Value::compact(all)
+impl Layers {
+    pub fn gather(settings: &Settings, scope: &Scope) -> Self {
+        let machine = core();
+        let mut modules = Vec::new();
+        if !scope.knows_environment {
+            modules.extend(stand_ins::without_environment(settings, &machine));
+        }
+        modules.extend(stand_ins::facts(settings, &machine, &scope.stand_ins));
+        let mut more = vec![
+            ("facterversion", FACTER_VERSION.into()),
+            ("puppetversion", PUPPET_VERSION.into()),
+        ];
+        if settings.cloud_facts {
+            more.extend(cloud::facts(settings));
+        }
+        Self {
+            legacy: Value::compact(legacy::derive(&machine)),
+            core: overlay([&machine, &Value::compact(more)]),
+            stand_ins: overlay([&Value::compact(modules)]),
+            external: overlay([&Value::hash(external::facts(
+                settings,
+                &scope.external_directories,
+            ))]),
+        }
+    }
+
+    /// What Facter would have by itself. Ruby facts see the legacy ones even if those are not sent.
+    pub fn built_in(&self) -> Value {
+        overlay([&self.legacy, &self.core])
+    }
+
+    /// All that the node sends. `from_ruby` has been weighed against the other layers already.
+    pub fn merge(self, settings: &Settings, from_ruby: &Value) -> Value {
+        let legacy = if settings.include_legacy_facts { &self.legacy } else { &Value::Undef };
+        let own = Value::hash([
+            ("clientcert", (&settings.certname.0).into()),
+            ("clientversion", PUPPET_VERSION.into()),
+            ("clientnoop", settings.noop.into()),
+            ("implementation", "poppet".into()),
+            ("poppet_version", env!("CARGO_PKG_VERSION").into()),
+            (
+                "agent_specified_environment",
+                settings.is_given("environment").then_some(&settings.environment.0).into(),
+            ),
+        ]);
+        overlay([legacy, &self.core, &self.stand_ins, &self.external, from_ruby, &own])
+    }
+}
+
+/// One hash, by name, in which a later entry overrides an earlier one.
+fn overlay<'a>(hashes: impl IntoIterator<Item = &'a Value>) -> Value {
+    let entries = hashes.into_iter().flat_map(Value::entries);
+    let all: BTreeMap<String, &Value> = entries.map(|(name, it)| (name.to_string(), it)).collect();
+    Value::compact(all.into_iter().map(|(name, value)| (name, value.clone())))
 }
 
 /// A hash of what is known, or undef if nothing is.

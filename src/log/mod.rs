@@ -117,6 +117,11 @@ pub fn configure(level: Level, destinations: Vec<Destination>) {
     logger.destinations = destinations;
 }
 
+/// The lowest that is logged.
+pub fn level() -> Level {
+    logger().level
+}
+
 /// For log rotation. A file that cannot be opened again stays open as it was.
 pub fn reopen() {
     let errors: Vec<_> =

@@ -15,7 +15,7 @@ use crate::sys::spawn::{Child, Pipe};
 use crate::sys::wait::{self, Watch};
 
 /// A command that stops the agent and then waits for it to go is waited for only this long.
-const DEADLOCK_GRACE: Duration = Duration::from_secs(4);
+pub(super) const DEADLOCK_GRACE: Duration = Duration::from_secs(4);
 
 impl Command {
     pub(super) fn attend(&self, mut child: Child) -> Result<Output> {
@@ -57,7 +57,7 @@ impl Command {
                 child.release();
                 return Ok(output);
             }
-            wait_for_news(&child, wait::earliest([deadline, release_at]));
+            wait_for_news(&child, true, wait::earliest([deadline, release_at]));
         };
         child.end();
         Err(error)
@@ -77,9 +77,10 @@ impl Command {
     }
 }
 
-fn wait_for_news(child: &Child, deadline: Option<Instant>) {
+pub(super) fn wait_for_news(child: &Child, has_input: bool, deadline: Option<Instant>) {
     let readers = [&child.stdout, &child.stderr].into_iter().flatten().map(Watch::readable);
-    let watches: Vec<_> = readers.chain(child.stdin.iter().map(Watch::writable)).collect();
+    let writer = child.stdin.iter().filter(|_| has_input).map(Watch::writable);
+    let watches: Vec<_> = readers.chain(writer).collect();
     // SIGCHLD ends this wait. The tick is for callers that have not taken over the signals.
     let tick = Duration::from_millis(if watches.is_empty() { 10 } else { 250 });
     wait::poll(&watches, wait::earliest([deadline, wait::after(tick)]));
@@ -95,17 +96,22 @@ fn feed(pipe: &mut Option<Pipe>, input: &mut &[u8]) {
     }
 }
 
-/// Reads what is there now, and closes the pipe at its end. True if some had to be dropped.
+/// True if some had to be dropped.
 fn drain(pipe: &mut Option<Pipe>, kept: &mut Vec<u8>) -> bool {
+    read_some(pipe, kept);
+    let overflowed = kept.len() > OUTPUT_LIMIT;
+    kept.truncate(OUTPUT_LIMIT);
+    overflowed
+}
+
+/// Reads what is there now, and closes the pipe at its end.
+pub(super) fn read_some(pipe: &mut Option<Pipe>, kept: &mut Vec<u8>) {
     // The most that a pipe can hold, so an endless writer cannot keep us here.
     const ONE_TURN: u64 = 1 << 20;
-    let Some(open) = pipe else { return false };
+    let Some(open) = pipe else { return };
     if let Ok(count) = open.take(ONE_TURN).read_to_end(kept)
         && (count as u64) < ONE_TURN
     {
         *pipe = None;
     }
-    let overflowed = kept.len() > OUTPUT_LIMIT;
-    kept.truncate(OUTPUT_LIMIT);
-    overflowed
 }

@@ -2,9 +2,11 @@
 //!
 //! Every command that the agent runs goes through [`Command`], so that none can hang a run past its
 //! timeout or a stop, fill the memory with output, or put a secret in the log. This file describes
-//! a command; `start` makes its process, and `attend` sees it to its end.
+//! a command; `start` makes its process, and `attend` sees it to its end, or `dialogue` talks
+//! with it.
 
 mod attend;
+mod dialogue;
 mod output;
 mod search;
 mod start;
@@ -13,6 +15,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use dialogue::Dialogue;
 pub use output::{OUTPUT_LIMIT, Output};
 pub use search::{find_in, which};
 

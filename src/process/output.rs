@@ -28,11 +28,15 @@ impl Output {
         String::from_utf8_lossy(&self.stdout).into_owned()
     }
 
-    /// "returned 1", or "was ended by signal 9".
     pub fn outcome(&self) -> String {
-        match self.exit {
-            Exit::Code(code) => format!("returned {}", code.cast_unsigned()),
-            Exit::Signal(signal) => format!("was ended by signal {signal}"),
-        }
+        outcome(self.exit)
+    }
+}
+
+/// "returned 1", or "was ended by signal 9".
+pub(super) fn outcome(exit: Exit) -> String {
+    match exit {
+        Exit::Code(code) => format!("returned {}", code.cast_unsigned()),
+        Exit::Signal(signal) => format!("was ended by signal {signal}"),
     }
 }

@@ -16,7 +16,26 @@ use crate::catalog::{reference, split_reference};
 /// A resource's place in its [`Catalog`].
 pub type ResourceId = usize;
 
+#[derive(Clone, Copy)]
+pub struct Membership {
+    pub container: ResourceId,
+    pub member: ResourceId,
+}
+
+/// Tells one catalog from any other, for whoever keeps a copy.
+#[derive(Clone, Default)]
+pub struct CatalogKey(Rc<()>);
+
+impl PartialEq for CatalogKey {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 pub struct Catalog {
+    pub key: CatalogKey,
+    /// They are only ever added to.
+    pub memberships: Vec<Membership>,
     types: Rc<TypeRegistry>,
     declarations: Vec<Declaration>,
     by_reference: HashMap<Rc<str>, ResourceId, RandomState>,
@@ -26,6 +45,8 @@ pub struct Catalog {
 impl Catalog {
     pub fn new(types: Rc<TypeRegistry>) -> Self {
         Self {
+            key: CatalogKey::default(),
+            memberships: Vec::new(),
             types,
             declarations: Vec::new(),
             by_reference: HashMap::default(),

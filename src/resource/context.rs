@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use super::{Catalog, Declaration, Host, ResourceId};
 use crate::base::error::Result;
-use crate::deferred;
 use crate::log::{self, Level};
 use crate::value::Value;
 
@@ -35,7 +34,7 @@ impl Context<'_> {
     pub fn resolved(&self, id: ResourceId) -> Result<Cow<'_, Declaration>> {
         let mut declaration = Cow::Borrowed(&self.catalog[id]);
         if declaration.has_deferred() {
-            deferred::resolve_all(declaration.to_mut(), &|| self.host.facts.facts())?;
+            self.host.resolve_deferred(declaration.to_mut())?;
         }
         Ok(declaration)
     }
@@ -44,7 +43,7 @@ impl Context<'_> {
     pub fn resolved_part(&self, id: ResourceId, names: &[&str]) -> Result<Declaration> {
         let mut declaration = self.catalog[id].clone();
         declaration.parameters.retain(|(name, _)| names.contains(name));
-        deferred::resolve_all(&mut declaration, &|| self.host.facts.facts())?;
+        self.host.resolve_deferred(&mut declaration)?;
         Ok(declaration)
     }
 

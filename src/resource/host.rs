@@ -6,8 +6,10 @@
 use std::cell::LazyCell;
 use std::rc::Rc;
 
-use super::{Caches, Indexes, RunState};
+use super::{Caches, Declaration, Indexes, RunState};
+use crate::base::error::Result;
 use crate::catalog::Inlined;
+use crate::deferred::{self, Evaluator};
 use crate::settings::Settings;
 use crate::sources::FileServer;
 use crate::value::Value;
@@ -36,6 +38,8 @@ pub struct Host<'a> {
     pub facts: &'a dyn FactSource,
     pub files: &'a dyn FileServer,
     pub inlined: &'a Inlined,
+    /// For the Deferred functions that are not built in.
+    pub evaluator: Option<&'a dyn Evaluator>,
     /// What has been read from the host.
     pub caches: Caches,
     pub indexes: Indexes,
@@ -56,9 +60,15 @@ impl<'a> Host<'a> {
             facts,
             files,
             inlined,
+            evaluator: None,
             caches: Caches::default(),
             indexes: Indexes::default(),
             run: Rc::default(),
         }
+    }
+
+    /// Replaces each Deferred among a resource's parameters with its result.
+    pub fn resolve_deferred(&self, declaration: &mut Declaration) -> Result<()> {
+        deferred::resolve_all(declaration, &|| self.facts.facts(), self.evaluator)
     }
 }

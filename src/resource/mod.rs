@@ -6,7 +6,7 @@
 //! each resource:
 //!
 //! 1. before the run: [`ResourceType::parse`], [`Resource::find_types`], [`Resource::generate`],
-//!    [`Resource::relations`];
+//!    [`Resource::prepare`], [`Resource::relations`];
 //! 2. at its turn: [`Resource::choose_provider`], [`Resource::expand`], [`Resource::observe`];
 //! 3. for each property: [`Resource::in_sync`], and [`Resource::sync`] if it is not;
 //! 4. [`Resource::flush`] if anything was synced, then [`Resource::refresh`] if it was notified.
@@ -26,11 +26,11 @@ mod table;
 
 pub use accounts::{Group, User};
 pub use caches::{Cache, Caches, Parsed};
-pub use catalog::{Catalog, ResourceId};
+pub use catalog::{Catalog, CatalogKey, Membership, ResourceId};
 pub use context::{Context, Path};
 pub use host::{FactSource, Host};
 pub use indexes::{CatalogIndex, Indexes};
-pub use registry::TypeRegistry;
+pub use registry::{TypeRegistry, TypeSource};
 pub use resource_type::{Attribute, METAPARAMETERS, ResourceType};
 pub use run_state::RunState;
 pub use table::Type;
@@ -62,6 +62,14 @@ impl Property {
     }
 }
 
+/// What a property should be, for a type that knows this only once it has compared.
+#[derive(Clone)]
+pub struct Wish {
+    pub should: Value,
+    /// As the next run is to get it in [`Resource::has_drifted`].
+    pub stored: Value,
+}
+
 /// An automatic relationship. It is dropped if the other resource is not in the catalog, or the two
 /// are related already.
 pub struct Relation {
@@ -71,7 +79,8 @@ pub struct Relation {
     pub name: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum RelationKind {
     Require,
     Subscribe,
@@ -115,6 +124,11 @@ pub trait Resource {
         false
     }
 
+    /// Once the catalog is whole. An error refuses it, as one of [`ResourceType::parse`] does.
+    fn prepare(&mut self, _cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
     /// Puppet's `autorequire` and its kin.
     fn relations(&self, _catalog: &Catalog) -> Vec<Relation> {
         Vec::new()
@@ -143,10 +157,24 @@ pub trait Resource {
         Ok(self.satisfies(property, &property.should))
     }
 
-    /// Whether what is there satisfies `wanted`, which may be an earlier run's `should`. If that
-    /// run's wish is no longer met, the change is corrective.
+    /// Whether what is there satisfies `wanted`, which may be an earlier run's `should`.
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
         property.is.resembles(wanted)
+    }
+
+    /// Overrides what [`Self::observe`] said that the property should be.
+    fn wish(&self, _property: &Property) -> Option<Wish> {
+        None
+    }
+
+    /// Whether an earlier run's wish is no longer met, which makes the change corrective.
+    fn has_drifted(&self, _cx: &Context, property: &Property, former: &Value) -> bool {
+        // A wish is always stored as a list. It is one value if the property is a list, and
+        // otherwise holds values of which any will do.
+        if let Value::Array(_) = property.should {
+            return !self.satisfies(property, former);
+        }
+        !former.items().iter().any(|wanted| self.satisfies(property, wanted))
     }
 
     /// Makes the property as it should be, or notes it for [`Self::flush`].

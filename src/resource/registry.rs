@@ -1,8 +1,11 @@
 //! The resource types of one run, by name.
 //!
-//! Some are registered at the start. Any other name goes to the fallback, and only when a resource
-//! needs it, since learning a type may be slow. Its answer is kept, a refusal too, so that all the
-//! resources of a type fare alike.
+//! Some are registered at the start. Any other name goes to the [`TypeSource`], and only when a
+//! resource needs it, since learning a type may be slow. Its answer is kept, a refusal too, so that
+//! all the resources of a type fare alike.
+//!
+//! The source's type of the same name is a registered type's understudy: it takes the resources that
+//! ask for something which the registered one lacks.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,30 +13,63 @@ use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 
-use super::ResourceType;
-use crate::base::error::{Error, Result};
+use super::{Declaration, ResourceType};
+use crate::base::error::{Error, ErrorKind, Result};
 
 type Answer = Result<Rc<dyn ResourceType>>;
-type Fallback = Box<dyn Fn(&str) -> Answer>;
+type ByName<T> = RefCell<HashMap<String, T, RandomState>>;
 
-pub struct TypeRegistry {
-    answers: RefCell<HashMap<String, Answer, RandomState>>,
-    fallback: Fallback,
+/// Where types come from that are not registered, and what they may do beyond their own resources.
+pub trait TypeSource {
+    /// `lack` says what the type is needed for. If the source cannot help, that is its error, with
+    /// the reason added.
+    fn learn(&self, name: &str, lack: Error) -> Answer;
+
+    /// The parameters that its types have set on other resources since the last call.
+    fn take_amendments(&self) -> Vec<Declaration> {
+        Vec::new()
+    }
+
+    /// Whether a resource has asked that no other be applied after it, as a reboot does.
+    fn ends_run(&self) -> bool {
+        false
+    }
+
+    /// After the last resource: lets its types write what they gathered. Each error fails the run.
+    fn conclude(&self) -> Vec<Error> {
+        Vec::new()
+    }
 }
 
-/// With no types, and a fallback that refuses every name.
+struct NoSource;
+
+impl TypeSource for NoSource {
+    fn learn(&self, _name: &str, lack: Error) -> Answer {
+        Err(lack)
+    }
+}
+
+pub struct TypeRegistry {
+    answers: ByName<Answer>,
+    /// The types that the source has given.
+    learned: ByName<Rc<dyn ResourceType>>,
+    source: Rc<dyn TypeSource>,
+}
+
 impl Default for TypeRegistry {
     fn default() -> Self {
-        Self::with_fallback(|name| {
-            Err(Error::unsupported(format_args!("the resource type '{name}'")))
-        })
+        Self { answers: ByName::default(), learned: ByName::default(), source: Rc::new(NoSource) }
     }
 }
 
 impl TypeRegistry {
-    /// An error from `fallback` fails each resource of that type, and no other.
-    pub fn with_fallback(fallback: impl Fn(&str) -> Answer + 'static) -> Self {
-        Self { answers: RefCell::default(), fallback: Box::new(fallback) }
+    /// An error from `source` fails each resource of that type, and no other.
+    pub fn with_source(self, source: Rc<dyn TypeSource>) -> Self {
+        Self { source, ..self }
+    }
+
+    pub fn source(&self) -> &dyn TypeSource {
+        &*self.source
     }
 
     /// Replaces any type of the same name.
@@ -41,17 +77,53 @@ impl TypeRegistry {
         self.answers.get_mut().insert(resource_type.name().to_owned(), Ok(resource_type));
     }
 
+    /// Leaves a registered type to the source, and those that are inseparable from it.
+    pub fn unregister(&self, name: &str) {
+        let Some(Ok(removed)) = self.answers.borrow_mut().remove(name) else { return };
+        for companion in removed.inseparable() {
+            self.answers.borrow_mut().remove(*companion);
+        }
+    }
+
     /// `name` is in lower case.
     pub fn find(&self, name: &str) -> Answer {
         if let Some(answer) = self.answers.borrow().get(name) {
             return answer.clone();
         }
-        let answer = (self.fallback)(name);
+        let lack = Error::unsupported(format_args!("the resource type '{name}'"));
+        let answer = self.learn(name, lack);
         self.answers.borrow_mut().insert(name.to_owned(), answer.clone());
         answer
     }
 
-    /// Never asks the fallback, so `name` may be that of a defined type.
+    /// The type for a resource that the one of this name cannot apply, because of `lack`.
+    pub fn understudy(&self, name: &str, lack: Error) -> Answer {
+        let Some(own) = self.known(name) else { return Err(lack) };
+        if lack.kind() != ErrorKind::Unsupported || !own.inseparable().is_empty() {
+            return Err(lack);
+        }
+        let understudy = self.learn(name, lack.clone())?;
+        if Rc::ptr_eq(&understudy, &own) { Err(lack) } else { Ok(understudy) }
+    }
+
+    /// For a type that cannot have an understudy: the source takes all of its resources, if it can.
+    pub fn hand_over(&self, own: &dyn ResourceType, lack: &Error) {
+        if own.inseparable().iter().all(|name| self.learn(name, lack.clone()).is_ok()) {
+            self.unregister(own.name());
+        }
+    }
+
+    /// A refusal is not kept here, since it is worded for its `lack`.
+    fn learn(&self, name: &str, lack: Error) -> Answer {
+        if let Some(learned) = self.learned.borrow().get(name) {
+            return Ok(learned.clone());
+        }
+        let learned = self.source.learn(name, lack)?;
+        self.learned.borrow_mut().insert(name.to_owned(), learned.clone());
+        Ok(learned)
+    }
+
+    /// Never asks the source, so `name` may be that of a defined type.
     pub fn known(&self, name: &str) -> Option<Rc<dyn ResourceType>> {
         self.answers.borrow().get(name)?.as_ref().ok().cloned()
     }

@@ -1,6 +1,6 @@
 //! What the engine and the commands may ask of a resource type, however it came to be known.
 
-use super::{Context, Declaration, Resource};
+use super::{Catalog, Context, Declaration, Resource};
 use crate::base::error::{Result, fail};
 
 /// A built-in type answers from its [`super::Type`] table. One that is learned during the run
@@ -13,9 +13,23 @@ pub trait ResourceType {
     fn attributes(&self) -> &[Attribute];
 
     /// Checks the parameters without looking at the host. An error stops the whole run before any
-    /// change, as in Puppet, unless it is [`crate::base::error::Error::unsupported`], which fails
-    /// this resource alone.
-    fn parse(&self, declaration: &Declaration) -> Result<Box<dyn Resource>>;
+    /// change, as in Puppet, unless [`crate::base::error::Error::is_confined`], which fails this
+    /// resource alone.
+    ///
+    /// `catalog` has the resources before this one. A declaration that still has a Deferred value
+    /// is parsed again at its turn, and until then has only to tell its relationships.
+    fn parse(&self, declaration: &Declaration, catalog: &Catalog) -> Result<Box<dyn Resource>>;
+
+    /// Whether [`Self::parse`] judges attributes and providers, so that the lists here only inform.
+    fn judges_names(&self) -> bool {
+        false
+    }
+
+    /// The types, this one among them, whose resources work on one file or table. Nothing else may
+    /// apply some of those resources while this type applies the others.
+    fn inseparable(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// Plain text; a blank line starts a paragraph.
     fn doc(&self) -> &str {

@@ -2,7 +2,7 @@
 //! part of the manual, which therefore cannot go stale.
 
 use super::resource_type::cannot_list;
-use super::{Attribute, Context, Declaration, Resource, ResourceType};
+use super::{Attribute, Catalog, Context, Declaration, Resource, ResourceType};
 use crate::base::error::Result;
 
 type Parse = fn(&Declaration) -> Result<Box<dyn Resource>>;
@@ -24,6 +24,7 @@ pub struct Type {
     /// False for a type whose `ensure` has no `absent`, as a service's has not.
     pub can_be_absent: bool,
     pub observes_by_running: bool,
+    pub inseparable: &'static [&'static str],
 }
 
 impl Type {
@@ -46,6 +47,7 @@ impl Type {
             instances: None,
             can_be_absent: true,
             observes_by_running: false,
+            inseparable: &[],
         }
     }
 }
@@ -59,8 +61,17 @@ impl ResourceType for Type {
         self.attributes
     }
 
-    fn parse(&self, declaration: &Declaration) -> Result<Box<dyn Resource>> {
-        (self.parse)(declaration)
+    fn parse(&self, declaration: &Declaration, _: &Catalog) -> Result<Box<dyn Resource>> {
+        if !declaration.has_deferred() {
+            return (self.parse)(declaration);
+        }
+        let mut known_so_far = declaration.clone();
+        known_so_far.parameters.retain(|(_, value)| !value.has_deferred());
+        (self.parse)(&known_so_far)
+    }
+
+    fn inseparable(&self) -> &'static [&'static str] {
+        self.inseparable
     }
 
     fn doc(&self) -> &str {

@@ -4,11 +4,13 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
+use super::registry;
 use crate::base::error::Result;
 use crate::catalog::{CompiledCatalog, Declaration};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::report::{Progress, Report};
-use crate::resource::{Catalog, FactSource, Host, RunState};
+use crate::resource::{Catalog, Host, RunState};
+use crate::ruby::Ruby;
 use crate::settings::Settings;
 use crate::sources::FileServer;
 use crate::state::{self, Checked, Enforced, Owed};
@@ -24,7 +26,8 @@ pub enum Applier {
 
 pub struct Application<'a> {
     pub settings: &'a Settings,
-    pub facts: &'a dyn FactSource,
+    /// It has the facts too.
+    pub ruby: &'a Ruby,
     pub files: &'a dyn FileServer,
     pub applier: Applier,
     pub run_state: Rc<RunState>,
@@ -41,15 +44,20 @@ impl Application<'_> {
         let settings = self.settings;
         let started = Instant::now();
         let environment = report.environment.clone();
-        let mut host = Host::new(settings, &environment, self.facts, self.files, &catalog.inlined);
+        let facts = self.ruby.facts();
+        let mut host = Host::new(settings, &environment, facts, self.files, &catalog.inlined);
+        host.evaluator = Some(self.ruby.evaluator());
         host.run = self.run_state.clone();
         let rules = Rules {
             is_whole_catalog: self.applier == Applier::Agent,
             ..Rules::from_settings(settings)
         };
         let declarations = with_implicit_resources(settings, catalog.declarations);
-        let types = Rc::new(types::built_in());
-        let plan = Plan::new(&host, types, rules, declarations, &catalog.containment)?;
+        let types = registry(settings, self.ruby)?;
+        let plan = Plan::new(&host, types, rules, declarations, &catalog.containment);
+        // A type that did not arrive may be what keeps another resource from purging.
+        self.ruby.check_plugins()?;
+        let plan = plan?;
         drop(catalog.containment);
         report.add_time("convert_catalog", started);
         self.write_summaries(&plan, &catalog.classes).unwrap_or_else(log::warning);
@@ -69,7 +77,11 @@ impl Application<'_> {
         let mut ledger = self.load_ledger();
         let mut transaction = Transaction::new(plan, &mut ledger);
         let ending = transaction.run();
-        report.failed_otherwise |= transaction.failed_to_generate();
+        report.failed_otherwise |= transaction.has_failed_otherwise();
+        let used = self.ruby.usage().in_words();
+        if !used.is_empty() {
+            log::info(format_args!("Ruby was used for {}", used.join(", ")));
+        }
         report.absorb(std::mem::take(&mut transaction.statuses));
         // The process is about to end, and freeing each resource would only delay that.
         std::mem::forget(transaction);

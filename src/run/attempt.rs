@@ -1,20 +1,21 @@
 //! The agent's run on one server: get a catalog, from it or from the cache, and apply it.
 
-use std::cell::LazyCell;
 use std::rc::Rc;
 use std::time::Instant;
 
 use super::apply::{Application, Applier};
-use super::fetch::{Fetched, Fetcher};
-use super::{cache, hook, ruby_facts};
+use super::fetch::{self, Fetched, Fetcher};
+use super::ruby_facts::{self, FactFiles, Record};
+use super::{cache, hook};
 use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::catalog::CompiledCatalog;
 use crate::client::Server;
+use crate::log;
 use crate::report::{CacheUse, Report};
-use crate::resource::{FactSource, RunState};
+use crate::resource::RunState;
+use crate::ruby::Ruby;
 use crate::settings::Settings;
 use crate::sys::signals::{self, Stop};
-use crate::{facts, log};
 
 pub(super) struct Attempt<'a> {
     pub settings: &'a Settings,
@@ -35,22 +36,21 @@ impl Attempt<'_> {
                 Err(cause) => log::warning(cause),
             }
         }
-        let mut fetcher = Fetcher {
-            settings,
-            server: &mut self.server,
-            report: self.report,
-            facts_directory: &settings.pluginfactdest,
-            keeps_state: true,
-        };
+        let mut fetcher =
+            Fetcher { settings, server: &mut self.server, report: self.report, keeps_state: true };
         match fetcher.fetch() {
-            Ok(Fetched { catalog, bytes, facts, .. }) => {
-                self.report.cache_use = CacheUse::NotUsed;
-                self.apply(catalog, Some(bytes), &facts)
-            }
+            Ok(fetched) => self.apply_fetched(fetched),
             Err(cause) if cause.kind() == ErrorKind::Stopped => Err(cause),
             Err(cause) if self.server.can_fail_over(&cause) => Err(cause),
             Err(cause) => self.fall_back_on_cache(cause),
         }
+    }
+
+    fn apply_fetched(&mut self, fetched: Fetched) -> Result<()> {
+        let Fetched { catalog, bytes, gathered, site, later_sync } = fetched;
+        self.report.cache_use = CacheUse::NotUsed;
+        gathered.missing.judge(self.settings)?;
+        self.apply(catalog, Some(bytes), Ruby::new(site, Rc::new(gathered.facts), later_sync))
     }
 
     fn fall_back_on_cache(&mut self, cause: Error) -> Result<()> {
@@ -80,8 +80,12 @@ impl Attempt<'_> {
         self.server.environment = theirs.clone();
         self.report.environment = theirs;
         self.report.cache_use = why;
-        let facts = LazyCell::new(|| facts::gather(settings, &facts::Scope::local(settings)));
-        self.apply(catalog, None, &facts)
+        // The cached catalog was compiled without them.
+        let missing = Record::load(settings).missing;
+        missing.judge(settings)?;
+        let site = fetch::site(settings, &self.server);
+        let facts = ruby_facts::when_needed(&site, missing.names());
+        self.apply(catalog, None, Ruby::new(site, facts, None))
     }
 
     /// `fresh` is the catalog as it came from the server. It is cached only once it has proved
@@ -90,7 +94,7 @@ impl Attempt<'_> {
         &mut self,
         catalog: CompiledCatalog,
         fresh: Option<Vec<u8>>,
-        facts: &dyn FactSource,
+        ruby: Ruby,
     ) -> Result<()> {
         let settings = self.settings;
         let node = self.report.host.clone();
@@ -110,7 +114,7 @@ impl Attempt<'_> {
         self.server.code_id = catalog.code_id.clone();
         let application = Application {
             settings,
-            facts,
+            ruby: &ruby,
             files: &self.server,
             applier: Applier::Agent,
             run_state: self.run_state.clone(),
@@ -119,6 +123,7 @@ impl Attempt<'_> {
             Err(cause) if cause.kind() == ErrorKind::ServerLost => return Err(cause),
             applied => applied.doing(|| "Failed to apply catalog")?,
         }
+        drop(ruby);
         if settings.resubmit_facts && signals::stop() == Stop::No {
             self.resubmit_facts();
         }
@@ -128,10 +133,11 @@ impl Attempt<'_> {
     fn resubmit_facts(&mut self) {
         let settings = self.settings;
         let started = Instant::now();
-        let ruby_files = ruby_facts::remembered(settings);
-        let scope = facts::Scope { ruby_files, ..facts::Scope::local(settings) };
-        let facts = facts::gather(settings, &scope);
-        self.server.put_facts(&self.report.host, &facts).unwrap_or_else(log::err);
+        let site = fetch::site(settings, &self.server);
+        let sent = FactFiles::remembered(&site)
+            .gather(|| Ok(()))
+            .and_then(|gathered| self.server.put_facts(&self.report.host, &gathered.facts));
+        sent.unwrap_or_else(log::err);
         self.report.add_time("resubmit_facts", started);
     }
 }

@@ -3,20 +3,20 @@
 //! The server may name another environment than the one asked for, whose plugins give other facts,
 //! which may change its mind again. So the fetch goes round until both agree.
 
-use std::path::Path;
 use std::time::Instant;
 
 use super::plugins::{self, Mount};
-use super::ruby_facts::RubyFacts;
+use super::ruby_facts::{self, FactFiles, Gathered, Record};
 use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::base::text::{self, MIB};
 use crate::catalog::CompiledCatalog;
 use crate::client::{CatalogRequest, Server};
+use crate::log;
 use crate::report::Report;
+use crate::ruby::{PluginSync, Role, Site};
 use crate::settings::{Endpoint, Kind, Settings};
 use crate::sys::{self, wait};
 use crate::value::{Value, yaml};
-use crate::{facts, log};
 
 const MOST_FETCHES: usize = 5;
 
@@ -44,7 +44,7 @@ fn last_environment(settings: &Settings) -> Option<String> {
 }
 
 /// The node's name, if `node_name_fact` gives it.
-fn name_from_facts(settings: &Settings, facts: &Value) -> Result<Option<String>> {
+pub fn name_from_facts(settings: &Settings, facts: &Value) -> Result<Option<String>> {
     let Some(fact) = &settings.node_name_fact else { return Ok(None) };
     let name = facts.dig(fact).to_string();
     if Endpoint::parse(&name).is_err() {
@@ -55,13 +55,23 @@ fn name_from_facts(settings: &Settings, facts: &Value) -> Result<Option<String>>
     Ok(Some(name))
 }
 
+/// Where Ruby stands in an agent's run on this server.
+pub(super) fn site(settings: &Settings, server: &Server) -> Site {
+    Site {
+        environment: server.environment.clone(),
+        server: server.address.clone().ok(),
+        ..Site::new(settings, Role::Agent)
+    }
+}
+
 pub(super) struct Fetched {
     pub catalog: CompiledCatalog,
     /// The catalog as it came, for the cache.
     pub bytes: Vec<u8>,
-    pub facts: Value,
-    /// The environment's Ruby facts that poppet does not provide.
-    pub missing_facts: Vec<String>,
+    pub gathered: Gathered,
+    pub site: Site,
+    /// Unless the plugins have been synced already.
+    pub later_sync: Option<PluginSync>,
 }
 
 pub(super) struct Fetcher<'f, 'a> {
@@ -69,9 +79,7 @@ pub(super) struct Fetcher<'f, 'a> {
     /// Its environment becomes the one that the server chooses.
     pub server: &'f mut Server<'a>,
     pub report: &'f mut Report,
-    /// Where the server's external facts go.
-    pub facts_directory: &'f Path,
-    /// Whether anything else may be written.
+    /// Whether anything may be written besides the plugins and the external facts.
     pub keeps_state: bool,
 }
 
@@ -96,23 +104,24 @@ impl Fetcher<'_, '_> {
             self.server.environment = settings.environment.0.clone();
             return Ok(None);
         }
-        let mut ruby_facts = RubyFacts::recall(settings, self.keeps_state);
+        let site = site(settings, self.server);
+        let mut record = Record::load(settings);
+        let mut has_plugins = settings.pluginsync;
         if environment_exists {
-            ruby_facts.learn_if_stale(self.server)?;
+            self.list_ruby_facts(&mut record)?;
         }
-        let facts = self.gather_facts(&ruby_facts)?;
+        let files = record.files.as_deref().filter(|_| environment_exists);
+        let gathered = self.gather_facts(FactFiles::new(&site, files), &mut has_plugins)?;
 
-        let (catalog, bytes) = match self.ask_for_catalog(&facts) {
-            Ok(answer) => answer,
-            Err(cause) => {
-                // A module may have arrived whose facts the manifests now need.
-                let may_lack_facts = cause.kind() == ErrorKind::Failed && environment_exists;
-                if may_lack_facts && ruby_facts.learn_again(self.server, None)? {
-                    return Ok(None);
-                }
-                return Err(cause);
+        let answer = self.ask_for_catalog(&gathered.facts);
+        if self.keeps_state && environment_exists {
+            if answer.is_ok() {
+                record.missing = gathered.missing.clone();
             }
-        };
+            record.save(settings);
+        }
+        // It may be for want of them that the catalog did not compile.
+        let (catalog, bytes) = answer.inspect_err(|_| gathered.missing.warn(settings))?;
         if let Some(theirs) = &catalog.environment
             && !theirs.is_empty()
             && *theirs != self.server.environment
@@ -120,11 +129,28 @@ impl Fetcher<'_, '_> {
             self.move_to(theirs)?;
             return Ok(None);
         }
-        if environment_exists && ruby_facts.learn_again(self.server, Some(&catalog.classes))? {
-            return Ok(None);
+        let later_sync = if has_plugins { None } else { plugins::later(&site, self.server) };
+        Ok(Some(Fetched { catalog, bytes, gathered, site, later_sync }))
+    }
+
+    fn list_ruby_facts(&self, record: &mut Record) -> Result<()> {
+        let settings = self.settings;
+        let known = record.files.as_deref().unwrap_or_default();
+        let can_do_without = self.keeps_state && !settings.refuse_missing_facts;
+        match ruby_facts::on_server(settings, self.server, known) {
+            Ok(files) => record.files = files,
+            Err(cause) if cause.kind() == ErrorKind::Failed && can_do_without => {
+                log::warning(format_args!(
+                    "{cause}; so it is not known which Ruby facts are missing"
+                ));
+                if record.environment != self.server.environment {
+                    record.files = None;
+                }
+            }
+            Err(cause) => return Err(cause),
         }
-        let missing_facts = ruby_facts.conclude(&facts);
-        Ok(Some(Fetched { catalog, bytes, facts, missing_facts }))
+        record.environment = self.server.environment.clone();
+        Ok(())
     }
 
     fn is_in_remembered_environment(&self) -> bool {
@@ -152,10 +178,9 @@ impl Fetcher<'_, '_> {
     fn sync_plugins(&mut self) -> Result<bool> {
         let settings = self.settings;
         let started = Instant::now();
-        let mut synced =
-            plugins::sync(settings, self.server, Mount::ExternalFacts, self.facts_directory);
-        if settings.pluginsync && self.keeps_state && matches!(synced, Ok(true)) {
-            synced = plugins::sync(settings, self.server, Mount::Plugins, &settings.plugindest);
+        let mut synced = plugins::sync(settings, self.server, Mount::ExternalFacts);
+        if settings.pluginsync && matches!(synced, Ok(true)) {
+            synced = plugins::sync(settings, self.server, Mount::Plugins);
         }
         self.report.add_time("plugin_sync", started);
 
@@ -179,20 +204,22 @@ impl Fetcher<'_, '_> {
         }
     }
 
-    fn gather_facts(&mut self, ruby_facts: &RubyFacts) -> Result<Value> {
+    fn gather_facts(&mut self, files: FactFiles, has_plugins: &mut bool) -> Result<Gathered> {
         let started = Instant::now();
-        let scope = facts::Scope {
-            synced_directory: self.facts_directory,
-            ruby_files: ruby_facts.files().to_vec(),
-        };
-        let facts = facts::gather(self.settings, &scope);
+        let gathered = files.gather(|| {
+            if !*has_plugins {
+                plugins::sync_for_ruby(self.settings, self.server)?;
+                *has_plugins = true;
+            }
+            Ok(())
+        })?;
         // A stop may have cut a fact short, and no catalog must be compiled without it.
         wait::check_stop().doing(|| "Could not gather facts")?;
-        if let Some(name) = name_from_facts(self.settings, &facts)? {
+        if let Some(name) = name_from_facts(self.settings, &gathered.facts)? {
             self.report.host = name;
         }
         self.report.add_time("fact_generation", started);
-        Ok(facts)
+        Ok(gathered)
     }
 
     fn ask_for_catalog(&mut self, facts: &Value) -> Result<(CompiledCatalog, Vec<u8>)> {

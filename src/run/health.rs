@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::ruby_facts::Record;
 use crate::base::error::{Doing, Result};
 use crate::base::text;
 use crate::base::time::{DAY, Timestamp};
@@ -69,6 +70,8 @@ pub struct Health {
     pub daemon_pid: Option<i32>,
     pub last_run: Option<LastRun>,
     pub owed_refreshes: Vec<String>,
+    /// The files of Ruby facts that the last catalog was compiled without, unless accepted.
+    pub missing_facts: Vec<String>,
     pub certificate_days_left: Option<i64>,
     pub ca_days_left: Option<i64>,
     pub crl_days_left: Option<i64>,
@@ -169,6 +172,7 @@ impl Health {
         let last_run = health.learn(LastRun::read(settings));
         health.owed_refreshes =
             Owed::load(settings, "agent").debts().map(ToString::to_string).collect();
+        health.missing_facts = Record::load(settings).missing.unaccepted(settings).names();
         health.learn_lifetimes(settings);
 
         if health.disabled_reason.is_some() {
@@ -179,6 +183,9 @@ impl Health {
         }
         if !health.owed_refreshes.is_empty() && health.state != "running" {
             health.note(Severity::Warning, "a refresh is owed");
+        }
+        if !health.missing_facts.is_empty() {
+            health.note(Severity::Warning, "Ruby facts are missing");
         }
         if let Some(run) = &last_run {
             health.judge_run(settings, run);

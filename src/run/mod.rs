@@ -1,6 +1,6 @@
 //! One run: lock, choose a server, facts, catalog, apply, report.
 //!
-//! This is where the engine, the types and the client meet; none of them knows the others. Whatever
+//! This is where the engine, the types, Ruby and the client meet; none of them knows the others. Whatever
 //! becomes of a run, it leaves a report and a summary, and its exit code tells the truth.
 //!
 //! | File | Job |
@@ -8,7 +8,7 @@
 //! | `agent` | the agent's run, from server to server, and sending its report |
 //! | `attempt` | that run on one server, falling back on the `cache` |
 //! | `fetch` | the environment, its `plugins` and `ruby_facts`, and its catalog |
-//! | `apply` | a catalog in hand, for the agent and for `poppet apply` |
+//! | `apply` | a catalog in hand, for the agent and for `poppet apply`, with its `registry` |
 //! | `record`, `crash`, `verdict` | what a run leaves behind |
 //! | `check`, `health` | `poppet check` and `poppet status`, which only look |
 
@@ -22,9 +22,11 @@ pub mod fetch;
 pub mod health;
 mod plugins;
 mod record;
-mod ruby_facts;
+mod registry;
+pub mod ruby_facts;
 mod verdict;
 
 pub use agent::agent;
 pub use record::{hook, recorded};
+pub use registry::{local_ruby, registry};
 pub use verdict::Verdict;

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::base::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::catalog::{Declaration, Inlined};
-use crate::client::Server;
+use crate::client::{Client, Server};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::resource::Host;
+use crate::ruby::{PluginSync, Site};
 use crate::settings::Settings;
 use crate::sources::{FileServer, Recursion, SourceQuery};
 use crate::sys::files::{HAS_OWNERS, PERMISSIONS, PermissionModel};
@@ -47,12 +48,11 @@ impl Mount {
 }
 
 /// False if the server has no such mount in this environment, as when it has no such environment.
-pub(super) fn sync(
-    settings: &Settings,
-    server: &Server,
-    mount: Mount,
-    directory: &Path,
-) -> Result<bool> {
+pub(super) fn sync(settings: &Settings, server: &Server, mount: Mount) -> Result<bool> {
+    let directory = match mount {
+        Mount::ExternalFacts => &settings.pluginfactdest,
+        Mount::Plugins => &settings.plugindest,
+    };
     log::info(format_args!("Retrieving {}", mount.name()));
     let query = mount.query(settings);
     let ignore: Vec<_> = settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
@@ -77,6 +77,33 @@ pub(super) fn sync(
         .and_then(|()| apply(&host, mirror(&path, query, &ignore)))
         .doing(|| format!("Failed to retrieve {}", mount.name()))?;
     Ok(true)
+}
+
+pub(super) fn sync_for_ruby(settings: &Settings, server: &Server) -> Result<()> {
+    match sync(settings, server, Mount::Plugins) {
+        Err(cause) if settings.ignore_plugin_errors && cause.kind() == ErrorKind::Failed => {
+            log::err(cause);
+            Ok(())
+        }
+        synced => synced.map(drop),
+    }
+}
+
+/// [`sync_for_ruby`], for whenever the catalog turns out to need Ruby. It makes a connection of its
+/// own, since Ruby is not bound to the life of this one.
+pub(super) fn later(site: &Site, server: &Server) -> Option<PluginSync> {
+    let lost = |message: String| Error::of(ErrorKind::ServerLost, message);
+    let has_standby = server.can_fail_over(&lost(String::new()));
+    let Site { settings, environment, server, .. } = site.clone();
+    let address = server?;
+    Some(Box::new(move || {
+        let client = Client::new(&settings);
+        let server = Server::new(&client, Ok(address), &environment);
+        match sync_for_ruby(&settings, &server) {
+            Err(cause) if has_standby && server.was_lost() => Err(lost(cause.to_string())),
+            synced => synced,
+        }
+    }))
 }
 
 fn is_empty(directory: &Path) -> bool {

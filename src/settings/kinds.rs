@@ -2,7 +2,7 @@
 //! adds the setting's name and where it was written.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::base::digest::Algorithm;
@@ -206,6 +206,24 @@ pub enum KeyType {
 impl Kind for KeyType {
     fn parse(text: &str) -> Result<Self> {
         one_of(text, &[("ec", Self::Ec), ("rsa", Self::Rsa)])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Interpreter {
+    Auto,
+    None,
+    At(PathBuf),
+}
+
+impl Kind for Interpreter {
+    fn parse(text: &str) -> Result<Self> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            "none" | "false" => Ok(Self::None),
+            path if Path::new(path).is_absolute() => Ok(Self::At(path.into())),
+            _ => fail!("expected auto, none or the full path of a Ruby"),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-pub use kinds::{Address, Endpoint, KeyType, Kind, Revocation};
+pub use kinds::{Address, Endpoint, Interpreter, KeyType, Kind, Revocation};
 use layout::Layout;
 use sources::Sources;
 #[cfg(test)]
@@ -102,6 +102,11 @@ impl Settings {
 
     pub fn is_given(&self, name: &str) -> bool {
         self.is_given_as_flag(name) || self.sources.assignment(name).is_some()
+    }
+
+    /// All that the command line gave, in its order.
+    pub fn flags(&self) -> &[Flag] {
+        self.sources.flags()
     }
 
     pub fn is_given_as_flag(&self, name: &str) -> bool {

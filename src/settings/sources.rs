@@ -83,6 +83,10 @@ impl Sources {
         &self.path
     }
 
+    pub fn flags(&self) -> &[Flag] {
+        &self.flags
+    }
+
     pub fn flag(&self, name: &str) -> Option<&str> {
         self.flags.iter().rev().find(|flag| flag.name == name).map(|flag| flag.value.as_str())
     }

@@ -6,7 +6,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::kinds::{Endpoint, Facility, KeyType, Kind, Limit, Name, Niceness, Revocation};
+use super::kinds::{
+    Endpoint, Facility, Interpreter, KeyType, Kind, Limit, Name, Niceness, Revocation,
+};
 use super::sources::Sources;
 use crate::base::digest::Algorithm;
 use crate::base::error::Result;
@@ -57,6 +59,8 @@ macro_rules! settings {
 }
 
 settings! {
+    /// Ruby fact files, such as apache_version.rb, that a run may go without and not say so.
+    accepted_missing_facts: Vec<String> = "";
     /// The lock that a run holds.
     agent_catalog_run_lockfile: PathBuf = "$statedir/agent_catalog_run.lock";
     /// While this file exists, the agent does not run.
@@ -114,8 +118,10 @@ settings! {
     evaltrace: bool = "false";
     /// Whether the report leaves out resources that were already right.
     exclude_unchanged_resources: bool = "false";
-    /// How long an executable fact may take before it is ended and left out.
+    /// How long an executable fact or a Ruby fact may take before it is ended and left out.
     external_fact_timeout: Limit = "30s";
+    /// Directories of Ruby facts besides the synced ones, with colons between.
+    factpath: String = "$vardir/lib/facter:$vardir/facts";
     /// Whether to write the catalog's graphs as dot files.
     graph: bool = "false";
     /// The directory of the dot files.
@@ -150,7 +156,7 @@ settings! {
     http_read_timeout: Limit = "10m";
     /// The User-Agent header.
     http_user_agent: String = concat!("Puppet/8.10.0 poppet/", env!("CARGO_PKG_VERSION"));
-    /// Whether to ask for a catalog even when facts.d could not be synced.
+    /// Whether to ask for a catalog even when facts.d or the plugins could not be synced.
     ignore_plugin_errors: bool = "false";
     /// Whether to apply resources whatever their schedules say.
     ignoreschedules: bool = "false";
@@ -211,7 +217,7 @@ settings! {
     pluginsignore: String = ".svn CVS .git .hg";
     /// Where the server's Ruby plugins are.
     pluginsource: String = "puppet:///plugins";
-    /// Whether the plugins mount is synced too. poppet never runs what is in it.
+    /// Whether the plugins mount is synced even in a run that does not need Ruby.
     pluginsync: bool = "false";
     /// A command for after each run. If it fails, the run has failed.
     postrun_command: Option<String> = "";
@@ -229,6 +235,8 @@ settings! {
     publickeydir: PathBuf = "$ssldir/public_keys";
     /// The port for listen and kick.
     puppetport: u16 = "8139";
+    /// Whether a run applies nothing if it lacks a Ruby fact that is not in accepted_missing_facts.
+    refuse_missing_facts: bool = "false";
     /// Whether to send a report, and keep a copy.
     report: bool = "true";
     /// The port for reports.
@@ -241,6 +249,11 @@ settings! {
     resourcefile: PathBuf = "$statedir/resources.txt";
     /// Whether to send the facts again after the run.
     resubmit_facts: bool = "false";
+    /// The Ruby that runs the site's own types, providers, facts and functions: auto, none, or the
+    /// full path of one that has Puppet's library. See poppet-ruby(7).
+    ruby: Interpreter = "auto";
+    /// Built-in types that go to Ruby instead, as for a module that the site has patched.
+    ruby_types: Vec<String> = "";
     /// The directory of the pid file.
     rundir: PathBuf = BY_HOST;
     /// The time from the start of one run to the start of the next.
@@ -318,7 +331,7 @@ pub const IGNORED: &str = "\
      diff_args=-u disable_i18n=true disable_per_environment_manifest=false disable_warnings \
      document_all=false environment_data_provider environment_timeout \
      environmentpath=$codedir/environments external_nodes fact_name_length_soft_limit \
-     fact_value_length_soft_limit factdest factpath=$vardir/lib/facter:$vardir/facts \
+     fact_value_length_soft_limit factdest \
      facts_terminus factsource factsync=false fileserverconfig filetimeout forge_authorization \
      freeze_main=false group=puppet hiera_config=$confdir/hiera.yaml http_keepalive_timeout \
      ignorecache=false ignoremissingtypes=false ldapattrs ldapbase ldapclassattrs ldapparentattr \

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::{apply, settings};
-use crate::base::error::{Result, fail};
+use crate::base::error::{Error, Result, fail};
 use crate::base::text::intern;
 use crate::engine::Rules;
 use crate::report::Report;
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, ResourceType,
-    TypeRegistry,
+    TypeRegistry, TypeSource,
 };
 use crate::types;
 use crate::value::{self, Value};
@@ -21,7 +21,7 @@ use crate::value::{self, Value};
 struct World {
     things: BTreeMap<String, String>,
     calls: Vec<String>,
-    /// The names that the registry's fallback was asked for.
+    /// The names that the registry's source was asked for.
     asked: Vec<String>,
 }
 
@@ -56,7 +56,7 @@ impl ResourceType for LearnedType {
         &self.attributes
     }
 
-    fn parse(&self, declaration: &Declaration) -> Result<Box<dyn Resource>> {
+    fn parse(&self, declaration: &Declaration, _: &Catalog) -> Result<Box<dyn Resource>> {
         Ok(Box::new(Thing { declaration: declaration.clone(), world: self.world.clone() }))
     }
 
@@ -143,20 +143,21 @@ fn registered(world: &Shared) -> TypeRegistry {
     types
 }
 
-/// The built-in types, and a fallback that knows `widget` and breaks on any other name.
-fn on_demand(world: &Shared) -> TypeRegistry {
-    let world = world.clone();
-    let mut types = TypeRegistry::with_fallback(move |name| {
-        world.borrow_mut().asked.push(name.to_owned());
+/// It knows `widget`, and breaks on any other name.
+struct Source(Shared);
+
+impl TypeSource for Source {
+    fn learn(&self, name: &str, _: Error) -> Result<Rc<dyn ResourceType>> {
+        self.0.borrow_mut().asked.push(name.to_owned());
         if name != "widget" {
             fail!("{name} could not be learned");
         }
-        Ok(LearnedType::learn(name, &world))
-    });
-    for built_in in types::built_in().all_known() {
-        types.register(built_in);
+        Ok(LearnedType::learn(name, &self.0))
     }
-    types
+}
+
+fn on_demand(world: &Shared) -> TypeRegistry {
+    types::built_in().with_source(Rc::new(Source(world.clone())))
 }
 
 /// The messages of a resource's events, as the server would get them.
@@ -204,7 +205,7 @@ fn under_noop_it_is_only_observed() {
 }
 
 #[test]
-fn the_fallback_is_asked_once_for_each_type_and_never_for_a_container() {
+fn the_source_is_asked_once_for_each_type_and_never_for_a_container() {
     let world = world();
     let defined = Declaration { is_container: true, ..Declaration::new("site::role", "web") };
     let declarations = vec![

@@ -30,7 +30,7 @@ impl ResourceType for Probe {
         ATTRIBUTES
     }
 
-    fn parse(&self, _: &Declaration) -> Result<Box<dyn Resource>> {
+    fn parse(&self, _: &Declaration, _: &crate::resource::Catalog) -> Result<Box<dyn Resource>> {
         Ok(Box::new(self.clone()))
     }
 

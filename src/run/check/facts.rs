@@ -5,13 +5,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::findings::{FactDifference, MissingFacts};
+use super::findings::FactDifference;
 use crate::base::error::{Doing, Result};
+use crate::facts::stand_ins::StandIn;
+use crate::facts::{Layers, Scope};
 use crate::process::Command;
 use crate::settings::Settings;
-use crate::sources::FileServer;
+use crate::sys;
 use crate::value::{self, Value};
-use crate::{facts, sys};
 
 const RUBY_DEADLINE: Duration = Duration::from_secs(300);
 /// Facts that differ from one moment or one agent to the next, by a part of their name.
@@ -30,44 +31,6 @@ const UNSTEADY: [&str; 13] = [
     "uptime",
     "used",
 ];
-
-/// Reads each of these Ruby files for the facts that it adds. One whose facts were all sent, as
-/// external facts perhaps, is left out.
-pub(super) fn missing(
-    settings: &Settings,
-    server: &dyn FileServer,
-    files: &[String],
-    sent: &Value,
-) -> Result<Vec<MissingFacts>> {
-    let mut missing = Vec::new();
-    for name in files {
-        let file = format!("{name}.rb");
-        let mut ruby = Vec::new();
-        server.download(&format!("{}/facter/{file}", settings.pluginsource), None, &mut ruby)?;
-        let mut facts = added_by(&String::from_utf8_lossy(&ruby));
-        let is_understood = !facts.is_empty();
-        facts.retain(|fact| sent.get(fact).is_undef());
-        if !is_understood || !facts.is_empty() {
-            missing.push(MissingFacts { file, facts });
-        }
-    }
-    Ok(missing)
-}
-
-/// The names that follow `Facter.add` as a symbol or a string.
-fn added_by(ruby: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for call in ruby.split("Facter.add").skip(1) {
-        let argument = call.trim_start_matches(['(', ' ']);
-        let Some(literal) = argument.strip_prefix([':', '"', '\'']) else { continue };
-        let literal = literal.trim_start_matches(['"', '\'']);
-        let end = literal.find(['"', '\'', ')', ',', ' ', '\n']).unwrap_or(literal.len());
-        names.push(literal[..end].to_lowercase());
-    }
-    names.sort();
-    names.dedup();
-    names
-}
 
 /// The Ruby agent is a script, while poppet under the name `puppet` is not.
 pub(super) fn ruby_agent() -> Option<PathBuf> {
@@ -88,8 +51,9 @@ pub(super) fn compare(
     let rubys = rubys_facts(settings, ruby_agent, scratch)
         .doing(|| "Could not get the Ruby agent's facts")?;
     // A costly fact that this environment does not ship was left unsent on purpose.
-    let ruby_files = facts::provided_files().map(str::to_owned).collect();
-    let all = facts::gather(settings, &facts::Scope { ruby_files, synced_directory: scratch });
+    let stand_ins = StandIn::latest().collect();
+    let scope = Scope { stand_ins, external_directories: Vec::new(), knows_environment: true };
+    let all = Layers::gather(settings, &scope).stand_ins;
     let mut differences = Vec::new();
     for (name, theirs) in rubys.entries() {
         let name = name.to_string();
@@ -127,15 +91,5 @@ fn compare_fact(name: String, ruby: &Value, poppet: &Value, found: &mut Vec<Fact
         }
     } else if ruby != poppet {
         found.push(FactDifference { fact: name, ruby: ruby.clone(), poppet: poppet.clone() });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn fact_names_are_found_in_ruby() {
-        let ruby = "Facter.add(:b) do\nFacter.add('A', type: :aggregate)\nFacter.add \"c_#{x}\" \
-                    do\nFacter.add(name)\nFacter.add(:b)";
-        assert_eq!(super::added_by(ruby), ["a", "b", "c_#{x}"]);
     }
 }

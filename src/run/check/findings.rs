@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::ruby::Usage;
 use crate::value::Value;
 
 #[derive(Default, Serialize)]
@@ -14,6 +15,8 @@ pub struct Findings {
     /// How many resources of each type poppet can apply.
     pub supported: BTreeMap<&'static str, usize>,
     pub unsupported: Vec<Obstacle>,
+    /// What of `supported`, and of the facts, goes to Ruby.
+    pub ruby: Usage,
     /// `None` for each comparison that could not be made.
     pub missing_facts: Option<Vec<MissingFacts>>,
     pub differing_facts: Option<Vec<FactDifference>>,

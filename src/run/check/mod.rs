@@ -7,53 +7,60 @@ mod findings;
 use std::rc::Rc;
 
 pub use findings::Findings;
-use findings::Obstacle;
+use findings::{MissingFacts, Obstacle};
 
-use super::cache;
 use super::fetch::{self, Fetched, Fetcher};
+use super::ruby_facts::Gathered;
+use super::{cache, registry};
 use crate::base::error::{Result, error};
 use crate::catalog::CompiledCatalog;
 use crate::client::{Client, Server, ServerPool};
 use crate::engine::{Inspector, Providers, Review};
+use crate::log;
 use crate::report::Report;
 use crate::resource::Host;
+use crate::ruby::{Role, Ruby, Site};
 use crate::settings::Settings;
 use crate::state::Scratch;
 use crate::value::Value;
-use crate::{log, types};
 
 /// For a catalog from a file. It may be another host's, so this host's tools say nothing about it.
-pub fn offline(settings: &Settings, catalog: CompiledCatalog) -> Findings {
+pub fn offline(settings: &Settings, catalog: CompiledCatalog) -> Result<Findings> {
     let client = Client::new(settings);
     let server = Server::new(&client, Err(error!("there is no server")), &settings.environment.0);
+    let ruby = Ruby::new(Site::new(settings, Role::User), Rc::new(Value::Hash(Vec::new())), None);
     let mut findings = Findings { node: settings.node_name_value.0.clone(), ..Findings::default() };
-    findings.review(settings, &server, &Value::Undef, Providers::Ignore, catalog);
+    findings.review(settings, &server, &ruby, Providers::Ignore, catalog)?;
     findings.safe = findings.is_safe();
-    findings
+    Ok(findings)
 }
 
 /// For the catalog that the server compiles for this node now.
 pub fn online(settings: &Settings) -> Result<Findings> {
-    let mut pool = ServerPool::new(Client::new(settings));
-    let address = pool.advance()?;
-    let environment = fetch::starting_environment(settings);
-    let mut server = Server::new(pool.client(), Ok(address), &environment);
     // The synced facts must be able to run, which /tmp often forbids.
     let parent =
         if settings.vardir.is_dir() { settings.vardir.clone() } else { std::env::temp_dir() };
     let scratch = Scratch::within(&parent)?;
+    let mut settings = settings.clone();
+    settings.pluginfactdest = scratch.path.join("facts.d");
+    settings.plugindest = scratch.path.join("lib");
+    settings.pluginsync = false;
+    let settings = &settings;
+
+    let mut pool = ServerPool::new(Client::new(settings));
+    let address = pool.advance()?;
+    let environment = fetch::starting_environment(settings);
+    let mut server = Server::new(pool.client(), Ok(address), &environment);
     let mut report = Report::new(settings, "agent");
-    let mut fetcher = Fetcher {
-        settings,
-        server: &mut server,
-        report: &mut report,
-        facts_directory: &scratch.path.join("facts.d"),
-        keeps_state: false,
-    };
-    let Fetched { catalog, facts: sent, missing_facts, .. } = log::quietly(|| fetcher.fetch())?;
+    let mut fetcher =
+        Fetcher { settings, server: &mut server, report: &mut report, keeps_state: false };
+    let Fetched { catalog, gathered, site, later_sync, .. } = log::quietly(|| fetcher.fetch())?;
+    let Gathered { facts: sent, missing, from_ruby } = gathered;
 
     let mut findings = Findings { node: report.host, ..Findings::default() };
-    findings.missing_facts = Some(facts::missing(settings, &server, &missing_facts, &sent)?);
+    let missing = missing.unaccepted(settings).files.into_iter();
+    findings.missing_facts =
+        Some(missing.map(|file| MissingFacts { file: file.name, facts: file.facts }).collect());
     if let Some(ruby) = facts::ruby_agent() {
         match facts::compare(settings, &ruby, &scratch.path, &sent) {
             Ok(differences) => findings.differing_facts = Some(differences),
@@ -67,7 +74,9 @@ pub fn online(settings: &Settings) -> Result<Findings> {
             Err(cause) => log::warning(cause),
         }
     }
-    findings.review(settings, &server, &sent, Providers::Choose, catalog);
+    let ruby = Ruby::new(site, Rc::new(sent), later_sync);
+    log::quietly(|| findings.review(settings, &server, &ruby, Providers::Choose, catalog))?;
+    findings.ruby.facts = from_ruby;
     findings.safe = findings.is_safe();
     Ok(findings)
 }
@@ -78,15 +87,17 @@ impl Findings {
         &mut self,
         settings: &Settings,
         server: &Server,
-        facts: &Value,
+        ruby: &Ruby,
         providers: Providers,
         catalog: CompiledCatalog,
-    ) {
+    ) -> Result<()> {
         // What a Deferred needs may be there only at the run.
         let mut settings = settings.clone();
         settings.preprocess_deferred = false;
-        let host = Host::new(&settings, &server.environment, facts, server, &catalog.inlined);
-        let inspector = Inspector { host: &host, types: Rc::new(types::built_in()) };
+        let facts = ruby.facts();
+        let mut host = Host::new(&settings, &server.environment, facts, server, &catalog.inlined);
+        host.evaluator = Some(ruby.evaluator());
+        let inspector = Inspector { host: &host, types: registry(&settings, ruby)? };
         let vetted = inspector.vet(catalog.declarations.clone(), &catalog.containment);
         for Review { declaration, problems } in inspector.review(catalog.declarations, providers) {
             if problems.is_empty() {
@@ -113,5 +124,7 @@ impl Findings {
             });
         }
         self.environment = catalog.environment;
+        self.ruby = ruby.usage();
+        ruby.check_plugins()
     }
 }

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 /// Where the Ruby agent's `puppet` script may be.
 pub const RUBY_AGENTS: &[&str] =
     &["/opt/puppetlabs/bin/puppet", "/usr/bin/puppet", "/usr/local/bin/puppet"];
+/// Where a Ruby with Puppet's library may be: the official packages' own, then the system's.
+pub const RUBIES: &[&str] =
+    &["/opt/puppetlabs/puppet/bin/ruby", "/usr/bin/ruby", "/usr/local/bin/ruby"];
 /// Whether any user could make one of these directories before the agent does.
 pub const IS_OPEN_TO_USERS: bool = false;
 

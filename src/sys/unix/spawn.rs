@@ -200,6 +200,11 @@ impl Child {
         self.reap(libc::WNOHANG)
     }
 
+    /// Whether it is the command that is killed if the run dies. A new one is.
+    pub fn set_at_work(&self, is_at_work: bool) {
+        handlers::shared().command.store(if is_at_work { self.pid } else { 0 }, SeqCst);
+    }
+
     /// Ends the command and all that it started, even if they ignore TERM.
     pub fn end(mut self) {
         let mut survivors = signal_family(self.pid, libc::SIGTERM);

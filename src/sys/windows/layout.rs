@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 /// The Ruby agent is not looked for here.
 pub const RUBY_AGENTS: &[&str] = &[];
+/// Nor is Ruby ever used.
+pub const RUBIES: &[&str] = &[];
 /// Any user may make directories in ProgramData: see [`super::refuse_planted`].
 pub const IS_OPEN_TO_USERS: bool = true;
 

@@ -161,6 +161,9 @@ impl Child {
         Ok(Some(Exit::Code(code as i32)))
     }
 
+    /// Its job object ends it with the run, at work or not.
+    pub fn set_at_work(&self, _is_at_work: bool) {}
+
     /// Ends the command and all that it started.
     pub fn end(self) {
         self.process.end();

@@ -43,6 +43,7 @@ pub static TYPE: Type = Type {
          Ruby removes one in each run.",
     ],
     instances: Some(|cx| HOSTS.instances(cx)),
+    inseparable: &["host"],
     ..Type::new("host", parse)
 };
 

@@ -34,6 +34,7 @@ pub static TYPE: Type = Type {
         "A recipient that is given in quotes is written in one pair of them. Ruby adds a second.",
     ],
     instances: Some(|cx| ALIASES.instances(cx)),
+    inseparable: &["mailalias"],
     ..Type::new("mailalias", parse)
 };
 

@@ -54,6 +54,7 @@ pub static TYPE: Type = Type {
          refuses the key.",
     ],
     instances: Some(instances),
+    inseparable: &["ssh_authorized_key"],
     ..Type::new("ssh_authorized_key", parse)
 };
 

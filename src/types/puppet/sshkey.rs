@@ -36,6 +36,7 @@ pub static TYPE: Type = Type {
     identity: |declaration| Some(Identity::of(declaration).to_string()),
     titled_by_identity: true,
     instances: Some(|cx| KNOWN_HOSTS.instances(cx)),
+    inseparable: &["sshkey"],
     ..Type::new("sshkey", parse)
 };
 

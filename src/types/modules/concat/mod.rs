@@ -83,6 +83,7 @@ pub static FILE: Type = Type {
          64 bits.",
     ],
     identity: |declaration| Some(declaration.namevar("path")),
+    inseparable: &["concat_file", "concat_fragment"],
     ..Type::new("concat_file", parse_file)
 };
 
@@ -101,6 +102,7 @@ pub static FRAGMENT: Type = Type {
             "Its place. Fragments with the same order are sorted by name. Default: 10.",
         ),
     ],
+    inseparable: &["concat_file", "concat_fragment"],
     ..Type::new("concat_fragment", parse_fragment)
 };
 

@@ -68,6 +68,7 @@ pub static TYPE: Type = Type {
          lines. Ruby never converges on these.",
     ],
     instances: Some(instances),
+    inseparable: &["cron"],
     ..Type::new("cron", parse)
 };
 

@@ -73,6 +73,7 @@ pub static TYPE: Type = Type {
     refreshable: true,
     identity: |declaration| Some(mount_point(&declaration.namevar("name"))),
     instances: Some(instances),
+    inseparable: &["mount"],
     ..Type::new("mount", parse)
 };
 

@@ -97,6 +97,7 @@ pub static TYPE: Type = Type {
          settings of their own.",
     ],
     instances: Some(instances),
+    inseparable: &["yumrepo"],
     ..Type::new("yumrepo", parse)
 };
 

@@ -1,0 +1,181 @@
+# frozen_string_literal: true
+
+module Poppet
+  # Facter, made to answer from the facts that poppet has. The site's code then sees what the server
+  # sees, and no external fact runs twice.
+  class Facts
+    EXTERNAL_WEIGHT = 10_000
+    LEVELS = { error: :err, fatal: :err, warn: :warning, info: :info }.freeze
+
+    # @rbs (Channel) -> void
+    def self.forward_logs(channel)
+      Facter.on_message do |level, message|
+        channel.tell(log: { level: LEVELS.fetch(level, :debug), message: Wire.text(message),
+                            source: 'Facter' })
+      end
+    end
+
+    # @rbs (Channel, Hash[String, untyped]) -> void
+    def initialize(channel, setup)
+      require 'facter'
+      raise "Facter #{Facter.version} is too old; poppet needs Facter 4" if Facter.version.to_i < 4
+
+      @channel = channel
+      @setup = setup
+      @known = {}
+      @found = {}
+      @skipped = []
+      @steps = []
+      Facts.forward_logs(channel)
+      Facter.load_external(false)
+      Facter.search(*setup['fact_directories'])
+      hook_lookups
+    end
+
+    # For types and functions, which come after the facts have been gathered.
+    # @rbs (Hash[String, untyped]) -> void
+    def assume(facts)
+      # Code asks for this to know which library it runs on.
+      @known = facts.reject { |name, _| name == 'facterversion' }
+    end
+
+    # Each of `skipped` is a step, as #step names them.
+    # @rbs (Hash[String, untyped]) -> untyped
+    def gather(request)
+      assume(request['built_in'])
+      @is_gathering = true
+      @skipped = request['skipped'].map { |it| it.merge('file' => File.expand_path(it['file'])) }
+      hook_steps
+      offer(request['stand_ins'], 0, :custom)
+      offer(request['external'], EXTERNAL_WEIGHT, :external)
+      loader.load_all
+      values = {}
+      # A fact may add others while it is resolved.
+      until (names = defined.keys.map(&:to_s) - values.keys).empty?
+        names.each { |name| values[name] = Facter.value(name) }
+      end
+      Wire.encode(sanitize(values.compact))
+    end
+
+    # The block asks Facter itself.
+    # @rbs (String) { () -> Facter::ResolvedFact? } -> Facter::ResolvedFact?
+    def find(query)
+      return Facter::ResolvedFact.new(query, Puppet.version) if query == 'puppetversion'
+
+      @found[query] ||= begin
+        name, *keys = @known.key?(query) || defined.key?(query.to_sym) ? query : query.split('.')
+        top = top_level(name.to_s)
+        top ? Facter::ResolvedFact.new(query, dig(top.value, keys)) : yield
+      end
+    end
+
+    # @rbs (String) -> untyped
+    def built_in(name)
+      @known[name]
+    end
+
+    # A provider that has changed the host asks for fresh facts.
+    # @rbs () -> void
+    def forget
+      @found = {}
+      return if @is_gathering
+
+      @known = {}
+      Facter.load_external(true)
+      Facter.search_external([Puppet[:pluginfactdest]])
+      Facter.search(*@setup['fact_directories'])
+    end
+
+    # poppet times each step, and knows which one to leave out if this process hangs or ends.
+    # @rbs (String?, Symbol?) { () -> untyped } -> untyped
+    def step(file, fact = nil)
+      step = { 'file' => file.to_s, 'fact' => fact&.to_s }
+      return if @skipped.include?(step.merge('file' => File.expand_path(step['file'])))
+
+      begin
+        @channel.tell(step: @steps.push(step).last)
+        yield
+      ensure
+        @steps.pop
+        @channel.tell(step: @steps.last)
+      end
+    end
+
+    private
+
+    # @rbs () -> LegacyFacter::Util::Loader
+    def loader
+      LegacyFacter.collection.internal_loader
+    end
+
+    # Facter's own ways to ask would load every file first.
+    # @rbs () -> Hash[Symbol, Facter::Util::Fact]
+    def defined
+      LegacyFacter.collection.instance_variable_get(:@facts)
+    end
+
+    # As in Facter, a file of the fact's name comes first, and the other files last.
+    # @rbs (String) -> (Facter::Util::Fact | Facter::ResolvedFact)?
+    def top_level(name)
+      if @is_gathering
+        loader.load(name)
+        loader.load_all unless defined.key?(name.to_sym) || @known.key?(name)
+        return defined[name.to_sym] if defined.key?(name.to_sym)
+      end
+      Facter::ResolvedFact.new(name, @known[name]) if @known.key?(name)
+    end
+
+    # @rbs (untyped, Array[String]) -> untyped
+    def dig(value, keys)
+      keys.reduce(value) do |inner, key|
+        next inner[key] if inner.is_a?(Hash)
+
+        inner[key.to_i] if inner.is_a?(Array) && key.match?(/\A\d+\z/)
+      end
+    end
+
+    # Puts poppet's facts among the site's, for Facter to choose by weight.
+    # @rbs (Hash[String, untyped], Integer, Symbol) -> void
+    def offer(facts, weight, type)
+      facts.each do |name, value|
+        LegacyFacter.add(name, fact_type: type) do
+          has_weight weight
+          setcode { value }
+        end
+      end
+    end
+
+    # What the Ruby agent sends for a value.
+    # @rbs (untyped) -> untyped
+    def sanitize(value)
+      case value
+      when Hash then value.to_h { |key, inner| [sanitize(key).to_s, sanitize(inner)] }
+      when Array then value.map { |item| sanitize(item) }
+      when Integer, Float, true, false then value
+      else Wire.text(value)
+      end
+    end
+
+    # @rbs () -> void
+    def hook_lookups
+      facts = self
+      Facter.singleton_class.prepend(Module.new do
+        define_method(:fact) { |query| facts.find(query.to_s.downcase) { super(query) } }
+        define_method(:value) { |query| fact(query)&.value }
+        %i[clear flush reset].each { |name| define_method(name) { super().tap { facts.forget } } }
+      end)
+    end
+
+    # @rbs () -> void
+    def hook_steps
+      facts = self
+      Facter.define_singleton_method(:core_value) { |name| facts.built_in(name.to_s) }
+      LegacyFacter::Util::Loader.prepend(Module.new do
+        define_method(:kernel_load) { |file| facts.step(file) { super(file) } }
+      end)
+      Facter::Util::Fact.prepend(Module.new do
+        define_method(:value) { facts.step(Array(location).first, name) { super() } }
+      end)
+    end
+  end
+end

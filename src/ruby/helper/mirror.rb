@@ -1,0 +1,203 @@
+# frozen_string_literal: true
+
+module Poppet
+  # Ruby's copy of poppet's catalog. Types look all through it, so it has every resource, though
+  # only those that are `owned` are ever applied here.
+  class Mirror
+    # `sent` has each parameter as poppet last sent it, or SET_HERE. `listed` is true once poppet's
+    # catalog has the resource, and `stub` if Ruby would take nothing but its title.
+    Entry = Struct.new(:reference, :resource, :sent, :owned, :listed, :stub, :container, :finished,
+                       :prefetched, :current, keyword_init: true)
+    SET_HERE = :set_here
+
+    # @rbs () -> Puppet::Resource::Catalog
+    attr_reader :catalog
+
+    # @rbs (Library) -> void
+    def initialize(library)
+      @library = library
+      @catalog = Puppet::Resource::Catalog.new(Puppet[:node_name_value], Puppet.lookup(:current_environment))
+      @entries = {}
+      @by_resource = {}.compare_by_identity
+      @added = added = []
+      catalog.define_singleton_method(:add_resource) { |*all| super(*all).tap { added.concat(all) } }
+    end
+
+    # @rbs (String) -> Entry
+    def fetch(reference)
+      @entries.fetch(reference)
+    end
+
+    # @rbs (Puppet::Type) -> Entry?
+    def entry_of(resource)
+      @by_resource[resource]
+    end
+
+    # As poppet knows it, since a type may give its resource another title.
+    # @rbs (Puppet::Type | Puppet::Resource | String) -> String
+    def reference_of(resource)
+      entry_of(resource)&.reference || Wire.text(resource.respond_to?(:ref) ? resource.ref : resource)
+    end
+
+    # The resource that poppet has already, of which this one would be a duplicate.
+    # @rbs (Puppet::Type) -> Puppet::Type?
+    def twin_of(resource)
+      names = [resource.title]
+      names << resource.name if resource.isomorphic? && resource.uniqueness_key.size == 1
+      names.map { |name| catalog.resource(resource.type.to_s, name.to_s) }.find { |it| entry_of(it) }
+    end
+
+    # The type's own checks, which wait until the catalog is whole.
+    # @rbs (Entry) -> void
+    def finish(entry)
+      entry.resource.finish unless entry.finished
+      entry.finished = true
+    end
+
+    # In catalog order.
+    # @rbs () -> Array[Entry]
+    def listed
+      catalog.resources.filter_map { |resource| entry_of(resource) }
+    end
+
+    # Takes in what poppet's catalog has gained.
+    # @rbs (Hash[String, untyped]) -> void
+    def extend_with(request)
+      catalog.add_class(*request['resources'].select { |it| it['type'] == 'Class' }.map { |it| it['title'].downcase })
+      request['resources'].each { |data| list(data) }
+      request['edges'].each do |references|
+        container, member = @entries.values_at(*references)
+        next unless container && member
+
+        member.container ||= container.resource
+        catalog.add_edge(container.resource, member.resource) unless catalog.edge?(container.resource, member.resource)
+      end
+    end
+
+    # Makes a resource ours to apply, with these parameters. It raises if they are not valid.
+    # @rbs (Hash[String, untyped]) -> Entry
+    def own(data)
+      entry = @entries[data['reference']]
+      if entry.nil? || entry.stub
+        entry = replace(entry, data)
+      else
+        update(entry, data)
+      end
+      entry.owned = true
+      entry
+    end
+
+    # For a resource that the site's code made. poppet is told of it, and will then list it.
+    # @rbs (Puppet::Type, Entry) -> Entry
+    def adopt(resource, maker)
+      sent = Changes.given(resource).to_h { |name, _| [name.to_s, SET_HERE] }
+      resource.catalog = catalog
+      enter(Wire.text(resource.ref), Entry.new(resource: resource, sent: sent, container: maker.container))
+    end
+
+    # Those that the site's code put in the catalog itself, as some types do instead of generating.
+    # @rbs () -> Array[Puppet::Type]
+    def take_strays
+      @added.slice!(0..).reject { |resource| entry_of(resource) }
+    end
+
+    private
+
+    # @rbs (Hash[String, untyped]) -> void
+    def list(data)
+      entry = @entries[data['reference']] || @library.muted { copy(data) }
+      return unless entry
+
+      entry.owned ||= data['is_owned']
+      entry.listed = true
+      add(entry.resource)
+      catalog.add_edge(entry.container, entry.resource) if entry.container
+    end
+
+    # poppet has dealt with duplicates by its own rules, which Ruby's must not overrule.
+    # @rbs (Puppet::Type) -> void
+    def add(resource)
+      catalog.add_resource(resource) unless catalog.vertex?(resource)
+    rescue ArgumentError, Puppet::Error => e
+      Puppet.debug("#{resource} is not in Ruby's copy of the catalog: #{e.message}")
+    end
+
+    # Ruby may lack a type or a value that poppet has, and that must not stop what it can do.
+    # @rbs (Hash[String, untyped]) -> Entry?
+    def copy(data)
+      bare = data.merge('parameters' => {}, 'deferred' => [], 'sensitive' => [])
+      [data, bare, bare.merge('is_container' => true)].each do |given|
+        entry = Entry.new(resource: build(given), sent: given['parameters'], stub: !given.equal?(data))
+        return enter(data['reference'], entry)
+      rescue StandardError, ScriptError
+        next
+      end
+      nil
+    end
+
+    # @rbs (Entry?, Hash[String, untyped]) -> Entry
+    def replace(old, data)
+      entry = enter(data['reference'], Entry.new(resource: build(data), sent: data['parameters']))
+      return entry unless old
+
+      catalog.remove_resource(old.resource)
+      entry.listed = true
+      add(entry.resource)
+      entry.container = old.container
+      catalog.add_edge(entry.container, entry.resource) if entry.container
+      entry
+    end
+
+    # @rbs (String, Entry) -> Entry
+    def enter(reference, entry)
+      entry.reference = reference
+      @entries[reference] = @by_resource[entry.resource] = entry
+    end
+
+    # @rbs (Hash[String, untyped]) -> Puppet::Type
+    def build(data)
+      is_component = data['is_container'] && data['type'] != 'Stage'
+      resource = Puppet::Resource.from_data_hash(
+        data.slice('type', 'title', 'tags', 'file', 'line', 'parameters')
+            .merge('sensitive_parameters' => data['sensitive'],
+                   'kind' => is_component ? 'defined_type' : 'compilable_type')
+      )
+      data['deferred'].each { |name| resource[name] = placeholder(name) } unless is_component
+      resource = resource.copy_as_resource
+      resource.parameters.transform_values! { |value| without_binary(value) }
+      resource.catalog = catalog
+      Puppet::Type.type(is_component ? :component : data['type']).new(resource)
+    end
+
+    # Puppet does not validate one of these. poppet sends the value at the resource's turn.
+    # @rbs (String) -> untyped
+    def placeholder(name)
+      Puppet::Pops::Evaluator::DeferredValue.new(-> { raise "#{name} is Deferred, and not resolved yet" })
+    end
+
+    # The agent hands a Binary to types as a string.
+    # @rbs (untyped) -> untyped
+    def without_binary(value)
+      case value
+      when Puppet::Pops::Types::PBinaryType::Binary then value.binary_buffer
+      when Array then value.map { |item| without_binary(item) }
+      when Hash then value.transform_values { |inner| without_binary(inner) }
+      else value
+      end
+    end
+
+    # @rbs (Entry, Hash[String, untyped]) -> void
+    def update(entry, data)
+      resource = entry.resource
+      changed = data['parameters'].reject { |name, value| [SET_HERE, value].include?(entry.sent[name]) }
+      entry.sent = entry.sent.merge(changed)
+      changed.each { |name, value| resource[name] = without_binary(Wire.decode(value)) }
+      resolved_to_undef = resource.parameters.select do |name, parameter|
+        parameter.value.is_a?(Puppet::Pops::Evaluator::DeferredValue) && !data['deferred'].include?(name.to_s)
+      end
+      resolved_to_undef.each_key { |name| resource.delete(name) }
+      data['sensitive'].each { |name| resource.property(name)&.sensitive = true }
+      resource.validate_resource unless changed.empty? && resolved_to_undef.empty?
+    end
+  end
+end

@@ -1,0 +1,56 @@
+# frozen_string_literal: true
+
+module Poppet
+  # What poppet asks of a resource before the run. Each public method answers a request.
+  class Planning
+    # What a reference to this title would name, going by the type's title patterns.
+    # @rbs (Hash[String, untyped]) -> String?
+    def self.identify(request)
+      identity(Puppet::Resource.new(request['type_name'], request['title']).uniqueness_key)
+    rescue Puppet::Error
+      nil
+    end
+
+    # @rbs (Array[untyped]) -> String?
+    def self.identity(key)
+      Wire.text(key.size == 1 ? key.first : key.inspect) if key.any?
+    end
+
+    # @rbs (Mirror, Changes) -> void
+    def initialize(mirror, changes)
+      @mirror = mirror
+      @changes = changes
+    end
+
+    # @rbs (Hash[String, untyped]) -> Hash[Symbol, untyped]
+    def declare(request)
+      resource = @mirror.own(request['declaration']).resource
+      { refreshes_itself: resource.self_refresh? ? true : false,
+        follows_generated: resource.depthfirst? ? true : false,
+        identity: (Planning.identity(resource.uniqueness_key) if resource.isomorphic?) }
+    end
+
+    # @rbs (Mirror::Entry, Hash[String, untyped]) -> Array[Hash[Symbol, untyped]]
+    def generate(entry, _request)
+      resource = entry.resource
+      made = resource.respond_to?(:generate) ? [resource.generate].flatten.compact : []
+      @changes.declare(made | @mirror.take_strays, entry)
+    end
+
+    # Checks the resource against the whole catalog, and gives its relationships.
+    # @rbs (Mirror::Entry, Hash[String, untyped]) -> Array[Array[String]]
+    def prepare(entry, _request)
+      @changes.note_relationships unless @has_prepared
+      @has_prepared = true
+      resource = entry.resource
+      resource.pre_run_check
+      Changes::RELATIONSHIPS.flat_map do |kind|
+        automatic = resource.send("auto#{kind}", @mirror.catalog).flat_map { |it| [it.source, it.target] }
+        others = [resource.parameter(kind)&.value, automatic].flatten.compact - [resource]
+        others.grep_v(Puppet::Pops::Evaluator::DeferredValue).map do |other|
+          [kind, @mirror.reference_of(other)]
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,118 @@
+//! Puppet's language, for Deferred functions and for `poppet apply`.
+
+use std::path::PathBuf;
+
+use super::Ruby;
+use super::request::Request;
+use super::session::{Session, required};
+use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::catalog::{CompiledCatalog, Declaration};
+use crate::deferred::Evaluator;
+use crate::value::Value;
+
+pub enum Manifest {
+    /// A file, or a directory of them.
+    Path(PathBuf),
+    Code(String),
+}
+
+impl Evaluator for Session {
+    fn resolve(&self, declaration: &Declaration, name: &str, lack: Error) -> Result<Value> {
+        let key = (declaration.reference.clone(), name.to_owned());
+        if let Some(result) = self.resolved.borrow().get(&key) {
+            return result.clone();
+        }
+        let result = self.resolve_afresh(declaration, name, &lack);
+        self.resolved.borrow_mut().insert(key, result.clone());
+        result
+    }
+
+    fn can_resolve(&self, value: &Value) -> bool {
+        self.find_functions(value, &Error::unsupported("this function")).is_ok()
+    }
+}
+
+impl Session {
+    fn resolve_afresh(&self, declaration: &Declaration, name: &str, lack: &Error) -> Result<Value> {
+        let value = declaration.get(name);
+        self.find_functions(value, lack)?;
+        // What goes wrong may quote an argument.
+        let secrets = declaration.clone().with("arguments", secrets_in(value));
+        let request = Request::ResolveDeferred { value: declaration.compiled(name) };
+        match self.ask::<Value>(&request, Some(&secrets)) {
+            Ok(result) => Ok(result.unwrap_or_default()),
+            Err(cause) => Err(cause.reworded(|message| secrets.redact(message))),
+        }
+    }
+
+    fn find_functions(&self, value: &Value, lack: &Error) -> Result<()> {
+        self.step_in(lack)?;
+        let mut names = Vec::new();
+        visit(value, &mut |inner| {
+            if let Value::Deferred(call) = inner
+                && !call.name.starts_with('$')
+            {
+                names.push(call.name.clone());
+            }
+        });
+        for name in names {
+            let found = self.ask(&Request::FindFunction { name: &name }, None);
+            if !required::<bool>(found).doing(|| format!("Ruby could not load '{name}'"))? {
+                let message = format!(
+                    "poppet does not support the Deferred function '{name}', and Ruby has no \
+                     such function"
+                );
+                return Err(Error::of(ErrorKind::Unsupported, message));
+            }
+            self.usage.borrow_mut().functions.insert(name);
+        }
+        Ok(())
+    }
+}
+
+/// One Sensitive around all that is Sensitive in a value, the arguments of calls included.
+fn secrets_in(value: &Value) -> Value {
+    let mut secrets = Vec::new();
+    visit(value, &mut |inner| {
+        if let Value::Sensitive(secret) = inner {
+            secrets.push((**secret).clone());
+        }
+    });
+    Value::Sensitive(Box::new(Value::Array(secrets)))
+}
+
+fn visit(value: &Value, see: &mut dyn FnMut(&Value)) {
+    see(value);
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| visit(item, see)),
+        Value::Hash(entries) => entries.iter().for_each(|(_, inner)| visit(inner, see)),
+        Value::Sensitive(inner) => visit(inner, see),
+        Value::Deferred(call) => call.arguments.iter().for_each(|argument| visit(argument, see)),
+        _ => {}
+    }
+}
+
+impl Ruby {
+    /// The directories of the environment's modules on this host.
+    pub fn modules(&self) -> Result<Vec<PathBuf>> {
+        let lack = Error::unsupported("compiling a manifest");
+        self.session.step_in(&lack).map_err(|cause| {
+            cause.reworded(|cause| {
+                format!(
+                    "{cause}; compile it where Puppet's compiler is, with 'puppet catalog compile', \
+                     then use 'poppet apply --catalog FILE'"
+                )
+            })
+        })?;
+        required(self.session.ask(&Request::ListModules, None))
+    }
+
+    pub fn compile(&self, manifest: &Manifest, node: &str) -> Result<CompiledCatalog> {
+        let request = match manifest {
+            Manifest::Path(path) => Request::Compile { code: None, path: Some(path), node },
+            Manifest::Code(code) => Request::Compile { code: Some(code), path: None, node },
+        };
+        let json: String = required(self.session.ask(&request, None))?;
+        CompiledCatalog::decode(json.as_bytes())
+    }
+}

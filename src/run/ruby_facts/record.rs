@@ -1,0 +1,89 @@
+//! `ruby_facts.json`: the Ruby facts of the last environment, and those that the last run lacked.
+//!
+//! A run from the cache and `poppet status` go by it. One that cannot be read is as good as none.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::FactFile;
+use super::missing::Missing;
+use crate::base::text::MIB;
+use crate::settings::Settings;
+use crate::{log, state, sys, value};
+
+const VERSION: u32 = 2;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    version: u32,
+    pub environment: String,
+    /// `None` if they are not known.
+    pub files: Option<Vec<FactFile>>,
+    pub missing: Missing,
+}
+
+/// It had no version, and knew files only by their names, without `.rb`.
+#[derive(Deserialize)]
+struct FirstFormat {
+    environment: String,
+    warned_of: Vec<String>,
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            environment: String::new(),
+            files: None,
+            missing: Missing::default(),
+        }
+    }
+}
+
+fn path(settings: &Settings) -> PathBuf {
+    settings.statedir.join("ruby_facts.json")
+}
+
+impl Record {
+    pub fn load(settings: &Settings) -> Self {
+        let bytes = sys::read_optional(&path(settings), 16 * MIB).ok().flatten();
+        bytes.and_then(|bytes| Self::parse(&String::from_utf8_lossy(&bytes))).unwrap_or_default()
+    }
+
+    fn parse(json: &str) -> Option<Self> {
+        if let Ok(record) = value::from_json::<Self>(json) {
+            return Some(record);
+        }
+        let first: FirstFormat = value::from_json(json).ok()?;
+        let unread = |name: &String| FactFile::read(&format!("{name}.rb"), None, &[]);
+        let files = first.warned_of.iter().map(unread).collect();
+        let missing = Missing { files, reason: "Ruby was not used".into() };
+        Some(Self { environment: first.environment, missing, ..Self::default() })
+    }
+
+    pub fn save(&self, settings: &Settings) {
+        let json = serde_json::to_vec(self).unwrap_or_default();
+        state::save_if_changed(settings, &path(settings), state::PRIVATE, &json)
+            .unwrap_or_else(log::debug);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_format_keeps_what_was_missing_and_trusts_no_name() {
+        let json = r#"{"environment":"production","listed_at":1,"files":["role","systemd"],
+                       "classes_digest":"0a","warned_of":["role"]}"#;
+        let record = Record::parse(json).unwrap();
+        assert_eq!(record.environment, "production");
+        assert_eq!(record.missing.names(), ["role.rb"]);
+        assert!(record.files.is_none());
+
+        let saved = serde_json::to_string(&record).unwrap();
+        assert!(saved.starts_with(r#"{"version":2,"#));
+        assert!(Record::parse(&saved) == Some(record));
+    }
+}
