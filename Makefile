@@ -53,6 +53,7 @@ lint:
 	contrib/build/cross.sh $(WINDOWS) clippy --all-targets -- -D warnings $(FALSE_ALARM)
 	$(RUFF) check --no-cache tests/lab
 	$(RUFF) format --no-cache --check tests/lab
+	rubocop --cache false src/ruby tests/lab/modules
 	shellcheck $(SCRIPTS)
 	shellcheck -s bash -e SC2034,SC2154,SC2086,SC2016,SC2015,SC2046,SC2012,SC2024,SC2011,SC2206 -S warning \
 	  tests/lab/*.sh tests/lab/drills/*/*.sh tests/lab/windows/*/*.sh

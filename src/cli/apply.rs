@@ -1,5 +1,6 @@
 //! `poppet apply`.
 
+use std::io::IsTerminal;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -70,9 +71,14 @@ fn read_manifest(name: &str) -> Result<Manifest> {
         return Ok(Manifest::Path(std::path::absolute(path)?));
     }
     let what = if name == "-" { "standard input" } else { name };
-    read(name)
-        .and_then(|bytes| Ok(Manifest::Code(text::decode(&bytes)?.to_owned())))
-        .doing(|| format!("Could not read the manifest in {what}"))
+    let code = read(name)
+        .and_then(|bytes| text::decode(&bytes).map(str::to_owned))
+        .doing(|| format!("Could not read the manifest in {what}"))?;
+    // As from cron, where a forgotten argument must not pass for a run with nothing to do.
+    if code.trim().is_empty() {
+        fail!("There is no manifest in {what}; see 'poppet apply --help'");
+    }
+    Ok(Manifest::Code(code))
 }
 
 fn run(mut arguments: Arguments) -> Result<u8> {
@@ -92,6 +98,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         (Some(code), None, []) => Input::Manifest(Manifest::Code(code)),
         (None, Some(name), []) => Input::Catalog(read_catalog(&name)?.into()),
         (None, None, [name]) => Input::Manifest(read_manifest(name)?),
+        (None, None, []) if !std::io::stdin().is_terminal() => Input::Manifest(read_manifest("-")?),
         _ => fail!("Give one manifest, -e CODE or --catalog FILE; see 'poppet apply --help'"),
     };
 

@@ -1,7 +1,8 @@
 //! A command that stays, and that is spoken to in lines.
 //!
 //! While it is at work it is the run's command like any other: a stop ends it with all that it
-//! started, and so does the run's death. While it is idle it is left to notice the end of its input.
+//! started, and so does the run's death. While it is idle it is left to notice the end of its
+//! input.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};

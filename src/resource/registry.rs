@@ -4,8 +4,8 @@
 //! resource needs it, since learning a type may be slow. Its answer is kept, a refusal too, so that
 //! all the resources of a type fare alike.
 //!
-//! The source's type of the same name is a registered type's understudy: it takes the resources that
-//! ask for something which the registered one lacks.
+//! The source's type of the same name is a registered type's understudy: it takes the resources
+//! that ask for something which the registered one lacks.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

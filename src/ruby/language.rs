@@ -95,12 +95,12 @@ fn visit(value: &Value, see: &mut dyn FnMut(&Value)) {
 impl Ruby {
     /// The directories of the environment's modules on this host.
     pub fn modules(&self) -> Result<Vec<PathBuf>> {
-        let lack = Error::unsupported("compiling a manifest");
-        self.session.step_in(&lack).map_err(|cause| {
+        self.session.wake().map_err(|cause| {
             cause.reworded(|cause| {
                 format!(
-                    "{cause}; compile it where Puppet's compiler is, with 'puppet catalog compile', \
-                     then use 'poppet apply --catalog FILE'"
+                    "Applying a manifest needs Puppet's compiler, which cannot be run since \
+                     {cause}; compile it elsewhere with 'puppet catalog compile', then use 'poppet \
+                     apply --catalog FILE'"
                 )
             })
         })?;

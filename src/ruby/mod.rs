@@ -1,9 +1,9 @@
 //! The site's own Ruby: its types, providers, facts and functions, run by the host's Ruby.
 //!
 //! A helper process does only what is asked of it. It never walks the catalog: to the engine a Ruby
-//! type is a [`crate::resource::ResourceType`] like any other, and each step of a resource's turn is
-//! one request. No helper starts until something needs it, and the one for facts has ended before
-//! the one for the catalog starts, so that neither pays for the other's memory.
+//! type is a [`crate::resource::ResourceType`] like any other, and each step of a resource's turn
+//! is one request. No helper starts until something needs it, and the one for facts has ended
+//! before the one for the catalog starts, so that neither pays for the other's memory.
 //!
 //! | File | Job |
 //! |---|---|

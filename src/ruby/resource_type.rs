@@ -54,7 +54,7 @@ impl TypeSource for Source {
     fn learn(&self, name: &str, mut lack: Error) -> Result<Rc<dyn ResourceType>> {
         let session = &self.0;
         if session.site.settings.ruby_types.iter().any(|listed| listed.eq_ignore_ascii_case(name)) {
-            lack = Error::unsupported(format_args!("the type '{name}', which is in ruby_types,"));
+            lack = Error::unsupported(format_args!("the type '{name}' while it is in ruby_types"));
         }
         session.step_in(&lack)?;
         let description: Option<Description> = session
@@ -119,6 +119,12 @@ impl ResourceType for RubyType {
         let session = &self.session;
         let reference = &declaration.reference;
         session.show(catalog)?;
+        if session.mirror.borrow().fatal.contains(reference) {
+            return Err(Error::of(
+                ErrorKind::Crashed,
+                "Ruby ended while it checked the parameters",
+            ));
+        }
         let request = Request::Declare { declaration: Sent::of(declaration) };
         let Declared { identity, traits } = match required(session.ask(&request, Some(declaration)))
         {
@@ -186,7 +192,7 @@ fn in_puppets_words(declaration: &Declaration, cause: &Error) -> Error {
 impl Ruby {
     /// None if there is no Ruby.
     pub fn type_names(&self) -> Result<Vec<String>> {
-        if self.session.step_in(&Error::unsupported("other types")).is_err() {
+        if self.session.wake().is_err() {
             return Ok(Vec::new());
         }
         required(self.session.ask(&Request::ListTypes, None))

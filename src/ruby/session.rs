@@ -1,7 +1,7 @@
 //! The helper for one catalog: starting it when it is first needed, and again after it crashes.
 //!
-//! A crash fails the request at hand and no other. But a helper that cannot be started or brought up
-//! to date is not tried again, since each try takes seconds and would end alike.
+//! A crash fails the request at hand and no other. But a helper that cannot be started or brought
+//! up to date is not tried again, since each try takes seconds and would end alike.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -73,20 +73,27 @@ impl Session {
         let _ = self.refusal.set(error!("Ruby has been closed"));
     }
 
-    /// Starts the helper for something that poppet lacks. If there is none, the error is `lack`
-    /// with the reason.
+    /// Starts the helper, unless it is running. The error says why there is none.
+    pub fn wake(&self) -> Result<()> {
+        let helper = self.take_helper()?;
+        self.helper.replace(Some(helper));
+        Ok(())
+    }
+
+    /// [`Self::wake`], for something that poppet lacks. If there is no helper, the error is `lack`,
+    /// and the reason is logged once.
     pub fn step_in(&self, lack: &Error) -> Result<()> {
-        if self.site.is_ruby_off() {
-            return Err(lack.clone());
-        }
-        match self.take_helper() {
-            Ok(helper) => {
-                self.helper.replace(Some(helper));
-                Ok(())
-            }
+        let is_news = self.refusal.get().is_none() && !self.site.is_ruby_off();
+        match self.wake() {
+            Ok(()) => Ok(()),
             Err(cause) if cause.kind() == ErrorKind::Stopped => Err(cause),
             Err(cause) => {
-                Err(lack.clone().reworded(|lack| format!("{lack} without Ruby, and {cause}")))
+                if is_news {
+                    log::warning(format_args!(
+                        "What is not built in cannot go to Ruby, since {cause}; see poppet-ruby(7)"
+                    ));
+                }
+                Err(lack.clone())
             }
         }
     }

@@ -65,8 +65,8 @@ impl Site {
         }
     }
 
-    /// The Rubies to try, in order. None is ever found by running `puppet` or `facter`, since poppet
-    /// may be installed under those names.
+    /// The Rubies to try, in order. None is ever found by running `puppet` or `facter`, since
+    /// poppet may be installed under those names.
     pub(super) fn rubies(&self) -> Vec<PathBuf> {
         match &self.settings.ruby {
             _ if self.is_ruby_off() => Vec::new(),

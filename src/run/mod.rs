@@ -1,7 +1,7 @@
 //! One run: lock, choose a server, facts, catalog, apply, report.
 //!
-//! This is where the engine, the types, Ruby and the client meet; none of them knows the others. Whatever
-//! becomes of a run, it leaves a report and a summary, and its exit code tells the truth.
+//! This is where the engine, the types, Ruby and the client meet; none of them knows the others.
+//! Whatever becomes of a run, it leaves a report and a summary, and its exit code tells the truth.
 //!
 //! | File | Job |
 //! |---|---|

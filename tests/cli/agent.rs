@@ -33,7 +33,7 @@ fn a_run_uses_one_connection_and_leaves_the_files_that_monitoring_reads() {
 
     server.state().asked.clear();
     server.test(&scratch, &[]).exits(2).says("(corrective)");
-    assert_eq!((server.requests("").len(), server.state().connections), (3, 2));
+    assert_eq!((server.requests("").len(), server.state().connections), (4, 2));
 }
 
 #[test]
@@ -258,17 +258,37 @@ fn a_proxy_carries_the_run_and_plain_downloads() {
 }
 
 #[test]
-fn a_missing_ruby_fact_is_warned_of_once_and_check_needs_the_listing() {
+fn a_fact_file_is_known_by_its_content_and_fetched_only_when_that_changes() {
     let (server, scratch) = Server::with_node(&[count()]);
-    let listing = ["facter/role.rb", "facter/root_home.rb"]
-        .map(|path| json!({"relative_path": path, "type": "file"}));
-    server.on("/file_metadatas/plugins?", "200 OK", json!(listing).to_string());
-    server.test(&scratch, &[]).exits(2).says("compiled without them: role.rb.");
-    server.test(&scratch, &[]).exits(2).never_says("role.rb");
-    assert_eq!(server.requests("/file_metadatas/plugins?").len(), 1);
+    let publish = |checksum: &str, ruby: &str| {
+        let checksum = json!({"value": checksum});
+        let file =
+            json!({"relative_path": "facter/root_home.rb", "type": "file", "checksum": checksum});
+        server.on("/file_metadatas/plugins?", "200 OK", json!([file]).to_string());
+        server.on("/file_content/plugins/facter/root_home.rb", "200 OK", ruby);
+    };
+    publish("{sha256}1", "Facter.add(:role) {}");
+    let lack = "missing, since Ruby is turned off: root_home.rb (role).";
+    server.test(&scratch, &["--noop"]).exits(0).says(lack);
+    server.test(&scratch, &[]).exits(2).says(lack);
+    assert_eq!(server.requests("/file_content/plugins/").len(), 1);
+    scratch.run(&["facts", "root_home", "--value-only"]).exits(0).never_says("/");
+    scratch.run(&["status"]).exits(1).says("Missing fact: root_home.rb");
+
+    publish("{sha256}2", "Facter.add(:tier) {}");
+    server.test(&scratch, &[]).exits(2).says("root_home.rb (tier).");
+    server
+        .test(&scratch, &["--accepted_missing_facts", "root_home.rb"])
+        .exits(2)
+        .never_says("tier");
+
+    // With no listing, the last one stands, unless that is too unsure.
+    server.on("/file_metadatas/plugins?", "403 Forbidden", "no");
+    server.test(&scratch, &[]).exits(2).says("Error 403").says("root_home.rb (tier).");
+    let strict = ["--accepted_missing_facts", "root_home", "--refuse_missing_facts"];
+    server.test(&scratch, &strict).exits(1).says("Error 403");
 
     // A check that got further would start any Ruby agent on this machine: the lab tests that.
-    server.on("/file_metadatas/plugins?", "403 Forbidden", "no");
     let ran =
         scratch.run(&["check", "--server", "localhost", "--serverport", &server.port.to_string()]);
     ran.exits(1).says("Error 403").never_says("Verdict");

@@ -117,6 +117,7 @@ fn each_help_fits_a_screen_and_has_an_example() {
 #[test]
 fn what_needs_the_compiler_says_so() {
     let scratch = Scratch::new();
+    scratch.write("site.pp", "notify { 'a': }");
     for words in [
         &["apply", "site.pp"][..],
         &["apply", "-e", "notify { 'a': }"],

@@ -14,6 +14,7 @@ mod limits;
 mod modules;
 mod package;
 mod records;
+mod ruby;
 mod server;
 mod service;
 mod sources;

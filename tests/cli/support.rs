@@ -54,6 +54,10 @@ impl Scratch {
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_poppet"));
         command.args(words).args(["--certname", "node.test"]).current_dir(&self.root);
+        // Only the lab may run Puppet's own code.
+        if !words.contains(&"--ruby") {
+            command.args(["--ruby", "none"]);
+        }
         command.env("HOME", &self.root).env_remove("NOTIFY_SOCKET").env_remove("NO_COLOR");
         for name in ["https_proxy", "http_proxy", "no_proxy"] {
             command.env_remove(name).env_remove(name.to_uppercase());

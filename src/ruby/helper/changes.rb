@@ -97,9 +97,8 @@ module Poppet
         resource = entry.resource
         RELATIONSHIPS.each do |name|
           now = resource.parameter(name)&.value
-          next unless now.is_a?(Array) && now.size > [Changes.given(resource)[name]].flatten.compact.size
-
-          Changes.note(resource, name, now)
+          given = [Changes.given(resource)[name]].flatten.compact
+          Changes.note(resource, name, now) if now.is_a?(Array) && now.size > given.size
         end
       end
     end

@@ -65,9 +65,9 @@ module Poppet
 
     # @rbs () -> bot
     def abandon
-      children = Dir.glob('/proc/[0-9]*').group_by { |directory| parent_of(directory) }
+      children = Dir.glob('[0-9]*', base: '/proc').map(&:to_i).group_by { |pid| parent_of(pid) }
       family = [@pid]
-      family.each { |pid| family.concat(children.fetch(pid, []).map { |it| File.basename(it).to_i }) }
+      family.each { |pid| family.concat(children.fetch(pid, [])) }
       family.drop(1).each do |pid|
         Process.kill('KILL', pid)
       rescue SystemCallError
@@ -76,9 +76,9 @@ module Poppet
       exit!(1)
     end
 
-    # @rbs (String) -> Integer?
-    def parent_of(directory)
-      File.binread("#{directory}/status")[/^PPid:\s*(\d+)/, 1].to_i
+    # @rbs (Integer) -> Integer?
+    def parent_of(pid)
+      File.binread("/proc/#{pid}/status")[/^PPid:\s*(\d+)/, 1].to_i
     rescue SystemCallError
       nil
     end

@@ -101,6 +101,17 @@ module Poppet
       end
     end
 
+    # Facter would let one bad file cost the facts of all the others.
+    # @rbs (String) { () -> untyped } -> untyped
+    def loading(file)
+      step(file) do
+        yield
+      rescue StandardError, ScriptError => e
+        message = Wire.text("Could not load #{file}: #{e.message}")
+        @channel.tell(log: { level: :err, message: message, source: 'Facter' })
+      end
+    end
+
     private
 
     # @rbs () -> LegacyFacter::Util::Loader
@@ -171,7 +182,7 @@ module Poppet
       facts = self
       Facter.define_singleton_method(:core_value) { |name| facts.built_in(name.to_s) }
       LegacyFacter::Util::Loader.prepend(Module.new do
-        define_method(:kernel_load) { |file| facts.step(file) { super(file) } }
+        define_method(:kernel_load) { |file| facts.loading(file) { super(file) } }
       end)
       Facter::Util::Fact.prepend(Module.new do
         define_method(:value) { facts.step(Array(location).first, name) { super() } }

@@ -13,7 +13,8 @@ module Poppet
 
     # @rbs (Hash[String, untyped]) -> bool
     def find_function(request)
-      !Puppet.lookup(:loaders).private_environment_loader.load(:function, request['name'].delete_prefix('::')).nil?
+      loader = Puppet.lookup(:loaders).private_environment_loader
+      !loader.load(:function, request['name'].delete_prefix('::')).nil?
     end
 
     # @rbs (Hash[String, untyped]) -> untyped
@@ -24,9 +25,11 @@ module Poppet
       end
     end
 
+    # It raises if this host has no such environment.
     # @rbs (Hash[String, untyped]) -> Array[String]
     def list_modules(_request)
-      Puppet.lookup(:environments).get!(environment.name).modules.map(&:path)
+      Puppet.lookup(:environments).get!(environment.name)
+      environment.modules.map(&:path)
     end
 
     # The catalog, in the JSON that a server would send.
@@ -34,7 +37,8 @@ module Poppet
     def compile(request)
       Puppet[:code] = request['code'] if request['code']
       own = request['path'] ? environment.override_with(manifest: request['path']) : environment
-      Puppet.override(current_environment: own, loaders: Puppet::Pops::Loaders.new(own, false, false)) do
+      loaders = Puppet::Pops::Loaders.new(own, false, false)
+      Puppet.override(current_environment: own, loaders: loaders) do
         catalog = Puppet::Parser::Compiler.compile(node(request['node'], own)).filter(&:virtual?)
         catalog.resources.each { |resource| localize_source(resource) }
         JSON.generate(catalog.to_data_hash, max_nesting: false)
@@ -72,15 +76,18 @@ module Poppet
       source = resource[:source] if WITH_SOURCE.include?(resource.type)
       return unless source
 
-      resource[:source] = source.is_a?(Array) ? source.map { |it| local_path(it) } : local_path(source)
+      resource[:source] = local_path(source)
     end
 
     # @rbs (untyped) -> untyped
     def local_path(url)
+      return url.map { |it| local_path(it) } if url.is_a?(Array)
+
       name, path = url.match(%r{\Apuppet:///modules/([^/]+)(.*)\z})&.captures if url.is_a?(String)
       return url unless name
 
-      File.join(environment.module(name)&.path || File.join(environment.full_modulepath.first.to_s, name), 'files', path)
+      home = environment.module(name)&.path || "#{environment.full_modulepath.first}/#{name}"
+      File.join(home, 'files', path)
     end
   end
 end

@@ -61,8 +61,9 @@ module Poppet
       library = self
       Object.autoload(:Puppet, 'puppet')
       Object.send(:define_method, :require) do |feature|
-        library.load if feature.to_s.match?(%r{\Apuppet(/|\z)})
-        super(feature)
+        # An autoload counts only if its require says that it loaded something.
+        is_new = feature.to_s.match?(%r{\Apuppet(/|\z)}) && library.load
+        super(feature) || is_new
       end
       Object.send(:private, :require)
       Module.prepend(Module.new do
@@ -107,9 +108,11 @@ module Poppet
 
     # @rbs () -> void
     def enter_environment
-      local = Puppet.lookup(:environments).get(@setup['environment']) if @setup['run_mode'] == 'user'
+      name = @setup['environment']
+      local = Puppet.lookup(:environments).get(name) if @setup['run_mode'] == 'user'
       Puppet[:default_file_terminus] = 'file_server' if local
-      environment = local || Puppet::Node::Environment.remote(@setup['environment'])
+      environment = local&.override_from_commandline(Puppet.settings) ||
+                    Puppet::Node::Environment.remote(name)
       context = { current_environment: environment, rich_data: true }
       context.update(@setup['server'].transform_keys(&:to_sym)) if @setup['server']
       Puppet.push_context_global(context)

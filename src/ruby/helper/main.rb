@@ -21,7 +21,8 @@ module Poppet
     def answer(request)
       { value: dispatch(request['ask'], request), **news }
     rescue SystemExit => e
-      @channel.tell(log: { level: :warning, message: Wire.text(e.message) }) unless e.message == 'exit'
+      reason = Wire.text(e.message)
+      @channel.tell(log: { level: :warning, message: reason }) unless reason == 'exit'
       raise
     rescue Exception => e # rubocop:disable Lint/RescueException -- the site's code may raise any
       { error: Wire.text(e.message), is_unprepared: e.is_a?(Turn::Unprepared), **news }
@@ -37,7 +38,7 @@ module Poppet
     # @rbs (String, Hash[String, untyped]) -> untyped
     def dispatch(name, request)
       case name
-      when 'set_up' then set_up(request)
+      when 'set_up' then configure(request)
       when 'gather_facts' then @facts.gather(request)
       when 'load_puppet' then load_puppet(request['facts'])
       when 'begin_catalog' then begin_catalog
@@ -55,9 +56,10 @@ module Poppet
     end
 
     # @rbs (Hash[String, untyped]) -> nil
-    def set_up(setup)
+    def configure(setup)
       # A daemon that a provider starts must not be left with a pipe of poppet's.
-      [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, 'w') } unless setup['log_level'] == 'debug'
+      is_heard = setup['log_level'] == 'debug'
+      [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, 'w') } unless is_heard
       @facts = Facts.new(@channel, setup)
       @library = Library.new(@channel, setup)
       nil
@@ -85,7 +87,7 @@ module Poppet
     # @rbs (Hash[String, untyped]) -> untyped
     def for_resource(request)
       entry = @mirror.fetch(request['reference'])
-      raise "Ruby could not make #{request['reference']} again after it was restarted" if entry.stub
+      raise 'Ruby could not make the resource again after its restart' if entry.stub
 
       resource = entry.resource
       # A generated resource has its noop from poppet.

@@ -16,11 +16,14 @@ module Poppet
     # @rbs (Library) -> void
     def initialize(library)
       @library = library
-      @catalog = Puppet::Resource::Catalog.new(Puppet[:node_name_value], Puppet.lookup(:current_environment))
+      environment = Puppet.lookup(:current_environment)
+      @catalog = Puppet::Resource::Catalog.new(Puppet[:node_name_value], environment)
       @entries = {}
       @by_resource = {}.compare_by_identity
       @added = added = []
-      catalog.define_singleton_method(:add_resource) { |*all| super(*all).tap { added.concat(all) } }
+      catalog.define_singleton_method(:add_resource) do |*resources|
+        super(*resources).tap { added.concat(resources) }
+      end
     end
 
     # @rbs (String) -> Entry
@@ -36,7 +39,9 @@ module Poppet
     # As poppet knows it, since a type may give its resource another title.
     # @rbs (Puppet::Type | Puppet::Resource | String) -> String
     def reference_of(resource)
-      entry_of(resource)&.reference || Wire.text(resource.respond_to?(:ref) ? resource.ref : resource)
+      return entry_of(resource).reference if entry_of(resource)
+
+      Wire.text(resource.respond_to?(:ref) ? resource.ref : resource)
     end
 
     # The resource that poppet has already, of which this one would be a duplicate.
@@ -44,7 +49,8 @@ module Poppet
     def twin_of(resource)
       names = [resource.title]
       names << resource.name if resource.isomorphic? && resource.uniqueness_key.size == 1
-      names.map { |name| catalog.resource(resource.type.to_s, name.to_s) }.find { |it| entry_of(it) }
+      found = names.map { |name| catalog.resource(resource.type.to_s, name.to_s) }
+      found.find { |it| entry_of(it) }
     end
 
     # The type's own checks, which wait until the catalog is whole.
@@ -63,14 +69,16 @@ module Poppet
     # Takes in what poppet's catalog has gained.
     # @rbs (Hash[String, untyped]) -> void
     def extend_with(request)
-      catalog.add_class(*request['resources'].select { |it| it['type'] == 'Class' }.map { |it| it['title'].downcase })
+      classes = request['resources'].select { |it| it['type'] == 'Class' }
+      catalog.add_class(*classes.map { |it| it['title'].downcase })
       request['resources'].each { |data| list(data) }
       request['edges'].each do |references|
         container, member = @entries.values_at(*references)
         next unless container && member
 
         member.container ||= container.resource
-        catalog.add_edge(container.resource, member.resource) unless catalog.edge?(container.resource, member.resource)
+        ends = [container.resource, member.resource]
+        catalog.add_edge(*ends) unless catalog.edge?(*ends)
       end
     end
 
@@ -92,7 +100,8 @@ module Poppet
     def adopt(resource, maker)
       sent = Changes.given(resource).to_h { |name, _| [name.to_s, SET_HERE] }
       resource.catalog = catalog
-      enter(Wire.text(resource.ref), Entry.new(resource: resource, sent: sent, container: maker.container))
+      entry = Entry.new(resource: resource, sent: sent, container: maker.container)
+      enter(Wire.text(resource.ref), entry)
     end
 
     # Those that the site's code put in the catalog itself, as some types do instead of generating.
@@ -127,7 +136,7 @@ module Poppet
     def copy(data)
       bare = data.merge('parameters' => {}, 'deferred' => [], 'sensitive' => [])
       [data, bare, bare.merge('is_container' => true)].each do |given|
-        entry = Entry.new(resource: build(given), sent: given['parameters'], stub: !given.equal?(data))
+        entry = Entry.new(resource: build(given), sent: given['parameters'], stub: given != data)
         return enter(data['reference'], entry)
       rescue StandardError, ScriptError
         next
@@ -172,7 +181,7 @@ module Poppet
     # Puppet does not validate one of these. poppet sends the value at the resource's turn.
     # @rbs (String) -> untyped
     def placeholder(name)
-      Puppet::Pops::Evaluator::DeferredValue.new(-> { raise "#{name} is Deferred, and not resolved yet" })
+      Puppet::Pops::Evaluator::DeferredValue.new(-> { raise "#{name} is not resolved yet" })
     end
 
     # The agent hands a Binary to types as a string.
@@ -189,12 +198,13 @@ module Poppet
     # @rbs (Entry, Hash[String, untyped]) -> void
     def update(entry, data)
       resource = entry.resource
-      changed = data['parameters'].reject { |name, value| [SET_HERE, value].include?(entry.sent[name]) }
+      changed = data['parameters'].reject { |name, it| [SET_HERE, it].include?(entry.sent[name]) }
       entry.sent = entry.sent.merge(changed)
       changed.each { |name, value| resource[name] = without_binary(Wire.decode(value)) }
-      resolved_to_undef = resource.parameters.select do |name, parameter|
-        parameter.value.is_a?(Puppet::Pops::Evaluator::DeferredValue) && !data['deferred'].include?(name.to_s)
+      waiting = resource.parameters.select do |_, parameter|
+        parameter.value.is_a?(Puppet::Pops::Evaluator::DeferredValue)
       end
+      resolved_to_undef = waiting.reject { |name, _| data['deferred'].include?(name.to_s) }
       resolved_to_undef.each_key { |name| resource.delete(name) }
       data['sensitive'].each { |name| resource.property(name)&.sensitive = true }
       resource.validate_resource unless changed.empty? && resolved_to_undef.empty?

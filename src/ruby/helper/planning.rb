@@ -25,8 +25,8 @@ module Poppet
     # @rbs (Hash[String, untyped]) -> Hash[Symbol, untyped]
     def declare(request)
       resource = @mirror.own(request['declaration']).resource
-      { refreshes_itself: resource.self_refresh? ? true : false,
-        follows_generated: resource.depthfirst? ? true : false,
+      { refreshes_itself: Wire.flag(resource.self_refresh?),
+        follows_generated: Wire.flag(resource.depthfirst?),
         identity: (Planning.identity(resource.uniqueness_key) if resource.isomorphic?) }
     end
 
@@ -45,7 +45,8 @@ module Poppet
       resource = entry.resource
       resource.pre_run_check
       Changes::RELATIONSHIPS.flat_map do |kind|
-        automatic = resource.send("auto#{kind}", @mirror.catalog).flat_map { |it| [it.source, it.target] }
+        edges = resource.send("auto#{kind}", @mirror.catalog)
+        automatic = edges.flat_map { |edge| [edge.source, edge.target] }
         others = [resource.parameter(kind)&.value, automatic].flatten.compact - [resource]
         others.grep_v(Puppet::Pops::Evaluator::DeferredValue).map do |other|
           [kind, @mirror.reference_of(other)]

@@ -35,7 +35,8 @@ module Poppet
       declarations = @changes.declare(made, entry)
       made.each { |it| @mirror.entry_of(it)&.prefetched ||= @prefetches.key?(it.provider.class) }
       places = made.each_with_index.to_h { |it, place| [it.name, place] }
-      declarations.zip(made.map { |it| places.values_at(*(it.ancestors - [it.name])).compact.first })
+      parents = made.map { |it| places.values_at(*(it.ancestors - [it.name])).compact.first }
+      declarations.zip(parents)
     end
 
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> Array[Hash[Symbol, untyped]]
@@ -45,7 +46,7 @@ module Poppet
       entry.current = resource.retrieve_resource.to_hash
       ([resource.property(:ensure)].compact | resource.properties).map do |property|
         { name: property.name, is: Wire.encode(entry.current[property.name]),
-          is_sensitive: property.sensitive ? true : false, wish: wish(property) }
+          is_sensitive: Wire.flag(property.sensitive), wish: wish(property) }
       end
     end
 
@@ -54,19 +55,20 @@ module Poppet
     def compare(entry, request)
       property, current = property_of(entry, request)
       matters = property.name == :ensure || entry.resource.present?(entry.current)
-      return { wish: wish(property) } if !matters || !property.should || property.safe_insync?(current)
+      is_in_sync = !matters || !property.should || property.safe_insync?(current)
+      return { wish: wish(property) } if is_in_sync
 
       event = property.event
-      { wish: wish(property),
-        change: { event_name: event.name, absorbs_refresh: event.invalidate_refreshes ? true : false } }
+      change = { event_name: event.name, absorbs_refresh: Wire.flag(event.invalidate_refreshes) }
+      { wish: wish(property), change: change }
     end
 
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> Hash[Symbol, untyped]
     def sync(entry, request)
       property, current = property_of(entry, request)
       property.sync
-      { message: (Wire.text(property.change_to_s(current, property.should)) unless property.sensitive),
-        is_unfinished: @concluding.include?(entry.resource.provider.class) }
+      message = Wire.text(property.change_to_s(current, property.should)) unless property.sensitive
+      { message: message, is_unfinished: @concluding.include?(entry.resource.provider.class) }
     end
 
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> nil
@@ -85,13 +87,15 @@ module Poppet
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> bool
     def check_drift(entry, request)
       property, current = property_of(entry, request)
-      property.idempotent? && property.insync_values?(Wire.decode(request['former']), current) == false
+      former = Wire.decode(request['former'])
+      Wire.flag(property.idempotent? && property.insync_values?(former, current) == false)
     end
 
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> String
     def show_is(entry, request)
       property, current = property_of(entry, request)
-      Wire.text(property.is_to_s(request['recorded'].nil? ? current : Wire.decode(request['recorded'])))
+      shown = request['recorded'].nil? ? current : Wire.decode(request['recorded'])
+      Wire.text(property.is_to_s(shown))
     end
 
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> String
@@ -132,8 +136,9 @@ module Poppet
       @concluding |= [provider] if provider.respond_to?(:post_resource_eval)
       return unless provider.respond_to?(:prefetch)
 
-      @prefetches[provider] = prefetch_all(entry, provider) unless entry.prefetched || @prefetches[provider] == false
-      return if @prefetches[provider]
+      is_due = !entry.prefetched && @prefetches[provider] != false
+      @prefetches[provider] = prefetch_all(entry, provider) if is_due
+      return unless @prefetches[provider] == false
 
       raise Unprepared, "Prefetch failed for #{entry.resource.type} provider '#{provider.name}'"
     end
@@ -141,8 +146,11 @@ module Poppet
     # @rbs (Mirror::Entry, Class) -> bool
     def prefetch_all(first, provider)
       type = first.resource.class
-      entries = (@mirror.listed + [first]).select { |it| !it.stub && !it.prefetched && it.resource.instance_of?(type) }
-      entries.each { |it| it.resource.provider ||= provider.name } if provider == type.defaultprovider
+      entries = (@mirror.listed + [first]).select { |it| it.resource.instance_of?(type) }
+      entries.reject! { |it| it.stub || it.prefetched }
+      if provider == type.defaultprovider
+        entries.each { |it| it.resource.provider ||= provider.name }
+      end
       entries.select! { |it| it.resource.provider.instance_of?(provider) }
       entries.each { |it| it.prefetched = true }
       provider.prefetch(entries.to_h { |it| [it.resource.name, it.resource] })

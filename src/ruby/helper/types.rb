@@ -17,7 +17,8 @@ module Poppet
       return unless type
 
       attributes = (type.validproperties + type.parameters).map do |name|
-        { name: name, is_property: type.attrtype(name) == :property, doc: doc(type.attrclass(name)) }
+        is_property = type.attrtype(name) == :property
+        { name: name, is_property: is_property, doc: doc(type.attrclass(name)) }
       end
       { doc: doc(type), attributes: attributes, is_refreshable: type.method_defined?(:refresh),
         providers: type.providers.sort.map { |name| [name, doc(type.provider(name))] } }
@@ -30,14 +31,20 @@ module Poppet
       finder = Puppet::Resource.indirection
       found = request['title'] ? [finder.find(key)] : finder.search(key, {})
       found.map do |resource|
-        resource = resource.prune_parameters(parameters_to_include: [:provider]) if resource.is_a?(Puppet::Resource)
-        parameters = resource.respond_to?(:parameters) ? resource.parameters : resource.values
         { reference: "#{request['type_name']}[#{Wire.text(resource.title)}]",
-          parameters: parameters.map { |name, value| [name, Wire.encode(value)] } }
+          parameters: shown(resource).map { |name, value| [name, Wire.encode(value)] } }
       end
     end
 
     private
+
+    # The Resource API has a class of its own for this.
+    # @rbs (untyped) -> Hash[Symbol, untyped]
+    def shown(resource)
+      return resource.values.slice(*resource.filtered_keys) unless resource.is_a?(Puppet::Resource)
+
+      resource.prune_parameters(parameters_to_include: [:provider]).parameters
+    end
 
     # @rbs (untyped) -> String
     def doc(documented)

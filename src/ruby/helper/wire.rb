@@ -25,6 +25,12 @@ module Poppet
       Puppet::Pops::Serialization::FromDataConverter.convert(data)
     end
 
+    # The site's code may give any value for true or false.
+    # @rbs (untyped) -> bool
+    def flag(value)
+      value ? true : false
+    end
+
     # Text for people, in which a stray byte must not cost the message.
     # @rbs (untyped) -> String
     def text(value)
@@ -52,7 +58,8 @@ module Poppet
     # @rbs (untyped) -> untyped
     def encode_object(value)
       case value
-      when Puppet::Pops::Types::PSensitiveType::Sensitive then rich('Sensitive', encode(value.unwrap))
+      when Puppet::Pops::Types::PSensitiveType::Sensitive
+        rich('Sensitive', encode(value.unwrap))
       when Puppet::Provider then value.class.name.to_s
       when Puppet::Resource, Puppet::Type then text(value.ref)
       else

@@ -124,8 +124,9 @@ impl<'a> FactFiles<'a> {
     fn with_ruby(self, layers: Layers, resolved: &Resolved) -> Gathered {
         let mut missing = Missing { files: Vec::new(), reason: "Ruby could not run them".into() };
         let mut from_ruby = Vec::new();
-        for (path, file) in self.for_ruby {
+        for (path, mut file) in self.for_ruby {
             if resolved.failed.contains(&path) || !path.is_file() {
+                file.facts.retain(|fact| resolved.facts.get(fact).is_undef());
                 missing.files.push(file);
             } else {
                 from_ruby.push(file.name);
