@@ -17,3 +17,7 @@ Metrics/PerceivedComplexity: { Max: 12 }
 
 Style/Documentation:
   Exclude: ['tests/**/*']
+
+# The Resource API finds a provider by this spelling.
+Style/ClassAndModuleChildren:
+  Exclude: ['tests/**/*']

@@ -83,7 +83,9 @@ impl Transaction<'_, '_> {
         let mut body = self.plan.items[id].body.take();
         if let Body::Waiting(_) = body {
             self.plan.host.resolve_deferred(&mut self.plan.catalog[id])?;
-            body = Body::parse(&self.plan.catalog, &self.plan.catalog[id])?;
+            self.plan.items[id].body = Body::parse(&self.plan.catalog, &self.plan.catalog[id])?;
+            self.plan.items[id].heed_noop();
+            body = self.plan.items[id].body.take();
         }
         match body {
             Body::Ready(resource) => Ok(resource),

@@ -16,6 +16,11 @@ pub(super) struct Wording<'a> {
 
 impl Wording<'_> {
     pub fn would_change(&self) -> String {
+        if !self.property.sensitive
+            && let Some(own_words) = self.resource.describe_noop(self.cx, self.property)
+        {
+            return own_words;
+        }
         format!("current_value {}, should be {} (noop)", self.is(), self.should())
     }
 

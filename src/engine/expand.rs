@@ -23,8 +23,15 @@ impl Plan<'_> {
         let mut grafts: Vec<Graft> = Vec::with_capacity(generated.len());
         let mut result = Ok(());
         for Generated { declaration, resource, after } in generated {
-            let added = match self.catalog.twin(&declaration) {
-                Some(twin) if self.graph.is_taken(self.items[twin].entry) => Err(error!(
+            let twin = self.catalog.twin(&declaration);
+            let is_applied = twin.is_some_and(|id| self.graph.is_taken(self.items[id].entry));
+            // Nothing is asked of it, so it only keeps its place in the list.
+            if is_applied && declaration.parameters.is_empty() {
+                grafts.push(Graft { node: maker, after: maker });
+                continue;
+            }
+            let added = match twin {
+                Some(_) if is_applied => Err(error!(
                     "{} has been applied already; it must come after this resource",
                     declaration.reference
                 )),
@@ -48,6 +55,7 @@ impl Plan<'_> {
             }
         }
 
+        grafts.retain(|graft| graft.node != maker);
         let sentinel = self.add_node(self.nodes[maker].id, Role::Sentinel, self.rank_after(maker));
         // An amended resource comes before the sentinel, so it cannot also wait for it.
         let amended: HashSet<NodeId> =

@@ -50,7 +50,15 @@ impl Item {
             item.is_refreshable =
                 types.find(declaration.type_name).is_ok_and(|it| it.is_refreshable());
         }
+        item.heed_noop();
         Ok(item)
+    }
+
+    /// After its body has been parsed.
+    pub fn heed_noop(&mut self) {
+        if self.body.resource().is_some_and(|resource| resource.asks_for_noop()) {
+            self.noop = Some(true);
+        }
     }
 }
 

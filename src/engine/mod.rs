@@ -7,7 +7,7 @@
 //!
 //! | Step | Files |
 //! |---|---|
-//! | planning | `plan` leads; `item` parses, then `contain`, `generate` and `link` |
+//! | planning | `plan` leads; `item` parses, then `contain`, `generate`, `prepare` and `link` |
 //! | walking | `transaction` leads; `graph` picks the next, `select` and `failures` skip |
 //! | one resource | `evaluate` leads; `expand` and `amend`, `harness` and `event`, then `refresh` |
 //! | only looking | `review`, `cycles`, `dot` |
@@ -26,6 +26,7 @@ mod harness;
 mod item;
 mod link;
 mod plan;
+mod prepare;
 mod refresh;
 mod review;
 mod rules;

@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use super::graph::{Graph, NodeId, Rank};
-use super::item::{Body, Item, hand_over_inseparables, invalid};
+use super::item::{Body, Item, hand_over_inseparables};
 use super::rules::Rules;
 use crate::base::error::{Result, fail};
 use crate::catalog::Containment;
@@ -70,27 +70,10 @@ impl<'a> Plan<'a> {
             plan.add(declaration, body, no_containers.clone())?;
         }
         plan.contain(containment)?;
-        let generation = plan.generate()?;
-        plan.prepare()?;
+        let mut generation = plan.generate()?;
+        plan.prepare(&mut generation.order)?;
         plan.link(generation)?;
         Ok(plan)
-    }
-
-    fn prepare(&mut self) -> Result<()> {
-        for id in 0..self.items.len() {
-            // The body leaves the plan for a moment, since its context borrows the rest.
-            let mut body = self.items[id].body.take();
-            if let Some(resource) = body.resource() {
-                match resource.prepare(&self.context(id)) {
-                    Ok(()) => {}
-                    Err(cause) if cause.is_confined() => body = Body::Doomed(cause),
-                    Err(cause) => return Err(invalid(&self.catalog[id], &cause)),
-                }
-            }
-            self.items[id].body = body;
-        }
-        self.adopt_amendments();
-        Ok(())
     }
 
     fn parse(&self, declaration: &mut Declaration) -> Result<Body> {

@@ -114,6 +114,11 @@ pub trait Resource {
         Ok(())
     }
 
+    /// Whether its type has made it noop, whatever its parameters say.
+    fn asks_for_noop(&self) -> bool {
+        false
+    }
+
     /// More resources, before the run. They come after this one and inherit as [`Generated`] does.
     fn generate(&mut self, _cx: &Context) -> Result<Vec<Declaration>> {
         Ok(Vec::new())
@@ -125,8 +130,9 @@ pub trait Resource {
     }
 
     /// Once the catalog is whole. An error refuses it, as one of [`ResourceType::parse`] does.
-    fn prepare(&mut self, _cx: &Context) -> Result<()> {
-        Ok(())
+    /// Resources that it adds inherit nothing, and have only the relationships that they declare.
+    fn prepare(&mut self, _cx: &Context) -> Result<Vec<Declaration>> {
+        Ok(Vec::new())
     }
 
     /// Puppet's `autorequire` and its kin.
@@ -210,6 +216,11 @@ pub trait Resource {
     /// A property's `should` in messages.
     fn show_should(&self, _cx: &Context, property: &Property) -> String {
         property.should.inspect_indented()
+    }
+
+    /// The message for a change that is only shown, if not Puppet 7's.
+    fn describe_noop(&self, _cx: &Context, _property: &Property) -> Option<String> {
+        None
     }
 
     /// The message after a sync, if not Puppet's usual "created", "removed" or "x changed 'a' to

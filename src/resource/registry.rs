@@ -30,6 +30,11 @@ pub trait TypeSource {
         Vec::new()
     }
 
+    /// The references of the resources that they have taken out of the catalog since the last call.
+    fn take_removals(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether a resource has asked that no other be applied after it, as a reboot does.
     fn ends_run(&self) -> bool {
         false

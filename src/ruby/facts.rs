@@ -34,14 +34,15 @@ impl<'a> Facter<'a> {
     /// Runs every file of facts but those in `stood_in_for`.
     pub fn resolve(mut self, layers: &Layers, stood_in_for: &[PathBuf]) -> Result<Resolved> {
         let whole_file = |file: &PathBuf| Step { file: file.clone(), fact: None };
-        let mut skipped: Vec<Step> = stood_in_for.iter().map(whole_file).collect();
+        let stood_in_for: Vec<Step> = stood_in_for.iter().map(whole_file).collect();
         let mut failed = Vec::new();
         loop {
-            let cause = match self.try_once(layers, &skipped, &mut failed) {
+            let cause = match self.try_once(layers, &stood_in_for, &mut failed) {
                 Ok(facts) => return Ok(Resolved { facts, failed }),
                 Err(cause) => cause,
             };
-            let culprit = self.helper.step.take().filter(|step| !skipped.contains(step));
+            let skipped = &self.site.skipped_facts;
+            let culprit = self.helper.step.take().filter(|step| !skipped.borrow().contains(step));
             let (ErrorKind::Crashed, Some(step)) = (cause.kind(), culprit) else {
                 return Err(cause);
             };
@@ -53,7 +54,7 @@ impl<'a> Facter<'a> {
                 None => log::warning(format!("The facts in {file} are left out: {cause}")),
             }
             failed.push(step.file.clone());
-            skipped.push(step);
+            skipped.borrow_mut().push(step);
             self.helper = Helper::start(self.site)?;
         }
     }
@@ -61,7 +62,7 @@ impl<'a> Facter<'a> {
     fn try_once(
         &mut self,
         layers: &Layers,
-        skipped: &[Step],
+        stood_in_for: &[Step],
         failed: &mut Vec<PathBuf>,
     ) -> Result<Value> {
         self.helper.set_up(self.site)?;
@@ -69,15 +70,13 @@ impl<'a> Facter<'a> {
             built_in: &layers.built_in(),
             stand_ins: &layers.stand_ins,
             external: &layers.external,
-            skipped,
+            stood_in_for,
         };
-        // A fact that fails does not fail the run, so it is no error.
         let mut on_log = |entry: LogEntry, step: Option<&Step>| {
-            let level = entry.level();
-            if level >= Level::Err {
+            if entry.level() >= Level::Err {
                 failed.extend(step.map(|step| step.file.clone()));
             }
-            entry.write(level.min(Level::Warning));
+            entry.write();
         };
         let step_time = self.site.settings.external_fact_timeout.nonzero();
         let reply = self.helper.ask::<Value>(&request, step_time, &mut on_log)?;

@@ -35,6 +35,7 @@ static SOURCES: &[(&str, &str)] = &sources![
     "wire.rb",
     "library.rb",
     "facts.rb",
+    "build.rb",
     "mirror.rb",
     "changes.rb",
     "planning.rb",
@@ -53,7 +54,7 @@ pub(super) struct Helper {
 
 /// Loading a file of facts, or resolving one fact.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Step {
+pub struct Step {
     pub file: PathBuf,
     pub fact: Option<String>,
 }
@@ -74,6 +75,8 @@ pub(super) struct Reply<T> {
     is_unprepared: bool,
     #[serde(default)]
     pub amendments: Vec<Received>,
+    #[serde(default)]
+    pub removals: Vec<String>,
     #[serde(default)]
     pub ends_run: bool,
 }
@@ -105,7 +108,12 @@ impl LogEntry {
         known.map_or(Level::Notice, |(_, level)| *level)
     }
 
-    pub fn write(self, level: Level) {
+    pub fn write(self) {
+        let mut level = self.level();
+        // A fact that fails does not fail the run, so it is no error.
+        if self.source.as_deref() == Some("Facter") {
+            level = level.min(Level::Warning);
+        }
         let origin = || Origin {
             tags: self.tags.iter().map(|tag| intern(tag)).collect(),
             file: self.file.as_deref().map(intern),
@@ -202,8 +210,7 @@ impl Helper {
 }
 
 fn as_it_is(entry: LogEntry, _: Option<&Step>) {
-    let level = entry.level();
-    entry.write(level);
+    entry.write();
 }
 
 /// That there is no helper is no fault of the catalog's.

@@ -18,7 +18,7 @@ pub(super) enum Request<'a> {
         built_in: &'a Value,
         stand_ins: &'a Value,
         external: &'a Value,
-        skipped: &'a [Step],
+        stood_in_for: &'a [Step],
     },
     LoadPuppet {
         facts: &'a Value,
@@ -93,6 +93,9 @@ pub(super) enum Turn<'a> {
     ShowIs {
         property: &'a str,
         recorded: Option<Value>,
+    },
+    ShowNoop {
+        property: &'a str,
     },
     ShowShould {
         property: &'a str,

@@ -20,6 +20,7 @@ use crate::value::Value;
 
 #[derive(Deserialize)]
 pub(super) struct Traits {
+    is_noop: bool,
     refreshes_itself: bool,
     follows_generated: bool,
 }
@@ -41,6 +42,12 @@ struct Finding {
     change: Option<Change>,
     /// Its own words for the change, once that is made.
     message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Prepared {
+    relations: Vec<(RelationKind, String)>,
+    added: Vec<Received>,
 }
 
 #[derive(Deserialize)]
@@ -112,6 +119,10 @@ impl RubyResource {
 }
 
 impl Resource for RubyResource {
+    fn asks_for_noop(&self) -> bool {
+        self.traits.is_noop
+    }
+
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let made: Vec<Received> = required(self.ask(cx, Turn::Generate))?;
         made.iter().map(Received::to_declaration).collect()
@@ -121,11 +132,11 @@ impl Resource for RubyResource {
         self.traits.follows_generated
     }
 
-    fn prepare(&mut self, cx: &Context) -> Result<()> {
-        let related: Vec<(RelationKind, String)> = match required(self.ask(cx, Turn::Prepare)) {
+    fn prepare(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+        let Prepared { relations, added } = match required(self.ask(cx, Turn::Prepare)) {
             // It may be the missing value that the type cannot do without.
             Err(cause) if cause.kind() == ErrorKind::Failed && cx.declaration.has_deferred() => {
-                return Ok(());
+                return Ok(Vec::new());
             }
             answer => answer?,
         };
@@ -135,9 +146,9 @@ impl Resource for RubyResource {
         };
         // Kept apart from this resource, which an amendment would replace.
         if let Some(owned) = self.session.mirror.borrow_mut().owned.get_mut(&self.reference) {
-            owned.relations = related.iter().filter_map(relation).collect();
+            owned.relations = relations.iter().filter_map(relation).collect();
         }
-        Ok(())
+        added.iter().map(Received::to_declaration).collect()
     }
 
     fn relations(&self, _: &Catalog) -> Vec<Relation> {
@@ -252,6 +263,11 @@ impl Resource for RubyResource {
             Ok(Some(shown)) => cx.declaration.redact(shown),
             _ => property.should.inspect_indented(),
         }
+    }
+
+    fn describe_noop(&self, cx: &Context, property: &Property) -> Option<String> {
+        let words = self.ask(cx, Turn::ShowNoop { property: property.name }).ok()??;
+        Some(cx.declaration.redact(words))
     }
 
     fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {

@@ -83,6 +83,10 @@ impl TypeSource for Source {
         self.0.amendments.take()
     }
 
+    fn take_removals(&self) -> Vec<String> {
+        self.0.removals.take()
+    }
+
     fn ends_run(&self) -> bool {
         self.0.ends_run.get()
     }

@@ -35,6 +35,7 @@ pub(super) struct Session {
     refusal: OnceCell<Error>,
     pub mirror: RefCell<Mirror>,
     pub amendments: RefCell<Vec<Declaration>>,
+    pub removals: RefCell<Vec<String>>,
     pub ends_run: Cell<bool>,
     /// The resources whose changes the present helper may be holding until the end of the run.
     pub unwritten: RefCell<BTreeSet<Rc<str>>>,
@@ -56,6 +57,7 @@ impl Session {
             refusal: OnceCell::new(),
             mirror: RefCell::default(),
             amendments: RefCell::default(),
+            removals: RefCell::default(),
             ends_run: Cell::default(),
             unwritten: RefCell::default(),
             lost: RefCell::default(),
@@ -109,12 +111,12 @@ impl Session {
             if let Some(declaration) = at_hand {
                 entry.message = declaration.redact(entry.message);
             }
-            let level = entry.level();
-            entry.write(level);
+            entry.write();
         };
         let reply = helper.ask(request, None, &mut on_log).inspect_err(|_| self.note_loss())?;
         self.helper.replace(Some(helper));
         self.ends_run.set(self.ends_run.get() || reply.ends_run);
+        self.removals.borrow_mut().extend(reply.removals.iter().cloned());
         for received in &reply.amendments {
             match received.to_amendment() {
                 Ok(amendment) => self.amendments.borrow_mut().push(amendment),

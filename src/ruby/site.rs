@@ -1,11 +1,13 @@
 //! What a helper must know to see the host as the Ruby agent would.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::helper::Step;
 use crate::log::{self, Level};
 use crate::settings::{Address, Interpreter, Settings};
 use crate::sys;
@@ -33,6 +35,8 @@ pub struct Site {
     pub server: Option<Address>,
     /// The modules on this host, where their facts count.
     pub modules: Vec<PathBuf>,
+    /// Shared by its clones, so that a fact that hung one helper is not run by the next.
+    pub skipped_facts: Rc<RefCell<Vec<Step>>>,
 }
 
 /// A helper's first request.
@@ -41,6 +45,7 @@ pub(super) struct Setup {
     libdir: PathBuf,
     module_libraries: Vec<PathBuf>,
     fact_directories: Vec<PathBuf>,
+    skipped_facts: Vec<Step>,
     run_mode: Role,
     settings: BTreeMap<&'static str, String>,
     log_level: &'static str,
@@ -62,6 +67,7 @@ impl Site {
             environment: settings.environment.0.clone(),
             server: None,
             modules: Vec::new(),
+            skipped_facts: Rc::default(),
         }
     }
 
@@ -108,7 +114,8 @@ impl Site {
             run_mode: self.role,
             settings: self.puppet_settings(&fact_directories),
             fact_directories,
-            // The level may be raised only for a while, and entries are sifted here anyway.
+            skipped_facts: self.skipped_facts.borrow().clone(),
+            // Notices at the least, since the log may be quiet only for a while.
             log_level: log::level().min(Level::Notice).name(),
             environment: self.environment.clone(),
             server: server.map(|it| SetupServer { server: it.host, serverport: it.port }),
@@ -130,6 +137,7 @@ impl Site {
         given.insert("factpath", factpath.display().to_string());
         given.insert("libdir", settings.plugindest.display().to_string());
         given.insert("pluginfactdest", settings.pluginfactdest.display().to_string());
+        given.insert("noop", settings.noop.to_string());
         given.insert("environment", self.environment.clone());
         given
     }

@@ -4,8 +4,6 @@ module Poppet
   # What the site's code does to the catalog: parameters that it sets on other resources, and
   # resources that it makes. poppet applies the catalog, so it must hear of both.
   class Changes
-    RELATIONSHIPS = %i[require subscribe before notify].freeze
-
     class << self
       # @rbs () -> Changes?
       attr_accessor :current
@@ -24,6 +22,14 @@ module Poppet
         current&.note(resource, name)
       end
 
+      # Of its parameters that can be changed in place.
+      # @rbs (Puppet::Type) -> Hash[Symbol, Integer]
+      def sizes(resource)
+        parameters = resource.parameters.reject { |_, it| it.is_a?(Puppet::Property) }
+        values = parameters.transform_values(&:value)
+        values.select { |_, it| it.is_a?(Array) || it.is_a?(Hash) }.transform_values(&:size)
+      end
+
       # @rbs () -> void
       def install
         Puppet::Type.prepend(TypeHooks)
@@ -38,6 +44,12 @@ module Poppet
       def initialize(resource)
         super
         @poppet_given = original_parameters.dup
+      end
+
+      # @rbs (bool) -> void
+      def noop=(value)
+        super
+        Changes.note(self, :noop, value)
       end
 
       # @rbs (Symbol | String) -> void
@@ -72,19 +84,22 @@ module Poppet
       Changes.current = self
     end
 
-    # Only the site's code is watched. What a resource sets on itself is its own affair.
-    # @rbs [T] (Puppet::Type) { () -> T } -> T
+    # Only the site's code is watched. `resource` is the one at hand, if it exists yet.
+    # @rbs [T] (Puppet::Type?) { () -> T } -> T
     def watching(resource)
+      @is_watching = true
       @at_hand = resource
       yield
     ensure
-      @at_hand = nil
+      @is_watching = false
     end
 
+    # What a resource sets on itself is its own affair, but for noop, which poppet decides by.
     # @rbs (Puppet::Type, Symbol) -> void
     def note(resource, name)
       entry = @mirror.entry_of(resource)
-      return if @at_hand.nil? || resource.equal?(@at_hand) || !entry&.listed
+      return unless @is_watching && entry&.listed
+      return if resource.equal?(@at_hand) && name != :noop
 
       entry.sent = entry.sent.merge(name.to_s => Mirror::SET_HERE)
       (@amended[resource] ||= []) << name
@@ -92,13 +107,12 @@ module Poppet
 
     # `other[:before] << resource` passes no hook.
     # @rbs () -> void
-    def note_relationships
+    def note_edits_in_place
       @mirror.listed.reject(&:owned).each do |entry|
-        resource = entry.resource
-        RELATIONSHIPS.each do |name|
-          now = resource.parameter(name)&.value
-          given = [Changes.given(resource)[name]].flatten.compact
-          Changes.note(resource, name, now) if now.is_a?(Array) && now.size > given.size
+        Changes.sizes(entry.resource).each do |name, size|
+          next if entry.sizes.fetch(name, size) == size
+
+          Changes.note(entry.resource, name, entry.resource.parameter(name).value)
         end
       end
     end
@@ -111,13 +125,13 @@ module Poppet
     end
 
     # What a type made. One that poppet's catalog has already is only named.
-    # @rbs (Array[Puppet::Type], Mirror::Entry) -> Array[Hash[Symbol, untyped]]
-    def declare(made, maker)
+    # @rbs (Array[Puppet::Type], Puppet::Type?) -> Array[Hash[Symbol, untyped]]
+    def declare(made, container)
       made.map do |resource|
         twin = @mirror.twin_of(resource)
         next describe(twin, []) if twin
 
-        describe(@mirror.adopt(resource, maker).resource, Changes.given(resource).keys)
+        describe(@mirror.adopt(resource, container).resource, Changes.given(resource).keys)
       end
     end
 

@@ -24,12 +24,13 @@ module Poppet
       @setup = setup
       @known = {}
       @found = {}
-      @skipped = []
+      @skipped = expanded(setup['skipped_facts'])
       @steps = []
       Facts.forward_logs(channel)
       Facter.load_external(false)
       Facter.search(*setup['fact_directories'])
       hook_lookups
+      hook_steps
     end
 
     # For types and functions, which come after the facts have been gathered.
@@ -39,13 +40,13 @@ module Poppet
       @known = facts.reject { |name, _| name == 'facterversion' }
     end
 
-    # Each of `skipped` is a step, as #step names them.
     # @rbs (Hash[String, untyped]) -> untyped
     def gather(request)
       assume(request['built_in'])
       @is_gathering = true
-      @skipped = request['skipped'].map { |it| it.merge('file' => File.expand_path(it['file'])) }
-      hook_steps
+      @skipped += expanded(request['stood_in_for'])
+      facts = self
+      Facter.define_singleton_method(:core_value) { |name| facts.built_in(name.to_s) }
       offer(request['stand_ins'], 0, :custom)
       offer(request['external'], EXTERNAL_WEIGHT, :external)
       loader.load_all
@@ -62,11 +63,12 @@ module Poppet
     def find(query)
       return Facter::ResolvedFact.new(query, Puppet.version) if query == 'puppetversion'
 
-      @found[query] ||= begin
-        name, *keys = @known.key?(query) || defined.key?(query.to_sym) ? query : query.split('.')
-        top = top_level(name.to_s)
-        top ? Facter::ResolvedFact.new(query, dig(top.value, keys)) : yield
-      end
+      is_whole_name = @known.key?(query) || defined.key?(query.to_sym)
+      name, *keys = is_whole_name ? [query] : query.split('.')
+      top = top_level(name.to_s)
+      return Facter::ResolvedFact.new(query, dig(top.value, keys)) if top
+
+      @found[query] ||= yield
     end
 
     # @rbs (String) -> untyped
@@ -86,33 +88,33 @@ module Poppet
       Facter.search(*@setup['fact_directories'])
     end
 
-    # poppet times each step, and knows which one to leave out if this process hangs or ends.
+    # poppet times each step, and knows which one to leave out if this process hangs or ends. Facter
+    # would let some errors of one step cost the facts of all the others.
     # @rbs (String?, Symbol?) { () -> untyped } -> untyped
     def step(file, fact = nil)
       step = { 'file' => file.to_s, 'fact' => fact&.to_s }
-      return if @skipped.include?(step.merge('file' => File.expand_path(step['file'])))
+      return if @skipped.include?(expanded([step]).first)
 
       begin
         @channel.tell(step: @steps.push(step).last)
         yield
+      rescue StandardError, ScriptError, SystemStackError => e
+        doing = fact ? "resolve #{fact} in" : 'load'
+        message = Wire.text("Could not #{doing} #{file}: #{e.message}")
+        @channel.tell(log: { level: :err, message: message, source: 'Facter' })
+        nil
       ensure
         @steps.pop
         @channel.tell(step: @steps.last)
       end
     end
 
-    # Facter would let one bad file cost the facts of all the others.
-    # @rbs (String) { () -> untyped } -> untyped
-    def loading(file)
-      step(file) do
-        yield
-      rescue StandardError, ScriptError => e
-        message = Wire.text("Could not load #{file}: #{e.message}")
-        @channel.tell(log: { level: :err, message: message, source: 'Facter' })
-      end
-    end
-
     private
+
+    # @rbs (Array[Hash[String, String?]]) -> Array[Hash[String, String?]]
+    def expanded(steps)
+      steps.map { |step| step.merge('file' => File.expand_path(step['file'])) }
+    end
 
     # @rbs () -> LegacyFacter::Util::Loader
     def loader
@@ -180,9 +182,8 @@ module Poppet
     # @rbs () -> void
     def hook_steps
       facts = self
-      Facter.define_singleton_method(:core_value) { |name| facts.built_in(name.to_s) }
       LegacyFacter::Util::Loader.prepend(Module.new do
-        define_method(:kernel_load) { |file| facts.loading(file) { super(file) } }
+        define_method(:kernel_load) { |file| facts.step(file) { super(file) } }
       end)
       Facter::Util::Fact.prepend(Module.new do
         define_method(:value) { facts.step(Array(location).first, name) { super() } }

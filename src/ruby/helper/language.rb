@@ -39,13 +39,21 @@ module Poppet
       own = request['path'] ? environment.override_with(manifest: request['path']) : environment
       loaders = Puppet::Pops::Loaders.new(own, false, false)
       Puppet.override(current_environment: own, loaders: loaders) do
-        catalog = Puppet::Parser::Compiler.compile(node(request['node'], own)).filter(&:virtual?)
+        catalog = catalog_of(node(request['node'], own)).filter(&:virtual?)
         catalog.resources.each { |resource| localize_source(resource) }
         JSON.generate(catalog.to_data_hash, max_nesting: false)
       end
     end
 
     private
+
+    # @rbs (Puppet::Node) -> Puppet::Resource::Catalog
+    def catalog_of(node)
+      Puppet::Parser::Compiler.compile(node)
+    rescue Puppet::Error
+      # The compiler has logged why.
+      raise 'Nothing was applied, since the manifest did not compile'
+    end
 
     # @rbs () -> Puppet::Node::Environment
     def environment

@@ -4,6 +4,9 @@ module Poppet
   # Puppet's library, set up as the agent would have it. It takes most of a helper's time and
   # memory, and most facts never touch it, so it is loaded at its first use.
   class Library
+    # Puppet loads these, and they add methods to classes that exist without them.
+    ASSUMED = %w[English set time tmpdir].freeze
+
     # Why this Ruby will not do, if it will not.
     # @rbs () -> String?
     def self.lack
@@ -59,6 +62,8 @@ module Poppet
     # @rbs () -> void
     def load_at_first_use
       library = self
+      ASSUMED.each { |feature| require feature }
+      Object.autoload(:OpenSSL, 'openssl')
       Object.autoload(:Puppet, 'puppet')
       Object.send(:define_method, :require) do |feature|
         # An autoload counts only if its require says that it loaded something.

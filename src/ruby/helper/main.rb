@@ -32,7 +32,8 @@ module Poppet
     def news
       return {} unless @changes
 
-      { amendments: @changes.take_amendments, ends_run: Puppet::Application.stop_requested? }
+      { amendments: @changes.take_amendments, removals: @mirror.take_removals,
+        ends_run: Puppet::Application.stop_requested? }
     end
 
     # @rbs (String, Hash[String, untyped]) -> untyped
@@ -52,7 +53,8 @@ module Poppet
 
     # @rbs (String) -> (Types | Language | Planning | Turn)
     def part_for(name)
-      [Types.new, @language, @planning, @turn].find { |part| part.respond_to?(name) }
+      parts = [Types.new, @language, @planning, @turn]
+      parts.find { |part| part.respond_to?(name) } || raise("Nothing answers the request #{name}")
     end
 
     # @rbs (Hash[String, untyped]) -> nil
@@ -91,7 +93,7 @@ module Poppet
 
       resource = entry.resource
       # A generated resource has its noop from poppet.
-      resource.noop = request['noop'] unless resource.noop? == request['noop']
+      resource.noop = true if request['noop']
       @changes.watching(resource) do
         @mirror.finish(entry)
         part_for(request['step']).public_send(request['step'], entry, request)

@@ -7,7 +7,7 @@ module Poppet
     # `sent` has each parameter as poppet last sent it, or SET_HERE. `listed` is true once poppet's
     # catalog has the resource, and `stub` if Ruby would take nothing but its title.
     Entry = Struct.new(:reference, :resource, :sent, :owned, :listed, :stub, :container, :finished,
-                       :prefetched, :current, keyword_init: true)
+                       :sizes, :prefetched, :current, keyword_init: true)
     SET_HERE = :set_here
 
     # @rbs () -> Puppet::Resource::Catalog
@@ -20,10 +20,15 @@ module Poppet
       @catalog = Puppet::Resource::Catalog.new(Puppet[:node_name_value], environment)
       @entries = {}
       @by_resource = {}.compare_by_identity
-      @added = added = []
-      catalog.define_singleton_method(:add_resource) do |*resources|
-        super(*resources).tap { added.concat(resources) }
-      end
+      @added = []
+      @removed = []
+      watch(:add_resource, @added)
+      watch(:remove_resource, @removed)
+    end
+
+    # @rbs (String) -> Puppet::Type?
+    def resource_at(reference)
+      @entries[reference]&.resource
     end
 
     # @rbs (String) -> Entry
@@ -70,7 +75,7 @@ module Poppet
     # @rbs (Hash[String, untyped]) -> void
     def extend_with(request)
       classes = request['resources'].select { |it| it['type'] == 'Class' }
-      catalog.add_class(*classes.map { |it| it['title'].downcase })
+      catalog.add_class(*(classes.map { |it| it['title'].downcase } - ['main']))
       request['resources'].each { |data| list(data) }
       request['edges'].each do |references|
         container, member = @entries.values_at(*references)
@@ -96,11 +101,11 @@ module Poppet
     end
 
     # For a resource that the site's code made. poppet is told of it, and will then list it.
-    # @rbs (Puppet::Type, Entry) -> Entry
-    def adopt(resource, maker)
+    # @rbs (Puppet::Type, Puppet::Type?) -> Entry
+    def adopt(resource, container)
       sent = Changes.given(resource).to_h { |name, _| [name.to_s, SET_HERE] }
       resource.catalog = catalog
-      entry = Entry.new(resource: resource, sent: sent, container: maker.container)
+      entry = Entry.new(resource: resource, sent: sent, container: container)
       enter(Wire.text(resource.ref), entry)
     end
 
@@ -110,7 +115,21 @@ module Poppet
       @added.slice!(0..).reject { |resource| entry_of(resource) }
     end
 
+    # The references of those that the site's code took out of the catalog.
+    # @rbs () -> Array[String]
+    def take_removals
+      entries = @removed.slice!(0..).filter_map { |resource| entry_of(resource) }
+      entries.select { |entry| entry.listed && !entry.stub }.map(&:reference)
+    end
+
     private
+
+    # @rbs (Symbol, Array[Puppet::Type]) -> void
+    def watch(method, seen)
+      catalog.define_singleton_method(method) do |*resources|
+        super(*resources).tap { seen.concat(resources) }
+      end
+    end
 
     # @rbs (Hash[String, untyped]) -> void
     def list(data)
@@ -131,22 +150,28 @@ module Poppet
       Puppet.debug("#{resource} is not in Ruby's copy of the catalog: #{e.message}")
     end
 
-    # Ruby may lack a type or a value that poppet has, and that must not stop what it can do.
+    # Ruby may lack a type or a value that poppet has, and that must not stop what it can do. Then
+    # the resource is there with no parameters, or else as an empty container of its name.
     # @rbs (Hash[String, untyped]) -> Entry?
     def copy(data)
       bare = data.merge('parameters' => {}, 'deferred' => [], 'sensitive' => [])
-      [data, bare, bare.merge('is_container' => true)].each do |given|
-        entry = Entry.new(resource: build(given), sent: given['parameters'], stub: given != data)
-        return enter(data['reference'], entry)
-      rescue StandardError, ScriptError
-        next
-      end
+      try_copy(data, stub: false) ||
+        try_copy(bare, stub: true) ||
+        try_copy(bare.merge('is_container' => true), stub: true)
+    end
+
+    # @rbs (Hash[String, untyped], stub: bool) -> Entry?
+    def try_copy(data, stub:)
+      resource = Build.resource(data, catalog)
+      enter(data['reference'], Entry.new(resource: resource, sent: data['parameters'], stub: stub))
+    rescue StandardError, ScriptError
       nil
     end
 
     # @rbs (Entry?, Hash[String, untyped]) -> Entry
     def replace(old, data)
-      entry = enter(data['reference'], Entry.new(resource: build(data), sent: data['parameters']))
+      entry = Entry.new(resource: Build.resource(data, catalog), sent: data['parameters'])
+      enter(data['reference'], entry)
       return entry unless old
 
       catalog.remove_resource(old.resource)
@@ -160,47 +185,17 @@ module Poppet
     # @rbs (String, Entry) -> Entry
     def enter(reference, entry)
       entry.reference = reference
+      entry.sizes = Changes.sizes(entry.resource)
       @entries[reference] = @by_resource[entry.resource] = entry
-    end
-
-    # @rbs (Hash[String, untyped]) -> Puppet::Type
-    def build(data)
-      is_component = data['is_container'] && data['type'] != 'Stage'
-      resource = Puppet::Resource.from_data_hash(
-        data.slice('type', 'title', 'tags', 'file', 'line', 'parameters')
-            .merge('sensitive_parameters' => data['sensitive'],
-                   'kind' => is_component ? 'defined_type' : 'compilable_type')
-      )
-      data['deferred'].each { |name| resource[name] = placeholder(name) } unless is_component
-      resource = resource.copy_as_resource
-      resource.parameters.transform_values! { |value| without_binary(value) }
-      resource.catalog = catalog
-      Puppet::Type.type(is_component ? :component : data['type']).new(resource)
-    end
-
-    # Puppet does not validate one of these. poppet sends the value at the resource's turn.
-    # @rbs (String) -> untyped
-    def placeholder(name)
-      Puppet::Pops::Evaluator::DeferredValue.new(-> { raise "#{name} is not resolved yet" })
-    end
-
-    # The agent hands a Binary to types as a string.
-    # @rbs (untyped) -> untyped
-    def without_binary(value)
-      case value
-      when Puppet::Pops::Types::PBinaryType::Binary then value.binary_buffer
-      when Array then value.map { |item| without_binary(item) }
-      when Hash then value.transform_values { |inner| without_binary(inner) }
-      else value
-      end
     end
 
     # @rbs (Entry, Hash[String, untyped]) -> void
     def update(entry, data)
       resource = entry.resource
-      changed = data['parameters'].reject { |name, it| [SET_HERE, it].include?(entry.sent[name]) }
+      news = data['parameters'].reject { |name, _| entry.sent[name] == SET_HERE }
+      changed = news.reject { |name, value| entry.sent[name] == value }
       entry.sent = entry.sent.merge(changed)
-      changed.each { |name, value| resource[name] = without_binary(Wire.decode(value)) }
+      changed.each { |name, value| resource[name] = Build.without_binary(Wire.decode(value)) }
       waiting = resource.parameters.select do |_, parameter|
         parameter.value.is_a?(Puppet::Pops::Evaluator::DeferredValue)
       end

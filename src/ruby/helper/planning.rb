@@ -24,8 +24,11 @@ module Poppet
 
     # @rbs (Hash[String, untyped]) -> Hash[Symbol, untyped]
     def declare(request)
-      resource = @mirror.own(request['declaration']).resource
-      { refreshes_itself: Wire.flag(resource.self_refresh?),
+      data = request['declaration']
+      former = @mirror.resource_at(data['reference'])
+      resource = @changes.watching(former) { @mirror.own(data).resource }
+      { is_noop: Wire.flag(resource.instance_variable_get(:@noop)),
+        refreshes_itself: Wire.flag(resource.self_refresh?),
         follows_generated: Wire.flag(resource.depthfirst?),
         identity: (Planning.identity(resource.uniqueness_key) if resource.isomorphic?) }
     end
@@ -34,17 +37,24 @@ module Poppet
     def generate(entry, _request)
       resource = entry.resource
       made = resource.respond_to?(:generate) ? [resource.generate].flatten.compact : []
-      @changes.declare(made | @mirror.take_strays, entry)
+      @changes.declare(made | @mirror.take_strays, entry.container)
     end
 
-    # Checks the resource against the whole catalog, and gives its relationships.
-    # @rbs (Mirror::Entry, Hash[String, untyped]) -> Array[Array[String]]
+    # Checks the resource against the whole catalog. It gives its relationships, and any resources
+    # that the check added.
+    # @rbs (Mirror::Entry, Hash[String, untyped]) -> Hash[Symbol, untyped]
     def prepare(entry, _request)
-      @changes.note_relationships unless @has_prepared
+      @changes.note_edits_in_place unless @has_prepared
       @has_prepared = true
-      resource = entry.resource
-      resource.pre_run_check
-      Changes::RELATIONSHIPS.flat_map do |kind|
+      entry.resource.pre_run_check
+      { relations: relations(entry.resource), added: @changes.declare(@mirror.take_strays, nil) }
+    end
+
+    private
+
+    # @rbs (Puppet::Type) -> Array[Array[String]]
+    def relations(resource)
+      %i[require subscribe before notify].flat_map do |kind|
         edges = resource.send("auto#{kind}", @mirror.catalog)
         automatic = edges.flat_map { |edge| [edge.source, edge.target] }
         others = [resource.parameter(kind)&.value, automatic].flatten.compact - [resource]

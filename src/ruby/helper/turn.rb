@@ -11,8 +11,9 @@ module Poppet
     def initialize(mirror, changes)
       @mirror = mirror
       @changes = changes
-      # By provider: whether its prefetch succeeded.
-      @prefetches = {}
+      # Providers whose prefetch has been called, and those of them where it failed.
+      @prefetched = []
+      @unprepared = []
       @concluding = []
     end
 
@@ -32,8 +33,10 @@ module Poppet
       prefetch(entry)
       made = resource.respond_to?(:eval_generate) ? [resource.eval_generate].flatten.compact : []
       made |= @mirror.take_strays
-      declarations = @changes.declare(made, entry)
-      made.each { |it| @mirror.entry_of(it)&.prefetched ||= @prefetches.key?(it.provider.class) }
+      declarations = @changes.declare(made, entry.container)
+      made.each do |it|
+        @mirror.entry_of(it)&.prefetched ||= @prefetched.include?(it.provider.class)
+      end
       places = made.each_with_index.to_h { |it, place| [it.name, place] }
       parents = made.map { |it| places.values_at(*(it.ancestors - [it.name])).compact.first }
       declarations.zip(parents)
@@ -66,6 +69,8 @@ module Poppet
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> Hash[Symbol, untyped]
     def sync(entry, request)
       property, current = property_of(entry, request)
+      raise 'it was made noop only after its turn had begun' if entry.resource.noop?
+
       property.sync
       message = Wire.text(property.change_to_s(current, property.should)) unless property.sensitive
       { message: message, is_unfinished: @concluding.include?(entry.resource.provider.class) }
@@ -104,6 +109,15 @@ module Poppet
       Wire.text(property.should_to_s(property.should))
     end
 
+    # Puppet 7 and 8 word this differently.
+    # @rbs (Mirror::Entry, Hash[String, untyped]) -> String
+    def show_noop(entry, request)
+      property, current = property_of(entry, request)
+      event = property.event
+      Puppet::Transaction::ResourceHarness.allocate.send(:noop, event, property, current, '')
+      Wire.text(event.message)
+    end
+
     # Lets each provider write what it gathered, and gives the failures.
     # @rbs () -> Array[String]
     def conclude
@@ -136,15 +150,15 @@ module Poppet
       @concluding |= [provider] if provider.respond_to?(:post_resource_eval)
       return unless provider.respond_to?(:prefetch)
 
-      is_due = !entry.prefetched && @prefetches[provider] != false
-      @prefetches[provider] = prefetch_all(entry, provider) if is_due
-      return unless @prefetches[provider] == false
+      prefetch_all(entry, provider) unless entry.prefetched || @unprepared.include?(provider)
+      return unless @unprepared.include?(provider)
 
       raise Unprepared, "Prefetch failed for #{entry.resource.type} provider '#{provider.name}'"
     end
 
-    # @rbs (Mirror::Entry, Class) -> bool
+    # @rbs (Mirror::Entry, Class) -> void
     def prefetch_all(first, provider)
+      @prefetched |= [provider]
       type = first.resource.class
       entries = (@mirror.listed + [first]).select { |it| it.resource.instance_of?(type) }
       entries.reject! { |it| it.stub || it.prefetched }
@@ -154,10 +168,9 @@ module Poppet
       entries.select! { |it| it.resource.provider.instance_of?(provider) }
       entries.each { |it| it.prefetched = true }
       provider.prefetch(entries.to_h { |it| [it.resource.name, it.resource] })
-      true
     rescue StandardError, ScriptError => e
       Puppet.err("Could not prefetch #{type.name} provider '#{provider.name}': #{e.message}")
-      false
+      @unprepared << provider
     end
   end
 end

@@ -28,7 +28,11 @@ use crate::value::Value;
 pub fn offline(settings: &Settings, catalog: CompiledCatalog) -> Result<Findings> {
     let client = Client::new(settings);
     let server = Server::new(&client, Err(error!("there is no server")), &settings.environment.0);
-    let ruby = Ruby::new(Site::new(settings, Role::User), Rc::new(Value::Hash(Vec::new())), None);
+    let ruby = Ruby::new(
+        under_noop(Site::new(settings, Role::User)),
+        Rc::new(Value::Hash(Vec::new())),
+        None,
+    );
     let mut findings = Findings { node: settings.node_name_value.0.clone(), ..Findings::default() };
     findings.review(settings, &server, &ruby, Providers::Ignore, catalog)?;
     findings.safe = findings.is_safe();
@@ -74,11 +78,17 @@ pub fn online(settings: &Settings) -> Result<Findings> {
             Err(cause) => log::warning(cause),
         }
     }
-    let ruby = Ruby::new(site, Rc::new(sent), later_sync);
+    let ruby = Ruby::new(under_noop(site), Rc::new(sent), later_sync);
     log::quietly(|| findings.review(settings, &server, &ruby, Providers::Choose, catalog))?;
     findings.ruby.facts = from_ruby;
     findings.safe = findings.is_safe();
     Ok(findings)
+}
+
+/// Some Ruby types purge while they generate, unless the run is noop.
+fn under_noop(mut site: Site) -> Site {
+    Rc::make_mut(&mut site.settings).noop = true;
+    site
 }
 
 impl Findings {
@@ -89,11 +99,17 @@ impl Findings {
         server: &Server,
         ruby: &Ruby,
         providers: Providers,
-        catalog: CompiledCatalog,
+        mut catalog: CompiledCatalog,
     ) -> Result<()> {
         // What a Deferred needs may be there only at the run.
         let mut settings = settings.clone();
         settings.preprocess_deferred = false;
+        settings.noop = true;
+        for declaration in &mut catalog.declarations {
+            if matches!(declaration.flag("noop"), Ok(Some(false))) {
+                declaration.set("noop", Value::Undef);
+            }
+        }
         let facts = ruby.facts();
         let mut host = Host::new(&settings, &server.environment, facts, server, &catalog.inlined);
         host.evaluator = Some(ruby.evaluator());

@@ -1,8 +1,9 @@
 # check, describe, resource and apply know Ruby's types.
-#: modules acme
+#: modules acme meddler
 #: manifest acme_flag { 'a': ensure => present, level => 2 }
 #: manifest package { 'tool': provider => acme }
 #: manifest file { '/w/conf': content => Deferred('acme::secret', ['word']) }
+#: manifest meddler { 'purges': code => '::File.write("/w/purged", "") unless Puppet[:noop] && noop?', noop => false }
 mkdir /w/flags
 puppet check >/tmp/log 2>&1
 logged 'it cannot: none' && logged 'be missing: none' || fail "check found something lacking"
@@ -11,6 +12,7 @@ for thing in 'Acme_flag\[a\]' 'Package\[tool\]' 'the function acme::secret' 'the
 done
 [[ $(ls /w /w/flags | xargs) == '/w: flags /w/flags:' && ! -e $cache/lib/puppet ]] || fail "check changed something"
 run 2
+[[ -e /w/purged ]] || fail "the type would not have purged anyway"
 puppet describe acme_flag --short | xargs | grep -q 'Attributes ensure level .*Providers plain' || fail "describe lacks the type"
 puppet resource acme_flag b ensure=present level=5 >/tmp/log 2>&1 && [[ $(cat /w/flags/b) == 5 ]] || fail "resource did not make it"
 [[ $(puppet resource acme_flag | xargs) == 'acme_flag { a: ensure => present, level => 2, provider => plain, } acme_flag { b: '* ]] || fail "resource did not list them"

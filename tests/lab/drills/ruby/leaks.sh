@@ -3,6 +3,7 @@
 #: manifest unruly { 'spawns': ensure => present, code => 'File.write("/w/spawned", spawn("sleep", "4242"))' }
 #: manifest unruly { 'forks': ensure => present, code => 'File.write("/w/forked", fork { sleep })' }
 #: manifest unruly { 'looks': ensure => present, token => Sensitive('hunter2'), code => 'Puppet.notice("using #{token}"); system("cat /proc/*/cmdline /proc/*/environ >/w/seen; find /tmp /var/cache/puppet /dev/shm -type f ! -path \"*/catalog/*\" ! -path /tmp/drill | xargs cat >>/w/seen")' }
+#: manifest unruly { 'nested': ensure => present, token => { 'key' => Sensitive('hunter2') }, code => 'raise token["key"].unwrap' }
 #: manifest file { '/w/failed': content => Deferred('unruly::run', ['raise "bad #{@argument.unwrap}"', Sensitive('hunter2')]) }
 exec 9</etc/passwd
 run 6 --debug --no-preprocess_deferred
