@@ -36,6 +36,7 @@ static SOURCES: &[(&str, &str)] = &sources![
     "library.rb",
     "facts.rb",
     "build.rb",
+    "backlog.rb",
     "mirror.rb",
     "changes.rb",
     "planning.rb",

@@ -1,5 +1,6 @@
 //! Keeping a helper's copy of the catalog up to date. Ruby types look all through the catalog, so
-//! the copy has every resource; and since a catalog only grows, only what is new is sent.
+//! the copy has every resource; and since a catalog only grows, only what is new is sent. The
+//! helper makes its resources from that as they are looked for.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;

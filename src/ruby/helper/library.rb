@@ -40,10 +40,11 @@ module Poppet
 
     # @rbs [T] () { () -> T } -> T
     def muted
+      was_muted = @is_muted
       @is_muted = true
       yield
     ensure
-      @is_muted = false
+      @is_muted = was_muted
     end
 
     # @rbs (Puppet::Util::Log) -> void

@@ -20,6 +20,9 @@ module Poppet
       @catalog = Puppet::Resource::Catalog.new(Puppet[:node_name_value], environment)
       @entries = {}
       @by_resource = {}.compare_by_identity
+      @backlog = Backlog.new(catalog) { |data| list(data) }
+      # References, by member.
+      @containers = Hash.new { |all, member| all[member] = [] }
       @added = []
       @removed = []
       watch(:add_resource, @added)
@@ -65,10 +68,10 @@ module Poppet
       entry.finished = true
     end
 
-    # In catalog order.
+    # Of those that have been made.
     # @rbs () -> Array[Entry]
     def listed
-      catalog.resources.filter_map { |resource| entry_of(resource) }
+      @entries.values.select(&:listed)
     end
 
     # Takes in what poppet's catalog has gained.
@@ -76,20 +79,17 @@ module Poppet
     def extend_with(request)
       classes = request['resources'].select { |it| it['type'] == 'Class' }
       catalog.add_class(*(classes.map { |it| it['title'].downcase } - ['main']))
-      request['resources'].each { |data| list(data) }
-      request['edges'].each do |references|
-        container, member = @entries.values_at(*references)
-        next unless container && member
-
-        member.container ||= container.resource
-        ends = [container.resource, member.resource]
-        catalog.add_edge(*ends) unless catalog.edge?(*ends)
+      request['resources'].each { |data| @backlog.take(data) }
+      request['edges'].each do |container, member|
+        @containers[member] << container
+        contain(@entries[member]) if @entries[member]&.listed
       end
     end
 
     # Makes a resource ours to apply, with these parameters. It raises if they are not valid.
     # @rbs (Hash[String, untyped]) -> Entry
     def own(data)
+      @backlog.release(data['type'])
       entry = @entries[data['reference']]
       if entry.nil? || entry.stub
         entry = replace(entry, data)
@@ -139,7 +139,16 @@ module Poppet
       entry.owned ||= data['is_owned']
       entry.listed = true
       add(entry.resource)
-      catalog.add_edge(entry.container, entry.resource) if entry.container
+      contain(entry)
+    end
+
+    # @rbs (Entry) -> void
+    def contain(entry)
+      containers = @containers[entry.reference].filter_map { |it| @entries[it]&.resource }
+      entry.container ||= containers.first
+      ([entry.container] | containers).compact.each do |container|
+        catalog.add_edge(container, entry.resource) unless catalog.edge?(container, entry.resource)
+      end
     end
 
     # poppet has dealt with duplicates by its own rules, which Ruby's must not overrule.
@@ -178,7 +187,7 @@ module Poppet
       entry.listed = true
       add(entry.resource)
       entry.container = old.container
-      catalog.add_edge(entry.container, entry.resource) if entry.container
+      contain(entry)
       entry
     end
 

@@ -18,3 +18,7 @@ file { '/w/shared': ensure => directory }
 meddler { 'repeats':
   expanding => '[{ path: "/w/shared", ensure: :directory }, { path: "/w/shared/a", content: "x" }].map { |it| Puppet::Type.type(:file).new(it) }',
 }
+group { 'root': ensure => present }
+meddler { 'lists':
+  expanding => '::File.write("/w/list", catalog.resources.map(&:path).grep(/Main.(Exec|Group|Meddler)/).join("\n")); []',
+}

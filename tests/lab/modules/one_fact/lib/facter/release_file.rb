@@ -1,0 +1,3 @@
+# frozen_string_literal: true
+
+Facter.add(:release_file) { setcode { File.read('/etc/debian_version').strip } }
