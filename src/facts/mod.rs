@@ -85,11 +85,12 @@ pub fn core() -> Value {
 impl Layers {
     pub fn gather(settings: &Settings, scope: &Scope) -> Self {
         let machine = core();
-        let mut modules = Vec::new();
+        let mut modules = stand_ins::facts(settings, &machine, &scope.stand_ins);
         if !scope.knows_environment {
-            modules.extend(stand_ins::without_environment(settings, &machine));
+            // An empty fact says only that its module is there, which is not known.
+            modules.retain(|(_, value)| value.as_str() != Some(""));
+            modules.splice(0..0, stand_ins::without_environment(settings, &machine));
         }
-        modules.extend(stand_ins::facts(settings, &machine, &scope.stand_ins));
         let mut more = vec![
             ("facterversion", FACTER_VERSION.into()),
             ("puppetversion", PUPPET_VERSION.into()),
