@@ -58,13 +58,9 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     }
     let names = arguments.rest()?;
     // The built-in types can be explained even where puppet.conf cannot be read.
-    let ruby = arguments.configure("user", Voice::Answer).map(|settings| {
-        let ruby = run::local_ruby(&settings);
-        (run::registry(&settings, &ruby), ruby)
-    });
-    let (types, ruby) = match ruby {
-        Ok((Ok(types), ruby)) => (types, Some(ruby)),
-        Ok((Err(cause), _)) | Err(cause) => {
+    let (types, ruby) = match types_with_ruby(&arguments) {
+        Ok((types, ruby)) => (types, Some(ruby)),
+        Err(cause) => {
             log::warning(format_args!("{cause}; so only the built-in types are known"));
             (Rc::new(types::built_in()), None)
         }
@@ -80,6 +76,12 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         _ => fail!("Name one type; see 'poppet describe --help'"),
     }
     Ok(0)
+}
+
+fn types_with_ruby(arguments: &Arguments) -> Result<(Rc<TypeRegistry>, Ruby)> {
+    let settings = arguments.configure("user", Voice::Answer)?;
+    let ruby = run::local_ruby(&settings);
+    Ok((run::registry(&settings, &ruby)?, ruby))
 }
 
 fn learn_all(types: &TypeRegistry, ruby: &Ruby) -> Result<()> {

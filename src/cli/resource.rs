@@ -66,7 +66,8 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         find(&inspector, &*resource_type, named)?
     };
     let mut shown = Vec::new();
-    for (declaration, attributes) in found {
+    for (declaration, mut attributes) in found {
+        attributes.sort_by_key(|(name, _)| (*name != "ensure", *name));
         if is_yaml {
             shown.push((declaration.title().to_owned(), Value::hash(attributes)))
         } else {
@@ -114,7 +115,6 @@ fn find_by_ruby(ruby: &Ruby, type_name: &str, named: Option<&Declaration>) -> Re
         for (_, value) in attributes.iter_mut().filter(|(name, _)| declaration.is_sensitive(name)) {
             *value = "[redacted]".into();
         }
-        attributes.sort_by_key(|(name, _)| (*name != "ensure", *name));
         found.push((declaration, attributes));
     }
     Ok(found)
@@ -152,7 +152,7 @@ fn apply(host: &Host, types: Rc<TypeRegistry>, declaration: Declaration) -> Resu
     }
 }
 
-/// `ensure`, then the properties that have a value, by name.
+/// `ensure`, and the properties that have a value.
 fn current(inspector: &Inspector, declaration: &Declaration) -> Result<Vec<(&'static str, Value)>> {
     let observed = inspector.observe(declaration)?;
     let is_absent = observed
@@ -166,7 +166,6 @@ fn current(inspector: &Inspector, declaration: &Declaration) -> Result<Vec<(&'st
             attributes.push((each.property.name, readable(each)));
         }
     }
-    attributes.sort_by_key(|(name, _)| (*name != "ensure", *name));
     Ok(attributes)
 }
 

@@ -4,6 +4,7 @@
 //! for the process and not for its pipes, which a daemon that the command started may hold for
 //! ever.
 
+use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::time::{Duration, Instant};
 
@@ -72,9 +73,15 @@ impl Command {
                 "Command exceeded timeout: '{self}' was ended after {seconds} seconds"
             ));
         }
-        let stopped = wait::check_stop().err()?;
-        Some(stopped.reworded(|_| format!("'{self}' was ended because {}", signals::stop_reason())))
+        check_stop_of(format_args!("'{self}'")).err()
     }
+}
+
+/// [`wait::check_stop`], with an error that names the command which the stop ends.
+pub(super) fn check_stop_of(command: impl Display) -> Result<Option<Instant>> {
+    wait::check_stop().map_err(|stopped| {
+        stopped.reworded(|_| format!("{command} was ended because {}", signals::stop_reason()))
+    })
 }
 
 pub(super) fn wait_for_news(child: &Child, has_input: bool, deadline: Option<Instant>) {

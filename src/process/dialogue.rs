@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use super::Command;
-use super::attend::{DEADLOCK_GRACE, read_some, wait_for_news};
+use super::attend::{DEADLOCK_GRACE, check_stop_of, read_some, wait_for_news};
 use super::output::outcome;
 use crate::base::error::{Doing, Result, error, fail};
 use crate::log;
@@ -141,10 +141,7 @@ impl Dialogue {
         if wait::has_passed(deadline) {
             fail!("{name} was ended after {} seconds", time.unwrap_or_default().as_secs());
         }
-        let patient_until = wait::check_stop().map_err(|stopped| {
-            stopped.reworded(|_| format!("{name} was ended because {}", signals::stop_reason()))
-        })?;
-        Ok(wait::earliest([deadline, patient_until]))
+        Ok(wait::earliest([deadline, check_stop_of(name)?]))
     }
 
     fn take_line(&mut self) -> Result<Option<String>> {

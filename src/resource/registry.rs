@@ -21,8 +21,7 @@ type ByName<T> = RefCell<HashMap<String, T, RandomState>>;
 
 /// Where types come from that are not registered, and what they may do beyond their own resources.
 pub trait TypeSource {
-    /// `lack` says what the type is needed for. If the source cannot help, that is its error, with
-    /// the reason added.
+    /// `lack` says what the type is needed for. It is the error if the source cannot help.
     fn learn(&self, name: &str, lack: Error) -> Answer;
 
     /// The parameters that its types have set on other resources since the last call.

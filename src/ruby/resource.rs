@@ -113,6 +113,12 @@ impl RubyResource {
         self.session.ask(&request, Some(cx.declaration))
     }
 
+    /// For a message. `None` if Ruby cannot give one, and the engine's usual words must do.
+    fn words(&self, cx: &Context, step: Turn) -> Option<String> {
+        let words = self.ask(cx, step).ok()??;
+        Some(cx.declaration.redact(words))
+    }
+
     fn change(&self, property: &Property) -> Option<&Change> {
         self.findings.get(property.name)?.change.as_ref()
     }
@@ -252,22 +258,17 @@ impl Resource for RubyResource {
     fn show_is(&self, cx: &Context, property: &Property) -> String {
         let is_current = self.findings.get(property.name).is_some_and(|it| it.is == property.is);
         let recorded = if is_current { None } else { Some(rich::encode(&property.is)) };
-        match self.ask(cx, Turn::ShowIs { property: property.name, recorded }) {
-            Ok(Some(shown)) => cx.declaration.redact(shown),
-            _ => property.is.inspect_indented(),
-        }
+        self.words(cx, Turn::ShowIs { property: property.name, recorded })
+            .unwrap_or_else(|| property.is.inspect_indented())
     }
 
     fn show_should(&self, cx: &Context, property: &Property) -> String {
-        match self.ask(cx, Turn::ShowShould { property: property.name }) {
-            Ok(Some(shown)) => cx.declaration.redact(shown),
-            _ => property.should.inspect_indented(),
-        }
+        self.words(cx, Turn::ShowShould { property: property.name })
+            .unwrap_or_else(|| property.should.inspect_indented())
     }
 
     fn describe_noop(&self, cx: &Context, property: &Property) -> Option<String> {
-        let words = self.ask(cx, Turn::ShowNoop { property: property.name }).ok()??;
-        Some(cx.declaration.redact(words))
+        self.words(cx, Turn::ShowNoop { property: property.name })
     }
 
     fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {

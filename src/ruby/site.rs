@@ -75,9 +75,9 @@ impl Site {
     /// poppet may be installed under those names.
     pub(super) fn rubies(&self) -> Vec<PathBuf> {
         match &self.settings.ruby {
-            _ if self.is_ruby_off() => Vec::new(),
+            Interpreter::None => Vec::new(),
             Interpreter::At(path) => vec![path.clone()],
-            _ => {
+            Interpreter::Auto => {
                 let usual = sys::layout::RUBIES.iter().map(PathBuf::from);
                 usual.filter(|path| sys::is_executable(path)).collect()
             }

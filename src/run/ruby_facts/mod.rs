@@ -112,15 +112,6 @@ impl<'a> FactFiles<'a> {
         }
     }
 
-    /// For facts that no catalog is compiled from, where a stop is seen soon enough elsewhere.
-    pub fn gather_here(self) -> Gathered {
-        self.gather(|| Ok(())).unwrap_or_else(|_| Gathered {
-            facts: Value::Undef,
-            missing: Missing::default(),
-            from_ruby: Vec::new(),
-        })
-    }
-
     fn with_ruby(self, layers: Layers, resolved: &Resolved) -> Gathered {
         let mut missing = Missing { files: Vec::new(), reason: "Ruby could not run them".into() };
         let mut from_ruby = Vec::new();
@@ -180,7 +171,11 @@ fn trusted_stand_in(file: &FactFile, all: &[&FactFile]) -> Option<StandIn> {
 pub fn when_needed(site: &Site, known_missing: Vec<String>) -> Rc<dyn FactSource> {
     let site = site.clone();
     Rc::new(LazyCell::new(move || {
-        let Gathered { facts, missing, .. } = FactFiles::remembered(&site).gather_here();
+        // Only a stop can fail this, and the engine sees that for itself.
+        let Ok(Gathered { facts, missing, .. }) = FactFiles::remembered(&site).gather(|| Ok(()))
+        else {
+            return Value::Undef;
+        };
         if missing.names() != known_missing {
             missing.warn(&site.settings);
         }
