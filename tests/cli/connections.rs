@@ -1,0 +1,1 @@
+//! Connections that die, servers that fail, and redirects.

@@ -1,0 +1,1 @@
+//! Ordinary input in its less usual forms.

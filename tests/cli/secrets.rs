@@ -1,0 +1,1 @@
+//! Sensitive values, which no log, report or argument shows.

@@ -1,0 +1,1 @@
+//! Commands and output that nobody attends to.

@@ -1,0 +1,1 @@
+//! Work of several steps that fails or is killed.
