@@ -12,3 +12,4 @@ pub mod records;
 pub mod services;
 pub mod shell;
 pub mod ssh_keys;
+pub mod unfinished;

@@ -158,6 +158,8 @@ fn list(
         Some(Packing::Tar(letter)) => tar(&|mode| format!("tar {mode}f {file}"))
             .or_else(|_| tar(&|mode| format!("tar {mode}{letter}f {file}"))),
         Some(Packing::PipedTar(tool, flags)) => {
+            // A pipe has tar's exit code, and tar is content with input that ends between members.
+            prepared(&format!("{tool} {flags} {file} >/dev/null")).check()?;
             tar(&|mode| format!("{tool} {flags} {file} | tar {mode}f -"))
         }
         Some(Packing::Zip) => {

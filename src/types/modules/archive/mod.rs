@@ -1,31 +1,31 @@
 //! `archive`, from puppet-archive.
 //!
 //! A download is staged beside its path and takes its name only once it has passed its checks. An
-//! extraction cannot be made atomic, so a marker in the state directory outlives one that was cut
-//! short, and the next run does it again.
+//! extraction cannot be made atomic, so a marker in the state directory outlives one that failed
+//! or was cut short, and the next run does it again.
 
 mod bounds;
 mod extract;
 mod members;
 
 use std::io::{self, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use extract::Extraction;
 
 use crate::base::digest::Algorithm;
-use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
-use crate::log::{self, Level};
+use crate::base::error::{Doing, Error, Result, fail};
+use crate::log::Level;
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::sources::WebAccess;
-use crate::state;
 use crate::sys::files;
 use crate::sys::place::Place;
 use crate::types::shared::download::{Access, Download};
 use crate::types::shared::parameters::{absolute, presence, wants_present};
 use crate::types::shared::paths::make_directories;
+use crate::types::shared::unfinished::Unfinished;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
@@ -138,6 +138,7 @@ pub static TYPE: Type = Type {
 };
 
 const MODE: u32 = 0o644;
+const EXTRACTING: &str = "extracting";
 const DIGESTS: [(&str, Option<Algorithm>); 7] = [
     ("none", None),
     ("md5", Some(Algorithm::Md5)),
@@ -294,26 +295,14 @@ impl Archive {
         }
     }
 
-    /// A file that exists while an extraction is unfinished, since half a tree looks like a whole
-    /// one.
-    fn marker(&self, cx: &Context) -> PathBuf {
-        let digest = Algorithm::Sha256.of(self.path.as_bytes());
-        cx.host.settings.statedir.join(format!("extracting-{}", &digest[..32]))
-    }
-
-    fn fetch_and_extract(&mut self, cx: &Context, downloads: bool) -> Result<()> {
-        if downloads {
-            self.download(cx)?;
-        }
+    fn download_and_extract(&mut self, cx: &Context) -> Result<()> {
+        self.download(cx)?;
         if !self.extracts {
             return Ok(());
         }
         let extracted = self.extract(cx);
-        if !downloads {
-            return extracted;
-        }
         self.was_cut_short = false;
-        // Left in place, the archive would pass for a success unless creates says otherwise.
+        // A download that cannot be extracted may be damaged, so the next run fetches another.
         let is_done_with = if extracted.is_ok() {
             self.cleans_up && self.is_extracted()?
         } else {
@@ -374,17 +363,27 @@ impl Archive {
             }
         }
         staged.set_mode(source.mode().map_or(MODE, |mode| mode & 0o755)).doing(writing)?;
+        // From now on the archive would pass for extracted.
+        if self.extracts {
+            Unfinished::of(cx, EXTRACTING, &self.path).begin("")?;
+        }
         staged.commit().doing(writing)
     }
 
     fn extract(&self, cx: &Context) -> Result<()> {
+        let work = Unfinished::of(cx, EXTRACTING, &self.path);
+        if work.left()?.is_none() {
+            work.begin("")?;
+        }
         if self.extraction.changes_user() {
             let place = Place::behind_links(Path::new(&self.path));
             place
                 .and_then(|place| place.hold()?.set_mode(MODE))
                 .doing(|| format!("Could not make {} readable", self.path))?;
         }
-        self.extraction.run(cx, &self.path)
+        self.extraction.run(cx, &self.path)?;
+        work.finish();
+        Ok(())
     }
 
     fn remove(&self) -> Result<()> {
@@ -427,7 +426,9 @@ impl Resource for Archive {
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        self.was_cut_short = self.extracts && self.is_wanted && self.marker(cx).exists();
+        self.was_cut_short = self.extracts
+            && self.is_wanted
+            && Unfinished::of(cx, EXTRACTING, &self.path).left()?.is_some();
         let creates = Value::from(self.creates.as_ref());
         let made = if self.extracts && !self.is_extracted()? {
             "archive not extracted".into()
@@ -443,21 +444,13 @@ impl Resource for Archive {
         if property.name == "ensure" && !self.is_wanted {
             return self.remove();
         }
-        let (marker, was_cut_short) = (self.marker(cx), self.was_cut_short);
-        if self.extracts {
-            state::save(cx.host.settings, &marker, state::PRIVATE, self.path.as_bytes())
-                .unwrap_or_else(log::warning);
+        if property.name == "ensure" {
+            self.download_and_extract(cx)
+        } else if self.extracts {
+            self.extract(cx)
+        } else {
+            Ok(())
         }
-        let result = self.fetch_and_extract(cx, property.name == "ensure");
-        // A tool that failed by itself was not cut short, but it clears no earlier run's marker.
-        let is_settled = match &result {
-            Ok(()) => true,
-            Err(cause) => !was_cut_short && cause.kind() == ErrorKind::Failed,
-        };
-        if is_settled {
-            state::remove(&marker).map(drop).unwrap_or_else(log::warning);
-        }
-        result
     }
 
     fn show_is(&self, cx: &Context, property: &Property) -> String {
