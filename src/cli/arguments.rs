@@ -157,6 +157,7 @@ impl Arguments {
     /// Loads the settings, and logs as they and the kind of command say.
     pub fn configure(&self, section: &str, voice: Voice) -> Result<Settings> {
         let settings = Settings::load(&self.flags, section)?;
+        settings::path::adopt(&settings);
         logging::configure(&settings, voice, self.level)?;
         settings.warnings().into_iter().for_each(log::warning);
         Ok(settings)

@@ -51,7 +51,7 @@ pub fn facts(root: &Root, uname: &Uname) -> Facts {
 
 pub fn surroundings() -> Facts {
     vec![
-        ("path", std::env::var("PATH").ok().into()),
+        ("path", crate::settings::path::current().to_string_lossy().as_ref().into()),
         ("timezone", clock::zone(Timestamp::now().seconds).name.into()),
     ]
 }

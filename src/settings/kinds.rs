@@ -271,6 +271,18 @@ impl Kind for Color {
 
 impl Kind for Algorithm {
     fn parse(text: &str) -> Result<Self> {
-        one_of(text, &Self::ALL.map(|algorithm| (algorithm.name(), algorithm)))
+        let all = Self::ALL.into_iter().chain([Self::Sha224]);
+        one_of(text, &all.map(|algorithm| (algorithm.name(), algorithm)).collect::<Vec<_>>())
+    }
+}
+
+/// One of the ways to compare content, by the name that the server knows it by.
+#[derive(Clone, Copy)]
+pub struct ChecksumType(pub &'static str);
+
+impl Kind for ChecksumType {
+    fn parse(text: &str) -> Result<Self> {
+        let names = "sha256 sha256lite sha384 sha512 sha224 sha1 sha1lite md5 md5lite mtime ctime";
+        one_of(text, &names.split(' ').map(|name| (name, Self(name))).collect::<Vec<_>>())
     }
 }

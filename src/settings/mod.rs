@@ -7,6 +7,7 @@
 pub mod file;
 mod kinds;
 mod layout;
+pub mod path;
 mod sources;
 mod table;
 
@@ -144,6 +145,19 @@ impl Settings {
 
     pub fn warnings(&self) -> Vec<String> {
         self.sources.warnings()
+    }
+
+    /// What the server may choose from for a static catalog, the best first. Unless the site has
+    /// its own list, `digest_algorithm` leads.
+    #[allow(dead_code)]
+    pub fn checksum_types(&self) -> Vec<&'static str> {
+        let mut names: Vec<_> = self.supported_checksum_types.iter().map(|it| it.0).collect();
+        if names.is_empty() || !self.is_given("supported_checksum_types") {
+            let first = self.digest_algorithm.name();
+            names.retain(|name| *name != first);
+            names.insert(0, first);
+        }
+        names
     }
 
     /// The servers to choose from, in order.

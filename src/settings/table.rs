@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::kinds::{
-    Endpoint, Facility, Interpreter, KeyType, Kind, Limit, Name, Niceness, Revocation,
+    ChecksumType, Endpoint, Facility, Interpreter, KeyType, Kind, Limit, Name, Niceness, Revocation,
 };
 use super::sources::Sources;
 use crate::base::digest::Algorithm;
@@ -108,7 +108,7 @@ settings! {
     daemonize: bool = "true";
     /// Whether the schedules puppet, hourly, daily, weekly, monthly and never exist.
     default_schedules: bool = "true";
-    /// The digest for file content and filebuckets.
+    /// The digest for file content and filebuckets: sha256, sha384, sha512, sha224, md5 or sha1.
     digest_algorithm: Algorithm = "sha256";
     /// Other names for the certificate request, each as NAME, DNS:NAME or IP:ADDRESS.
     dns_alt_names: Vec<String> = "";
@@ -144,6 +144,9 @@ settings! {
     http_debug: bool = "false";
     /// More headers for the server, each as NAME:VALUE.
     http_extra_headers: Vec<String> = "";
+    /// How long a connection may be idle and still be used again. 0 makes a new one for each
+    /// request.
+    http_keepalive_timeout: Duration = "4s";
     /// The proxy. The variables https_proxy and http_proxy come first.
     http_proxy_host: Option<String> = "none";
     /// The password for the proxy.
@@ -180,6 +183,8 @@ settings! {
     bindaddress: Option<String> = "";
     /// The CA bundle.
     localcacert: PathBuf = "$certdir/ca.pem";
+    /// Whether a source's password, cookie and headers follow a redirect to another host.
+    location_trusted: bool = "false";
     /// The lowest level that is logged.
     log_level: Level = "notice";
     /// Where the log goes: console, syslog (on Windows, eventlog), or a file. A name that ends in
@@ -205,6 +210,9 @@ settings! {
     onetime: bool = "false";
     /// How long to wait for another process to release the package database.
     package_lock_timeout: Duration = "5m";
+    /// The PATH of commands and of the path fact, in place of the inherited one. /usr/sbin and
+    /// /sbin are added to either.
+    path: Option<String> = "none";
     /// The daemon's pid file and lock.
     pidfile: PathBuf = "$rundir/agent.pid";
     /// Where pluginsync puts the plugins mount.
@@ -292,6 +300,8 @@ settings! {
     strict_environment_mode: bool = "false";
     /// Whether to print the run's metrics.
     summarize: bool = "false";
+    /// The checksums that the server may choose from for a static catalog, the best first.
+    supported_checksum_types: Vec<ChecksumType> = "sha256,sha384,sha512,sha224,md5";
     /// The facility for syslog.
     syslogfacility: Facility = "daemon";
     /// Only resources with one of these tags are applied.
@@ -333,21 +343,21 @@ pub const IGNORED: &str = "\
      environmentpath=$codedir/environments external_nodes fact_name_length_soft_limit \
      fact_value_length_soft_limit factdest \
      facts_terminus factsource factsync=false fileserverconfig filetimeout forge_authorization \
-     freeze_main=false group=puppet hiera_config=$confdir/hiera.yaml http_keepalive_timeout \
+     freeze_main=false group=puppet hiera_config=$confdir/hiera.yaml \
      ignorecache=false ignoremissingtypes=false ldapattrs ldapbase ldapclassattrs ldapparentattr \
      ldappassword ldapport ldapserver ldapssl=false ldapstackedattrs ldapstring ldaptls=false \
-     ldapuser localconfig localedest=$vardir/locales localesource location_trusted=false \
+     ldapuser localconfig localedest=$vardir/locales localesource \
      manage_internal_file_permissions=true manifest max_deprecations max_errors max_warnings \
      maximum_uid merge_dependency_warnings=false mkusers=false module_groups module_repository \
      module_working_dir modulepath name named_curve=prime256v1 node_cache_terminus node_terminus \
-     number_of_facts_soft_limit ordering parser passfile=$privatedir/password path \
+     number_of_facts_soft_limit ordering parser passfile=$privatedir/password \
      payload_soft_limit preferred_serialization_format=json preview_outputdir \
      privatedir=$ssldir/private profile=false puppet_trace=false puppetdlog=$logdir/puppetd.log \
      report_configured_environmentpath=true report_include_system_store=false reportdir reports \
      reporturl rich_data=true route_file run_mode=agent serial server_datadir \
      settings_catalog=true signeddir sourceaddress srv_domain ssl_client_header \
      ssl_client_verify_header static_catalogs=true storeconfigs=false storeconfigs_backend strict \
-     strict_variables=false stringify_facts=false supported_checksum_types tasks=false \
+     strict_variables=false stringify_facts=false tasks=false \
      templatedir top_level_facts_soft_limit trusted_external_command use_srv_records=false \
      user=puppet vendormoduledir versioned_environment_dirs=false yamldir";
 
