@@ -4,7 +4,7 @@
 use std::io;
 
 use super::spawn::Credentials;
-use super::{accounts, check};
+use super::{accounts, check, supervise};
 
 /// Root's groups, put back with its uid when this is dropped, even by a panic.
 struct Former {
@@ -35,6 +35,7 @@ fn assume(credentials: &Credentials) -> io::Result<Option<Former>> {
         check(libc::setegid(gid))?;
         check(libc::seteuid(uid))?;
     }
+    supervise::watch_supervisor_again();
     Ok(Some(former))
 }
 
@@ -47,6 +48,7 @@ impl Drop for Former {
             eprintln!("poppet: could not take back root's rights: {}", io::Error::last_os_error());
             std::process::abort();
         }
+        supervise::watch_supervisor_again();
     }
 }
 

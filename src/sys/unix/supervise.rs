@@ -4,16 +4,20 @@
 //! to end if its supervisor dies.
 
 use std::io;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::handlers::{self, shared};
 use super::spawn::{self, Exit};
 use super::{processes, threads};
-use crate::sys::signals::STOPS;
+use crate::sys::signals::{ABANDONED, STOPS};
 
 /// Whether the new process starts from the top, with none of this one's memory. It then reads the
 /// arguments and the settings for itself, and cannot have what was read from standard input.
 pub const STARTS_AFRESH: bool = false;
+
+/// In a run, the process that watches it; otherwise 0.
+static SUPERVISOR: AtomicU32 = AtomicU32::new(0);
 
 pub struct Supervised {
     pid: i32,
@@ -43,7 +47,24 @@ pub fn fork(_errand: &str) -> io::Result<Option<Supervised>> {
     forked
 }
 
+/// The kernel forgets the parent-death signal at each change of effective user or group, so this
+/// must follow one.
+pub(super) fn watch_supervisor_again() {
+    let supervisor = SUPERVISOR.load(SeqCst);
+    if supervisor == 0 {
+        return;
+    }
+    // SAFETY: these take only numbers.
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGALRM);
+        if libc::getppid() as u32 != supervisor && !ABANDONED.load(SeqCst) {
+            libc::raise(libc::SIGALRM);
+        }
+    }
+}
+
 fn become_run(supervisor: u32) {
+    SUPERVISOR.store(supervisor, SeqCst);
     // SAFETY: these take only numbers and a static string.
     unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGALRM);
