@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::error::{Doing, ErrorKind, Result};
 use crate::log;
-use crate::process::Exit;
+use crate::process::{self, Exit};
 use crate::run::Verdict;
 use crate::sys::signals::LAST_WORDS;
 use crate::sys::supervise::{self, Supervised};
@@ -29,13 +29,12 @@ impl Child {
     /// `None` in the new process, which must end with [`finish`]. Where there is no fork, that
     /// process gets `errand`.
     pub fn fork(errand: &str, limit: Option<Duration>) -> Result<Option<Self>> {
+        let deadline = limit.and_then(wait::after);
         let process = supervise::fork(errand).doing(|| "Could not start a process for the run")?;
-        Ok(process.map(|process| Self {
-            process,
-            limit,
-            deadline: limit.and_then(wait::after),
-            was_told: false,
-        }))
+        if let (None, Some(deadline)) = (&process, deadline) {
+            process::set_end_of_run(deadline);
+        }
+        Ok(process.map(|process| Self { process, limit, deadline, was_told: false }))
     }
 
     pub fn deadline(&self) -> Option<Instant> {

@@ -1,15 +1,14 @@
-//! Seeing a command to its end: feeding it, reading it, and ending it if it must be.
+//! Seeing a command to its end: reading it, and ending it if it must be.
 //!
-//! One loop does all of that without blocking, so large input and output cannot deadlock. It waits
-//! for the process and not for its pipes, which a daemon that the command started may hold for
-//! ever.
+//! One loop does that without blocking. It waits for the process and not for its pipes, which a
+//! daemon that the command started may hold for ever.
 
 use std::fmt::Display;
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::time::{Duration, Instant};
 
 use super::{Command, Exit, OUTPUT_LIMIT, Output};
-use crate::base::error::{Error, Result, error};
+use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::log;
 use crate::sys::signals::{self, Stop};
 use crate::sys::spawn::{Child, Pipe};
@@ -27,13 +26,13 @@ impl Command {
             truncated: false,
         };
         let input = self.input.as_deref().unwrap_or_default();
-        let mut unfed = input;
         let deadline = self.timeout.and_then(wait::after);
         let mut release_at = None;
         let error = loop {
             // Asked first, so that all that it printed before its end is read below.
             let exit = child.try_wait()?;
-            feed(&mut child.stdin, &mut unfed);
+            // It has had all of its input from the start.
+            child.stdin = None;
             output.truncated |= drain(&mut child.stdout, &mut output.stdout);
             output.truncated |= drain(&mut child.stderr, &mut output.stderr);
             if output.truncated && !self.combined {
@@ -43,6 +42,12 @@ impl Command {
                 return Ok(Output { exit, ..output });
             }
             if let Some(error) = self.reason_to_end(deadline) {
+                if self.must_finish && signals::is_orphaned() {
+                    child.release();
+                    let words =
+                        format!("The agent was killed, so '{self}' is left to finish alone");
+                    return Err(Error::of(ErrorKind::Stopped, words));
+                }
                 break error;
             }
             if release_at.is_none()
@@ -58,7 +63,7 @@ impl Command {
                 child.release();
                 return Ok(output);
             }
-            wait_for_news(&child, true, wait::earliest([deadline, release_at]));
+            wait_for_news(&child, false, wait::earliest([deadline, release_at]));
         };
         child.end();
         Err(error)
@@ -91,16 +96,6 @@ pub(super) fn wait_for_news(child: &Child, has_input: bool, deadline: Option<Ins
     // SIGCHLD ends this wait. The tick is for callers that have not taken over the signals.
     let tick = Duration::from_millis(if watches.is_empty() { 10 } else { 250 });
     wait::poll(&watches, wait::earliest([deadline, wait::after(tick)]));
-}
-
-/// Writes what fits now, and closes the pipe once all is written or the command will take no more.
-fn feed(pipe: &mut Option<Pipe>, input: &mut &[u8]) {
-    let Some(open) = pipe else { return };
-    match open.write(input) {
-        Ok(written) if written < input.len() => *input = &input[written..],
-        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-        _ => *pipe = None,
-    }
 }
 
 /// True if some had to be dropped.

@@ -18,6 +18,7 @@ use std::time::Duration;
 pub use dialogue::Dialogue;
 pub use output::{OUTPUT_LIMIT, Output};
 pub use search::{find_in, which};
+pub use start::set_end_of_run;
 
 use crate::base::error::{Doing, Error, Result, error};
 use crate::log;
@@ -39,6 +40,7 @@ pub struct Command {
     input: Option<Vec<u8>>,
     combined: bool,
     keeps_locale: bool,
+    must_finish: bool,
     sensitive: bool,
 }
 
@@ -111,6 +113,13 @@ impl Command {
         Self { timeout: timeout.into(), ..self }
     }
 
+    /// For a tool that leaves damage if it is cut off. If the agent or the run is killed, it goes
+    /// on alone. Its timeout, `runtimeout` and a second signal still end it.
+    pub fn must_finish(self) -> Self {
+        Self { must_finish: true, ..self }
+    }
+
+    /// The command gets all of it, even if the agent is killed.
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self { input: Some(bytes.into()), ..self }
     }

@@ -3,6 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Instant;
 
 use super::Command;
 use super::search::{find_in, search_path};
@@ -22,6 +24,13 @@ const WITHHELD: [&str; 8] = [
     "WATCHDOG_USEC",
     "WATCHDOG_PID",
 ];
+
+static RUN_ENDS: OnceLock<Instant> = OnceLock::new();
+
+/// For a run's process: when `runtimeout` passes. It holds for a command that outlives the run too.
+pub fn set_end_of_run(deadline: Instant) {
+    let _ = RUN_ENDS.set(deadline);
+}
 
 impl Command {
     pub(super) fn start(&self) -> Result<Child> {
@@ -44,8 +53,10 @@ impl Command {
             cwd: self.cwd.as_deref(),
             umask: self.umask,
             credentials: &self.credentials,
-            feeds_input: self.input.is_some(),
+            input: self.input.as_deref(),
             combines_output: self.combined,
+            must_finish: self.must_finish,
+            deadline: wait::earliest([self.timeout.and_then(wait::after), RUN_ENDS.get().copied()]),
         };
         match launch.start() {
             Err(error) if lacks_interpreter(&program, &error) => fail!(

@@ -86,8 +86,12 @@ pub struct Launch<'a> {
     pub cwd: Option<&'a Path>,
     pub umask: Option<u32>,
     pub credentials: &'a Credentials,
-    pub feeds_input: bool,
+    /// It is all in place before the command starts, so our death cannot cut it short.
+    pub input: Option<&'a [u8]>,
     pub combines_output: bool,
+    /// It outlives a run that dies, until `deadline`.
+    pub must_finish: bool,
+    pub deadline: Option<std::time::Instant>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -49,6 +49,11 @@ pub fn stop() -> Stop {
     }
 }
 
+/// Whether this is a run whose supervising process has died.
+pub fn is_orphaned() -> bool {
+    ABANDONED.load(SeqCst) && !handlers::has_timed_out()
+}
+
 /// Why the run is ending early, to follow "because".
 pub fn stop_reason() -> &'static str {
     match (handlers::has_timed_out(), ABANDONED.load(SeqCst)) {

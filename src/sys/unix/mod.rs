@@ -3,6 +3,7 @@
 mod absent;
 pub mod accounts;
 pub(super) mod handlers;
+mod keeper;
 pub(super) mod poll;
 mod threads;
 

@@ -3,14 +3,14 @@
 
 use std::ffi::{CString, OsString, c_char, c_int};
 use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::AsRawFd;
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
+use super::keeper::Keeper;
 use super::{c_string, check, handlers, pipe, processes};
 pub use crate::sys::data::{Credentials, Exit, Launch};
-use crate::sys::wait;
 
 /// How long a command has between TERM and KILL.
 const TERM_GRACE: Duration = Duration::from_millis(800);
@@ -21,6 +21,7 @@ pub type Pipe = File;
 /// A running command, which leads a session of its own. Our ends of its pipes never block.
 pub struct Child {
     pid: i32,
+    keeper: Option<Keeper>,
     pub stdin: Option<Pipe>,
     pub stdout: Option<Pipe>,
     pub stderr: Option<Pipe>,
@@ -37,9 +38,9 @@ impl Launch<'_> {
         let script_argv = [&[c"sh".as_ptr(), program.as_ptr()], &argv[1..]].concat();
 
         // A host with no /dev/null gives an empty pipe instead.
-        let (their_stdin, stdin) = match File::open("/dev/null") {
-            Ok(null) if !self.feeds_input => (null, None),
-            _ => pipe(0).map(|(reader, writer)| (reader, self.feeds_input.then_some(writer)))?,
+        let (their_stdin, stdin) = match self.input {
+            Some(input) => loaded_with(input)?,
+            None => (File::open("/dev/null").or_else(|_| pipe(0).map(|ends| ends.0))?, None),
         };
         let (stdout, their_stdout) = pipe(0)?;
         let (stderr, their_stderr) =
@@ -47,6 +48,8 @@ impl Launch<'_> {
         let (mut failure, their_failure) = pipe(0)?;
         let streams = [&their_stdin, &their_stdout, their_stderr.as_ref().unwrap_or(&their_stdout)]
             .map(File::as_raw_fd);
+        let outputs = [&stdout, stderr.as_ref().unwrap_or(&stdout)];
+        let keeper = self.must_finish.then(|| Keeper::start(outputs, self.deadline)).transpose()?;
 
         handlers::set_blocked(true);
         // SAFETY: the child makes only async-signal-safe calls, on values made above, and never
@@ -54,6 +57,9 @@ impl Launch<'_> {
         let forked = unsafe {
             let pid = libc::fork();
             if pid == 0 {
+                if let Some(keeper) = &keeper {
+                    let _ = (&keeper.lifeline).write(&libc::getpid().to_ne_bytes());
+                }
                 if self.prepare_child(streams, cwd.as_ref(), their_failure.as_raw_fd()).is_ok() {
                     libc::execve(program.as_ptr(), argv.as_ptr(), envp.as_ptr());
                     if *libc::__errno_location() == libc::ENOEXEC {
@@ -70,8 +76,15 @@ impl Launch<'_> {
             check(pid)
         };
         handlers::set_blocked(false);
-        let mut child = Child { pid: forked?, stdin, stdout: Some(stdout), stderr };
-        handlers::shared().command.store(child.pid, SeqCst);
+        let pid = match forked {
+            Ok(pid) => pid,
+            Err(cause) => {
+                keeper.into_iter().for_each(Keeper::dismiss);
+                return Err(cause);
+            }
+        };
+        let mut child = Child { pid, keeper, stdin, stdout: Some(stdout), stderr };
+        child.set_at_work(!self.must_finish);
 
         drop(their_failure);
         let mut errno = [0; size_of::<c_int>()];
@@ -79,10 +92,7 @@ impl Launch<'_> {
             child.reap(0)?;
             return Err(io::Error::from_raw_os_error(c_int::from_ne_bytes(errno)));
         }
-        for end in [&child.stdin, &child.stdout, &child.stderr].into_iter().flatten() {
-            // SAFETY: the descriptor is open.
-            check(unsafe { libc::fcntl(end.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })?;
-        }
+        [&child.stdout, &child.stderr].into_iter().flatten().try_for_each(never_block)?;
         Ok(child)
     }
 
@@ -123,6 +133,36 @@ impl Launch<'_> {
     }
 }
 
+fn never_block(end: &Pipe) -> io::Result<()> {
+    // SAFETY: the descriptor is open.
+    check(unsafe { libc::fcntl(end.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) }).map(drop)
+}
+
+/// A standard input that holds all of `input` already, and our end of it if it is a pipe.
+///
+/// A pipe comes first, since SELinux lets a confined tool inherit one, and may swap any other kind
+/// of file for an empty one. What no pipe can hold goes in a file that is only in memory.
+fn loaded_with(input: &[u8]) -> io::Result<(File, Option<Pipe>)> {
+    let (reader, mut writer) = pipe(0)?;
+    never_block(&writer)?;
+    if input.len() > libc::PIPE_BUF {
+        let size = c_int::try_from(input.len()).unwrap_or(c_int::MAX);
+        // SAFETY: the descriptor is open. If it is refused, the write will tell.
+        unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_SETPIPE_SZ, size) };
+    }
+    if writer.write_all(input).is_ok() {
+        return Ok((reader, Some(writer)));
+    }
+    // SAFETY: the name is NUL-terminated, and nothing else owns the new descriptor.
+    let mut file = unsafe {
+        let made = libc::syscall(libc::SYS_memfd_create, c"input".as_ptr(), libc::MFD_CLOEXEC);
+        File::from_raw_fd(check(made)? as c_int)
+    };
+    file.write_all(input)?;
+    file.rewind()?;
+    Ok((file, None))
+}
+
 fn pointers(strings: &[CString]) -> Vec<*const c_char> {
     strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
 }
@@ -144,7 +184,7 @@ fn restore_default_signals() {
 /// # Safety
 /// Only in a forked child that will not use the closed descriptors again. `keep` is at least
 /// `first`.
-unsafe fn close_all_but(first: c_int, keep: c_int) {
+pub(super) unsafe fn close_all_but(first: c_int, keep: c_int) {
     // SAFETY: the caller's promise; `limit` is a live value.
     unsafe {
         let close_range = |low: c_int, high: c_int| {
@@ -187,11 +227,30 @@ pub(super) fn signal_family(leader: i32, signal: c_int) -> Vec<i32> {
     pids
 }
 
+fn pause() {
+    std::thread::sleep(Duration::from_millis(10));
+}
+
+/// Ends a command and all that it started, even if they ignore TERM.
+pub(super) fn end_family(leader: i32) {
+    let mut survivors = signal_family(leader, libc::SIGTERM);
+    let deadline = Instant::now() + TERM_GRACE;
+    while !survivors.is_empty() && Instant::now() < deadline {
+        pause();
+        survivors.retain(|pid| processes::Process::find(*pid).is_some());
+    }
+    signal_family(leader, libc::SIGKILL);
+    for pid in survivors {
+        processes::send(pid, libc::SIGKILL);
+    }
+}
+
 impl Child {
     fn reap(&mut self, flags: c_int) -> io::Result<Option<Exit>> {
         let exit = reap(self.pid, flags)?;
         if exit.is_some() {
             handlers::shared().command.store(0, SeqCst);
+            self.keeper.take().into_iter().for_each(Keeper::dismiss);
         }
         Ok(exit)
     }
@@ -200,27 +259,19 @@ impl Child {
         self.reap(libc::WNOHANG)
     }
 
-    /// Whether it is the command that is killed if the run dies. A new one is.
+    /// Whether it is the command that is killed if the run dies. A new one is, unless it must
+    /// finish.
     pub fn set_at_work(&self, is_at_work: bool) {
         handlers::shared().command.store(if is_at_work { self.pid } else { 0 }, SeqCst);
     }
 
     /// Ends the command and all that it started, even if they ignore TERM.
     pub fn end(mut self) {
-        let mut survivors = signal_family(self.pid, libc::SIGTERM);
-        let pause = || wait::poll(&[], wait::after(Duration::from_millis(10)));
-        let deadline = Instant::now() + TERM_GRACE;
-        while !survivors.is_empty() && Instant::now() < deadline {
-            pause();
-            survivors.retain(|pid| processes::Process::find(*pid).is_some());
-        }
         // The leader is not reaped yet, so its id still names this family and no other.
-        signal_family(self.pid, libc::SIGKILL);
-        for pid in survivors {
-            processes::send(pid, libc::SIGKILL);
-        }
+        end_family(self.pid);
         // A process stuck in the kernel never dies, so this wait has an end too.
-        while matches!(self.try_wait(), Ok(None)) && Instant::now() < deadline + TERM_GRACE {
+        let deadline = Instant::now() + TERM_GRACE;
+        while matches!(self.try_wait(), Ok(None)) && Instant::now() < deadline {
             pause();
         }
     }
@@ -253,6 +304,9 @@ impl Child {
     /// it.
     pub fn release(self) {
         handlers::shared().command.store(0, SeqCst);
+        if self.keeper.is_some() {
+            return;
+        }
         for output in [&self.stdout, &self.stderr].into_iter().flatten().map(File::as_raw_fd) {
             // SAFETY: the child makes only async-signal-safe calls, on its own buffer, and never
             // returns.

@@ -39,10 +39,23 @@ pub struct Child {
 
 /// The reading and the writing end.
 pub(super) fn pipe() -> io::Result<(File, File)> {
+    pipe_with_room(PIPE_ROOM)
+}
+
+/// A standard input that holds all of `input` already, and our end of it.
+fn loaded_with(input: &[u8]) -> io::Result<(File, Option<Pipe>)> {
+    let size = u32::try_from(input.len()).unwrap_or(u32::MAX);
+    let (reader, writer) = pipe_with_room(size.saturating_add(PIPE_ROOM))?;
+    let mut writer = Pipe(writer);
+    writer.write_all(input)?;
+    Ok((reader, Some(writer)))
+}
+
+fn pipe_with_room(room: u32) -> io::Result<(File, File)> {
     let (mut reader, mut writer) = (null_mut(), null_mut());
     // SAFETY: both are live values, and the new handles have no other owner.
     unsafe {
-        check(CreatePipe(&mut reader, &mut writer, null(), PIPE_ROOM))?;
+        check(CreatePipe(&mut reader, &mut writer, null(), room))?;
         Ok((File::from_raw_handle(reader), File::from_raw_handle(writer)))
     }
 }
@@ -113,13 +126,14 @@ impl Launch<'_> {
             false => (named, line),
         };
 
-        let (their_stdin, stdin) = match self.feeds_input {
-            true => pipe().map(|(reader, writer)| (reader, Some(Pipe(writer))))?,
-            false => (File::open("NUL")?, None),
+        let (their_stdin, stdin) = match self.input {
+            Some(input) => loaded_with(input)?,
+            None => (File::open("NUL")?, None),
         };
         let (stdout, their_stdout) = pipe()?;
         let (stderr, their_stderr) =
             if self.combines_output { None } else { Some(pipe()?) }.unzip();
+        let dies_with_us = if self.must_finish { 0 } else { JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE };
         let start = Start {
             program: &program,
             line: line.as_str().into(),
@@ -129,7 +143,7 @@ impl Launch<'_> {
                 .map(File::as_handle),
             // A console of its own, so that Ctrl-C lets it finish.
             flags: CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP,
-            job_limits: JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_BREAKAWAY_OK,
+            job_limits: dies_with_us | JOB_OBJECT_LIMIT_BREAKAWAY_OK,
         };
         Ok(Child {
             process: start.launch()?,

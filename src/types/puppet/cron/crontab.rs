@@ -161,7 +161,7 @@ impl Store for Crontab {
         if content.last().is_some_and(|last| *last != b'\n') {
             content.push(b'\n');
         }
-        command.arg("-").input(content).check().map(drop).doing(doing)
+        command.arg("-").input(content).must_finish().check().map(drop).doing(doing)
     }
 }
 
