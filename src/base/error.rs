@@ -13,6 +13,8 @@ pub enum ErrorKind {
     InvalidParameter,
     /// Puppet can do this and poppet cannot: only the resource that asked for it fails.
     Unsupported,
+    /// Puppet accepts this value, and would do harm with it: only the resource that has it fails.
+    Harmful,
     /// The process that was doing the work ended: only the resource at hand fails.
     Crashed,
     /// The resource's provider could not read what is on the host, so the resource is skipped.
@@ -48,9 +50,9 @@ impl Error {
         self.kind
     }
 
-    /// Whether it is no fault of the catalog's, and so fails one resource rather than the run.
+    /// Whether Puppet would accept the catalog, so that it fails one resource rather than the run.
     pub fn is_confined(&self) -> bool {
-        matches!(self.kind, ErrorKind::Unsupported | ErrorKind::Crashed)
+        matches!(self.kind, ErrorKind::Unsupported | ErrorKind::Harmful | ErrorKind::Crashed)
     }
 
     /// Changes the words and keeps the kind, on which failover and stopping depend.

@@ -194,50 +194,74 @@ impl Declaration {
         Error::of(ErrorKind::InvalidParameter, message)
     }
 
-    fn convert<T>(
-        &self,
-        name: &str,
-        value: &Value,
-        expected: impl Display,
-        convert: impl Fn(&Value) -> Option<T>,
-    ) -> Result<T> {
-        convert(value).ok_or_else(|| {
-            let shown =
-                if self.is_sensitive(name) { "[redacted]".to_owned() } else { value.inspect() };
-            self.invalid(name, format_args!("Invalid value {shown}. Expected {expected}"))
-        })
+    /// The error for a value that passes Puppet's validation, and that nobody should act on.
+    pub fn harmful(&self, name: &str, why: impl Display) -> Error {
+        Error::of(ErrorKind::Harmful, format!("Refusing the value of {name}: {why}"))
     }
 
-    /// One value, or an array of just one.
+    /// The error for a value that Puppet may accept, and that poppet gives no meaning.
+    pub fn unsupported(&self, name: &str) -> Error {
+        let (shown, type_name) = (self.shown(name, self.get(name)), self.type_name);
+        Error::unsupported(format_args!("{shown} as the attribute '{name}' of {type_name}"))
+    }
+
+    fn shown(&self, name: &str, value: &Value) -> String {
+        if self.is_sensitive(name) { "[redacted]".to_owned() } else { value.inspect() }
+    }
+
+    /// One value, or an array of just one. Puppet takes several for most attributes, and each type
+    /// makes something else of them.
     fn single<T>(
         &self,
         name: &str,
         expected: impl Display,
         convert: impl Fn(&Value) -> Option<T>,
     ) -> Result<Option<T>> {
-        match self.get(name).items() {
-            [] => Ok(None),
-            [only] => self.convert(name, only, expected, convert).map(Some),
-            _ => self.convert(name, self.get(name), expected, |_| None),
+        let mut converted = None;
+        for value in self.get(name).items() {
+            let Some(next) = convert(value) else {
+                let shown = self.shown(name, value);
+                let why = format_args!("Invalid value {shown}. Expected {expected}");
+                return Err(self.invalid(name, why));
+            };
+            if converted.replace(next).is_some() {
+                return Err(self.unsupported(name));
+            }
         }
+        Ok(converted)
     }
 
-    /// Text; a number or a boolean is spelled out.
+    /// Text; a number or a boolean is spelled out. Puppet seldom checks that text is text.
     pub fn text(&self, name: &str) -> Result<Option<String>> {
-        self.single(name, "a string", scalar_text)
+        match self.get(name).items() {
+            [] => Ok(None),
+            [only] => scalar_text(only).map(Some).ok_or_else(|| self.unsupported(name)),
+            _ => Err(self.unsupported(name)),
+        }
     }
 
     /// One string, or an array of them.
     pub fn list(&self, name: &str) -> Result<Vec<String>> {
-        self.get(name)
-            .flattened()
-            .into_iter()
-            .map(|item| self.convert(name, item, "a string", scalar_text))
-            .collect()
+        let items = self.get(name).flattened().into_iter();
+        items.map(|item| scalar_text(item).ok_or_else(|| self.unsupported(name))).collect()
     }
 
     pub fn integer<T: TryFrom<i64>>(&self, name: &str) -> Result<Option<T>> {
-        self.single(name, "an integer in range", |value| value.as_int()?.try_into().ok())
+        let Some(number) = self.single(name, "an integer", Value::as_int)? else { return Ok(None) };
+        T::try_from(number).map(Some).map_err(|_| self.unsupported(name))
+    }
+
+    /// For an attribute that Puppet does not validate, or whose list of values grows from release
+    /// to release: what `read` takes for a bad value is then one that poppet lacks.
+    pub fn leniently<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&Self, &str) -> Result<T>,
+    ) -> Result<T> {
+        read(self, name).map_err(|cause| match cause.kind() {
+            ErrorKind::InvalidParameter => self.unsupported(name),
+            _ => cause,
+        })
     }
 
     pub fn seconds(&self, name: &str) -> Result<Option<Duration>> {
@@ -247,7 +271,13 @@ impl Declaration {
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
-        self.choice(name, &[("true", true), ("false", false), ("yes", true), ("no", false)])
+        self.single(name, "one of true, false, yes, no", |value| {
+            match scalar_text(value)?.to_ascii_lowercase().as_str() {
+                "true" | "yes" => Some(true),
+                "false" | "no" => Some(false),
+                _ => None,
+            }
+        })
     }
 
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {

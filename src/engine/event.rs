@@ -106,7 +106,8 @@ impl Wording<'_> {
 /// A resource's error as it may be logged.
 pub(super) fn explain(cx: &Context, cause: &Error) -> String {
     let mut message = cx.declaration.redact(cause.to_string());
-    if cx.host.settings.trace || cause.kind() == ErrorKind::Unsupported {
+    if cx.host.settings.trace || matches!(cause.kind(), ErrorKind::Unsupported | ErrorKind::Harmful)
+    {
         message += &cx.declaration.location();
     }
     message

@@ -86,7 +86,10 @@ impl Body {
         };
         let body = match lacks(&*resource_type, declaration).into_iter().next() {
             Some(lack) => Self::Doomed(lack),
-            None => Self::parse_as(&*resource_type, catalog, declaration)?,
+            None => match Self::parse_as(&*resource_type, catalog, declaration) {
+                Ok(body) => body,
+                Err(objection) => return Self::appeal(catalog, declaration, objection),
+            },
         };
         match body {
             Self::Doomed(lack) => Self::parse_by_understudy(catalog, declaration, lack),
@@ -103,6 +106,18 @@ impl Body {
         match catalog.types().understudy(declaration.type_name, lack) {
             Ok(understudy) => Self::parse_as(&*understudy, catalog, declaration),
             Err(lack) => Ok(Self::Doomed(lack)),
+        }
+    }
+
+    /// A value may be bad only because it is newer than the built-in type, so the understudy has
+    /// the last word.
+    fn appeal(catalog: &Catalog, declaration: &Declaration, objection: Error) -> Result<Self> {
+        if objection.kind() == ErrorKind::Stopped {
+            return Err(objection);
+        }
+        match catalog.types().understudy(declaration.type_name, objection.clone()) {
+            Ok(understudy) => Self::parse_as(&*understudy, catalog, declaration),
+            Err(_) => Err(objection),
         }
     }
 

@@ -100,10 +100,12 @@ impl TypeRegistry {
         answer
     }
 
-    /// The type for a resource that the one of this name cannot apply, because of `lack`.
+    /// The type for a resource that the one of this name cannot apply or accept, because of `lack`.
     pub fn understudy(&self, name: &str, lack: Error) -> Answer {
         let Some(own) = self.known(name) else { return Err(lack) };
-        if lack.kind() != ErrorKind::Unsupported || !own.inseparable().is_empty() {
+        if matches!(lack.kind(), ErrorKind::Harmful | ErrorKind::Crashed)
+            || !own.inseparable().is_empty()
+        {
             return Err(lack);
         }
         let understudy = self.learn(name, lack.clone())?;

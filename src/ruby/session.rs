@@ -85,7 +85,9 @@ impl Session {
     /// [`Self::wake`], for something that poppet lacks. If there is no helper, the error is `lack`,
     /// and the reason is logged once.
     pub fn step_in(&self, lack: &Error) -> Result<()> {
-        let is_news = self.refusal.get().is_none() && !self.site.is_ruby_off();
+        let is_news = self.refusal.get().is_none()
+            && !self.site.is_ruby_off()
+            && lack.kind() == ErrorKind::Unsupported;
         match self.wake() {
             Ok(()) => Ok(()),
             Err(cause) if cause.kind() == ErrorKind::Stopped => Err(cause),

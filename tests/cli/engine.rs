@@ -49,3 +49,27 @@ fn a_late_deferred_value_sees_earlier_changes() {
     scratch.apply(&resources, &[]).exits(1).says("Could not find any files");
     scratch.apply(&resources, &["--no-preprocess_deferred"]).exits(2).says("Notice: late");
 }
+
+#[test]
+fn a_value_that_puppet_accepts_fails_at_most_its_own_resource() {
+    let scratch = Scratch::new();
+    let path = scratch.write("kept", "mine");
+    let other = resource("Notify", "the rest is applied", json!({"withpath": "NO"}));
+    for (type_name, parameters, words) in [
+        ("File", json!({"ensure": true}), "ensure => true asks for a link"),
+        ("File", json!({"ensure": "link", "target": 7}), "target => 7 asks for a link"),
+        ("File", json!({"checksum": "etag"}), "'etag' as the attribute 'checksum' of file"),
+        ("File", json!({"owner": {"a": "b"}}), "as the attribute 'owner' of file"),
+        ("File", json!({"seltype": ["a", "b"]}), "as the attribute 'seltype' of file"),
+        ("File", json!({"seltype": "a:b"}), "Refusing the value of seltype"),
+        ("Archive", json!({"checksum_type": "sha3"}), "'sha3' as the attribute 'checksum_type'"),
+        ("Vcsrepo", json!({"depth": "all"}), "'all' as the attribute 'depth'"),
+    ] {
+        let resources = [resource(type_name, &path, parameters), other.clone()];
+        scratch.apply(&resources, &[]).exits(6).says(words).says("Notice: the rest is applied");
+        assert_eq!(scratch.read("kept"), "mine");
+    }
+    scratch.apply(&[resource("File", &path, json!({"content": [], "mtime": []}))], &[]).exits(0);
+    let bad = resource("File", &path, json!({"links": "sometimes"}));
+    scratch.apply(&[bad, other], &[]).exits(1).never_says("the rest is applied");
+}

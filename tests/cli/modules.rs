@@ -290,7 +290,7 @@ fn other_files_are_deleted_only_by_force_and_for_a_source_that_works() {
         .never_says("hunter2");
     scratch
         .apply(&repository(&scratch, json!({"revision": "--orphan"})), &[])
-        .exits(1)
+        .exits(4)
         .says("no name like");
     assert!(scratch.has("copy/precious"));
 

@@ -69,8 +69,11 @@ fn purgeable(types: &TypeRegistry, name: &str) -> Result<Rc<dyn ResourceType>> {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
-    let uid = |name: &str, text: &str| {
-        text.parse().map_err(|_| declaration.invalid(name, format_args!("'{text}' is no uid")))
+    let uid = |name: &str, text: &str| match text.trim().parse() {
+        Ok(uid) => Ok(uid),
+        // Ruby also takes negative numbers, and other bases.
+        Err(_) if text.contains(|c: char| c.is_ascii_digit()) => Err(declaration.unsupported(name)),
+        Err(_) => Err(declaration.invalid(name, format_args!("'{text}' is no uid"))),
     };
     let system_users = match declaration.text("unless_system_user")?.as_deref() {
         None | Some("true") => SystemUsers::ByLoginDefs,

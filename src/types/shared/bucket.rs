@@ -27,7 +27,7 @@ impl Bucket {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
         let remote = Self::Remote {
             server: declaration.text("server")?,
-            port: declaration.integer("port")?,
+            port: declaration.leniently("port", Declaration::integer)?,
         };
         match declaration.get("path") {
             Value::Undef => Ok(Self::Local(None)),
@@ -35,7 +35,10 @@ impl Bucket {
             Value::Text(path) if Path::new(path).is_absolute() => {
                 Ok(Self::Local(Some(path.into())))
             }
-            _ => Err(declaration.invalid("path", "it must be one absolute path, or false")),
+            Value::Text(_) | Value::Array(_) => {
+                Err(declaration.invalid("path", "it must be one absolute path, or false"))
+            }
+            _ => Err(declaration.unsupported("path")),
         }
     }
 

@@ -186,7 +186,7 @@ fn parse_headers(declaration: &Declaration) -> Result<Vec<(String, String)>> {
             }
             _ => {
                 let why = "each must be one line, as in 'Name: value'";
-                return Err(declaration.invalid("headers", why));
+                return Err(declaration.harmful("headers", why));
             }
         }
     }
@@ -230,6 +230,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         "checksum_url",
         "cookie",
         "creates",
+        "digest_url",
         "extract_command",
         "group",
         "password",
@@ -264,9 +265,14 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         provider,
         source: parse_source(declaration, either("source", "url"))?,
         access: parse_access(declaration)?,
-        algorithm: declaration.choice(either("checksum_type", "digest_type"), &DIGESTS)?.flatten(),
+        algorithm: declaration
+            .leniently(either("checksum_type", "digest_type"), |it, name| {
+                it.choice(name, &DIGESTS)
+            })?
+            .flatten(),
         checksum,
-        checksum_source: parse_source(declaration, either("checksum_url", "digest_url"))?,
+        checksum_source: declaration
+            .leniently(either("checksum_url", "digest_url"), parse_source)?,
         verifies,
         extracts: declaration.flag("extract")?.unwrap_or(false),
         extraction: Extraction::parse(declaration, directory)?,

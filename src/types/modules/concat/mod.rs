@@ -134,7 +134,9 @@ fn parse_file(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         is_wanted: wants_present(declaration)?,
         order: declaration.choice("order", &orders)?.unwrap_or(Order::Numeric),
         ends_lines: declaration.flag("ensure_newline")?.unwrap_or(false),
-        format: declaration.choice("format", &Format::NAMES)?.unwrap_or(Format::Plain),
+        format: declaration
+            .leniently("format", |it, name| it.choice(name, &Format::NAMES))?
+            .unwrap_or(Format::Plain),
         force: declaration.flag("force")?.unwrap_or(false),
         keeps_empty: declaration.flag("create_empty_file")?.unwrap_or(true),
     }))

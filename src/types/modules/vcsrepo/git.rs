@@ -66,7 +66,7 @@ impl Setup {
         let umask = match declaration.text("umask")? {
             Some(text) => match u32::from_str_radix(&text, 8) {
                 Ok(umask) => Some(umask),
-                Err(_) => return Err(declaration.invalid("umask", "it must be octal")),
+                Err(_) => return Err(declaration.unsupported("umask")),
             },
             None => None,
         };

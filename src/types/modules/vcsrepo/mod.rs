@@ -150,7 +150,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     ]);
     let checked = |name: &str, text: String| {
         if text.is_empty() || text.starts_with('-') || text.contains(char::is_whitespace) {
-            return Err(declaration.invalid(name, format_args!("git allows no name like '{text}'")));
+            return Err(declaration.harmful(name, format_args!("git allows no name like '{text}'")));
         }
         Ok(text)
     };
@@ -167,7 +167,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         .trim_end_matches('/')
         .to_owned();
     if std::path::Path::new(&path).file_name().is_none() {
-        return Err(declaration.invalid("path", "it must end with a folder's name"));
+        return Err(declaration.harmful("path", "it must end with a folder's name"));
     }
     let remote = name("remote")?.unwrap_or_else(|| "origin".into());
     let sources: Vec<(String, String)> = match declaration.get("source") {
@@ -184,7 +184,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         setup: Setup::parse(declaration, &path, &sources)?,
         wanted: declaration.choice("ensure", &State::NAMES)?.or(implied),
         branch: name("branch")?,
-        depth: declaration.integer("depth")?.filter(|depth| *depth > 0),
+        depth: declaration.leniently("depth", Declaration::integer)?.filter(|depth| *depth > 0),
         submodules: declaration.flag("submodules")?.unwrap_or(true),
         force: declaration.flag("force")?.unwrap_or(false),
         keeps_changes: declaration.flag("keep_local_changes")?.unwrap_or(false),

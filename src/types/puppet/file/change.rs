@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::mode::SETGID;
 use super::observe::{Seen, kind_name};
-use super::parse::{Force, Validation};
+use super::parse::{Force, Validation, refuse_odd_target};
 use super::{Ensure, File};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::log::Level;
@@ -122,6 +122,7 @@ impl File {
                 let Some(target) = &self.target else {
                     fail!("Cannot create a symlink without a target")
                 };
+                refuse_odd_target(cx.declaration)?;
                 self.clear(cx, place, old, false)?;
                 place.make_link(target)?;
                 self.finish(seen, place)

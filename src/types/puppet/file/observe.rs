@@ -375,13 +375,15 @@ impl Resource for File {
         Self::show(cx, property.name, &property.should)
     }
 
-    fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {
+    fn describe_change(&self, cx: &Context, property: &Property) -> Option<String> {
         let seen = self.seen.as_ref()?;
         let makes_file = matches!(self.ensure, Some(Ensure::File | Ensure::Present));
         match (property.name, &seen.access.mode) {
-            ("ensure", _) if makes_file && !self.is_pinned() => {
-                Some(format!("defined content as '{}'", seen.content.as_ref()?.sum.text))
-            }
+            ("ensure", _) if makes_file && !self.is_pinned() => match &seen.content {
+                Some(content) => Some(format!("defined content as '{}'", content.sum.text)),
+                None if cx.declaration.has("content") => Some("defined content as ''".into()),
+                None => None,
+            },
             ("mode", Some(mode @ Mode::Symbolic(letters))) => {
                 let Stat { mode: old, kind, .. } = seen.stat?;
                 let new = mode.applied_to(old, kind == FileKind::Directory);

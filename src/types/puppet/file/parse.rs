@@ -124,16 +124,16 @@ pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         return Err(declaration.invalid("path", why));
     };
     for name in ["type", "ctime", "mtime"] {
-        if declaration.has(name) {
+        if !declaration.get(name).items().is_empty() {
             return Err(declaration.invalid(name, format_args!("{name} is read-only")));
         }
     }
     let (ensure, target) = ensure_and_target(declaration)?;
     let sources = sources(declaration)?;
     let has_source = !matches!(sources, Sources::None);
-    let content = declaration.get("content");
-    let has_content = !content.is_undef();
-    if has_content && content.items().last().and_then(Value::as_bytes).is_none() {
+    let content = declaration.get("content").items().last();
+    let has_content = content.is_some();
+    if content.is_some_and(|content| content.as_bytes().is_none()) {
         return Err(declaration.invalid("content", "it must be a string or binary data"));
     }
     if u8::from(has_content) + u8::from(has_source) + u8::from(target.is_some()) > 1 {
@@ -189,16 +189,14 @@ fn refuse_what_the_system_lacks(
 fn ensure_and_target(declaration: &Declaration) -> Result<(Option<Ensure>, Option<PathBuf>)> {
     let word = |name: &str| match declaration.get(name).items().first() {
         None => Ok(None),
-        Some(Value::Bool(false)) if name == "ensure" => Ok(Some("absent")),
-        Some(Value::Text(text)) if !text.is_empty() => Ok(Some(text.as_str())),
-        Some(Value::Symbol(text)) => Ok(Some(&**text)),
-        Some(_) => Err(declaration.invalid(name, "it must be a string that is not empty")),
+        Some(Value::Bool(false)) if name == "target" => Ok(None),
+        Some(value) if value.as_str() == Some("") => {
+            Err(declaration.invalid(name, "it must be a string that is not empty"))
+        }
+        Some(value) => Ok(Some(value.to_string())),
     };
-    let target = match word("target")? {
-        None | Some("notlink") => None,
-        Some(path) => Some(PathBuf::from(path)),
-    };
-    let ensure = match word("ensure")? {
+    let target = word("target")?.filter(|path| path != "notlink").map(PathBuf::from);
+    let ensure = match word("ensure")?.as_deref() {
         None => return Ok((None, target)),
         Some("absent" | "false") => Ensure::Absent,
         Some("present") => Ensure::Present,
@@ -208,6 +206,22 @@ fn ensure_and_target(declaration: &Declaration) -> Result<(Option<Ensure>, Optio
         Some(path) => return Ok((Some(Ensure::Link), target.or(Some(path.into())))),
     };
     Ok((Some(ensure), target))
+}
+
+/// Puppet takes any value for a link's target, even `ensure => true`, until the link is to be made.
+pub(super) fn refuse_odd_target(declaration: &Declaration) -> Result<()> {
+    for name in ["ensure", "target"] {
+        match declaration.get(name).items().first() {
+            None | Some(Value::Bool(false)) => {}
+            Some(value) if value.as_bytes().is_some() => {}
+            Some(odd) => fail!(
+                "{name} => {} asks for a link, whose target must be a string; for a file, use \
+                 ensure => file",
+                odd.inspect()
+            ),
+        }
+    }
+    Ok(())
 }
 
 fn sources(declaration: &Declaration) -> Result<Sources> {
@@ -250,7 +264,8 @@ fn options(declaration: &Declaration) -> Result<Options> {
         groups,
         modes: modes(declaration)?,
         label: selinux::Wish::parse(declaration)?,
-        checksum: declaration.choice("checksum", &Checksum::NAMES)?,
+        checksum: declaration
+            .leniently("checksum", |it, name| it.choice(name, &Checksum::NAMES))?,
         checksum_value: declaration.text("checksum_value")?.map(Box::from),
         source_permissions: declaration
             .choice("source_permissions", &permissions)?
@@ -311,7 +326,7 @@ fn backup(declaration: &Declaration) -> Result<Option<Backup>> {
         Some("true") => Ok(Some(Backup::Suffix(".puppet-bak".into()))),
         Some(name) if !name.starts_with('.') => Ok(Some(Backup::Bucket(name.into()))),
         Some(suffix) if suffix.contains('/') => {
-            Err(declaration.invalid("backup", "a suffix cannot hold a slash"))
+            Err(declaration.harmful("backup", "a suffix cannot hold a slash"))
         }
         Some(suffix) => Ok(Some(Backup::Suffix(suffix.into()))),
     }

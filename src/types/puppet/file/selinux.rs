@@ -45,7 +45,7 @@ impl Wish {
             match declaration.text(name)? {
                 Some(part) if at != RANGE && part.contains(':') => {
                     return Err(declaration
-                        .invalid(name, "it is one part of a label, so it cannot hold a colon"));
+                        .harmful(name, "it is one part of a label, so it cannot hold a colon"));
                 }
                 part => parts.extend(part.map(|part| (at, part))),
             }
