@@ -35,12 +35,12 @@ Example: poppet agent --test --noop --server puppet.example.com
 
 pub fn run_with(mut arguments: Arguments, voice: Voice) -> Result<u8> {
     super::take_over_signals()?;
-    let is_test = arguments.has("--test") | arguments.has("-t");
+    let is_test = arguments.has("--test");
     let is_detailed = arguments.has("--detailed-exitcodes") || is_test;
     let (disable, enable, fingerprint) =
         (arguments.has("--disable"), arguments.has("--enable"), arguments.has("--fingerprint"));
-    let (digest, job_id) = (arguments.value("--digest")?, arguments.value("--job-id")?);
-    let to_print = arguments.value("--configprint")?;
+    let (digest, job_id) = (arguments.value("--digest"), arguments.value("--job-id"));
+    let to_print = arguments.value("--configprint");
     let reason = if disable {
         arguments.rest()?.join(" ")
     } else {

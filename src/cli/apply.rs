@@ -82,10 +82,10 @@ fn read_manifest(name: &str) -> Result<Manifest> {
 }
 
 fn run(mut arguments: Arguments) -> Result<u8> {
-    let is_test = arguments.has("--test") | arguments.has("-t");
+    let is_test = arguments.has("--test");
     let is_detailed = arguments.has("--detailed-exitcodes") || is_test;
-    let code = arguments.value("--execute")?.or(arguments.value("-e")?);
-    let catalog = arguments.value("--catalog")?;
+    let code = arguments.value("--execute");
+    let catalog = arguments.value("--catalog");
     let manifests = arguments.rest()?;
     if is_test || arguments.flags.iter().any(|flag| flag.name == "noop" && flag.value == "true") {
         arguments.imply("show_diff", "true");

@@ -30,7 +30,7 @@ Example: poppet check --environment production
 };
 
 fn run(mut arguments: Arguments) -> Result<u8> {
-    let (is_json, file) = (arguments.has("--json"), arguments.value("--catalog")?);
+    let (is_json, file) = (arguments.has("--json"), arguments.value("--catalog"));
     arguments.finish()?;
     let settings = arguments.configure("agent", Voice::Answer)?;
     let findings = match file {

@@ -27,8 +27,8 @@ Example: poppet config set server puppet.example.com --section agent
 };
 
 fn run(mut arguments: Arguments) -> Result<u8> {
-    let section = arguments.value("--section")?.unwrap_or_else(|| "main".into());
-    let format = arguments.value("--render-as")?;
+    let section = arguments.value("--section").unwrap_or_else(|| "main".into());
+    let format = arguments.value("--render-as");
     let sections = ["main", "agent", "user", "server", "master", "puppetd"];
     if !sections.contains(&section.as_str()) {
         fail!("'{section}' is not a section of puppet.conf{}", suggestion(&section, sections));

@@ -51,9 +51,9 @@ pub fn wrapped(text: &str, indent: &str) -> String {
 }
 
 fn run(mut arguments: Arguments) -> Result<u8> {
-    let is_short = arguments.has("--short") | arguments.has("-s");
+    let is_short = arguments.has("--short");
     // Puppet's flags for what is shown here anyway.
-    for flag in ["--list", "--providers", "-p"] {
+    for flag in ["--list", "--providers"] {
         arguments.has(flag);
     }
     let names = arguments.rest()?;

@@ -36,7 +36,11 @@ pub fn render(value: &Value, format: &str) -> Result<String> {
 fn run(mut arguments: Arguments) -> Result<u8> {
     let (show_legacy, is_value_only) =
         (arguments.has("--show-legacy"), arguments.has("--value-only"));
-    let format = arguments.value("--render-as")?;
+    let format = arguments.value("--render-as");
+    // poppet has neither of Facter's lists that these two switch off.
+    for flag in ["--no-block", "--no-cache"] {
+        arguments.has(flag);
+    }
     let mut names = arguments.rest()?;
     match names.first().map(String::as_str) {
         Some("show") => drop(names.remove(0)),

@@ -31,7 +31,7 @@ Example: poppet resource user root
 };
 
 fn run(mut arguments: Arguments) -> Result<u8> {
-    let is_yaml = arguments.has("--to_yaml") | arguments.has("-y");
+    let is_yaml = arguments.has("--to_yaml");
     let words = arguments.rest()?;
     let [type_name, rest @ ..] = &words[..] else {
         fail!("Name a type; see 'poppet resource --help'")

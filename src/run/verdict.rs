@@ -42,7 +42,7 @@ impl Verdict {
         }
     }
 
-    pub(super) fn troubled(self) -> Self {
+    pub fn troubled(self) -> Self {
         Self(self.0 | Self::TROUBLE)
     }
 

@@ -58,6 +58,25 @@ fn default_of(name: &str) -> Option<&'static str> {
     }
 }
 
+/// The first of these agents to have a setting or an option.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+pub enum Since {
+    Puppet7,
+    Puppet8,
+    Poppet,
+}
+
+pub fn since(name: &str) -> Since {
+    let is_in = |names: &str| names.split(' ').any(|known| known == name);
+    if is_in(table::NOT_PUPPETS) {
+        Since::Poppet
+    } else if is_in(table::NEW_IN_PUPPET_8) {
+        Since::Puppet8
+    } else {
+        Since::Puppet7
+    }
+}
+
 /// Whether a setting is given as `--name` and `--no-name`.
 pub fn is_flag(name: &str) -> bool {
     match definition(name) {

@@ -355,7 +355,9 @@ pub const IGNORED: &str = "\
      privatedir=$ssldir/private profile=false puppet_trace=false puppetdlog=$logdir/puppetd.log \
      report_configured_environmentpath=true report_include_system_store=false reportdir reports \
      reporturl rich_data=true route_file run_mode=agent serial server_datadir \
-     settings_catalog=true signeddir sourceaddress srv_domain ssl_client_header \
+     settings_catalog=true \
+     skip_logging_catalog_request_destination=false \
+     signeddir sourceaddress srv_domain ssl_client_header \
      ssl_client_verify_header static_catalogs=true storeconfigs=false storeconfigs_backend strict \
      strict_variables=false stringify_facts=false tasks=false \
      templatedir top_level_facts_soft_limit trusted_external_command use_srv_records=false \
@@ -368,3 +370,14 @@ pub const IGNORED_WITH_WARNING: [(&str, &str); 4] = [
     ("ciphers", "it offers the ECDHE suites with AES-GCM and ChaCha20"),
     ("named_curve", "a new key is P-256"),
 ];
+
+/// The settings that neither Puppet 7 nor Puppet 8 has as flags: poppet's own, and past ones.
+pub const NOT_PUPPETS: &str = "\
+     accepted_missing_facts archive_files async_storeconfigs bindaddress cloud_facts \
+     cloud_metadata_url configtimeout external_fact_timeout factdest factsource factsync \
+     ignorecache listen listen_allow localconfig ordering package_lock_timeout parser puppetport \
+     refuse_missing_facts ruby ruby_types run_mode server_list_timeout stringify_facts templatedir";
+
+pub const NEW_IN_PUPPET_8: &str = "\
+     allow_pson_serialization ca_refresh_interval hostcert_renewal_interval \
+     report_configured_environmentpath skip_logging_catalog_request_destination";
