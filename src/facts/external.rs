@@ -228,7 +228,7 @@ mod tests {
             "{'a' => {'k' => 2, 'j' => 0}}"
         );
         let refusal = |text: &str| parse_yaml(text).unwrap_err().to_string();
-        assert!(refusal("role:\tweb\n").ends_with("in place of its tabs"));
+        assert!(refusal("role:\n\tc: d\n").ends_with("in place of its tabs"));
         assert!(refusal(&format!("{{x: [{}]}}", "1,".repeat(YAML_VALUE_LIMIT))).contains("limit"));
     }
 

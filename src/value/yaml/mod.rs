@@ -7,6 +7,7 @@
 mod layout;
 pub mod psych;
 mod read;
+mod tabs;
 mod write;
 
 pub use read::{parse, parse_entries};

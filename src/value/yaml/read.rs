@@ -3,6 +3,7 @@
 //! Tags other than `!binary` and `!!str` are passed over, so Ruby's objects read as hashes. The
 //! text may come from anyone, so its depth and what its aliases copy are bounded.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::str::Chars;
 
@@ -19,14 +20,16 @@ const COPY_LIMIT: usize = 64 << 20;
 
 /// The first document of the text.
 pub fn parse(text: &str) -> Result<Value> {
-    let mut reader = Reader::new(text);
+    let text = readable(text);
+    let mut reader = Reader::new(&text);
     let first = reader.first_event()?;
     reader.value(first, 0)
 }
 
 /// Hands over each entry of a document that is one large hash, without holding them all.
 pub fn parse_entries(text: &str, mut each: impl FnMut(Value, Value)) -> Result<()> {
-    let mut reader = Reader::new(text);
+    let text = readable(text);
+    let mut reader = Reader::new(&text);
     if !matches!(reader.first_event()?, Event::MappingStart(..)) {
         fail!("it does not hold a hash");
     }
@@ -34,6 +37,25 @@ pub fn parse_entries(text: &str, mut each: impl FnMut(Value, Value)) -> Result<(
         each(key, reader.member(0)?.unwrap_or_default());
     }
     Ok(())
+}
+
+fn readable(text: &str) -> Cow<'_, str> {
+    if text.contains('\t') && !is_valid(text) {
+        super::tabs::respaced(text).into()
+    } else {
+        text.into()
+    }
+}
+
+pub(super) fn is_valid(text: &str) -> bool {
+    let mut parser = Parser::new_from_str(text);
+    loop {
+        match parser.next_token() {
+            Ok((Event::DocumentEnd | Event::StreamEnd, _)) => return true,
+            Ok(_) => {}
+            Err(_) => return false,
+        }
+    }
 }
 
 struct Reader<'a> {

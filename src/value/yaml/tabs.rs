@@ -73,7 +73,9 @@ impl Scan {
                     break;
                 }
                 (_, b']' | b'}') => self.depth = self.depth.saturating_sub(1),
-                (_, b',' | b':') if self.depth > 0 => {}
+                (_, b',') if self.depth > 0 => {}
+                // As in JSON, no space need follow the colon of a quoted key.
+                (_, b':') if self.depth > 0 && line[..start].trim_end().ends_with(['"', '\'']) => {}
                 _ => {
                     if self.depth == 0 {
                         key.get_or_insert(start);
@@ -152,7 +154,8 @@ mod tests {
 
     #[test]
     fn fuzz_respacing_changes_no_document_that_was_valid() {
-        let samples = ["a: |\n  x:\ty\nb: [c,\t'd:\té',\n  {e: \"f\n  \tg\"}]\nh:\n- i: j\n    k\n"];
+        let samples =
+            ["a: |\n  x:\ty\nb: [c,\t'd:\té',\n  {e: \"f\n  \tg\"}]\nh:\n- i: j\n    k\n"];
         crate::base::chance::fuzz_text(&samples, |text| {
             let respaced = super::respaced(text);
             if super::super::read::is_valid(text) {
