@@ -11,6 +11,8 @@ use jiff::fmt::{StdFmtWrite, rfc2822};
 use jiff::tz::Offset;
 
 pub const DAY: i64 = 86_400;
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const EPOCH: Date = Date::constant(1970, 1, 1);
 /// After this the calendar repeats itself, weekdays included.
 const FOUR_CENTURIES: i64 = 146_097 * DAY;
@@ -51,6 +53,12 @@ impl Timestamp {
         let first = Date::new(year.try_into().ok()?, month.try_into().ok()?, 1).ok()?;
         let within_month = (day - 1) * DAY + hour * 3600 + minute * 60 + second;
         Some(Self::at(first.duration_since(EPOCH).as_secs() + within_month))
+    }
+
+    /// Whether it is later than `now` by more than a clock's ordinary corrections. Such a time was
+    /// stored under a wrong clock, and says nothing of how long ago that was.
+    pub fn is_ahead_of(self, now: Self) -> bool {
+        self.seconds.saturating_sub(now.seconds) > 60
     }
 
     pub fn utc(self) -> Civil {
@@ -95,14 +103,32 @@ impl Timestamp {
         text
     }
 
+    /// Any of the three forms in RFC 9110: that of [`Self::http`], `Friday, 02-Jan-26 03:04:05 GMT`
+    /// and `Fri Jan  2 03:04:05 2026`.
     pub fn parse_http(text: &str) -> Option<Self> {
+        Self::parse_http_in(Self::now().utc().year, text)
+    }
+
+    fn parse_http_in(this_year: i64, text: &str) -> Option<Self> {
+        let words: Vec<_> = text.split([' ', ',', '-']).filter(|word| !word.is_empty()).collect();
         // The weekday adds nothing, and some servers get it wrong.
-        let (_weekday, date) = text.trim().split_once(' ')?;
-        if !date.ends_with("GMT") {
-            return None;
-        }
-        let time = rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
-        Some(Self::at(time.as_second()))
+        let (day, month, year, clock) = match *words.get(1..)? {
+            [day, month, year, clock, "GMT" | "UTC" | "+0000"] => (day, month, year, clock),
+            [month, day, clock, year] if year.len() == 4 => (day, month, year, clock),
+            _ => return None,
+        };
+        let up_to = |most: i64, digits: &str| number(digits.as_bytes()).filter(|it| *it <= most);
+        let month = MONTHS.iter().position(|name| name.eq_ignore_ascii_case(month))? as i64 + 1;
+        let year = match (year.len(), up_to(9999, year)?) {
+            // The latest year with these digits that is at most 50 years ahead.
+            (2, digits) => this_year + 50 - (this_year + 50 - digits).rem_euclid(100),
+            (_, year) => year,
+        };
+        let mut clock = clock.splitn(3, ':');
+        let (hour, minute) = (up_to(23, clock.next()?)?, up_to(59, clock.next()?)?);
+        let second = up_to(60, clock.next().unwrap_or("0"))?;
+        let day = up_to(31, day).filter(|day| *day > 0)?;
+        Self::from_utc([year, month, day, hour, minute, second])
     }
 
     /// Reads ISO 8601, YAML's timestamps and Ruby's `Time#to_s`. All three put the fields in the
@@ -128,14 +154,8 @@ impl Timestamp {
 
 /// For one to nine decimal digits, and nothing else.
 fn number(digits: &[u8]) -> Option<i64> {
-    let mut number = 0;
-    for digit in digits {
-        if !digit.is_ascii_digit() {
-            return None;
-        }
-        number = number * 10 + i64::from(digit - b'0');
-    }
-    if digits.is_empty() { None } else { Some(number) }
+    let is_number = matches!(digits.len(), 1..=9) && digits.iter().all(u8::is_ascii_digit);
+    is_number.then(|| digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')))
 }
 
 /// The nanoseconds of a leading `.5`, if there is one, and the text after it.
@@ -147,17 +167,23 @@ fn split_fraction(text: &str) -> Option<(u32, &str)> {
     Some((nanos, &fraction[length..]))
 }
 
-/// Seconds east of UTC, from `+0100`, `-05:00` or a name for UTC.
+/// Seconds east of UTC, from `+01`, `+0100`, `-5:00`, `+00:19:32` or a name for UTC.
 fn zone_offset(zone: &str) -> Option<i64> {
     let (sign, digits) = match zone.as_bytes() {
-        b"" | b"Z" | b"UTC" => return Some(0),
+        b"" | b"Z" | b"UTC" | b"GMT" => return Some(0),
         [b'+', digits @ ..] => (1, digits),
         [b'-', digits @ ..] => (-1, digits),
         _ => return None,
     };
-    let hours = number(digits.first_chunk::<2>()?)?;
-    let minutes = number(digits.last_chunk::<2>()?)?;
-    Some(sign * (hours * 3600 + minutes * 60))
+    let (hours, minutes, seconds): (&[u8], &[u8], &[u8]) = match digits {
+        [_] | [_, _] => (digits, b"0", b"0"),
+        [_, _, b':', _, _, b':', _, _] => (&digits[..2], &digits[3..5], &digits[6..]),
+        [hours @ .., b':', _, _] | [hours @ .., _, _] if hours.len() <= 2 => {
+            (hours, &digits[digits.len() - 2..], b"0")
+        }
+        _ => return None,
+    };
+    Some(sign * (number(hours)? * 3600 + number(minutes)? * 60 + number(seconds)?))
 }
 
 impl From<SystemTime> for Timestamp {
@@ -201,6 +227,39 @@ mod tests {
             Some(Timestamp { seconds: 0, nanos: 500_000_000 })
         );
         assert_eq!(Timestamp::parse("1970-01-01 00:00:00 +"), None);
+    }
+
+    #[test]
+    fn a_zone_may_leave_out_its_minutes() {
+        for (zone, offset) in [
+            ("+01", 3600),
+            ("-5", -18_000),
+            ("+530", 19_800),
+            ("-5:30", -19_800),
+            ("+00:19:32", 1172),
+        ] {
+            let time = Timestamp::parse(&format!("1970-01-01 00:00:00 {zone}"));
+            assert_eq!(time, Some(Timestamp::at(-offset)), "{zone}");
+        }
+    }
+
+    #[test]
+    fn every_form_of_an_http_date_is_read() {
+        let read = |text| Timestamp::parse_http_in(2026, text).map(|time| time.utc().to_string());
+        for text in [
+            "Sun, 06 Nov 1994 08:49:37 GMT",
+            "Sunday, 06-Nov-94 08:49:37 GMT",
+            "Sun Nov  6 08:49:37 1994",
+        ] {
+            assert_eq!(read(text).unwrap(), "1994-11-06 08:49:37", "{text}");
+        }
+        assert_eq!(read("Friday, 06-Nov-76 00:00:00 GMT").unwrap(), "2076-11-06 00:00:00");
+        assert_eq!(read("Sunday, 06-Nov-77 00:00:00 GMT").unwrap(), "1977-11-06 00:00:00");
+        assert_eq!(read("Sat, 31 Dec 2016 23:59:60 GMT").unwrap(), "2017-01-01 00:00:00");
+        for text in ["", "120", "Sun, 06 Nov 1994 08:49:37 -0500", "Sun, 06 Nov 1994 25:00:00 GMT"]
+        {
+            assert_eq!(read(text), None, "{text}");
+        }
     }
 
     #[test]
