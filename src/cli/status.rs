@@ -5,7 +5,7 @@ use super::arguments::{Arguments, Voice};
 use crate::base::error::{Result, fail};
 use crate::base::time::DAY;
 use crate::log;
-use crate::run::health::{Health, Severity};
+use crate::run::health::{Health, LastRun, Severity};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "status",
@@ -49,12 +49,16 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     Ok(health.severity as u8)
 }
 
-fn age(seconds: i64) -> String {
+fn age(run: &LastRun) -> String {
+    let (seconds, when) = match run.is_in_the_future() {
+        true => (run.age_seconds.saturating_abs(), "in the future"),
+        false => (run.age_seconds.max(0), "ago"),
+    };
     let (size, unit) = [(DAY, "days"), (3600, "hours"), (60, "minutes")]
         .into_iter()
         .find(|(size, _)| seconds >= 2 * size)
         .unwrap_or((1, "seconds"));
-    format!("{} {unit} ago", seconds / size)
+    format!("{} {unit} {when}", seconds / size)
 }
 
 fn describe(health: &Health) -> String {
@@ -68,16 +72,14 @@ fn describe(health: &Health) -> String {
     let daemon = health
         .daemon_pid
         .map_or("no daemon".to_owned(), |pid| format!("the daemon is process {pid}"));
-    let mut rows = vec![("Agent", format!("{}{reason}; {daemon}", health.state))];
+    let mut rows = Vec::new();
+    if health.state != "unknown" {
+        rows.push(("Agent", format!("{}{reason}; {daemon}", health.state)));
+    }
     if let Some(run) = &health.last_run {
         rows.push((
             "Last run",
-            format!(
-                "{}, {}, in {:.2} seconds",
-                run.result,
-                age(run.age_seconds),
-                run.duration_seconds
-            ),
+            format!("{}, {}, in {:.2} seconds", run.result, age(run), run.duration_seconds),
         ));
         rows.extend(run.server.clone().map(|server| ("Server", server)));
         rows.push(("Environment", run.environment.clone()));
@@ -140,6 +142,10 @@ fn metrics(health: &Health) -> String {
             health.missing_facts.len() as f64,
         ),
     ];
+    // The rest would be zeroes that nobody has seen.
+    if health.state == "unknown" {
+        rows.truncate(1);
+    }
     if let Some(run) = &health.last_run {
         let of_run = [
             ("timestamp_seconds", "When the last run ended.", run.time as f64),

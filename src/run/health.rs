@@ -1,6 +1,7 @@
 //! How the agent is doing, from the files that it leaves. The Ruby agent's files will do too. The
 //! fields here are the keys of `poppet status --json`.
 
+use std::io;
 use std::path::Path;
 
 use serde::Serialize;
@@ -17,6 +18,7 @@ use crate::sys::lock::PidLock;
 use crate::value::{Value, yaml};
 
 const SLOWEST_SHOWN: usize = 5;
+const AS_ROOT: &str = "run 'poppet status' as root or an administrator";
 const DAYS_OF_WARNING: i64 = 14;
 
 /// In the order of Nagios's exit codes.
@@ -64,7 +66,7 @@ pub struct Timing {
 pub struct Health {
     pub severity: Severity,
     pub problems: Vec<String>,
-    /// `running`, `idle` or `disabled`.
+    /// `running`, `idle`, `disabled`, or `unknown` without the rights to look.
     pub state: &'static str,
     pub disabled_reason: Option<String>,
     pub daemon_pid: Option<i32>,
@@ -86,6 +88,10 @@ fn read_yaml(path: &Path) -> Result<Option<Value>> {
 }
 
 impl LastRun {
+    pub fn is_in_the_future(&self) -> bool {
+        Timestamp::at(self.time).is_ahead_of(Timestamp::now())
+    }
+
     fn read(settings: &Settings) -> Result<Option<Self>> {
         let Some(summary) = read_yaml(&settings.lastrunfile)? else { return Ok(None) };
         // With `report = false` the report is left from some older run.
@@ -157,10 +163,48 @@ fn slowest(report: &Value) -> Vec<Timing> {
     timings
 }
 
+/// A lock or a journal that cannot be read would pass for one that is not there.
+fn first_forbidden(settings: &Settings) -> Option<&Path> {
+    let paths = [
+        &settings.lastrunfile,
+        &settings.lastrunreport,
+        &settings.agent_disabled_lockfile,
+        &settings.agent_catalog_run_lockfile,
+        &settings.pidfile,
+    ];
+    paths.into_iter().map(AsRef::as_ref).find(|path| {
+        sys::open_without_waiting(path)
+            .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    })
+}
+
+/// Anyone but root has directories of their own by default, which the host's agent never uses.
+fn is_in_own_directories(settings: &Settings) -> bool {
+    let is_moved = settings.is_given("lastrunfile") || settings.is_given("publicdir");
+    !sys::accounts::is_root() && !is_moved
+}
+
+fn why_no_run(settings: &Settings) -> String {
+    if !is_in_own_directories(settings) {
+        return "no run has been recorded".into();
+    }
+    format!(
+        "this user is not root, and so looks only at their own {}, which is not there; to see the \
+         host's agent, {AS_ROOT}",
+        settings.lastrunfile.display()
+    )
+}
+
 impl Health {
     /// A file that cannot be read is itself a problem, and hides no other.
     pub fn assess(settings: &Settings) -> Self {
         let mut health = Self { daemon_pid: PidLock::holder(&settings.pidfile), ..Self::default() };
+        if let Some(path) = first_forbidden(settings) {
+            let problem = format!("this user may not read {}; {AS_ROOT}", path.display());
+            health.note(Severity::Unknown, problem);
+            health.state = "unknown";
+            return health;
+        }
         health.disabled_reason = health.learn(state::disabled_reason(settings));
         health.state = if PidLock::holder(&settings.agent_catalog_run_lockfile).is_some() {
             "running"
@@ -179,7 +223,7 @@ impl Health {
             health.note(Severity::Warning, "the agent is disabled");
         }
         if last_run.is_none() && health.severity != Severity::Unknown {
-            health.note(Severity::Unknown, "no run has been recorded");
+            health.note(Severity::Unknown, why_no_run(settings));
         }
         if !health.owed_refreshes.is_empty() && health.state != "running" {
             health.note(Severity::Warning, "a refresh is owed");
@@ -189,6 +233,9 @@ impl Health {
         }
         if let Some(run) = &last_run {
             health.judge_run(settings, run);
+        }
+        if last_run.is_none() && is_in_own_directories(settings) && health.state == "idle" {
+            health.state = "unknown";
         }
         health.last_run = last_run;
         health.judge_lifetimes();
@@ -238,6 +285,11 @@ impl Health {
         }
         if run.used_cache_on_failure {
             self.note(Severity::Warning, "the last run fell back on the cached catalog");
+        }
+        if run.is_in_the_future() {
+            let problem = "the last run is dated in the future, so its age is not known; check the \
+                           clock";
+            self.note(Severity::Warning, problem);
         }
         let mut interval = settings.runinterval.as_secs().max(60) as i64;
         if settings.splay {

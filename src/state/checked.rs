@@ -87,14 +87,16 @@ impl Checked {
     }
 
     pub fn save(&self, settings: &Settings) -> Result<()> {
-        let oldest = settings
-            .statettl
-            .nonzero()
-            .map(|ttl| Timestamp::at(Timestamp::now().seconds - ttl.as_secs() as i64));
+        let now = Timestamp::now();
+        // A time that a wrong clock put far ahead expires too.
+        let is_kept = |checked: Timestamp| {
+            let age = now.seconds.abs_diff(checked.seconds);
+            settings.statettl.nonzero().is_none_or(|ttl| age <= ttl.as_secs())
+        };
         let mut text = String::from("---\n");
         let (mut checked, mut synced) = (TimeLine::new(CHECKED), TimeLine::new(SYNCED));
         for (reference, record) in &self.records {
-            if record.checked.is_none() || record.checked < oldest {
+            if !record.checked.is_some_and(is_kept) {
                 continue;
             }
             yaml::write_entry(&mut text, 0, reference, &Value::Undef);
