@@ -111,22 +111,28 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 }
 
 /// The catalog, and the Ruby that compiled it.
-fn compile(settings: &Settings, manifest: &Manifest) -> Result<(CompiledCatalog, Ruby)> {
+fn compile(
+    settings: &Settings,
+    manifest: &Manifest,
+    report: &mut Report,
+) -> Result<(CompiledCatalog, Ruby)> {
     let mut site = Site::new(settings, Role::User);
     // The modules have facts, and a Ruby keeps those that it starts with.
     site.modules = Ruby::new(site.clone(), Rc::new(facts::core()), None).modules()?;
     let Gathered { facts, missing, .. } = FactFiles::remembered(&site).gather(|| Ok(()))?;
     missing.judge(settings)?;
-    let node = fetch::name_from_facts(settings, &facts)?;
+    if let Some(name) = fetch::name_from_facts(settings, &facts)? {
+        report.host = name;
+    }
     let ruby = Ruby::new(site, Rc::new(facts), None);
-    let catalog = ruby.compile(manifest, node.as_ref().unwrap_or(&settings.node_name_value.0))?;
+    let catalog = ruby.compile(manifest, &report.host)?;
     Ok((catalog, ruby))
 }
 
 fn apply(settings: &Settings, input: Input, report: &mut Report) -> Result<()> {
     let (catalog, ruby) = match input {
         Input::Catalog(catalog) => (*catalog, run::local_ruby(settings)),
-        Input::Manifest(manifest) => compile(settings, &manifest)?,
+        Input::Manifest(manifest) => compile(settings, &manifest, report)?,
     };
     report.environment = match &catalog.environment {
         Some(environment) => environment.clone(),

@@ -44,6 +44,9 @@ pub fn agent(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
     let mut run = Run::new(settings);
     let report = recorded(settings, report, |report| {
         run.refresh_credentials();
+        if settings.use_cached_catalog {
+            fetch::name_offline(settings, report);
+        }
         run.converge(report)
     });
 

@@ -36,6 +36,10 @@ fn load_if(
     is_wanted: fn(&[u8]) -> bool,
 ) -> Result<Option<CompiledCatalog>> {
     let path = settings.cached_catalog(node);
+    // The settings vouch only for the file under node_name_value.
+    if sys::layout::IS_OPEN_TO_USERS {
+        sys::refuse_planted(&path).doing(|| format!("Could not trust {}", path.display()))?;
+    }
     match sys::read_optional(&path, catalog::SIZE_LIMIT)? {
         Some(bytes) if is_wanted(&bytes) => CompiledCatalog::decode(&bytes)
             .map(Some)

@@ -14,7 +14,8 @@ use crate::client::{CatalogRequest, Server};
 use crate::log;
 use crate::report::Report;
 use crate::ruby::{PluginSync, Role, Site};
-use crate::settings::{Endpoint, Kind, Settings};
+use crate::settings::{Endpoint, Kind, Name, Settings};
+use crate::state;
 use crate::sys::{self, wait};
 use crate::value::{Value, yaml};
 
@@ -55,6 +56,34 @@ pub fn name_from_facts(settings: &Settings, facts: &Value) -> Result<Option<Stri
     Ok(Some(name))
 }
 
+/// With no server's facts to be had, names the report by those that the node has by itself. The
+/// cached catalog goes by that name.
+pub(super) fn name_offline(settings: &Settings, report: &mut Report) {
+    if settings.node_name_fact.is_none() {
+        return;
+    }
+    let site = Site::new(settings, Role::Agent);
+    let gathered = FactFiles::remembered(&site).gather(|| Ok(()));
+    match gathered.and_then(|gathered| name_from_facts(settings, &gathered.facts)) {
+        Ok(name) => report.host = name.unwrap_or_default(),
+        Err(cause) => {
+            name_as_last_time(settings, report);
+            log::warning(format_args!("{cause}; so the node is taken to be {}", report.host));
+        }
+    }
+}
+
+/// For when `node_name_fact` is set, and facts cannot be gathered.
+pub(super) fn name_as_last_time(settings: &Settings, report: &mut Report) {
+    if settings.node_name_fact.is_some()
+        && let Ok(Some(bytes)) = sys::read_optional(&settings.lastrunreport, state::SIZE_LIMIT)
+        && let Ok(last) = text::decode(&bytes).and_then(yaml::parse)
+        && let Ok(name) = Name::parse(&last.get("host").to_string())
+    {
+        report.host = name.0;
+    }
+}
+
 /// Where Ruby stands in an agent's run on this server.
 pub(super) fn site(settings: &Settings, server: &Server) -> Site {
     Site {
@@ -85,6 +114,21 @@ pub(super) struct Fetcher<'f, 'a> {
 
 impl Fetcher<'_, '_> {
     pub fn fetch(&mut self) -> Result<Fetched> {
+        let fetched = self.fetch_until_agreed();
+        let is_unnamed = self.keeps_state && self.report.host == self.settings.node_name_value.0;
+        match &fetched {
+            Err(cause) if is_unnamed && cause.kind() == ErrorKind::Stopped => {
+                name_as_last_time(self.settings, self.report)
+            }
+            Err(cause) if is_unnamed && !self.server.can_fail_over(cause) => {
+                name_offline(self.settings, self.report)
+            }
+            _ => {}
+        }
+        fetched
+    }
+
+    fn fetch_until_agreed(&mut self) -> Result<Fetched> {
         self.server.check_reachable()?;
         log::info(format_args!("Using environment '{}'", self.server.environment));
         for _ in 0..MOST_FETCHES {

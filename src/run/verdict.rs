@@ -12,7 +12,7 @@ impl Verdict {
     const CHANGES: u8 = 2;
     const FAILURES: u8 = 4;
     /// An error that Puppet's detailed codes have no place for: the cache stood in, or the report
-    /// was lost.
+    /// or the log was lost.
     const TROUBLE: u8 = 8;
 
     pub fn of(report: &Report) -> Self {

@@ -13,7 +13,7 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-pub use kinds::{Address, Endpoint, Interpreter, KeyType, Kind, Revocation};
+pub use kinds::{Address, Endpoint, Interpreter, KeyType, Kind, Name, Revocation};
 use layout::Layout;
 use sources::Sources;
 #[cfg(test)]

@@ -63,8 +63,11 @@ impl Sources {
         }
         // As in Ruby, `runinterval =` leaves the default, while `prerun_command =` is a value.
         let is_unset = |it: &Assignment| {
-            it.value.is_empty()
-                && super::definition(&it.name).is_some_and(|known| (known.normalize)("").is_err())
+            // Ruby sets its PATH before it knows that it is the agent.
+            let is_too_late = it.name == "path" && !matches!(it.section.as_str(), "main" | "user");
+            let needs_value =
+                || super::definition(&it.name).is_some_and(|known| (known.normalize)("").is_err());
+            is_too_late || (it.value.is_empty() && needs_value())
         };
         let older_name = match section {
             "agent" => "puppetd",

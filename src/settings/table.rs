@@ -211,7 +211,7 @@ settings! {
     /// How long to wait for another process to release the package database.
     package_lock_timeout: Duration = "5m";
     /// The PATH of commands and of the path fact, in place of the inherited one. /usr/sbin and
-    /// /sbin are added to either.
+    /// /sbin are added to either. As in Ruby, it has no effect in the section agent.
     path: Option<String> = "none";
     /// The daemon's pid file and lock.
     pidfile: PathBuf = "$rundir/agent.pid";

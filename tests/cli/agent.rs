@@ -17,7 +17,9 @@ fn has_error(report: &Value) -> bool {
 #[test]
 fn a_run_uses_one_connection_and_leaves_the_files_that_monitoring_reads() {
     let (server, scratch) = Server::with_node(&[count()]);
-    server.test(&scratch, &["--job-id", "j1"]).exits(2);
+    // A loaded machine may outwait the default.
+    let keeps_alive = "--http_keepalive_timeout=1h";
+    server.test(&scratch, &["--job-id", "j1", keeps_alive]).exits(2);
     let report = &server.reports()[0];
     assert_eq!(
         [&report["status"], &report["job_id"], &report["report_format"]],
@@ -32,7 +34,7 @@ fn a_run_uses_one_connection_and_leaves_the_files_that_monitoring_reads() {
     assert!(!scratch.has("vardir/state/agent_catalog_run.lock"));
 
     server.state().asked.clear();
-    server.test(&scratch, &[]).exits(2).says("(corrective)");
+    server.test(&scratch, &[keeps_alive]).exits(2).says("(corrective)");
     assert_eq!((server.requests("").len(), server.state().connections), (4, 2));
 }
 
@@ -267,7 +269,10 @@ fn a_fact_file_is_known_by_its_content_and_fetched_only_when_that_changes() {
         server.on("/file_metadatas/plugins?", "200 OK", json!([file]).to_string());
         server.on("/file_content/plugins/facter/root_home.rb", "200 OK", ruby);
     };
-    publish("{sha256}1", "Facter.add(:role) {}");
+    publish(
+        "{sha256}b2a39009a0fbef4741c1e5416325cd3eb7f6178a5d108f126ed10274b56004e1",
+        "Facter.add(:role) {}",
+    );
     let lack = "missing, since Ruby is turned off: root_home.rb (role).";
     server.test(&scratch, &["--noop"]).exits(0).says(lack);
     server.test(&scratch, &[]).exits(2).says(lack);
@@ -275,7 +280,10 @@ fn a_fact_file_is_known_by_its_content_and_fetched_only_when_that_changes() {
     scratch.run(&["facts", "root_home", "--value-only"]).exits(0).never_says("/");
     scratch.run(&["status"]).exits(1).says("Missing fact: root_home.rb");
 
-    publish("{sha256}2", "Facter.add(:tier) {}");
+    publish(
+        "{sha256}ce9d80687805b4f2bcf4e72611a3e905e366268a56a46a749eb3de7f38721c88",
+        "Facter.add(:tier) {}",
+    );
     server.test(&scratch, &[]).exits(2).says("root_home.rb (tier).");
     server
         .test(&scratch, &["--accepted_missing_facts", "root_home.rb"])
@@ -339,4 +347,25 @@ fn a_proxy_that_cannot_be_used_matters_only_when_it_is_needed() {
     };
     run("localhost").exits(0);
     run("puppet.test").exits(1).says("only http:// proxies are supported");
+}
+
+#[test]
+fn the_cache_and_the_report_go_by_node_name_fact_with_no_catalog_from_the_server() {
+    let (server, scratch) = Server::with_node(&[count()]);
+    let run = |flags: &[&str]| {
+        let mut command = server
+            .command(&scratch, &[&["agent", "--test", "--node_name_fact=own"], flags].concat());
+        Ran::from(command.env("FACTER_own", "other.test").output().unwrap())
+    };
+    run(&[]).exits(2);
+    assert!(scratch.has("vardir/client_data/catalog/other.test.json") && !scratch.has(CACHE));
+
+    run(&["--use_cached_catalog"]).exits(2).says("Using cached catalog");
+    assert_eq!(server.reports()[1]["host"], "other.test");
+    run(&["--usecacheonfailure", "--serverport=1"]).says("Using cached catalog");
+    assert!(scratch.read("vardir/state/last_run_report.yaml").contains("\nhost: other.test\n"));
+
+    // Without the fact, the name is that of the last run.
+    server.test(&scratch, &["--node_name_fact=own", "--use_cached_catalog"]).exits(2);
+    assert_eq!(scratch.read("count").lines().count(), 4);
 }

@@ -33,7 +33,9 @@ pub fn offline(settings: &Settings, catalog: CompiledCatalog) -> Result<Findings
         Rc::new(Value::Hash(Vec::new())),
         None,
     );
-    let mut findings = Findings { node: settings.node_name_value.0.clone(), ..Findings::default() };
+    let mut report = Report::new(settings, "agent");
+    fetch::name_offline(settings, &mut report);
+    let mut findings = Findings { node: report.host, ..Findings::default() };
     findings.review(settings, &server, &ruby, Providers::Ignore, catalog)?;
     findings.safe = findings.is_safe();
     Ok(findings)
