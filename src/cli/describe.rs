@@ -57,25 +57,35 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         arguments.has(flag);
     }
     let names = arguments.rest()?;
-    // The built-in types can be explained even where puppet.conf cannot be read.
-    let (types, ruby) = match types_with_ruby(&arguments) {
+    match &names[..] {
+        [] => log::print(list(&every_type(&arguments))),
+        [name] => {
+            let (types, _ruby) = known_types(&arguments);
+            log::print(describe(&*find_type(&types, name)?, is_short))
+        }
+        _ => fail!("Name one type; see 'poppet describe --help'"),
+    }
+    Ok(0)
+}
+
+/// The built-in types can be explained even where puppet.conf cannot be read.
+fn known_types(arguments: &Arguments) -> (Rc<TypeRegistry>, Option<Ruby>) {
+    match types_with_ruby(arguments) {
         Ok((types, ruby)) => (types, Some(ruby)),
         Err(cause) => {
             log::warning(format_args!("{cause}; so only the built-in types are known"));
             (Rc::new(types::built_in()), None)
         }
-    };
-    match &names[..] {
-        [] => {
-            if let Some(ruby) = &ruby {
-                learn_all(&types, ruby).unwrap_or_else(log::warning);
-            }
-            log::print(list(&types));
-        }
-        [name] => log::print(describe(&*find_type(&types, name)?, is_short)),
-        _ => fail!("Name one type; see 'poppet describe --help'"),
     }
-    Ok(0)
+}
+
+/// With all of Ruby's, which are otherwise learned only when they are named.
+pub fn every_type(arguments: &Arguments) -> Rc<TypeRegistry> {
+    let (types, ruby) = known_types(arguments);
+    if let Some(ruby) = &ruby {
+        learn_all(&types, ruby).unwrap_or_else(log::warning);
+    }
+    types
 }
 
 fn types_with_ruby(arguments: &Arguments) -> Result<(Rc<TypeRegistry>, Ruby)> {

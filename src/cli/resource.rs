@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
-use super::describe::find_type;
+use super::describe::{every_type, find_type};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::base::text::intern;
 use crate::catalog::{Declaration, Inlined};
@@ -23,16 +23,29 @@ Usage: poppet resource TYPE [NAME] [ATTRIBUTE=VALUE...] [--to_yaml]
 
 Prints a resource as it is on this host, as a manifest; with no name, all of
 that type. With attributes, it first makes the resource so, unless --noop is
-given. An attribute given twice is an array. 'poppet describe' lists the types.
+given. An attribute given twice is an array. --types lists the types.
 
 Example: poppet resource user root
 ",
     run,
 };
 
+/// Ruby lists none of these, where it refuses to list other types that have nothing to show.
+const NEVER_ON_A_HOST: [&str; 3] = ["exec", "schedule", "tidy"];
+
 fn run(mut arguments: Arguments) -> Result<u8> {
     let is_yaml = arguments.has("--to_yaml");
+    // A resource that fails always gives the code 1 here.
+    arguments.has("--fail");
+    let lists_types = arguments.has("--types");
     let words = arguments.rest()?;
+    if lists_types {
+        let types = every_type(&arguments);
+        log::print(
+            types.all_known().iter().map(|it| format!("{}\n", it.name())).collect::<String>(),
+        );
+        return Ok(0);
+    }
     let [type_name, rest @ ..] = &words[..] else {
         fail!("Name a type; see 'poppet resource --help'")
     };
@@ -60,11 +73,15 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         }
         named = Some(declaration);
     }
-    let found = if resource_type.judges_names() || !ruby.usage().resources.is_empty() {
+    let mut found = if resource_type.judges_names() || !ruby.usage().resources.is_empty() {
         find_by_ruby(&ruby, resource_type.name(), named.as_ref())?
     } else {
         find(&inspector, &*resource_type, named)?
     };
+    found.sort_by(|(a, _), (b, _)| a.title().cmp(b.title()));
+    if found.is_empty() && !is_yaml {
+        log::print("\n");
+    }
     let mut shown = Vec::new();
     for (declaration, mut attributes) in found {
         attributes.sort_by_key(|(name, _)| (*name != "ensure", *name));
@@ -75,7 +92,8 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         }
     }
     if is_yaml {
-        log::print(yaml::document(&Value::hash([(resource_type.name(), Value::hash(shown))])));
+        let shown = if shown.is_empty() { Value::Undef } else { Value::hash(shown) };
+        log::print(yaml::document(&Value::hash([(resource_type.name(), shown)])));
     }
     Ok(has_failed.into())
 }
@@ -91,6 +109,7 @@ fn find(
 ) -> Result<Vec<Found>> {
     let declarations = match named {
         Some(declaration) => vec![declaration],
+        None if NEVER_ON_A_HOST.contains(&resource_type.name()) => Vec::new(),
         None => inspector.instances(resource_type)?,
     };
     let mut found = Vec::new();
@@ -162,7 +181,7 @@ fn current(inspector: &Inspector, declaration: &Declaration) -> Result<Vec<(&'st
     for each in observed {
         let is = &each.property.is;
         let has_value = !is_absent && !is.is_absent() && !is.items().is_empty();
-        if each.property.name == "ensure" || has_value {
+        if matches!(each.property.name, "ensure" | "provider") || has_value {
             attributes.push((each.property.name, readable(each)));
         }
     }
