@@ -159,13 +159,13 @@ fn host_keys_of_two_types_are_two_resources() {
 }
 
 #[test]
-fn a_crontab_is_listed_once_for_all_its_jobs() {
+fn a_crontab_is_listed_once_for_all_its_jobs_and_again_just_before_each_change() {
     let scratch = Scratch::new();
     let jobs =
         ["a", "b", "c"].map(|name| resource("Cron", name, json!({"command": name, "minute": 5})));
     apply_with(&scratch, &[CRONTAB], &jobs).exits(2);
     apply_with(&scratch, &[CRONTAB], &jobs).exits(0);
-    assert_eq!(scratch.read("calls"), "-l\n-\n-\n-\n-l\n");
+    assert_eq!(scratch.read("calls"), "-l\n-l\n-\n-l\n-\n-l\n-\n-l\n");
 }
 
 #[test]

@@ -198,7 +198,7 @@ pub struct Held<'a> {
 
 impl Held<'_> {
     /// A hard link that a user could have made may be another name for a file that is not theirs.
-    fn refuse_planted_link(&self) -> io::Result<()> {
+    pub(super) fn refuse_planted_link(&self) -> io::Result<()> {
         if self.stat.kind == FileKind::Directory || self.stat.links < 2 || !accounts::is_root() {
             return Ok(());
         }

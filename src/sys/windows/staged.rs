@@ -1,19 +1,26 @@
 //! Replacing a file whole: at every moment its name leads to the old content or the new.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, ErrorKind, Write};
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{GENERIC_READ, GENERIC_WRITE};
-use windows_sys::Win32::Storage::FileSystem::{WRITE_DAC, WRITE_OWNER};
+use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_READ, WRITE_DAC, WRITE_OWNER};
 
 use super::absent::absent;
-use super::place::Place;
+use super::place::{FileKind, Place, Stat};
 use super::security::{self, Descriptor};
 use super::{PUBLIC, access_list, files};
 use crate::base::error::{Doing, Result};
-use crate::sys::staged::temporary_name;
+use crate::base::text;
+use crate::sys::staged::{Access, EDIT_LIMIT, Outcome, overwrite, temporary_name};
+use crate::sys::wait;
+
+/// Far longer than another run takes to save a file.
+const PATIENCE: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_millis(10);
 
 /// New content beside its final place, which nobody else can open until it is sealed. It is removed
 /// if dropped.
@@ -36,6 +43,39 @@ impl Drop for Temporary {
 impl Place {
     pub fn stage(&self) -> io::Result<Staged<'_>> {
         self.stage_beside(self)
+    }
+
+    /// Stages a file with the rights of the one that is here, once no other run is doing so.
+    fn stage_successor(&self, new_mode: u32) -> io::Result<Staged<'_>> {
+        let deadline = wait::after(PATIENCE);
+        let staged = loop {
+            match self.stage() {
+                Err(error)
+                    if error.kind() == ErrorKind::AlreadyExists && !wait::has_passed(deadline) =>
+                {
+                    wait::sleep(PAUSE)?;
+                }
+                staged => break staged?,
+            }
+        };
+        match self.open() {
+            Ok(old) => staged.keep_label(&old)?,
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            Err(_) if new_mode & PUBLIC != 0 => {}
+            Err(_) => Descriptor::parse(&access_list::own(false, false)?)?.protect(&staged.file)?,
+        }
+        Ok(staged)
+    }
+
+    /// `None` if there is no such file.
+    fn content(&self) -> io::Result<Option<Vec<u8>>> {
+        match self.stat()? {
+            None => Ok(None),
+            Some(Stat { kind: FileKind::File, .. }) => {
+                Ok(Some(text::read_limited(self.open()?, EDIT_LIMIT)?))
+            }
+            Some(_) => Err(io::Error::other("it is not a regular file")),
+        }
     }
 
     /// Stages in the directory of another place, which must be on the same volume.
@@ -110,6 +150,85 @@ impl Staged<'_> {
     }
 }
 
+/// One attempt to change a file that others may be changing too. A lock here would keep readers
+/// out, so runs take turns only at the staged file, and compare the file with what they read.
+pub struct Edit {
+    place: Place,
+    old: Option<Vec<u8>>,
+}
+
+impl Edit {
+    pub fn begin(place: Place) -> io::Result<Self> {
+        Ok(Self { old: place.content()?, place })
+    }
+
+    /// `None` if there is no such file.
+    pub fn content(&self) -> Option<&[u8]> {
+        self.old.as_deref()
+    }
+
+    pub fn stat(&self) -> io::Result<Option<Stat>> {
+        self.place.stat()
+    }
+
+    pub fn has_hidden_attributes(&self) -> bool {
+        false
+    }
+
+    pub fn save(&self, content: &[u8], access: Access) -> io::Result<Outcome> {
+        if self.stat()?.is_some_and(|stat| stat.links > 1) {
+            return self.save_in_place(content, access);
+        }
+        let mut staged = match self.place.stage_successor(access.new_mode) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied && self.old.is_some() => {
+                return self.save_in_place(content, access);
+            }
+            staged => staged?,
+        };
+        staged.set_owner(access.uid, access.gid)?;
+        access.mode.map_or(Ok(()), |mode| staged.set_mode(mode))?;
+        staged.file.write_all(content)?;
+        staged.file.sync_all()?;
+        if self.place.content()? != self.old {
+            return Ok(Outcome::Overtaken);
+        }
+        staged.commit().map(|()| Outcome::Done)
+    }
+
+    /// Writes within the file itself, which so keeps its other names and its rights.
+    pub fn save_in_place(&self, content: &[u8], _: Access) -> io::Result<Outcome> {
+        let mut options = File::options();
+        let file = options.read(true).write(true).share_mode(FILE_SHARE_READ);
+        let file = file.open(&self.place.path)?;
+        let old = text::read_limited(&file, EDIT_LIMIT)?;
+        if self.content() != Some(&old) {
+            return Ok(Outcome::Overtaken);
+        }
+        overwrite(&file, &old, content).map(|()| Outcome::Done)
+    }
+
+    pub fn remove(&self) -> io::Result<Outcome> {
+        if self.place.content()? != self.old {
+            return Ok(Outcome::Overtaken);
+        }
+        self.place.remove().map(|()| Outcome::Done)
+    }
+}
+
+/// A turn at something that is changed through a command, of which there is none here.
+pub struct Turn;
+
+impl Turn {
+    pub fn at(_: &Path) -> io::Result<Self> {
+        Ok(Self)
+    }
+}
+
+/// Here room is taken only by writing.
+pub fn reserve(_: &File, _length: u64) -> io::Result<bool> {
+    Ok(false)
+}
+
 /// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its
 /// directory's, unless `new_mode` closes it to others.
 pub fn rewrite_with(
@@ -119,13 +238,7 @@ pub fn rewrite_with(
 ) -> Result<()> {
     let attempt = || {
         let place = Place::behind_links(path)?;
-        let mut staged = place.stage()?;
-        match place.open() {
-            Ok(old) => staged.keep_label(&old)?,
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            Err(_) if new_mode & PUBLIC != 0 => {}
-            Err(_) => Descriptor::parse(&access_list::own(false, false)?)?.protect(&staged.file)?,
-        }
+        let mut staged = place.stage_successor(new_mode)?;
         fill(&mut staged.file)?;
         staged.commit()
     };

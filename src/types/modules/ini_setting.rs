@@ -9,8 +9,7 @@ use crate::base::error::{Result, fail};
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
-use crate::types::shared::ini::{self, Target};
-use crate::types::shared::lines::save;
+use crate::types::shared::ini::{self, Document, Target};
 use crate::types::shared::parameters::{presence, wants_present};
 use crate::value::Value;
 
@@ -47,7 +46,8 @@ pub static TYPE: Type = Type {
     ],
     providers: &[("ruby", "Built in.")],
     differences: &[
-        "The file is replaced atomically, and keeps its line endings and byte-order mark.",
+        "The file is saved or refused as by file_line, and keeps its line endings and byte-order \
+         mark.",
         "Two sections with one name are read as one. Ruby overwrites the first with the second.",
         "A setting that could not be read back, such as one with a newline in it, fails. Ruby \
          adds it on every run.",
@@ -82,29 +82,39 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 
 impl IniSetting {
     fn write(&self, cx: &Context) -> Result<()> {
+        // A refresh may ask for a removal from a file whose directory does not exist.
+        if !self.is_wanted && self.revised(&*self.target.document(cx)?)?.is_none() {
+            return Ok(());
+        }
+        self.target.edit(cx, &|document| self.revised(document))
+    }
+
+    /// The file's new content, unless there is nothing to do.
+    fn revised(&self, document: &Document) -> Result<Option<Vec<u8>>> {
         let Target { path, section, .. } = &self.target;
-        let document = self.target.document(cx)?;
         let values: Vec<&[u8]> = self.values.iter().map(String::as_bytes).collect();
-        match (&self.name, self.is_wanted) {
-            (Some(name), true) => {
-                self.target.set(cx, name, if values.is_empty() { &[b""] } else { &values })
-            }
+        Ok(Some(match (&self.name, self.is_wanted) {
+            (Some(name), true) => self.target.with(
+                document,
+                name,
+                if values.is_empty() { &[b""] } else { &values },
+            )?,
             (Some(name), false) if document.values(section, name).next().is_some() => {
-                self.target.remove(cx, name)
+                document.without(section, name)
             }
             (None, true) if !values.is_empty() => fail!("a value needs a setting"),
-            (None, true) if !document.has_section(section) => self.target.set(cx, "", &[]),
+            (None, true) if !document.has_section(section) => {
+                self.target.with(document, "", &[])?
+            }
             (None, false) if document.has_settings(section) => {
                 fail!(
                     "the section '{section}' of {path} still has settings; remove each of them \
                      first"
                 )
             }
-            (None, false) if document.has_section(section) => {
-                save(path, &document.without_header(section))
-            }
-            _ => Ok(()),
-        }
+            (None, false) if document.has_section(section) => document.without_header(section),
+            _ => return Ok(None),
+        }))
     }
 }
 

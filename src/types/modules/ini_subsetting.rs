@@ -5,7 +5,7 @@
 
 use crate::base::error::{Error, Result, error};
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
-use crate::types::shared::ini::{self, Target};
+use crate::types::shared::ini::{self, Document, Target};
 use crate::types::shared::parameters::{presence, required, wants_present};
 use crate::value::Value;
 
@@ -109,8 +109,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 }
 
 impl IniSubsetting {
-    fn list(&self, cx: &Context) -> Result<List> {
-        let document = self.target.document(cx)?;
+    fn list(&self, document: &Document) -> Result<List> {
         let text = str::from_utf8(
             document.values(&self.target.section, &self.setting).last().unwrap_or_default(),
         );
@@ -137,6 +136,23 @@ impl IniSubsetting {
             true => value.filter(|_| item == self.item()),
             false => value,
         }
+    }
+
+    fn revised(&self, document: &Document) -> Result<Vec<u8>> {
+        let List { quote, mut items } = self.list(document)?;
+        let is_ours = |item: &String| self.value_in(item, &self.name).is_some();
+        if !self.is_wanted {
+            items.retain(|item| !is_ours(item));
+        } else if items.iter().any(is_ours) {
+            items.iter_mut().filter(|item| is_ours(item)).for_each(|item| *item = self.item());
+        } else {
+            items.insert(self.place_for_new(&items), self.item());
+        }
+        let text = [quote, &items.join(&self.item_separator), quote].concat();
+        if text.is_empty() && self.deletes_empty {
+            return Ok(document.without(&self.target.section, &self.setting));
+        }
+        self.target.with(document, &self.setting, &[text.as_bytes()])
     }
 
     fn place_for_new(&self, items: &[String]) -> usize {
@@ -167,7 +183,7 @@ impl Resource for IniSubsetting {
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        let list = self.list(cx)?;
+        let list = self.list(&*self.target.document(cx)?)?;
         let found = list.items.iter().find_map(|item| self.value_in(item, &self.name));
         Ok(vec![
             Property::new("ensure", presence(found.is_some()), presence(self.is_wanted)),
@@ -176,19 +192,7 @@ impl Resource for IniSubsetting {
     }
 
     fn sync(&mut self, cx: &Context, _: &Property) -> Result<()> {
-        let List { quote, mut items } = self.list(cx)?;
-        let is_ours = |item: &String| self.value_in(item, &self.name).is_some();
-        if !self.is_wanted {
-            items.retain(|item| !is_ours(item));
-        } else if items.iter().any(is_ours) {
-            items.iter_mut().filter(|item| is_ours(item)).for_each(|item| *item = self.item());
-        } else {
-            items.insert(self.place_for_new(&items), self.item());
-        }
-        match [quote, &items.join(&self.item_separator), quote].concat() {
-            text if text.is_empty() && self.deletes_empty => self.target.remove(cx, &self.setting),
-            text => self.target.set(cx, &self.setting, &[text.as_bytes()]),
-        }
+        self.target.edit(cx, &|document| self.revised(document).map(Some))
     }
 
     fn show_is(&self, cx: &Context, property: &Property) -> String {

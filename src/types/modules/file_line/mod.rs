@@ -1,8 +1,7 @@
 //! `file_line`, from puppetlabs-stdlib.
 //!
-//! It edits a file that exists and never makes one. A change replaces the file in one step. A
-//! pattern is compiled only if some line holds all of its plain text, since compiling costs more
-//! than the rest of a converged resource.
+//! It edits a file that exists and never makes one. A pattern is compiled only if some line holds
+//! all of its plain text, since compiling costs more than the rest of a converged resource.
 
 mod search;
 
@@ -17,7 +16,7 @@ use crate::base::pattern::LazyPattern;
 use crate::resource::{
     Attribute, Cache, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
-use crate::types::shared::lines::{self, Lines, save};
+use crate::types::shared::lines::{self, Lines};
 use crate::types::shared::parameters::{absolute, presence, required, wants_present};
 use crate::value::Value;
 
@@ -65,8 +64,10 @@ pub static TYPE: Type = Type {
     ],
     providers: &[("ruby", "Built in.")],
     differences: &[
-        "The file is replaced atomically, so another hard link to it keeps the old content. Ruby \
-         writes in place.",
+        "The file is replaced atomically where a new one can have all that belongs to it. Ruby \
+         always writes in place.",
+        "A file in UTF-16 or UTF-32, or whose lines end in a bare CR, is refused. Ruby takes \
+         several of its lines for one.",
         "Patterns see neither a byte-order mark nor, unless they name it, the CR of CRLF. New \
          lines end as the file's first line does, and bytes that are not UTF-8 are no error.",
         "A line with newlines in it is looked for as a run of lines. Ruby adds it again on every \
@@ -191,7 +192,15 @@ impl FileLine {
         if cx.noop && !Path::new(&self.path).exists() {
             return Ok(Rc::new(Search::new(Lines::new(Vec::new()))));
         }
-        let read = || match lines::read(&self.path)? {
+        self.parsed(cx, &|| lines::read(&self.path))
+    }
+
+    fn parsed(
+        &self,
+        cx: &Context,
+        read: &dyn Fn() -> Result<Option<Vec<u8>>>,
+    ) -> Result<Rc<Search>> {
+        let read = || match read()? {
             Some(content) => Ok(content),
             None => fail!("{} does not exist, and file_line does not create files", self.path),
         };
@@ -329,6 +338,13 @@ impl Resource for FileLine {
     }
 
     fn sync(&mut self, cx: &Context, _: &Property) -> Result<()> {
-        save(&self.path, &self.converged(&*self.file(cx)?)?)
+        lines::edit(cx, &self.path, &mut |content| {
+            let file = self.parsed(cx, &|| Ok(content.map(Vec::from)))?;
+            // Another run may have done it since it was observed.
+            if self.is_there(&file)? != matches!(self.goal, Goal::Absent) {
+                return Ok(None);
+            }
+            self.converged(&file).map(Some)
+        })
     }
 }

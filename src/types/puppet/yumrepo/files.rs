@@ -10,7 +10,8 @@ use std::rc::Rc;
 use super::section::{self, FORMAT};
 use crate::base::error::{Doing, Result};
 use crate::resource::{Cache, Context};
-use crate::types::shared::records::{Flat, Store, Table, is_space};
+use crate::sys::staged::Outcome;
+use crate::types::shared::records::{Flat, Revise, Store, Table, is_space};
 
 /// The first that exists counts. Where both do, one is a link to the other.
 const CONFIGS: [&str; 2] = ["/etc/yum.conf", "/etc/dnf/dnf.conf"];
@@ -89,12 +90,12 @@ impl Store for RepoFile {
         self.0.file(cx)
     }
 
-    fn save(&self, cx: &Context, table: &Table) -> Result<()> {
-        let path = self.target();
-        if table.records().next().is_some() || CONFIGS.contains(&path) {
-            return self.0.save(cx, table);
-        }
-        fs::remove_file(path).doing(|| format!("Could not remove {path}"))
+    fn edit(&self, _: &Context, revise: Revise) -> Result<Outcome> {
+        let is_spent = |content: &[u8]| {
+            !CONFIGS.contains(&self.target())
+                && Table::parse(&FORMAT, content).records().next().is_none()
+        };
+        self.0.edit_or_remove(revise, &is_spent)
     }
 }
 

@@ -13,7 +13,7 @@ pub use document::Document;
 use crate::base::digest::Algorithm;
 use crate::base::error::{Result, fail};
 use crate::resource::{Attribute, Cache, Context, Declaration};
-use crate::types::shared::lines::{self, Lines, save};
+use crate::types::shared::lines::{self, Lines};
 use crate::types::shared::parameters::{absolute, required};
 use crate::value::Value;
 
@@ -78,16 +78,30 @@ impl Target {
 
     /// A file that is not there is an empty one.
     pub fn document(&self, cx: &Context) -> Result<Rc<Document>> {
+        self.parsed(cx, &|| Ok(lines::read(&self.path)?.unwrap_or_default()))
+    }
+
+    fn parsed(&self, cx: &Context, read: &dyn Fn() -> Result<Vec<u8>>) -> Result<Rc<Document>> {
         let Dialect { separator, section_prefix, section_suffix, .. } = &self.dialect;
         let key = [self.path.as_str(), separator, section_prefix, section_suffix].join("\0");
-        let read = || Ok(lines::read(&self.path)?.unwrap_or_default());
         let parse = |content| Ok(Document::parse(Lines::new(content), &self.dialect));
         cx.host.caches.from_content(&DOCUMENTS, &key, read, parse)
     }
 
-    /// Gives a setting a line for each value. With no values, it only makes the section.
-    pub fn set(&self, cx: &Context, name: &str, values: &[&[u8]]) -> Result<()> {
-        let content = self.document(cx)?.with(&self.dialect, &self.section, name, values);
+    /// Saves what `revise` makes of the file as it is once no other run is editing it.
+    pub fn edit(
+        &self,
+        cx: &Context,
+        revise: &dyn Fn(&Document) -> Result<Option<Vec<u8>>>,
+    ) -> Result<()> {
+        lines::edit(cx, &self.path, &mut |content| {
+            revise(&*self.parsed(cx, &|| Ok(content.unwrap_or_default().to_vec()))?)
+        })
+    }
+
+    /// The content with a line for each value. With no values, it only makes the section.
+    pub fn with(&self, document: &Document, name: &str, values: &[&[u8]]) -> Result<Vec<u8>> {
+        let content = document.with(&self.dialect, &self.section, name, values);
         // A newline, or a name with the separator in it, would add other settings, and add them
         // again on every run.
         let made = Document::parse(Lines::new(content.clone()), &self.dialect);
@@ -101,11 +115,7 @@ impl Target {
                 self.path
             );
         }
-        save(&self.path, &content)
-    }
-
-    pub fn remove(&self, cx: &Context, name: &str) -> Result<()> {
-        save(&self.path, &self.document(cx)?.without(&self.section, name))
+        Ok(content)
     }
 
     /// A property's value in messages.

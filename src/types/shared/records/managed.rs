@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::store::Opened;
+use super::store::{Opened, open_to_search};
 use super::wish::Wish;
 use super::{Format, Record, Store, Table, Wishes, open};
 use crate::base::error::{Doing, Result, fail};
@@ -80,6 +80,13 @@ pub trait Kind {
 struct Found {
     within: Rc<Opened>,
     at: usize,
+}
+
+/// A record with its lines.
+type Written = (Record, Vec<String>);
+
+fn written(table: &Table, at: usize) -> Option<Written> {
+    Some((table.record(at)?.clone(), table.lines(at)))
 }
 
 #[derive(Clone, Copy)]
@@ -175,7 +182,8 @@ impl Managed {
         let mut found = look_in(home.clone());
         if found.is_none() {
             for store in self.kind.others(cx)? {
-                found = look_in(open(cx, self.kind.format(), store)?).or(found);
+                let other = open_to_search(cx, self.kind.format(), store, &self.name)?;
+                found = other.and_then(look_in).or(found);
             }
         }
         if let Some(found) = found.as_ref().filter(|_| self.kind.stray() == Stray::Left) {
@@ -198,11 +206,10 @@ impl Managed {
         self.wishes.iter().find(|wish| wish.field == field)
     }
 
-    fn write_at_home(&self, cx: &Context, home: &Rc<Opened>) -> Result<()> {
-        let former = self.found.as_ref().and_then(|found| {
-            let table = found.within.table.borrow();
-            Some((table.record(found.at)?.clone(), table.lines(found.at)))
-        });
+    /// Writes the record in its home's table, which may have changed since it was `observed`.
+    fn put(&self, target: &str, table: &mut Table, observed: Option<Written>) -> Result<()> {
+        let at = self.kind.find(target, table, &self.name);
+        let former = at.and_then(|at| written(table, at)).or(observed);
         let (mut record, old) = former.unwrap_or_else(|| (Record::new(""), Vec::new()));
         record.name.clone_from(&self.name);
         for wish in &self.wishes {
@@ -210,29 +217,33 @@ impl Managed {
                 self.kind.set(&mut record, wish.field, wish.should.clone());
             }
         }
-        let at = self.found.as_ref().filter(|_| !self.is_astray()).map(|found| found.at);
-        let doing = || format!("Could not write the entry for {}", home.store.target());
-        if let Some(wish) = self.unmet(home.table.borrow_mut().put(at, &record, &old).doing(doing)?)
-        {
+        let doing = || format!("Could not write the entry for {target}");
+        if let Some(wish) = self.unmet(table.put(at, &record, &old).doing(doing)?) {
             fail!(
                 "{}: its {} would not read back as given; check it for stray punctuation",
                 doing(),
                 wish.field
             );
         }
-        home.save(cx)
+        Ok(())
     }
 
     fn carry_out(&self, cx: &Context, change: Change) -> Result<()> {
         // The new home comes first, so that a failure cannot lose the record.
         if let (Change::Write, Some(home)) = (change, &self.home) {
-            self.write_at_home(cx, home)?;
+            let observed = self.found.as_ref();
+            let observed = observed.and_then(|it| written(&it.within.table.borrow(), it.at));
+            home.edit(cx, &|table| self.put(home.store.target(), table, observed.clone()))?;
         }
         if let Some(found) = &self.found
             && (matches!(change, Change::Remove) || self.is_astray())
         {
-            found.within.table.borrow_mut().remove(found.at);
-            found.within.save(cx)?;
+            found.within.edit(cx, &|table| {
+                if let Some(at) = self.kind.find(found.within.store.target(), table, &self.name) {
+                    table.remove(at);
+                }
+                Ok(())
+            })?;
         }
         Ok(())
     }

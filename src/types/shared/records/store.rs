@@ -2,28 +2,37 @@
 //!
 //! Resources edit that copy and then save it. It serves for as long as the place holds the bytes
 //! that it would write, so a save that failed, like another program's change, has it parsed anew.
+//! Each edit reads the place again, once no other run is editing it.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
 use super::{Format, Table};
-use crate::base::error::{Doing, Result};
-use crate::base::text::{self, MIB};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::text;
 use crate::resource::{Cache, Catalog, CatalogIndex, Context, Declaration, Parsed};
 use crate::sys::place::{FileKind, Place, Stat};
-use crate::sys::staged;
+use crate::sys::staged::{self, Access, EDIT_LIMIT, Edit, Outcome};
 use crate::types::shared::bucket::Bucket;
+use crate::types::shared::lines::{require_editable, require_lossless};
 
-const FILE_LIMIT: u64 = 256 * MIB;
 const OPENED: Cache<Opened> = Cache::named("tables of records");
+
+/// Makes a store's new content from what it holds. `None` leaves it as it is.
+pub type Revise<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Option<Vec<u8>>>;
 
 pub trait Store {
     /// The value of `target`: a path, or the owner of a crontab.
     fn target(&self) -> &str;
+
+    /// What messages call it.
+    fn title(&self) -> String {
+        self.target().to_owned()
+    }
 
     /// The value of `user`. Two users may be shown different things at one path.
     fn user(&self) -> Option<&str> {
@@ -46,33 +55,77 @@ pub trait Store {
     /// One that does not exist is empty.
     fn read(&self, cx: &Context) -> Result<Vec<u8>> {
         let Some(file) = self.file(cx)? else { return Ok(Vec::new()) };
-        text::read_limited(file, FILE_LIMIT).doing(|| format!("Could not read {}", self.target()))
+        text::read_limited(file, EDIT_LIMIT).doing(|| format!("Could not read {}", self.target()))
     }
 
     fn parse(&self, _cx: &Context, format: &'static Format, content: &[u8]) -> Result<Table> {
         Ok(Table::parse(format, content))
     }
 
-    fn save(&self, cx: &Context, table: &Table) -> Result<()>;
+    fn save(&self, _cx: &Context, _table: &Table) -> Result<()> {
+        Err(Error::unsupported("saving this store whole"))
+    }
+
+    /// Waits for other runs that are editing it, reads it, and saves what `revise` makes of that.
+    fn edit(&self, cx: &Context, revise: Revise) -> Result<Outcome> {
+        static TEXT: Format = Format::new("", |_, _| (1, None), |_, _| Ok(Vec::new()));
+        let _turn = staged::Turn::at(Path::new("/var/spool/cron"))?;
+        if let Some(content) = revise(&self.read(cx)?)? {
+            self.save(cx, &Table::parse(&TEXT, &content))?;
+        }
+        Ok(Outcome::Done)
+    }
 }
 
 /// A store with its content.
 pub struct Opened {
     pub store: Rc<dyn Store>,
     pub table: RefCell<Table>,
+    format: &'static Format,
+    /// Why its records cannot be told apart.
+    flaw: Option<Error>,
     key: String,
 }
 
 /// Loads a store, unless an earlier resource did and its content is still the same.
 pub fn open(cx: &Context, format: &'static Format, store: Box<dyn Store>) -> Result<Rc<Opened>> {
+    let store: Rc<dyn Store> = store.into();
+    load(cx, format, &store, &|| store.read(cx))?.unflawed()
+}
+
+/// [`open`], for a store that is only searched for a record from elsewhere. One that is refused is
+/// no obstacle if the name is nowhere in it.
+pub(super) fn open_to_search(
+    cx: &Context,
+    format: &'static Format,
+    store: Box<dyn Store>,
+    name: &str,
+) -> Result<Option<Rc<Opened>>> {
+    let store: Rc<dyn Store> = store.into();
+    let opened = load(cx, format, &store, &|| store.read(cx))?;
+    if opened.flaw.is_some() && name.is_ascii() {
+        let text = String::from_utf8_lossy(&opened.table.borrow().to_bytes()).replace('\0', "");
+        if !text.contains(name) {
+            return Ok(None);
+        }
+    }
+    opened.unflawed().map(Some)
+}
+
+fn load(
+    cx: &Context,
+    format: &'static Format,
+    store: &Rc<dyn Store>,
+    read: &dyn Fn() -> Result<Vec<u8>>,
+) -> Result<Rc<Opened>> {
     let key = [format.type_name, store.variant(), store.user().unwrap_or_default(), store.target()]
         .join("\0");
-    let store: Rc<dyn Store> = store.into();
     let parse = |content: Vec<u8>| {
         let table = store.parse(cx, format, &content)?.into();
-        Ok(Opened { store: store.clone(), table, key: key.clone() })
+        let flaw = require_editable(&content).err();
+        Ok(Opened { store: store.clone(), table, format, flaw, key: key.clone() })
     };
-    cx.host.caches.from_content(&OPENED, &key, || store.read(cx), parse)
+    cx.host.caches.from_content(&OPENED, &key, read, parse)
 }
 
 impl Parsed for Opened {
@@ -85,11 +138,36 @@ impl Parsed for Opened {
 }
 
 impl Opened {
-    pub(super) fn save(self: &Rc<Self>, cx: &Context) -> Result<()> {
-        back_up(cx, &*self.store)?;
-        self.store.save(cx, &self.table.borrow())?;
-        if self.store.is_read_by_command() {
-            cx.host.caches.flushed(&OPENED, &self.key, self.clone());
+    fn unflawed(self: Rc<Self>) -> Result<Rc<Self>> {
+        match self.flaw.clone() {
+            Some(flaw) => Err(flaw).doing(|| format!("Could not read {}", self.store.title())),
+            None => Ok(self),
+        }
+    }
+
+    /// Has `change` alter the table as it is once no other run is editing the store, and saves it.
+    pub(super) fn edit(
+        &self,
+        cx: &Context,
+        change: &dyn Fn(&mut Table) -> Result<()>,
+    ) -> Result<()> {
+        // First without the lock, which on SMB shuts out even our own reading. Another run may be
+        // writing meanwhile, so only the second try counts.
+        let _ = back_up(cx, &*self.store);
+        let (title, mut edited) = (self.store.title(), None);
+        let mut revise = |old: &[u8]| {
+            cx.host.caches.host_may_have_changed();
+            let now = load(cx, self.format, &self.store, &|| Ok(old.to_vec()))?.unflawed()?;
+            change(&mut now.table.borrow_mut())?;
+            let new = now.table.borrow().to_bytes();
+            require_lossless(old, &new).doing(|| format!("Could not edit {title}"))?;
+            back_up(cx, &*self.store)?;
+            edited = Some(now);
+            Ok(Some(new).filter(|new| new != old))
+        };
+        staged::until_done(&title, &mut || self.store.edit(cx, &mut revise))?;
+        if let Some(edited) = edited.filter(|_| self.store.is_read_by_command()) {
+            cx.host.caches.flushed(&OPENED, &self.key, edited);
         }
         Ok(())
     }
@@ -112,6 +190,31 @@ impl Flat {
             return Err(io::Error::other("it is not a regular file"));
         }
         Ok(Some(file))
+    }
+
+    /// [`Store::edit`], which removes the file if `is_spent` holds of its new content.
+    pub fn edit_or_remove(
+        &self,
+        revise: Revise,
+        is_spent: &dyn Fn(&[u8]) -> bool,
+    ) -> Result<Outcome> {
+        let writing = || format!("Could not write {}", self.path);
+        let path = Path::new(&self.path);
+        let edit = Place::behind_links(path).and_then(Edit::begin).doing(writing)?;
+        let Some(content) = revise(edit.content().unwrap_or_default())? else {
+            return Ok(Outcome::Done);
+        };
+        if !is_spent(&content) {
+            return edit.save(&content, Access::kept(self.new_mode)).doing(writing);
+        }
+        let removed = match path.is_symlink() {
+            true => fs::remove_file(path).map(|()| Outcome::Done),
+            false => edit.remove(),
+        };
+        // One that cannot be removed may still be emptied.
+        removed
+            .or_else(|_| edit.save_in_place(&content, Access::kept(self.new_mode)))
+            .doing(writing)
     }
 }
 
@@ -139,8 +242,8 @@ impl Store for Flat {
         Self::open(&self.path).doing(|| format!("Could not read {}", self.path))
     }
 
-    fn save(&self, _: &Context, table: &Table) -> Result<()> {
-        staged::rewrite(Path::new(&self.path), &table.to_bytes(), self.new_mode)
+    fn edit(&self, _: &Context, revise: Revise) -> Result<Outcome> {
+        self.edit_or_remove(revise, &|_| false)
     }
 }
 

@@ -4,7 +4,7 @@
 //! file.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use crate::base::error::{Doing, Result, fail};
@@ -12,11 +12,13 @@ use crate::process::Credentials;
 use crate::resource::Context;
 use crate::sys::identity::acting_as;
 use crate::sys::place::{Place, Stat};
+use crate::sys::staged::{Access, Edit, Outcome};
 use crate::sys::{self, accounts};
-use crate::types::shared::records::{Flat, Store, Table};
+use crate::types::shared::records::{Flat, Revise, Store};
 
 const DIRECTORY_MODE: u32 = 0o700;
 const FILE_MODE: u32 = 0o600;
+const PRIVATE: Access = Access { uid: None, gid: None, mode: Some(FILE_MODE), new_mode: FILE_MODE };
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 
 pub struct KeyFile {
@@ -27,35 +29,20 @@ pub struct KeyFile {
 }
 
 impl KeyFile {
-    fn write_as(&self, credentials: &Credentials, uid: u32, content: &[u8]) -> io::Result<()> {
+    fn begin_as(&self, credentials: &Credentials) -> io::Result<Edit> {
         let path = Path::new(&self.path);
-        let (place, old) = acting_as(credentials, || {
+        acting_as(credentials, || {
             // A missing home is not made.
             if let Some(directory) =
                 path.parent().filter(|directory| directory.parent().is_some_and(Path::is_dir))
             {
                 sys::make_directory(directory, DIRECTORY_MODE)?;
             }
-            let place = Place::behind_links(path)?;
-            place.stat().map(|old| (place, old))
-        })?;
-        if let Some(other) = old.map(|old| old.uid).filter(|owner| *owner != uid && uid != 0) {
-            return Err(io::Error::other(format!(
-                "it belongs to uid {other}; give it to the user, or set drop_privileges => false"
-            )));
-        }
-        let (owner, group) = (old.map(|old| old.uid), old.map(|old| old.gid));
-        match acting_as(credentials, || replace(&place, content, owner, group)) {
-            // The user may rewrite their own file in a directory that is closed to them, but only
-            // root can do so whole.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && old.is_some() => {
-                replace(&place, content, owner, group)
-            }
-            replaced => replaced,
-        }
+            Edit::begin(Place::behind_links(path)?)
+        })
     }
 
-    fn write_as_agent(&self, uid: u32, gid: Option<u32>, content: &[u8]) -> io::Result<()> {
+    fn begin_as_agent(&self) -> io::Result<Edit> {
         let path = Path::new(&self.path);
         let directory = path.parent().unwrap_or(path).canonicalize()?;
         // As in Puppet, / and the directories directly in it are taken on trust.
@@ -71,20 +58,27 @@ impl KeyFile {
                 )));
             }
         }
-        replace(&Place::behind_links(path)?, content, Some(uid), gid)
+        Edit::begin(Place::behind_links(path)?)
     }
 }
 
-fn replace(place: &Place, content: &[u8], uid: Option<u32>, gid: Option<u32>) -> io::Result<()> {
-    let mut staged = place.stage()?;
-    staged.file.write_all(content)?;
-    staged.set_owner(uid, gid)?;
-    staged.set_mode(FILE_MODE)?;
-    match place.open() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-        old => staged.keep_label(&old?)?,
+fn save_as(credentials: &Credentials, uid: u32, edit: &Edit, new: &[u8]) -> io::Result<Outcome> {
+    let is_refusal = |error: &io::Error| error.kind() == ErrorKind::PermissionDenied;
+    let owner = edit.stat()?.map(|old| old.uid);
+    if let Some(other) = owner.filter(|owner| *owner != uid && uid != 0) {
+        return match acting_as(credentials, || edit.save_in_place(new, Access::kept(FILE_MODE))) {
+            Err(error) if is_refusal(&error) => Err(io::Error::other(format!(
+                "it belongs to uid {other}; give it to the user, or set drop_privileges => false"
+            ))),
+            saved => saved,
+        };
     }
-    staged.commit()
+    let save = if edit.has_hidden_attributes() { Edit::save_in_place } else { Edit::save };
+    match acting_as(credentials, || save(edit, new, PRIVATE)) {
+        // The file is the user's, who could make it writable.
+        Err(error) if is_refusal(&error) && owner.is_some() => edit.save(new, PRIVATE),
+        saved => saved,
+    }
 }
 
 impl Store for KeyFile {
@@ -112,7 +106,7 @@ impl Store for KeyFile {
         // Finding a user's other groups takes a process, and they are seldom needed.
         let simple = Credentials { uid: Some(user.uid), gid: Some(user.gid), groups: None };
         match acting_as(&simple, || Flat::open(&self.path)) {
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 acting_as(&cx.credentials(name, None)?, || Flat::open(&self.path))
             }
             opened => opened,
@@ -120,7 +114,7 @@ impl Store for KeyFile {
         .doing(|| format!("Could not read {} as the user {}", self.path, user.name))
     }
 
-    fn save(&self, cx: &Context, table: &Table) -> Result<()> {
+    fn edit(&self, cx: &Context, revise: Revise) -> Result<Outcome> {
         let Some(name) = &self.user else {
             fail!("Could not write {}: the key needs a user", self.path)
         };
@@ -130,12 +124,18 @@ impl Store for KeyFile {
         if !accounts::is_root() && user.uid != accounts::effective_uid() {
             fail!("Could not write {}: only root can write another user's keys", self.path);
         }
+        let mut revised = |edit: &Edit| revise(edit.content().unwrap_or_default());
         if !self.drops_privileges {
+            let writing = || format!("Could not write {}", self.path);
             let gid = cx.group(name)?.map(|group| group.gid);
-            let written = self.write_as_agent(user.uid, gid, &table.to_bytes());
-            return written.doing(|| format!("Could not write {}", self.path));
+            let edit = self.begin_as_agent().doing(writing)?;
+            let Some(new) = revised(&edit)? else { return Ok(Outcome::Done) };
+            return edit.save(&new, Access { uid: Some(user.uid), gid, ..PRIVATE }).doing(writing);
         }
-        self.write_as(&cx.credentials(Some(name), None)?, user.uid, &table.to_bytes())
-            .doing(|| format!("Could not write {} as the user {name}", self.path))
+        let writing = || format!("Could not write {} as the user {name}", self.path);
+        let credentials = cx.credentials(Some(name), None)?;
+        let edit = self.begin_as(&credentials).doing(writing)?;
+        let Some(new) = revised(&edit)? else { return Ok(Outcome::Done) };
+        save_as(&credentials, user.uid, &edit, &new).doing(writing)
     }
 }

@@ -1,15 +1,18 @@
 //! A text file as lines, kept byte for byte so that an edit touches only the lines that it means
 //! to.
 
+mod editable;
+
 use std::io::ErrorKind;
 use std::path::Path;
 
+pub use self::editable::{require_editable, require_lossless};
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::{self, MIB};
+use crate::base::text;
+use crate::resource::Context;
 use crate::sys::place::{FileKind, Place};
-use crate::sys::staged;
+use crate::sys::staged::{self, EDIT_LIMIT, Revise};
 
-const SIZE_LIMIT: u64 = 256 * MIB;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const NEW_FILE_MODE: u32 = 0o644;
 
@@ -106,17 +109,32 @@ pub fn read(path: &str) -> Result<Option<Vec<u8>>> {
         if stat.kind != FileKind::File {
             fail!("it is not a regular file");
         }
-        let bytes = text::read_limited(place.open()?, SIZE_LIMIT)?;
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            fail!("it is UTF-16 text; save it as UTF-8");
-        }
+        let bytes = text::read_limited(place.open()?, EDIT_LIMIT)?;
+        require_editable(&bytes)?;
         Ok(Some(bytes))
     };
     attempt().doing(|| format!("Could not read {path}"))
 }
 
+/// Changes a text file, starting from what it holds once no other run is editing it. `revise` may
+/// take that content through a cache.
+pub fn edit(cx: &Context, path: &str, revise: Revise) -> Result<()> {
+    let editing = || format!("Could not edit {path}");
+    staged::edit(Path::new(path), NEW_FILE_MODE, &mut |old| {
+        let content = old.unwrap_or_default();
+        require_editable(content).doing(editing)?;
+        cx.host.caches.host_may_have_changed();
+        let new = revise(old)?.filter(|new| Some(&new[..]) != old);
+        if let Some(new) = &new {
+            require_lossless(content, new).doing(editing)?;
+        }
+        Ok(new)
+    })
+}
+
+/// Gives a text file this content, whatever it had.
 pub fn save(path: &str, content: &[u8]) -> Result<()> {
-    staged::rewrite(Path::new(path), content, NEW_FILE_MODE)
+    staged::edit(Path::new(path), NEW_FILE_MODE, &mut |_| Ok(Some(content.to_vec())))
 }
 
 #[cfg(test)]
