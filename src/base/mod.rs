@@ -9,5 +9,6 @@ pub mod chunks;
 pub mod digest;
 pub mod error;
 pub mod pattern;
+pub mod secrets;
 pub mod text;
 pub mod time;

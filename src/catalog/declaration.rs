@@ -291,29 +291,6 @@ impl Declaration {
         });
         self.single(name, expected, chosen)
     }
-
-    /// The message with any of this resource's secrets taken out.
-    pub fn redact(&self, mut message: String) -> String {
-        // Shorter ones would match innocent words.
-        const SHORTEST_SECRET: usize = 4;
-        for name in &self.sensitive {
-            for secret in texts_in(self.get(name)).into_iter().map(str::trim) {
-                if secret.len() >= SHORTEST_SECRET {
-                    message = message.replace(secret, "[redacted]");
-                }
-            }
-        }
-        message
-    }
-}
-
-/// At any depth. A hash's keys do not count.
-fn texts_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
-        Value::Hash(entries) => entries.iter().flat_map(|(_, inner)| texts_in(inner)).collect(),
-        other => Vec::from_iter(other.as_str()),
-    }
 }
 
 fn scalar_text(value: &Value) -> Option<String> {

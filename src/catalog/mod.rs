@@ -8,12 +8,14 @@ mod decode;
 mod metadata;
 mod pson;
 pub mod rich;
+mod secrets;
 
 use std::collections::HashMap;
 
 pub use declaration::{Declaration, reference, split_reference};
 pub use decode::{SIZE_LIMIT, decode_reply};
 pub use metadata::{FileMetadata, RemoteKind};
+pub use secrets::secrets_of;
 
 use crate::value::Value;
 

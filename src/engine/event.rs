@@ -2,11 +2,10 @@
 //! redacted here, without asking its type to show them.
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::secrets::REDACTED;
 use crate::report::{Event, Outcome};
 use crate::resource::{Context, Property, Resource};
 use crate::value::Value;
-
-const REDACTED: &str = "[redacted]";
 
 pub(super) struct Wording<'a> {
     pub cx: &'a Context<'a>,
@@ -19,7 +18,7 @@ impl Wording<'_> {
         if !self.property.sensitive
             && let Some(own_words) = self.resource.describe_noop(self.cx, self.property)
         {
-            return own_words;
+            return self.cx.declaration.redact(own_words);
         }
         format!("current_value {}, should be {} (noop)", self.is(), self.should())
     }
@@ -29,7 +28,7 @@ impl Wording<'_> {
             return format!("changed {REDACTED} to {REDACTED}");
         }
         if let Some(own_words) = self.resource.describe_change(self.cx, self.property) {
-            return own_words;
+            return self.cx.declaration.redact(own_words);
         }
         let name = self.property.name;
         let was_absent = self.property.is.is_absent();

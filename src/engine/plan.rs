@@ -10,7 +10,8 @@ use super::graph::{Graph, NodeId, Rank};
 use super::item::{Body, Item, hand_over_inseparables};
 use super::rules::Rules;
 use crate::base::error::{Result, fail};
-use crate::catalog::Containment;
+use crate::catalog::{Containment, secrets_of};
+use crate::log;
 use crate::resource::{Catalog, Context, Declaration, Host, Path, ResourceId, TypeRegistry};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +54,7 @@ impl<'a> Plan<'a> {
         declarations: Vec<Declaration>,
         containment: &[Containment],
     ) -> Result<Self> {
+        log::conceal(secrets_of(&declarations));
         hand_over_inseparables(&types, &declarations);
         let mut plan = Self {
             host,

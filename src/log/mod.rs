@@ -2,8 +2,8 @@
 //!
 //! As in any logging library, the level and the destinations belong to the process, so that any
 //! code can log without being handed anything. A run's copy for its report is a [`Capture`], which
-//! the run owns. Logging never fails, and control characters in an entry never reach a terminal or
-//! a log file as they are.
+//! the run owns. Logging never fails, control characters in an entry never reach a terminal or a
+//! log file as they are, and no entry shows a secret that the log has been told of.
 
 mod capture;
 mod console;
@@ -16,6 +16,7 @@ pub use capture::Capture;
 pub use console::{Color, print, progress};
 pub use destination::{Destination, FACILITIES};
 
+use crate::base::secrets::Secrets;
 use crate::base::time::Timestamp;
 use crate::value::Value;
 
@@ -89,11 +90,17 @@ struct Logger {
     level: Level,
     destinations: Vec<Destination>,
     taps: Vec<capture::Tap>,
+    secrets: Secrets,
 }
 
 static LOGGER: LazyLock<Mutex<Logger>> = LazyLock::new(|| {
     let destinations = vec![Destination::console(Color::None)];
-    Mutex::new(Logger { level: Level::Notice, destinations, taps: Vec::new() })
+    Mutex::new(Logger {
+        level: Level::Notice,
+        destinations,
+        taps: Vec::new(),
+        secrets: Secrets::default(),
+    })
 });
 
 fn logger() -> MutexGuard<'static, Logger> {
@@ -115,6 +122,16 @@ pub fn configure(level: Level, destinations: Vec<Destination>) {
     let mut logger = logger();
     logger.level = level;
     logger.destinations = destinations;
+}
+
+/// From now on they are taken out of every entry.
+pub fn conceal(secrets: Secrets) {
+    logger().secrets.add_all(secrets);
+}
+
+/// For text that goes into a report by another way than the log.
+pub fn without_secrets(text: String) -> String {
+    logger().secrets.remove_from(text)
 }
 
 /// The lowest that is logged.
@@ -155,7 +172,7 @@ pub fn write(
     let (source, origin) = source().unzip();
     let entry = Entry {
         level,
-        message: message.to_string(),
+        message: without_secrets(message.to_string()),
         source,
         origin: origin.unwrap_or_default(),
         time: Timestamp::now(),

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::base::time::Timestamp;
 use crate::catalog::{Declaration, split_reference};
-use crate::log::Origin;
+use crate::log::{self, Origin};
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl Event {
             ("previous_value", plain(&self.previous)),
             ("desired_value", plain(&self.desired)),
             ("historical_value", plain(&self.historical)),
-            ("message", (&self.message).into()),
+            ("message", log::without_secrets(self.message.clone()).into()),
             ("name", (&self.name).into()),
             ("status", self.outcome.name().into()),
             ("time", self.time.iso().into()),
@@ -77,11 +77,16 @@ impl Event {
     }
 }
 
-/// Reports hold no symbols and no binary.
+/// Reports hold no symbols, no binary and no secrets.
 fn plain(value: &Value) -> Value {
     match value {
-        Value::Symbol(_) | Value::Bytes(_) => value.to_string().into(),
+        Value::Text(_) | Value::Symbol(_) | Value::Bytes(_) => {
+            log::without_secrets(value.to_string()).into()
+        }
         Value::Array(items) => Value::array(items.iter().map(plain)),
+        Value::Hash(entries) => {
+            Value::hash(entries.iter().map(|(key, inner)| (key.clone(), plain(inner))))
+        }
         other => other.clone(),
     }
 }

@@ -10,6 +10,7 @@ use super::{Caches, Declaration, Indexes, RunState};
 use crate::base::error::Result;
 use crate::catalog::Inlined;
 use crate::deferred::{self, Evaluator};
+use crate::log;
 use crate::settings::Settings;
 use crate::sources::FileServer;
 use crate::value::Value;
@@ -69,6 +70,10 @@ impl<'a> Host<'a> {
 
     /// Replaces each Deferred among a resource's parameters with its result.
     pub fn resolve_deferred(&self, declaration: &mut Declaration) -> Result<()> {
-        deferred::resolve_all(declaration, &|| self.facts.facts(), self.evaluator)
+        if declaration.has_deferred() {
+            deferred::resolve_all(declaration, &|| self.facts.facts(), self.evaluator)?;
+            log::conceal(declaration.certain_secrets());
+        }
+        Ok(())
     }
 }

@@ -1,8 +1,8 @@
 //! Streaming a source's content, and checking it on the way.
 //!
 //! TLS proves only who sent it: a proxy's error page, or a file that changed after its metadata was
-//! read, also arrives with status 200. A sum that is a time says nothing of the content, so with
-//! one there is nothing to check.
+//! read, also arrives with status 200. A sum that is a time, or of the first bytes alone, does not
+//! vouch for the content, so the Puppet server is then asked for a whole digest.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -75,11 +75,40 @@ impl Metadata {
         expected: &Sum,
         into: &mut dyn Write,
     ) -> Result<(), FetchError> {
+        let is_whole = matches!(expected.checksum, Checksum::Whole(_));
         expected.check(into, |into| match &self.source {
+            // A static catalog's content is of one version, and the server sums only the latest.
+            Source::Puppet(_) if !is_whole && self.content_uri.is_none() => {
+                self.source.download(server, Algorithm::Sha256, &WebAccess::default(), into)
+            }
             Source::Local(path) => copy_local(path, into),
             Source::Puppet(url) => Ok(server.download(url, self.content_uri.as_deref(), into)?),
             Source::Web(url) => get(server, url, &WebAccess::default(), into),
         })
+    }
+}
+
+/// A source that was read because nothing else tells what it holds.
+pub struct Sample {
+    pub sum: Sum,
+    /// Kept unless it is large, since a page that is made for each request never comes alike twice.
+    pub content: Option<Vec<u8>>,
+}
+
+impl Metadata {
+    /// `None` if the source has a sum of its own.
+    pub fn sample(
+        &self,
+        server: &dyn FileServer,
+        algorithm: Algorithm,
+    ) -> Result<Option<Sample>, FetchError> {
+        let (Source::Web(url), None) = (&self.source, &self.sum) else { return Ok(None) };
+        let checksum = Checksum::Whole(algorithm);
+        let mut kept = KeptIfSmall(Some(Vec::new()));
+        let mut summing = Summing { into: &mut kept, summer: checksum.summer() };
+        get(server, url, &WebAccess::default(), &mut summing)?;
+        let sum = checksum.labelled(&summing.summer.bare_value());
+        Ok(Some(Sample { sum, content: kept.0 }))
     }
 }
 
@@ -158,5 +187,22 @@ impl Write for Summing<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         self.into.flush()
+    }
+}
+
+struct KeptIfSmall(Option<Vec<u8>>);
+
+impl Write for KeptIfSmall {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const MOST_KEPT: usize = 4 << 20;
+        match &mut self.0 {
+            Some(kept) if kept.len() + bytes.len() <= MOST_KEPT => kept.extend(bytes),
+            _ => self.0 = None,
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

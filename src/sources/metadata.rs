@@ -35,7 +35,7 @@ pub struct Metadata {
     pub mode: Option<u32>,
     /// A link's target.
     pub destination: Option<PathBuf>,
-    sum: Option<String>,
+    pub(super) sum: Option<String>,
     /// In a static catalog: where the content of this version of the code is.
     pub(super) content_uri: Option<String>,
 }
@@ -181,7 +181,7 @@ impl<'a> Lookup<'a> {
             return Ok(Finding::Refused(reply.status));
         }
         Ok(Finding::Found(Box::new(Metadata {
-            sum: Some(web_sum(&reply, self.checksum).text),
+            sum: web_sum(&reply, self.checksum).map(|sum| sum.text),
             ..Metadata::bare(Source::Web(url.into()), Kind::File)
         })))
     }
@@ -205,8 +205,8 @@ impl Source {
     }
 }
 
-/// The best that a web server's headers say. With nothing to go by, the source counts as new.
-fn web_sum(reply: &WebReply, preferred: Checksum) -> Sum {
+/// The best that a web server's headers say.
+fn web_sum(reply: &WebReply, preferred: Checksum) -> Option<Sum> {
     let fallbacks = [Algorithm::Sha256, Algorithm::Sha1, Algorithm::Md5].map(Checksum::Whole);
     for checksum in [preferred].into_iter().chain(fallbacks) {
         let digest = match checksum {
@@ -217,11 +217,11 @@ fn web_sum(reply: &WebReply, preferred: Checksum) -> Sum {
         if let Some(digest) = digest
             && checksum.validate(&digest).is_ok()
         {
-            return checksum.labelled(&digest);
+            return Some(checksum.labelled(&digest));
         }
     }
-    let modified = reply.header("last-modified").and_then(Timestamp::parse_http);
-    Checksum::Mtime.labelled(&modified.unwrap_or_else(Timestamp::now).to_string())
+    let modified = Timestamp::parse_http(reply.header("last-modified")?)?;
+    Some(Checksum::Mtime.labelled(&modified.to_string()))
 }
 
 fn digest_in_headers(reply: &WebReply, algorithm: Algorithm) -> Option<String> {
@@ -251,7 +251,7 @@ mod tests {
                 ("content-md5", "1B2M2Y8AsgTpgAmY7PhCfg=="),
             ];
             let headers = headers.map(|(name, value)| (name.into(), value.into())).into();
-            web_sum(&WebReply { status, headers }, preferred).text
+            web_sum(&WebReply { status, headers }, preferred).unwrap().text
         };
         let not_offered = Checksum::Whole(Algorithm::Sha224);
         assert_eq!(sum(200, not_offered), "{md5}d41d8cd98f00b204e9800998ecf8427e");

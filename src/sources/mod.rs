@@ -2,7 +2,7 @@
 //!
 //! A [`Source`] says where. A [`Lookup`] finds its [`Metadata`], which fetches the content against
 //! a [`Sum`]; [`Source::download`] takes both steps for a caller that has no use for the metadata.
-//! Both compare content from the Puppet server with the server's digest, unless the sum is a time.
+//! Both compare content from the Puppet server with the server's digest.
 //!
 //! Content is streamed, so the verdict comes after the last byte: write it where it can be thrown
 //! away. Errors from the [`FileServer`] keep their kind, on which failover and stopping depend.
@@ -16,7 +16,7 @@ mod source;
 pub mod url;
 
 pub use checksum::{Checksum, Sum};
-pub use fetch::{FetchError, WebAccess};
+pub use fetch::{FetchError, Sample, WebAccess};
 pub use metadata::{Finding, Kind, Lookup, Metadata};
 pub use server::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
 pub use source::Source;

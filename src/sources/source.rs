@@ -49,10 +49,11 @@ impl Source {
     /// As archive and concat read it: nothing is trimmed, and a `file:` URL is unescaped. `None`
     /// if it is neither a full path nor a URL of one of these kinds.
     pub fn parse_verbatim(text: &str) -> Option<Self> {
-        match text.split_once(':') {
-            Some(("puppet", _)) => Some(Self::Puppet(text.into())),
-            Some(("http" | "https", _)) => Some(Self::Web(text.into())),
-            Some(("file", rest)) => {
+        let (scheme, rest) = text.split_once(':').unwrap_or_default();
+        match scheme.to_ascii_lowercase().as_str() {
+            "puppet" => Some(Self::Puppet(format!("puppet:{rest}"))),
+            scheme @ ("http" | "https") => Some(Self::Web(format!("{scheme}:{rest}"))),
+            "file" => {
                 let escaped = files::path_in_url(rest).unwrap_or_default();
                 Some(Self::Local(files::path_from(percent_decode(escaped))))
             }
@@ -100,7 +101,7 @@ mod tests {
         for url in ["/a b", "file:/a%20b", "file:///a%20b", "file://localhost/a b"] {
             assert_eq!(Source::parse_verbatim(url), Some(Source::Local("/a b".into())), "{url}");
         }
-        assert_eq!(Source::parse_verbatim("http://h/a/"), Some(Source::Web("http://h/a/".into())));
+        assert_eq!(Source::parse_verbatim("HTTP://h/a/"), Some(Source::Web("http://h/a/".into())));
         assert_eq!(Source::parse_verbatim("a/b"), None);
     }
 

@@ -7,7 +7,7 @@ pub fn credentials_in(url: &str) -> Option<&str> {
     let (scheme, rest) = url.split_once("://")?;
     let authority = rest.split('/').next()?;
     let (credentials, _) = authority.rsplit_once('@')?;
-    let is_token = scheme.starts_with("http") && !credentials.is_empty();
+    let is_token = scheme.to_ascii_lowercase().starts_with("http") && !credentials.is_empty();
     if credentials.contains(':') || is_token { Some(credentials) } else { None }
 }
 

@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Doing, Result, fail};
+use crate::base::secrets::REDACTED;
 use crate::base::text::MIB;
 use crate::process::{Command, which};
 use crate::resource::Context;
@@ -24,6 +25,7 @@ pub struct Download {
     /// As the manifest has it.
     location: String,
     route: Route,
+    is_sensitive: bool,
 }
 
 enum Route {
@@ -42,17 +44,21 @@ pub struct Access {
     pub prefers_curl: bool,
     /// For curl, aws or gsutil.
     pub options: Vec<String>,
+    pub has_sensitive_options: bool,
     pub temp_dir: Option<String>,
 }
 
 impl fmt::Display for Download {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_sensitive {
+            return f.write_str(REDACTED);
+        }
         f.write_str(&without_credentials(&self.location))
     }
 }
 
 impl Download {
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str, is_sensitive: bool) -> Result<Self> {
         let route = match (Source::parse_verbatim(text), text.split_once(':')) {
             (Some(source), _) => Route::BuiltIn(source),
             (None, Some(("ftp", _))) => Route::Ftp,
@@ -63,7 +69,7 @@ impl Download {
                 without_credentials(text)
             ),
         };
-        Ok(Self { location: text.into(), route })
+        Ok(Self { location: text.into(), route, is_sensitive })
     }
 
     /// The permissions of a local source.
@@ -95,7 +101,9 @@ impl Download {
             Route::BuiltIn(source) => built_in(cx, source, access, into),
             Route::Ftp => through_file(access, &curl, into),
             Route::Store(words) => {
-                let start = || Command::default().args(*words).arg(&self.location);
+                let start = || {
+                    Command::default().args(*words).arg(&self.location).sensitive(self.is_sensitive)
+                };
                 through_file(access, &|file| start().arg(file).args(&access.options), into)
             }
         };
@@ -107,7 +115,8 @@ impl Download {
     fn uses_curl(&self, access: &Access) -> bool {
         // To curl, a cookie with no value is the name of a file of cookies.
         let has_cookie_file = access.web.cookie.as_ref().is_some_and(|it| !it.contains('='));
-        let skips_verifying = access.is_insecure && self.location.starts_with("https");
+        let skips_verifying =
+            access.is_insecure && self.location.to_ascii_lowercase().starts_with("https");
         let needs_curl = has_cookie_file || skips_verifying || !access.options.is_empty();
         needs_curl || (access.prefers_curl && which("curl").is_some())
     }
@@ -136,7 +145,11 @@ impl Download {
         if access.is_insecure {
             command = command.arg("--insecure");
         }
-        command.args(&access.options).input(curl_config(&self.location, &access.web))
+        let config = curl_config(&self.location, &access.web);
+        if access.has_sensitive_options {
+            return command.input(config + &as_curl_config(&access.options));
+        }
+        command.args(&access.options).input(config)
     }
 }
 
@@ -158,14 +171,7 @@ fn built_in(cx: &Context, source: &Source, access: &Access, into: &mut dyn Write
 /// The URL and the credentials go in through curl's input, where other users cannot see them.
 fn curl_config(url: &str, access: &WebAccess) -> String {
     let mut config = String::new();
-    let mut set = |name: &str, value: &str| {
-        let value = value
-            .replace('\\', r"\\")
-            .replace('"', "\\\"")
-            .replace('\n', r"\n")
-            .replace('\r', r"\r");
-        config += &format!("{name} = \"{value}\"\n");
-    };
+    let mut set = |name: &str, value: &str| config += &format!("{name} = {}\n", for_curl(value));
     set("url", url);
     if let Some(username) = &access.username {
         set("user", &format!("{username}:{}", access.password.as_deref().unwrap_or_default()));
@@ -180,6 +186,30 @@ fn curl_config(url: &str, access: &WebAccess) -> String {
         set("header", &format!("{name}: {value}"));
     }
     config
+}
+
+/// Each option starts a line, and a word that is no option is its value.
+fn as_curl_config(words: &[String]) -> String {
+    let mut config = String::new();
+    for word in words {
+        if !word.starts_with('-') {
+            config += &format!(" {}", for_curl(word));
+        } else if !word.starts_with("--")
+            && let Some((option, joined)) = word.split_at_checked(2)
+            && !joined.chars().all(|c| c.is_ascii_alphabetic())
+        {
+            config += &format!("\n{option} {}", for_curl(joined));
+        } else {
+            config += &format!("\n{}", word.escape_debug());
+        }
+    }
+    config + "\n"
+}
+
+fn for_curl(value: &str) -> String {
+    let escaped =
+        value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\r', r"\r");
+    format!("\"{escaped}\"")
 }
 
 /// For a tool that can only write to a path: it gets one in a private directory.
@@ -198,7 +228,11 @@ fn through_file(
     let scratch = Scratch::within(&parent)?;
     let file = scratch.path.join("download");
     // The options may hold a key, so the error leaves the command line out.
-    let output = command(&file).sensitive(!access.options.is_empty()).combined().run()?;
+    let mut command = command(&file);
+    if !access.options.is_empty() {
+        command = command.sensitive(true);
+    }
+    let output = command.combined().run()?;
     if !output.succeeded() {
         fail!("the download tool {}: {}", output.outcome(), output.text().trim());
     }

@@ -125,8 +125,8 @@ pub static TYPE: Type = Type {
     differences: &[
         "An archive that would write outside extract_path is refused. Ruby leaves that to the \
          tool.",
-        "A new download that fails to extract is removed, so the next run tries again. Without \
-         creates, Ruby would report the resource as in sync from then on.",
+        "An extraction that fails or is cut short is done again by the next run, even if it has \
+         made creates. Ruby would report the resource as in sync from then on.",
         "absent looks only at the archive itself. Ruby reports a removal on every run while \
          creates exists.",
         "A checksum with no checksum_type is not checked, as in Ruby, but there is a warning.",
@@ -200,7 +200,8 @@ fn parse_directory(declaration: &Declaration, name: &str) -> Result<Option<Strin
 
 fn parse_source(declaration: &Declaration, name: &str) -> Result<Option<Download>> {
     let Some(text) = declaration.text(name)? else { return Ok(None) };
-    Ok(Some(Download::parse(&text).map_err(|why| declaration.invalid(name, why))?))
+    let source = Download::parse(&text, declaration.is_sensitive(name));
+    Ok(Some(source.map_err(|why| declaration.invalid(name, why))?))
 }
 
 fn parse_access(declaration: &Declaration) -> Result<Access> {
@@ -221,6 +222,7 @@ fn parse_access(declaration: &Declaration) -> Result<Access> {
         is_insecure: declaration.flag("allow_insecure")?.unwrap_or(false),
         prefers_curl: !matches!(declaration.get("provider").as_str(), Some("ruby" | "wget")),
         options: declaration.list("download_options")?,
+        has_sensitive_options: declaration.is_sensitive("download_options"),
         temp_dir: parse_directory(declaration, "temp_dir")?,
     })
 }
@@ -496,9 +498,7 @@ impl Resource for Archive {
                 };
                 let (source, cleanup) =
                     (self.source.as_ref()?, if self.cleans_up { "with" } else { "without" });
-                cx.declaration.redact(format!(
-                    "download archive from {source} to {path} {extracted} {cleanup} cleanup"
-                ))
+                format!("download archive from {source} to {path} {extracted} {cleanup} cleanup")
             }
         })
     }

@@ -89,7 +89,7 @@ pub static FILE: Type = Type {
 
 pub static FRAGMENT: Type = Type {
     doc: "From puppetlabs-concat. A piece of the concat_file that target or tag names. If its \
-          content is Sensitive, so is the whole file's.",
+          content or source is Sensitive, so is the whole file's content.",
     attributes: &[
         Attribute::parameter("target", "The path or title of a concat_file."),
         Attribute::parameter("content", "The text."),
@@ -192,7 +192,9 @@ impl ConcatFile {
     fn text_of(&self, cx: &Context, fragment: &Declaration) -> Result<Vec<u8>> {
         let mut text = match fragment.get("content").as_bytes() {
             Some(content) => content.to_vec(),
-            None => fetch(cx, &fragment.list("source")?)?,
+            None => {
+                fetch(cx, fragment).map_err(|cause| cause.reworded(|it| fragment.redact(it)))?
+            }
         };
         if self.ends_lines && !text.ends_with(b"\n") {
             text.extend(LINE_END);
@@ -205,7 +207,7 @@ impl ConcatFile {
         let mut placed = Vec::new();
         for id in links::fragments(cx)? {
             let (fragment, reference) = (cx.resolved(id)?, &*cx.catalog[id].reference);
-            is_sensitive |= fragment.is_sensitive("content");
+            is_sensitive |= fragment.is_sensitive("content") || fragment.is_sensitive("source");
             let order = fragment.text("order")?.unwrap_or_else(|| "10".into());
             let text = self.text_of(cx, &fragment).doing(|| reference)?;
             let place = self.order.place(&order, &fragment.namevar("name"));
@@ -219,9 +221,10 @@ impl ConcatFile {
 }
 
 /// The content of the first source that exists.
-fn fetch(cx: &Context, sources: &[String]) -> Result<Vec<u8>> {
+fn fetch(cx: &Context, fragment: &Declaration) -> Result<Vec<u8>> {
+    let sources = fragment.list("source")?;
     for (at, text) in sources.iter().enumerate() {
-        let source = Download::parse(text)?;
+        let source = Download::parse(text, fragment.is_sensitive("source"))?;
         // The last one's absence is an error anyway, so no request is spent on it.
         if at + 1 == sources.len() || source.may_exist(cx)? {
             return source.read(cx, &Access::default());

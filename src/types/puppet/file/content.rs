@@ -1,20 +1,19 @@
 //! The content that a file should have: comparing with it, showing how it differs, and writing it
 //! out.
 //!
-//! Only its sum is worked out while observing. The bytes are fetched for a change or a diff, and
-//! whatever their origin, they are written only if they have that sum, unless it is a time.
+//! Only its sum is worked out while observing, if the source gives one. The bytes are fetched
+//! for a change or a diff, and whatever their origin, they are written only if they have that sum.
 
 use std::io::{self, Read, Write};
 
 use super::source::{self, Sources};
-use super::{File, diff};
+use super::{Ensure, File, diff};
 use crate::base::chunks;
-use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Error, Result, error};
 use crate::base::text::MIB;
 use crate::log;
 use crate::resource::Context;
-use crate::sources::{Checksum, FetchError, Kind, Sum};
+use crate::sources::{Checksum, FetchError, Kind, Metadata, Sample, Sum};
 use crate::sys::files;
 use crate::sys::place::Stat;
 use crate::value::Value;
@@ -29,7 +28,7 @@ enum Origin {
     Catalog,
     Source,
     Bucket,
-    /// Already fetched for a diff.
+    /// Already fetched, for a diff or for its sum.
     Memory(Vec<u8>),
 }
 
@@ -41,13 +40,10 @@ fn inline<'a>(cx: &Context<'a>) -> Option<&'a [u8]> {
 /// The sum that `content` gives in place of the content itself, for a filebucket to supply.
 fn sum_in_bucket(content: &Value) -> Option<Sum> {
     let text = content.as_str()?;
-    let (checksum @ Checksum::Whole(algorithm), digest) = Checksum::split(text)? else {
+    let (checksum @ Checksum::Whole(_), digest) = Checksum::split(text)? else {
         return None;
     };
-    // No bucket goes by SHA-224, since digest_algorithm cannot name it.
-    if algorithm == Algorithm::Sha224 || checksum.validate(digest).is_err() {
-        return None;
-    }
+    checksum.validate(digest).ok()?;
     Some(Sum { checksum, text: text.to_ascii_lowercase() })
 }
 
@@ -76,7 +72,7 @@ impl File {
         }
     }
 
-    pub(super) fn wanted_content(&self, cx: &Context) -> Result<Option<Content>> {
+    pub(super) fn wanted_content(&self, cx: &Context, exists: bool) -> Result<Option<Content>> {
         if let Some(bytes) = inline(cx) {
             if let Some(sum) = sum_in_bucket(cx.declaration.get("content")) {
                 return Ok(Some(Content { sum, origin: Origin::Bucket }));
@@ -87,11 +83,30 @@ impl File {
         let sum = match self.found() {
             _ if self.is_pinned() => self.given_sum(cx)?,
             Some(found) if matches!(found.kind, Kind::File | Kind::BehindLink) => {
+                let is_moot =
+                    self.ensure == Some(Ensure::Absent) || (exists && !self.options.replace);
+                if is_moot && found.sum().is_err() {
+                    return Ok(None);
+                }
+                if let Some(content) = self.sampled(cx, found)? {
+                    return Ok(Some(content));
+                }
                 Some(found.sum()?)
             }
             _ => None,
         };
         Ok(sum.map(|sum| Content { sum, origin: Origin::Source }))
+    }
+
+    fn sampled(&self, cx: &Context, found: &Metadata) -> Result<Option<Content>> {
+        let algorithm = match self.checksum(cx) {
+            Checksum::Whole(algorithm) => algorithm,
+            _ => cx.host.settings.digest_algorithm,
+        };
+        let sample = found.sample(cx.host.files, algorithm).map_err(|cause| explain(cx, cause));
+        let reading = || format!("Could not read {}", source::shown(cx, &found.source));
+        let Some(Sample { sum, content }) = sample.doing(reading)? else { return Ok(None) };
+        Ok(Some(Content { sum, origin: content.map_or(Origin::Source, Origin::Memory) }))
     }
 
     /// The sum of the file that is there.
@@ -166,17 +181,19 @@ impl File {
             .read_head(&mut old)
             .doing(|| format!("Could not read file {}", self.path.display()))?;
         let mut new = Head(Vec::new());
+        let mut is_checked = false;
         if old.len() <= diff::SIZE_LIMIT {
             match self.fetch(cx, content, &mut new) {
+                Ok(()) => is_checked = true,
                 // Content with the wrong sum is shown, and refused when it comes to be written.
-                Ok(()) | Err(FetchError::Mismatch { .. }) => {}
+                Err(FetchError::Mismatch { .. }) => {}
                 Err(_) if new.0.len() > diff::SIZE_LIMIT => {}
                 Err(cause) => return Err(explain(cx, cause)),
             }
         }
         let lines = diff::unified(&self.path, &old_file, &old, &new.0);
         cx.log_about(attribute, cx.level, format_args!("\n{lines}"));
-        if old.len().max(new.0.len()) <= diff::SIZE_LIMIT {
+        if is_checked && new.0.len() <= diff::SIZE_LIMIT {
             content.origin = Origin::Memory(new.0);
         }
         Ok(())

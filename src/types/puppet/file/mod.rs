@@ -41,7 +41,8 @@ pub static TYPE: Type = Type {
         Attribute::parameter(
             "source",
             "A path, or a file:, puppet:, http: or https: URL. Of several, the first that exists. \
-             Over HTTP, files are compared by a checksum header, or else by Last-Modified.",
+             Over HTTP, files are compared by a checksum header, or else by Last-Modified, or else \
+             by their content.",
         ),
         Attribute::parameter(
             "source_permissions",
@@ -152,6 +153,10 @@ pub static TYPE: Type = Type {
          the next run. Neither bit is set while the owner or group is unknown.",
         "X in a symbolic mode works after = and - too.",
         "With source and checksum_value, a missing file is made even without ensure.",
+        "An HTTP source with no checksum and no date is downloaded and compared. Ruby rewrites the \
+         file on every run.",
+        "With ensure => true, or another target that is no string, what is at the path stays. Ruby \
+         deletes it, and then fails too.",
         "Content counts as a checksum only if all of it is one.",
         "With links => follow, new content that replaces a link gets the mode of the file that it \
          led to, not 0777, and ensure => link still looks at the link itself.",

@@ -326,7 +326,7 @@ impl Resource for File {
             .doing(|| format!("Could not examine {}", self.path.display()))?;
         let seen = Box::new(Seen {
             stat,
-            content: self.wanted_content(cx)?,
+            content: self.wanted_content(cx, stat.is_some())?,
             access: self.wanted_access(cx, stat.as_ref()),
         });
         self.warn_of_idle_parameters(cx, seen.content.is_some());
