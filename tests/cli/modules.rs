@@ -8,7 +8,7 @@ use crate::server::listen;
 use crate::support::{Ran, Scratch, Value, json, resource};
 
 /// Runs a script in the scratch folder, and returns what it printed.
-fn sh(scratch: &Scratch, script: &str) -> String {
+pub fn sh(scratch: &Scratch, script: &str) -> String {
     let mut command = Command::new("sh");
     command.args(["-ec", script]).current_dir(&scratch.root).env("GIT_CONFIG_GLOBAL", "/dev/null");
     for who in ["AUTHOR", "COMMITTER"] {
@@ -18,14 +18,19 @@ fn sh(scratch: &Scratch, script: &str) -> String {
 }
 
 #[track_caller]
-fn converge(scratch: &Scratch, resources: &[Value]) -> Ran {
+pub fn converge(scratch: &Scratch, resources: &[Value]) -> Ran {
     let first = scratch.apply(resources, &["--show_diff"]).exits(2);
     scratch.apply(resources, &[]).exits(0);
     first
 }
 
 /// Applies with a script in place of a tool.
-fn apply_with_stand_in(scratch: &Scratch, tool: &str, script: &str, resources: &[Value]) -> Ran {
+pub fn apply_with_stand_in(
+    scratch: &Scratch,
+    tool: &str,
+    script: &str,
+    resources: &[Value],
+) -> Ran {
     scratch.program(tool, script);
     let path = format!("{}:{}", scratch.path("bin"), std::env::var("PATH").unwrap());
     scratch.apply_command(resources, &["--debug"]).env("PATH", path).output().unwrap().into()
@@ -215,7 +220,7 @@ fn download_tools_get_no_password_in_their_arguments() {
     }
 }
 
-fn with_origin() -> Scratch {
+pub fn with_origin() -> Scratch {
     let scratch = Scratch::new();
     sh(
         &scratch,
@@ -225,7 +230,7 @@ fn with_origin() -> Scratch {
     scratch
 }
 
-fn repository(scratch: &Scratch, mut parameters: Value) -> [Value; 1] {
+pub fn repository(scratch: &Scratch, mut parameters: Value) -> [Value; 1] {
     if parameters["source"].is_null() {
         parameters["source"] = scratch.path("origin").into();
     }
@@ -286,7 +291,7 @@ fn other_files_are_deleted_only_by_force_and_for_a_source_that_works() {
     scratch
         .apply(&repository(&scratch, lost), &["--debug"])
         .exits(4)
-        .says("[redacted]@/none")
+        .says("git ls-remote -- [redacted] HEAD")
         .never_says("hunter2");
     scratch
         .apply(&repository(&scratch, json!({"revision": "--orphan"})), &[])

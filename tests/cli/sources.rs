@@ -108,3 +108,15 @@ fn a_fragment_that_is_not_ready_fails_no_other_file() {
     assert_eq!(scratch.read("other"), "a");
     assert!(!scratch.has("own"));
 }
+
+#[test]
+fn a_file_that_goes_by_its_time_is_checked_by_a_digest_all_the_same() {
+    let (server, scratch) = Server::with_node(&[]);
+    let file = json!({"source": SOURCE, "checksum": "mtime"});
+    serve(&server, &[resource("File", &scratch.path("file"), file)], SUM_OF_ABC, "Back soon");
+    let dated = json!({"type": "file", "checksum": {"value": "{mtime}2024-02-29 12:34:56 UTC"}});
+    server.on("checksum_type=mtime", "200 OK", dated.to_string());
+    server.test(&scratch, &[]).exits(4).says("did not match desired checksum");
+    server.on("/file_content/", "200 OK", "abc");
+    server.test(&scratch, &[]).exits(2).says("defined content as '{mtime}2024");
+}

@@ -99,3 +99,20 @@ fn content_does_not_count_as_filler() {
     scratch.apply(&fetching(&scratch, &format!("http://127.0.0.1:{port}/a")), &[]).exits(2);
     assert!(scratch.read("fetched") == content);
 }
+
+#[test]
+fn a_source_with_no_date_and_no_checksum_is_compared_by_its_content() {
+    let (web, scratch) = Server::with_node(&[]);
+    let resources = fetching(&scratch, &serving(&web));
+    scratch.apply(&resources, &[]).exits(2);
+    // One HEAD and one GET, so a page that is never twice the same can be fetched.
+    assert_eq!(web.requests("/file").len(), 2);
+    scratch.apply(&resources, &[]).exits(0);
+    scratch.write("fetched", "edited");
+    scratch.apply(&resources, &["--show_diff"]).exits(2).says("-edited");
+    let large = "x".repeat(5 << 20);
+    web.on("/file", "200 OK", large.clone());
+    scratch.apply(&resources, &[]).exits(2);
+    scratch.apply(&resources, &[]).exits(0);
+    assert!(scratch.read("fetched") == large);
+}

@@ -5,7 +5,9 @@
 
 use std::path::Path;
 
+use super::secret_url::{self, Access, STAND_IN, Setting};
 use crate::base::error::{Error, Result};
+use crate::base::secrets::REDACTED;
 use crate::process::{Command, Output};
 use crate::resource::{Context, Declaration};
 use crate::sources::url::credentials_in;
@@ -22,31 +24,36 @@ pub struct Setup {
     identity: Option<String>,
     pub umask: Option<u32>,
     /// As for `git -c`, but through the environment, since a proxy's URL may hold a password.
-    settings: Vec<String>,
+    settings: Vec<Setting>,
+    has_sensitive_source: bool,
     /// What no log may show.
     secrets: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Git<'a> {
     command: Command,
     directory: &'a str,
+    /// Those of [`Setting::to_parameter`].
+    settings: Vec<String>,
     secrets: &'a [String],
+    has_sensitive_source: bool,
 }
 
 impl Setup {
     pub fn parse(declaration: &Declaration, path: &str, urls: &[(String, String)]) -> Result<Self> {
         let proxy = declaration.get("http_proxy");
-        let mut settings: Vec<String> = proxy
+        let mut settings: Vec<Setting> = proxy
             .entries()
             .iter()
-            .map(|(remote, url)| format!("remote.{remote}.proxy={url}"))
+            .map(|(remote, url)| Setting::new(format!("remote.{remote}.proxy"), url.to_string()))
             .collect();
-        settings.extend(proxy.as_str().map(|url| format!("http.proxy={url}")));
+        settings.extend(proxy.as_str().map(|url| Setting::new("http.proxy", url)));
         if declaration.flag("trust_server_cert")? == Some(true) {
-            settings.push("http.sslVerify=false".into());
+            settings.push(Setting::new("http.sslVerify", "false"));
         }
         if declaration.flag("safe_directory")? == Some(true) {
-            settings.push(format!("safe.directory={path}"));
+            settings.push(Setting::new("safe.directory", path));
         }
         let secret = |url: &str| {
             if declaration.is_sensitive("source") {
@@ -75,6 +82,7 @@ impl Setup {
             identity: declaration.text("identity")?,
             umask,
             settings,
+            has_sensitive_source: declaration.is_sensitive("source"),
             secrets,
         })
     }
@@ -91,36 +99,63 @@ impl Setup {
             command = command
                 .env("GIT_SSH_COMMAND", format!("ssh -i {} {SSH_OPTIONS}", quoted(identity)));
         }
-        if !self.settings.is_empty() {
-            let words: Vec<String> =
-                self.settings.iter().map(|it| format!("'{}'", it.replace('\'', r"'\''"))).collect();
-            command = command.env("GIT_CONFIG_PARAMETERS", words.join(" "));
-        }
         // If the repository is damaged, git must not go on to one in a directory above it.
         let command = command.env(
             "GIT_CEILING_DIRECTORIES",
             Path::new(directory).parent().unwrap_or(Path::new("/")),
         );
-        Ok(Git { command, directory, secrets: &self.secrets })
+        Ok(Git {
+            command,
+            directory,
+            settings: self.settings.iter().map(Setting::to_parameter).collect(),
+            secrets: &self.secrets,
+            has_sensitive_source: self.has_sensitive_source,
+        })
     }
 }
 
 impl Git<'_> {
     /// For the system's settings, which `user` may not change.
     pub fn of_system() -> Self {
-        Self { command: Command::new("git"), directory: "/", secrets: &[] }
+        Self {
+            command: Command::new("git"),
+            directory: "/",
+            settings: Vec::new(),
+            secrets: &[],
+            has_sensitive_source: false,
+        }
     }
 
     /// For what needs no repository, or makes one.
     pub fn outside(&self) -> Self {
-        Self { command: self.command.clone(), directory: "/", secrets: self.secrets }
+        Self { directory: "/", ..self.clone() }
+    }
+
+    /// What to call the URL in git's arguments. It takes [`Self::reaching`] to use that name.
+    pub fn name_for<'u>(&self, url: &'u str) -> &'u str {
+        if self.has_sensitive_source || credentials_in(url).is_some() { STAND_IN } else { url }
+    }
+
+    /// For a command that talks to the URL, by its name or as a remote.
+    pub fn reaching(&self, url: &str) -> Self {
+        let mut git = self.clone();
+        if self.name_for(url) == STAND_IN {
+            let access = Access::to(url);
+            git.settings.extend(access.settings.iter().map(Setting::to_parameter));
+            git.command = git
+                .command
+                .env(secret_url::USER_VARIABLE, access.user)
+                .env(secret_url::PASSWORD_VARIABLE, access.password);
+        }
+        git
     }
 
     fn output(&self, words: &[&str], accepted: &[i32]) -> Result<Output> {
-        let has_secret =
-            words.iter().any(|word| self.secrets.iter().any(|secret| word.contains(secret)));
-        let output =
-            self.command.clone().args(words).cwd(self.directory).sensitive(has_secret).run()?;
+        let mut command = self.command.clone().args(words).cwd(self.directory);
+        if !self.settings.is_empty() {
+            command = command.env("GIT_CONFIG_PARAMETERS", self.settings.join(" "));
+        }
+        let output = command.run()?;
         if output.code().is_some_and(|code| accepted.contains(&code)) {
             return Ok(output);
         }
@@ -131,8 +166,9 @@ impl Git<'_> {
         });
         let mut message =
             format!("Execution of 'git {}' {}: {}", words.join(" "), output.outcome(), said.trim());
+        message = message.replace(STAND_IN, REDACTED);
         for secret in self.secrets {
-            message = message.replace(secret, "[redacted]");
+            message = message.replace(secret, REDACTED);
         }
         Err(Error::new(message))
     }

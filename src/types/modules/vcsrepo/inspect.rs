@@ -5,6 +5,8 @@
 use std::path::Path;
 
 use super::git::{Config, Git};
+use super::progress::{self, REMOVING, Step};
+use super::secret_url::STAND_IN;
 use super::{Repository, State};
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::MIB;
@@ -41,6 +43,12 @@ impl Repository {
                 .map(|found| found.map(|it| it.kind))
                 .doing(|| format!("Could not look at {}", path.display()))
         };
+        if self.wanted == Some(State::Absent) && self.has_beside(REMOVING)? {
+            return Ok((State::Present, Config::default()));
+        }
+        if self.left == Some(Step::Cloning) {
+            return Ok((State::Absent, Config::default()));
+        }
         let is_bare = match kind(".git")? {
             Some(FileKind::File) => {
                 fail!(
@@ -57,7 +65,11 @@ impl Repository {
             return Ok((if is_bare { State::Bare } else { State::Present }, Config::default()));
         }
         let config = Config::read(&self.setup.git(cx, &self.path)?, &self.own_file("config"))?;
-        let is_ours = |url| config.of_remotes("url").any(|(_, known)| is_same_place(url, known));
+        let is_ours = |url| {
+            config
+                .of_remotes("url")
+                .any(|(_, known)| known == STAND_IN || is_same_place(url, known))
+        };
         let state = match is_bare {
             _ if !self.url()?.is_none_or(is_ours) => State::Absent,
             true if config.of_remotes("mirror").any(|(_, value)| value == "true") => State::Mirror,
@@ -125,6 +137,10 @@ impl Repository {
             properties.push(Property::new("owner", stat.map(|it| it.uid), uid));
             properties.push(Property::new("group", stat.map(|it| it.gid), gid));
         }
+        // It comes last, since another revision may be what cures it.
+        if self.left.is_some() {
+            properties.push(Property::new(progress::PROPERTY, "unfinished", "finished"));
+        }
         Ok(properties)
     }
 
@@ -166,6 +182,14 @@ impl Repository {
             .sensitive(has_secret)
     }
 
+    /// For a command that talks to the remote that is followed.
+    pub(super) fn online<'a>(&self, git: &Git<'a>) -> Git<'a> {
+        match self.url().ok().flatten().or(self.config.url(&self.remote)) {
+            Some(url) => git.reaching(url),
+            None => git.clone(),
+        }
+    }
+
     fn has_remote(&self) -> bool {
         self.config.url(&self.remote).is_some()
     }
@@ -173,7 +197,7 @@ impl Repository {
     fn is_latest(&self, git: &Git) -> Result<bool> {
         let Some(branch) = git.branch()?.filter(|_| self.has_remote()) else { return Ok(true) };
         let (theirs, ours) = (
-            git.remote_commit(&self.remote, &[format!("refs/heads/{branch}")])?,
+            self.online(git).remote_commit(&self.remote, &[format!("refs/heads/{branch}")])?,
             git.commit("HEAD")?,
         );
         if theirs.is_none()
@@ -202,7 +226,7 @@ impl Repository {
                 format!("refs/tags/{revision}"),
                 format!("refs/heads/{branch}"),
             ];
-            target = git.remote_commit(&self.remote, &names)?;
+            target = self.online(git).remote_commit(&self.remote, &names)?;
         }
         if target.is_none() {
             target = git.commit(revision)?;

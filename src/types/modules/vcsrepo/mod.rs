@@ -1,13 +1,17 @@
 //! `vcsrepo`, from puppetlabs-vcsrepo.
 //!
-//! Only git. This file has the table and the parameters; `inspect` observes, `change` acts, and
-//! both go through `git`.
+//! Only git. This file has the table and the parameters; `inspect` observes, `create` and
+//! `change` act, `progress` picks up what they left halfway, and all go through `git`.
 
 mod change;
+mod create;
 mod git;
 mod inspect;
+mod progress;
+mod secret_url;
 
 use git::{Config, Setup};
+use progress::Step;
 
 use crate::base::error::{Result, error, fail};
 use crate::process;
@@ -21,9 +25,9 @@ const NOT_FOR_GIT: &str = "For other providers. As in Puppet, it has no effect w
 
 pub static TYPE: Type = Type {
     doc: "From puppetlabs-vcsrepo. Keeps a git repository. It comes after the package git.\n\nA \
-          password in source is kept out of logs and reports, but git stores it in the repository \
-          and shows it in the list of processes while it fetches; prefer identity or a credential \
-          helper. git refuses to work in another user's repository, so with owner, set user to \
+          password in source is kept out of logs, reports and the list of processes, but git stores \
+          it in the repository, and shows it to a submodule that has a relative URL; prefer \
+          identity or a credential helper. git refuses to work in another user's repository, so with owner, set user to \
           the same, or else safe_directory.",
     attributes: &[
         Attribute::property(
@@ -80,6 +84,8 @@ pub static TYPE: Type = Type {
          first two are judged by the top directory. Ruby sets them silently.",
         "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on \
          every run.",
+        "A clone, checkout or removal that fails or is killed halfway is finished by the next run. \
+         Ruby takes it for done.",
         "Remotes that source does not name are kept, and SSH host keys are checked. Some releases \
          of the module differ.",
     ],
@@ -142,6 +148,8 @@ struct Repository {
     /// As observed.
     state: State,
     config: Config,
+    /// Where an earlier run's change ended.
+    left: Option<Step>,
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
@@ -202,6 +210,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         owner,
         state: State::Absent,
         config: Config::default(),
+        left: None,
     }))
 }
 
@@ -231,6 +240,9 @@ impl Resource for Repository {
         {
             fail!("A bare repository can have no revision and no includes");
         }
+        if self.wanted != Some(State::Absent) {
+            self.left = self.step_left(cx)?;
+        }
         (self.state, self.config) = self.identify(cx)?;
         self.properties(cx)
     }
@@ -244,6 +256,12 @@ impl Resource for Repository {
     }
 
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
+        if let Some(step) = self.left
+            && self.state != State::Absent
+        {
+            self.repair(cx, &self.setup.git(cx, &self.path)?, step)?;
+            self.left = Some(Step::Finishing);
+        }
         self.change(cx, property.name)
     }
 }
