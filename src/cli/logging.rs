@@ -1,11 +1,16 @@
 //! Where a command's log goes. `logdest` has the first word, but trouble always reaches the console
 //! too, and a command's answer is never mixed with its log.
 
+use std::time::Duration;
+
 use crate::base::error::{Result, fail};
 use crate::base::text::suggestion;
 use crate::log::{self, Color, Destination, Level};
 use crate::settings::Settings;
-use crate::sys::syslog;
+use crate::sys::{outlet, syslog};
+
+/// The daemon has runs to start and to end, and signals to pass on.
+const DAEMON_WAITS_FOR_LOG: Duration = Duration::from_secs(1);
 
 /// How a command logs when `logdest` does not say.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +56,15 @@ pub fn configure(settings: &Settings, voice: Voice, asked: Option<Level>) -> Res
     }
     let level = asked.unwrap_or(settings.log_level).min(settings.log_level);
     log::configure(level, destinations);
+    if matches!(voice, Voice::Unattended | Voice::Service) {
+        // No process watches over what a single run logs before it begins.
+        let for_one_run = settings.runtimeout.nonzero();
+        outlet::wait_at_most(if settings.onetime {
+            for_one_run
+        } else {
+            Some(DAEMON_WAITS_FOR_LOG)
+        });
+    }
     Ok(())
 }
 

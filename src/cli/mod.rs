@@ -2,6 +2,7 @@
 //!
 //! A subcommand takes its own options from the `Arguments`, refuses any that are left, loads the
 //! settings and calls the rows below. It returns its exit code; an error is logged here, and is 1.
+//! So is output that could not be written.
 
 mod agent;
 mod apply;
@@ -24,6 +25,7 @@ use arguments::Arguments;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::suggestion;
+use crate::run::health::Severity;
 use crate::settings::PUPPET_VERSION;
 use crate::{log, sys};
 
@@ -120,11 +122,23 @@ fn dispatch() -> Result<u8> {
         (wants_help, name) = (true, arguments.own.subcommand()?);
     }
     match name.as_deref().map(find).transpose()? {
-        Some(subcommand) if !wants_help => return (subcommand.run)(arguments),
+        Some(subcommand) if !wants_help => return run(subcommand, arguments),
         Some(subcommand) => log::print(subcommand.help),
         None => log::print(arguments.finish().map(|()| overview())?),
     }
     Ok(0)
+}
+
+fn run(subcommand: &Subcommand, arguments: Arguments) -> Result<u8> {
+    let code = (subcommand.run)(arguments)?;
+    // To a monitor, 1 would be a mere warning about the node.
+    if subcommand.name == status::COMMAND.name
+        && let Some(cause) = sys::outlet::take_loss()
+    {
+        log::err(cause);
+        return Ok(Severity::Unknown as u8);
+    }
+    Ok(code)
 }
 
 /// For the commands that apply resources, which a signal must not cut off just anywhere.
@@ -135,7 +149,8 @@ fn take_over_signals() -> Result<()> {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     logging::to_console();
-    ExitCode::from(dispatch().unwrap_or_else(|cause| {
+    let ended = dispatch().and_then(|code| sys::outlet::take_loss().map_or(Ok(code), Err));
+    ExitCode::from(ended.unwrap_or_else(|cause| {
         log::err(cause);
         1
     }))

@@ -9,7 +9,7 @@ use crate::process::{self, Exit};
 use crate::run::Verdict;
 use crate::sys::signals::LAST_WORDS;
 use crate::sys::supervise::{self, Supervised};
-use crate::sys::wait;
+use crate::sys::{outlet, wait};
 
 pub struct Child {
     process: Supervised,
@@ -31,7 +31,10 @@ impl Child {
     pub fn fork(errand: &str, limit: Option<Duration>) -> Result<Option<Self>> {
         let deadline = limit.and_then(wait::after);
         let process = supervise::fork(errand).doing(|| "Could not start a process for the run")?;
-        if let (None, Some(deadline)) = (&process, deadline) {
+        if process.is_some() {
+            // The new process has a copy, and will tell of it.
+            outlet::take_loss();
+        } else if let Some(deadline) = deadline {
             process::set_end_of_run(deadline);
         }
         Ok(process.map(|process| Self { process, limit, deadline, was_told: false }))
@@ -55,18 +58,33 @@ impl Child {
                 self.deadline = None;
             }
             None => {
+                // First, since the log may be what holds it up.
+                self.process.time_out();
                 let seconds = self.limit.unwrap_or_default().as_secs();
                 log::err(format_args!(
                     "The run did not complete within runtimeout ({seconds} seconds) and is being \
                      terminated"
                 ));
-                self.process.time_out();
                 (self.was_told, self.deadline) =
                     (true, wait::after(Duration::from_secs(LAST_WORDS.into())));
             }
         }
         Ok(None)
     }
+}
+
+/// True if some output was lost.
+pub fn tell_of_lost_output() -> bool {
+    let Some(cause) = outlet::take_loss() else { return false };
+    log::err(cause);
+    // This message may have met the same fate.
+    outlet::take_loss();
+    true
+}
+
+/// A run whose log was not all written has failed, as one whose report was lost has.
+pub fn with_log_checked(verdict: Verdict) -> Verdict {
+    if tell_of_lost_output() { verdict.troubled() } else { verdict }
 }
 
 pub fn finish(result: Result<Verdict>) -> ! {
@@ -77,6 +95,7 @@ pub fn finish(result: Result<Verdict>) -> ! {
         );
         Verdict::UNDONE
     });
+    tell_of_lost_output();
     std::process::exit(verdict.0.into())
 }
 

@@ -83,9 +83,11 @@ impl Job {
                 client::ask_for_certificate(settings, settings.waitforcert, since)
                     .map(|_| Verdict(0))
             }
-            (Self::Run, true) => run::agent(settings, job_id),
-            (Self::Run, false) => {
-                outlast_orphan(settings).and_then(|()| run::agent(settings, job_id))
+            (Self::Run, is_single) => {
+                if !is_single {
+                    outlast_orphan(settings)?;
+                }
+                run::agent(settings, job_id).map(child::with_log_checked)
             }
             (Self::ReportDeath(signal), _) => {
                 Ok(run::crash::report_death(settings, "agent", signal))
@@ -139,13 +141,15 @@ pub fn run_once(settings: &Settings, job_id: Option<&str>) -> Result<Verdict> {
 pub fn apply_once(settings: &Settings, work: impl FnOnce() -> Verdict) -> Result<Verdict> {
     let guarded = || {
         run::crash::report_panics(settings, "user");
-        Ok(work())
+        Ok(child::with_log_checked(work()))
     };
     // A process that starts afresh could not read the catalog from standard input again.
     if supervise::STARTS_AFRESH {
         return guarded();
     }
-    Ok(match child::once("", None, guarded)? {
+    // As in Ruby, the setting is for the agent. A flag can only be meant for this run.
+    let limit = settings.runtimeout.nonzero().filter(|_| settings.is_given_as_flag("runtimeout"));
+    Ok(match child::once("", limit, guarded)? {
         Outcome::Ended(verdict) => verdict,
         Outcome::Died(signal) => run::crash::report_death(settings, "user", signal),
     })

@@ -24,8 +24,11 @@ use crate::settings::{self, Settings};
 use crate::sys::daemon::{self, News, notify};
 use crate::sys::lock::{Attempt, PidLock};
 use crate::sys::signals::{self, RunState};
-use crate::sys::{supervise, wait};
+use crate::sys::{outlet, supervise, wait};
 use crate::{log, state};
+
+/// Then it goes on without its log, or a stalled reader would keep every run from converging.
+const RUN_WAITS_FOR_LOG: Duration = Duration::from_secs(60);
 
 /// Reads the settings again, and sets up the log as they say.
 pub type Configure<'a> = &'a dyn Fn() -> Result<Settings>;
@@ -123,7 +126,11 @@ impl<'a> Daemon<'a> {
             }
             match state {
                 _ if self.child.is_some() => {}
-                RunState::StopRequested => return Ok(()),
+                RunState::StopRequested => {
+                    // It has stopped as it was asked to, whatever became of its log.
+                    child::tell_of_lost_output();
+                    return Ok(());
+                }
                 RunState::RestartRequested => {
                     self.start.restart(self.configure, self.pidfile.path());
                     continue;
@@ -260,6 +267,7 @@ impl<'a> Daemon<'a> {
             Ok(None) => {
                 // The run must not keep the port or the lock from a new daemon.
                 drop((self.listener, self.pidfile));
+                outlet::wait_at_most(Some(RUN_WAITS_FOR_LOG));
                 child::finish(job.work(&self.settings, None));
             }
             Err(cause) => log::err(cause),

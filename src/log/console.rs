@@ -1,13 +1,15 @@
-//! Standard output and standard error. A closed pipe is ignored: the run must go on without its
-//! audience.
+//! Standard output and standard error. A write that fails never stops the work, but standard
+//! output's is noted as a loss. A closed pipe is none: its reader has had all that it wanted.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use super::{Entry, Level, lock, printable};
+use crate::base::error::Doing;
 use crate::sys;
+use crate::sys::outlet::{self, Outlet, Stream};
 
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
@@ -15,6 +17,9 @@ const ERASE_LINE: &str = "\r\x1b[K";
 
 static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| sys::is_terminal(io::stdout()));
 static STDERR_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| sys::is_terminal(io::stderr()));
+
+static STDOUT: Mutex<Outlet> = Mutex::new(Outlet::of_lines());
+static STDERR: Mutex<Outlet> = Mutex::new(Outlet::of_lines());
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Color {
@@ -36,8 +41,21 @@ static PROGRESS: Mutex<ProgressLine> = Mutex::new(ProgressLine { due: None, is_s
 /// Writes a command's result to standard output.
 pub fn print(text: impl Display) {
     erase_progress();
-    let mut out = io::stdout().lock();
-    let _ = write!(out, "{text}").and_then(|()| out.flush());
+    to_stdout(&text.to_string());
+}
+
+fn to_stdout(text: &str) {
+    match lock(&STDOUT).deliver(text.as_bytes(), |bytes, wait| Stream::Stdout.offer(bytes, wait)) {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {}
+        written => {
+            written.doing(|| "Could not write to standard output").unwrap_or_else(outlet::note_loss)
+        }
+    }
+}
+
+/// There is nowhere to say that this failed.
+fn to_stderr(text: &str) {
+    let _ = lock(&STDERR).deliver(text.as_bytes(), |bytes, wait| Stream::Stderr.offer(bytes, wait));
 }
 
 /// On a terminal, once a run has lasted a moment, keeps one line that says what it is doing. `None`
@@ -56,7 +74,7 @@ pub fn progress(text: Option<&dyn Display>) {
     drop(line);
     // Wrapping is off meanwhile, so a long title stays on the one line that will be erased.
     let text = printable(&text.to_string(), &[]);
-    let _ = write!(io::stderr(), "{ERASE_LINE}\x1b[?7l{text}\x1b[?7h");
+    to_stderr(&format!("{ERASE_LINE}\x1b[?7l{text}\x1b[?7h"));
 }
 
 fn terminal_redraws() -> bool {
@@ -68,7 +86,7 @@ fn terminal_redraws() -> bool {
 
 fn erase_progress() {
     if std::mem::take(&mut lock(&PROGRESS).is_shown) {
-        let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
+        to_stderr(ERASE_LINE);
     }
 }
 
@@ -83,8 +101,8 @@ pub(super) fn write(entry: &Entry, color: Color, all_to_stderr: bool) {
         Level::Emerg => ("Emergency", "1;31"),
         Level::Crit => ("Critical", "1;31"),
     };
-    let to_stderr = all_to_stderr || entry.level >= Level::Warning;
-    let is_terminal = if to_stderr { *STDERR_IS_TERMINAL } else { *STDOUT_IS_TERMINAL };
+    let is_for_stderr = all_to_stderr || entry.level >= Level::Warning;
+    let is_terminal = if is_for_stderr { *STDERR_IS_TERMINAL } else { *STDOUT_IS_TERMINAL };
     let source = entry.source.as_ref().map(|source| format!("{source}: ")).unwrap_or_default();
     let mut text = printable(&format!("{label}: {source}{}", entry.message), &['\n', '\t']);
     let wants_color =
@@ -94,11 +112,7 @@ pub(super) fn write(entry: &Entry, color: Color, all_to_stderr: bool) {
     }
     text.push('\n');
     erase_progress();
-    let _ = if to_stderr {
-        io::stderr().write_all(text.as_bytes())
-    } else {
-        io::stdout().write_all(text.as_bytes())
-    };
+    if is_for_stderr { to_stderr(&text) } else { to_stdout(&text) }
 }
 
 fn painted(text: &str, paint: &str, is_diff: bool) -> String {

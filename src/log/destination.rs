@@ -1,12 +1,12 @@
 //! The places that `logdest` can name, and how each lays out an entry. One that cannot be opened is
-//! an error; one that later cannot be written is passed over.
+//! an error; one that later cannot be written is noted as a loss, and the work goes on.
 
 use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Color, Entry, Level, console, printable};
 use crate::base::error::{Doing, Result};
+use crate::sys::outlet::{self, Outlet};
 use crate::sys::{self, syslog};
 
 pub const FACILITIES: [(&str, u8); 20] = [
@@ -43,6 +43,7 @@ pub enum Destination {
     File {
         path: PathBuf,
         file: File,
+        outlet: Outlet,
         json: bool,
     },
     Syslog {
@@ -62,7 +63,8 @@ impl Destination {
             let json = path
                 .extension()
                 .is_some_and(|extension| extension == "jsonl" || extension == "json");
-            sys::open_to_append(&path, 0o640).map(|file| Self::File { path, file, json })
+            let outlet = Outlet::of_lines();
+            outlet::open_log(&path, 0o640).map(|file| Self::File { path, file, outlet, json })
         };
         open().doing(|| format!("Could not open the log file {}", path.display()))
     }
@@ -74,43 +76,46 @@ impl Destination {
         Ok(())
     }
 
-    /// A log that cannot be written has nowhere to say so.
     pub(super) fn write(&mut self, entry: &Entry) {
-        match self {
-            Self::Console { color, from, all_to_stderr } if entry.level >= *from => {
-                console::write(entry, *color, *all_to_stderr)
+        let written = match self {
+            Self::Console { color, from, all_to_stderr } => {
+                if entry.level >= *from {
+                    console::write(entry, *color, *all_to_stderr);
+                }
+                Ok(())
             }
-            Self::Console { .. } => {}
-            Self::File { file, json: true, .. } => {
-                let _ = file.write_all(
-                    (serde_json::to_string(&entry.to_value()).unwrap_or_default() + "\n")
-                        .as_bytes(),
-                );
-            }
-            Self::File { file, .. } => {
-                let source = printable(entry.source.as_deref().unwrap_or("Puppet"), &[]);
-                // Further lines are indented, so that none can pass for an entry of its own.
-                let message =
-                    printable(entry.message.trim_end(), &['\n', '\t']).replace('\n', "\n\t");
-                let line = format!(
-                    "{} {source} ({}): {message}\n",
-                    sys::local_time::text(entry.time),
-                    entry.level.name()
-                );
-                let _ = file.write_all(line.as_bytes());
+            Self::File { path, file, outlet, json } => {
+                let line = if *json { json_line(entry) } else { text_line(entry) };
+                outlet
+                    .deliver(line.as_bytes(), |bytes, wait| {
+                        outlet::offer_to_file(file, bytes, wait)
+                    })
+                    .doing(|| format!("Could not write to the log file {}", path.display()))
             }
             Self::Syslog { facility } => {
-                let severity = [7, 6, 5, 4, 3, 1, 0, 2][entry.level as usize];
-                let source =
-                    entry.source.as_ref().map(|source| format!("({source}) ")).unwrap_or_default();
-                for line in entry.message.lines().filter(|line| !line.is_empty()) {
-                    syslog::send(
-                        *facility,
-                        severity,
-                        &printable(&format!("{source}{line}"), &['\t']),
-                    );
-                }
+                to_syslog(*facility, entry).doing(|| "Could not write to syslog")
             }
-        }
+        };
+        written.unwrap_or_else(outlet::note_loss);
     }
+}
+
+fn json_line(entry: &Entry) -> String {
+    serde_json::to_string(&entry.to_value()).unwrap_or_default() + "\n"
+}
+
+fn text_line(entry: &Entry) -> String {
+    let source = printable(entry.source.as_deref().unwrap_or("Puppet"), &[]);
+    // Further lines are indented, so that none can pass for an entry of its own.
+    let message = printable(entry.message.trim_end(), &['\n', '\t']).replace('\n', "\n\t");
+    format!("{} {source} ({}): {message}\n", sys::local_time::text(entry.time), entry.level.name())
+}
+
+fn to_syslog(facility: u8, entry: &Entry) -> std::io::Result<()> {
+    let severity = [7, 6, 5, 4, 3, 1, 0, 2][entry.level as usize];
+    let source = entry.source.as_ref().map(|source| format!("({source}) ")).unwrap_or_default();
+    for line in entry.message.lines().filter(|line| !line.is_empty()) {
+        syslog::send(facility, severity, &printable(&format!("{source}{line}"), &['\t']))?;
+    }
+    Ok(())
 }

@@ -7,6 +7,7 @@
 
 mod data;
 pub mod local_time;
+pub mod outlet;
 mod read;
 pub mod signals;
 pub mod staged;

@@ -4,6 +4,7 @@ mod absent;
 pub mod accounts;
 pub(super) mod handlers;
 mod keeper;
+pub(super) mod output;
 pub(super) mod poll;
 mod threads;
 

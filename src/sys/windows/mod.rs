@@ -15,6 +15,7 @@ pub mod layout;
 pub mod lock;
 pub mod machine;
 pub mod net;
+pub(super) mod output;
 pub mod paths;
 pub mod place;
 pub(super) mod poll;

@@ -48,14 +48,15 @@ pub(super) fn unregister() -> io::Result<()> {
 }
 
 /// `severity` is syslog's. The event ids are the Ruby agent's.
-pub fn send(_facility: u8, severity: u8, line: &str) {
+pub fn send(_facility: u8, severity: u8, line: &str) -> io::Result<()> {
     let (kind, id) = match severity {
         5.. => (EVENTLOG_INFORMATION_TYPE, 1),
         4 => (EVENTLOG_WARNING_TYPE, 2),
         ..4 => (EVENTLOG_ERROR_TYPE, 3),
     };
-    let Ok(line) = wide(&line[..line.floor_char_boundary(LONGEST_MESSAGE)]) else { return };
+    let Ok(line) = wide(&line[..line.floor_char_boundary(LONGEST_MESSAGE)]) else { return Ok(()) };
     // SAFETY: it is one NUL-terminated string, and a source that could not be opened only fails the
     // call.
     unsafe { ReportEventW(*SOURCE as _, kind, 0, id, null_mut(), 1, 0, &line.as_ptr(), null()) };
+    Ok(())
 }
