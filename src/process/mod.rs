@@ -134,7 +134,8 @@ impl Command {
         Self { keeps_locale: true, ..self }
     }
 
-    /// Keeps the command and its output out of logs and errors.
+    /// Keeps the command and its output out of logs and errors, and a script out of its shell's
+    /// arguments.
     pub fn sensitive(self, sensitive: bool) -> Self {
         Self { sensitive, ..self }
     }
@@ -202,6 +203,35 @@ mod tests {
         assert_eq!(Command::line(" echo  a=b").to_string(), "echo a=b");
         assert_eq!(Command::line("exit 3").to_string(), "/bin/sh -c exit 3");
         assert_eq!(Command::line("A=1 env").to_string(), "/bin/sh -c A=1 env");
+    }
+
+    #[test]
+    fn a_sensitive_script_is_not_among_the_arguments() {
+        let show = || Command::shell("cat /proc/$$/cmdline; : hunter2");
+        assert!(show().check().unwrap().contains("hunter2"));
+        assert!(!show().sensitive(true).check().unwrap().contains("hunter2"));
+    }
+
+    #[test]
+    fn a_sensitive_script_sees_what_any_other_does() {
+        for script in [
+            "",
+            "# nothing",
+            r#"echo "$0" $# "$1" $? '$HOME' \\ "`echo a`"; cat; exit 3"#,
+            "env | grep -v ^_= | sort",
+            "\ncat <<E\n$1 \"b\"\nE\nfalse",
+            "set -e; false; echo on",
+            "trap 'echo end' EXIT; ls /proc/self/fd",
+            "if",
+            "no-such-program",
+        ] {
+            let [plain, hidden] = [false, true].map(|is_sensitive| {
+                let command = Command::shell(script).args(["zero", "one"]).input("typed");
+                let output = command.sensitive(is_sensitive).run().unwrap();
+                (output.exit, output.text())
+            });
+            assert_eq!(plain, hidden, "{script}");
+        }
     }
 
     #[test]

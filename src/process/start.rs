@@ -45,11 +45,13 @@ impl Command {
             None => search_path(),
         };
         let program = self.program(&path)?;
+        let mut environment = self.full_environment(path);
+        let arguments = self.arguments(&mut environment);
         let launch = Launch {
             program: &program,
-            arguments: &self.words,
+            arguments: &arguments,
             is_verbatim: self.is_verbatim,
-            environment: &self.full_environment(path),
+            environment: &environment,
             cwd: self.cwd.as_deref(),
             umask: self.umask,
             credentials: &self.credentials,
@@ -65,6 +67,22 @@ impl Command {
             ),
             started => Ok(started?),
         }
+    }
+
+    /// Any user can read a process's arguments, and only its owner its environment. So a sensitive
+    /// script reaches the shell in a variable, which is gone before its first command.
+    fn arguments(&self, environment: &mut Vec<OsString>) -> Vec<OsString> {
+        let mut words = self.words.clone();
+        if let [shell, flag, script, ..] = &mut words[..]
+            && self.sensitive
+            && shell == "/bin/sh"
+            && flag == "-c"
+            && !matches!(script.as_encoded_bytes(), [b'-' | b'+', ..])
+        {
+            environment.push([OsStr::new("POPPET_SCRIPT="), script].into_iter().collect());
+            *script = r#"eval "unset POPPET_SCRIPT; $POPPET_SCRIPT""#.into();
+        }
+        words
     }
 
     fn program(&self, path: &OsStr) -> Result<PathBuf> {

@@ -51,6 +51,8 @@ pub static TYPE: Type = Type {
          resource as in sync.",
         "A refresh command that exits with a code outside returns fails the refresh. Ruby ignores \
          its exit code.",
+        "A Sensitive command or guard reaches its shell in a variable, where other users cannot \
+         read it. Ruby gives it as an argument. Each program's own arguments can be read in both.",
         "Output past 16 MiB is dropped, with a warning.",
     ],
     refreshable: true,
