@@ -7,6 +7,7 @@ use super::{Exec, Line, LogOutput, Provider};
 use crate::base::error::{Result, fail};
 use crate::resource::{Declaration, Resource};
 use crate::sys;
+use crate::value::Value;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 const LOG_OUTPUTS: [(&str, LogOutput); 3] = [
@@ -23,7 +24,7 @@ pub fn parse(declaration: &Declaration, provider: &'static Provider) -> Result<B
             Some(command) => command,
             None => Line::Text(declaration.namevar("command")),
         },
-        refresh: line(declaration, "refresh")?,
+        refresh: declaration.leniently("refresh", line)?,
         only_if: guards(declaration, "onlyif")?,
         unless: guards(declaration, "unless")?,
         creates: absolute_paths(declaration, "creates")?,
@@ -40,16 +41,13 @@ pub fn parse(declaration: &Declaration, provider: &'static Provider) -> Result<B
         group: declaration.text("group")?,
         umask: umask(declaration)?,
         timeout: timeout(declaration)?,
-        tries: declaration.integer("tries")?.unwrap_or(1),
+        tries: tries(declaration)?,
         try_sleep: declaration.seconds("try_sleep")?.unwrap_or_default(),
         log_output: declaration.choice("logoutput", &LOG_OUTPUTS)?.unwrap_or(LogOutput::OnFailure),
         sensitive: ["command", "onlyif", "unless", "refresh"]
             .iter()
             .any(|name| declaration.is_sensitive(name)),
     };
-    if exec.tries == 0 {
-        return Err(declaration.invalid("tries", "Tries must be an integer >= 1"));
-    }
     if !provider.has_shell && exec.path.is_none() {
         require_full_paths(&exec)?;
     }
@@ -88,8 +86,14 @@ fn environment(declaration: &Declaration) -> Result<Vec<(String, String)>> {
     for setting in declaration.list("environment")? {
         match setting.split_once('=') {
             Some((name, value)) if !name.is_empty() => variables.push((name.into(), value.into())),
+            // Puppet asks only for a name and a = somewhere.
+            Some((_, rest)) if rest.contains('=') => {
+                return Err(declaration.unsupported("environment"));
+            }
             _ => {
-                let fault = format!("Invalid environment setting '{setting}'");
+                let is_secret = declaration.is_sensitive("environment");
+                let shown = if is_secret { "[redacted]" } else { &setting };
+                let fault = format!("Invalid environment setting '{shown}'");
                 return Err(declaration.invalid("environment", fault));
             }
         }
@@ -105,12 +109,36 @@ fn umask(declaration: &Declaration) -> Result<Option<u32>> {
     }
 }
 
-/// `None` for no limit.
-fn timeout(declaration: &Declaration) -> Result<Option<Duration>> {
-    if declaration.get("timeout").as_float().is_some_and(|seconds| seconds <= 0.0) {
-        return Ok(None);
+fn tries(declaration: &Declaration) -> Result<u32> {
+    match declaration.get("tries") {
+        Value::Undef => Ok(1),
+        // It passes Puppet's validation, and then fails the resource.
+        Value::Float(number) if *number >= 1.0 => Err(declaration.unsupported("tries")),
+        value => match value.as_int().filter(|number| *number >= 1) {
+            Some(number) => Ok(number.try_into().unwrap_or(u32::MAX)),
+            None => Err(declaration.invalid("tries", "Tries must be an integer >= 1")),
+        },
     }
-    Ok(Some(declaration.seconds("timeout")?.unwrap_or(DEFAULT_TIMEOUT)))
+}
+
+/// `None` for no limit. Of an array, the first counts.
+fn timeout(declaration: &Declaration) -> Result<Option<Duration>> {
+    let Some(value) = declaration.get("timeout").items().first() else {
+        return Ok(Some(DEFAULT_TIMEOUT));
+    };
+    match value.as_float().or_else(|| number_in(value.as_str()?)) {
+        Some(seconds) => Ok(Duration::try_from_secs_f64(seconds).ok().filter(|it| !it.is_zero())),
+        None => Err(declaration.invalid("timeout", "The timeout must be a number of seconds")),
+    }
+}
+
+/// Ruby's further spellings: with space around it, with underscores, or in hexadecimal.
+fn number_in(text: &str) -> Option<f64> {
+    let text = text.trim_ascii().replace('_', "").to_ascii_lowercase();
+    match text.strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16).ok().map(f64::from),
+        None => Value::from(text).as_float(),
+    }
 }
 
 fn require_full_paths(exec: &Exec) -> Result<()> {
@@ -124,4 +152,35 @@ fn require_full_paths(exec: &Exec) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(name: &'static str, value: impl Into<Value>) -> Declaration {
+        Declaration::new("exec", "a").with(name, value)
+    }
+
+    #[test]
+    fn a_timeout_is_any_number_that_ruby_reads() {
+        let seconds =
+            |value: Value| timeout(&with("timeout", value)).unwrap().map(|it| it.as_secs());
+        for text in ["16", " 16", "16\n", "0x10", "1_6", "1.6e1"] {
+            assert_eq!(seconds(text.into()), Some(16), "{text}");
+        }
+        assert_eq!(seconds(Value::array(["16", "2"])), Some(16));
+        for text in ["0", "-1", "1e99"] {
+            assert_eq!(seconds(text.into()), None, "{text}");
+        }
+        assert!(!timeout(&with("timeout", "soon")).unwrap_err().is_confined());
+    }
+
+    #[test]
+    fn what_only_puppet_takes_fails_one_resource() {
+        assert!(tries(&with("tries", Value::Float(1.5))).unwrap_err().is_confined());
+        assert!(!tries(&with("tries", "0")).unwrap_err().is_confined());
+        assert!(environment(&with("environment", "=A=1")).unwrap_err().is_confined());
+        assert!(!environment(&with("environment", "A")).unwrap_err().is_confined());
+    }
 }
