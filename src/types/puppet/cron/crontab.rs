@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use super::Job;
 use crate::base::error::{Doing, Result, fail};
-use crate::process::Command;
+use crate::process::{self, Command};
 use crate::resource::Context;
 use crate::sys::accounts;
-use crate::types::shared::records::{Format, Store, Table};
+use crate::sys::staged::{Outcome, Turn};
+use crate::types::shared::records::{Format, Revise, Store, Table, is_blank_or_comment};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 /// Debian and BusyBox, SUSE, OpenWrt and Alpine, and the Red Hat family.
@@ -62,6 +63,16 @@ fn without_banner(listing: &[u8]) -> &[u8] {
     }
 }
 
+/// Some crontab commands quote the line that they refuse, which may hold another job's secret.
+fn without_quotes(mut complaint: String, content: &[u8]) -> String {
+    for line in String::from_utf8_lossy(content).lines().map(str::trim_ascii) {
+        if !is_blank_or_comment(line) && line.contains([' ', '\t', '=']) {
+            complaint = complaint.replace(line, "[redacted]");
+        }
+    }
+    complaint
+}
+
 impl Crontab {
     /// `None` if there is no such user.
     fn command(&self, cx: &Context) -> Result<Option<Command>> {
@@ -88,6 +99,19 @@ impl Crontab {
         // Part of a crontab may hold secrets.
         output.stdout.clear();
         Err(command.failure(&output))
+    }
+
+    fn install(&self, cx: &Context, mut content: Vec<u8>) -> Result<()> {
+        let Some(command) = self.command(cx)? else { fail!("there is no such user") };
+        if content.last().is_some_and(|last| *last != b'\n') {
+            content.push(b'\n');
+        }
+        let command = command.arg("-").input(content.clone()).must_finish();
+        let output = command.run()?;
+        if output.succeeded() {
+            return Ok(());
+        }
+        Err(command.failure(&output).reworded(|complaint| without_quotes(complaint, &content)))
     }
 
     /// A nameless line with a resource's command and schedule is that resource's job, unless it has
@@ -130,6 +154,10 @@ impl Store for Crontab {
         &self.user
     }
 
+    fn title(&self) -> String {
+        format!("the crontab of {}", self.user)
+    }
+
     fn user(&self) -> Option<&str> {
         Some(&self.user)
     }
@@ -143,8 +171,7 @@ impl Store for Crontab {
     }
 
     fn read(&self, cx: &Context) -> Result<Vec<u8>> {
-        let listing =
-            self.list(cx).doing(|| format!("Could not read the crontab of {}", self.user))?;
+        let listing = self.list(cx).doing(|| format!("Could not read {}", self.title()))?;
         Ok(without_banner(&listing).to_vec())
     }
 
@@ -154,14 +181,13 @@ impl Store for Crontab {
         Ok(table)
     }
 
-    fn save(&self, cx: &Context, table: &Table) -> Result<()> {
-        let doing = || format!("Could not write the crontab of {}", self.user);
-        let Some(command) = self.command(cx)? else { fail!("{}: there is no such user", doing()) };
-        let mut content = table.to_bytes();
-        if content.last().is_some_and(|last| *last != b'\n') {
-            content.push(b'\n');
+    fn edit(&self, cx: &Context, revise: Revise) -> Result<Outcome> {
+        // The program stands for the crontabs, since only root can open the spool.
+        let _turn = process::which("crontab").map(|program| Turn::at(&program)).transpose()?;
+        if let Some(content) = revise(&self.read(cx)?)? {
+            self.install(cx, content).doing(|| format!("Could not write {}", self.title()))?;
         }
-        command.arg("-").input(content).must_finish().check().map(drop).doing(doing)
+        Ok(Outcome::Done)
     }
 }
 

@@ -124,7 +124,13 @@ fn environment(declaration: &Declaration) -> Result<Value> {
         .filter(|it| !it.is_empty())
         .collect();
     if !lines.iter().all(|it| line::is_variable(it)) {
-        return Err(declaration.invalid("environment", "each variable must be given as NAME=value"));
+        let why = "each variable must be given as NAME=value";
+        // Puppet is content with one such line in each item, and would write the others as jobs.
+        let passes = |item: &String| item == "absent" || item.lines().any(line::is_variable);
+        return Err(match given.iter().all(passes) {
+            true => declaration.harmful("environment", why),
+            false => declaration.invalid("environment", why),
+        });
     }
     Ok(if lines.is_empty() { Value::ABSENT } else { Value::array(lines) })
 }
@@ -141,6 +147,10 @@ impl Job {
         })?;
         let has_special = wishes.get("special").is_some_and(|special| !special.is_absent());
         for field in TIMES.into_iter().filter(|field| declaration.has(field)) {
+            // Puppet checks only one line of it.
+            if declaration.list(field)?.iter().any(|text| text.contains('\n')) {
+                return Err(declaration.harmful(field, "a time must be on one line"));
+            }
             let times = wishes.checked(field, &|text| time(field, text))?;
             if times.is_empty() || times.iter().any(Value::is_absent) {
                 wishes.set(field, Value::ABSENT);
@@ -197,12 +207,22 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     Managed::parse(&TYPE, Box::new(job), name, wishes)
 }
 
+fn words(command: &str) -> impl Iterator<Item = &str> {
+    command.split(is_space).filter(|word| !word.is_empty())
+}
+
 fn instances(cx: &Context) -> Result<Vec<Declaration>> {
     let (mut all, mut nameless) = (Vec::new(), 0);
     // Without the command there are no jobs to be had, as in Puppet.
     if records::require_tool(cx, "crontab").is_err() {
         return Ok(all);
     }
+    let secret_programs: Vec<_> = cx
+        .catalog
+        .of_type("cron")
+        .filter(|job| job.is_sensitive("command"))
+        .filter_map(|job| words(job.get("command").items().first()?.as_str()?).next())
+        .collect();
     for user in crontab::owners(cx)? {
         let opened = records::open(cx, &FORMAT, Box::new(Crontab { user: user.clone() }))?;
         for (_, record) in opened.table.borrow().records() {
@@ -210,9 +230,11 @@ fn instances(cx: &Context) -> Result<Vec<Declaration>> {
             if title.is_empty() {
                 nameless += 1;
                 let command = record.required("command")?;
-                let words: Vec<_> =
-                    command.split(is_space).filter(|word| !word.is_empty()).collect();
-                title = format!("{UNMANAGED}{}-{nameless}", words.join("_"));
+                // It may be that job on another schedule, or as it was before its secret changed.
+                let is_secret = secret_programs.iter().any(|it| command.contains(it));
+                let words: Vec<_> = words(&command).collect();
+                let shown = if is_secret { "redacted".into() } else { words.join("_") };
+                title = format!("{UNMANAGED}{shown}-{nameless}");
             }
             all.push(record.declare(TYPE.name, &title).with("user", &user).with("target", &user));
         }
