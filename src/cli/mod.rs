@@ -104,7 +104,7 @@ fn dispatch() -> Result<u8> {
         return Ok(0);
     }
     let mut arguments = Arguments::split(std::env::args_os().skip(1))?;
-    if arguments.has("--version") | arguments.has("-V") {
+    if arguments.has("--version") {
         // Scripts compare all of `puppet --version` with a number.
         let is_puppet = std::env::args_os().next().is_some_and(|name| {
             std::path::Path::new(&name).file_stem().is_some_and(|name| name == "puppet")
@@ -116,7 +116,7 @@ fn dispatch() -> Result<u8> {
         });
         return Ok(0);
     }
-    let mut wants_help = arguments.has("--help") | arguments.has("-h");
+    let mut wants_help = arguments.has("--help");
     let mut name = arguments.own.subcommand()?;
     if name.as_deref() == Some("help") {
         (wants_help, name) = (true, arguments.own.subcommand()?);

@@ -40,6 +40,7 @@ pub fn report_death(settings: &Settings, run_mode: &'static str, signal: i32) ->
 fn report(settings: &Settings, run_mode: &'static str, capture: log::Capture) {
     let mut report = Report::new(settings, run_mode);
     report.environment = fetch::starting_environment(settings);
+    fetch::name_as_last_time(settings, &mut report);
     report.logs = capture.finish();
     keep_records(settings, &report);
     if run_mode == "agent" && settings.report {
