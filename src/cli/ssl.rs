@@ -7,7 +7,8 @@ use crate::base::error::{Doing, Result, error, fail};
 use crate::base::text::{self, suggestion};
 use crate::client::{self, Enrolment, ssldir};
 use crate::http::REPLY_LIMIT;
-use crate::settings::{Kind, Settings};
+use crate::pki::algorithms;
+use crate::settings::{Kind, Revocation, Settings};
 use crate::{log, pki, state, sys};
 
 pub const COMMAND: Subcommand = Subcommand {
@@ -94,6 +95,18 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 fn verified(settings: &Settings) -> Result<ssldir::Credentials> {
     let credentials = ssldir::credentials(settings)?;
     ssldir::check(settings, &credentials.trust, &credentials.identity)?;
+    let ssldir::Credentials { trust, identity } = &credentials;
+    // With `leaf`, no other CA's CRL is looked at.
+    let mut signers = trust.authorities.clone();
+    signers.retain(|it| {
+        trust.revocation == Revocation::Chain || identity.certificate.is_issued_by(it)
+    });
+    if let Some(problem) =
+        algorithms::in_chain(&identity.certificate, algorithms::THIS_NODES, &trust.authorities)
+            .or_else(|| algorithms::in_crls(&trust.crls, &signers))
+    {
+        fail!("The certificate for '{}' cannot be verified: {problem}", settings.certname.0);
+    }
     if let Some(end) =
         credentials.trust.crls.iter().find(|crl| crl.has_expired()).and_then(|crl| crl.next_update)
     {
@@ -155,7 +168,7 @@ fn show(settings: &Settings) -> Result<()> {
 fn clean(settings: &Settings, with_ca: bool) -> Result<()> {
     let name = &settings.certname.0;
     // On the CA's own host these files are the server's identity.
-    if *name == settings.ca_server.0 && ssldir::is_enrolled(settings) {
+    if name.eq_ignore_ascii_case(&settings.ca_server.0) && ssldir::is_enrolled(settings) {
         let unknown = || format!("Could not tell whether the CA still has the certificate {name}");
         if Enrolment::begin(settings)
             .and_then(|enrolment| enrolment.ca()?.certificate())

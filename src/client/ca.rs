@@ -9,7 +9,7 @@ use crate::base::error::{Result, error, fail};
 use crate::base::text::percent_encode;
 use crate::base::time::Timestamp;
 use crate::http::{Body, Http, REPLY_LIMIT, Reply, Request};
-use crate::pki::{self, Certificate, Crl, Identity, Strictness, Trust};
+use crate::pki::{self, Certificate, Crl, Identity, Strictness, Trust, algorithms};
 use crate::settings::{Address, Revocation, Settings};
 use crate::{log, state};
 
@@ -110,7 +110,9 @@ impl<'a> Ca<'a> {
     /// `None` if it has not changed since the local copy was written.
     fn fetch(&self, path: &str, purpose: &str, local_copy: Option<&Path>) -> Result<Option<Reply>> {
         let mut request = self.request("GET", path, purpose);
-        if let Some(written) = local_copy.and_then(|path| path.metadata().ok()?.modified().ok()) {
+        let written = local_copy.and_then(|path| path.metadata().ok()?.modified().ok());
+        // Nothing has changed since a time in the future, so a revocation would be missed.
+        if let Some(written) = written.filter(|written| written.elapsed().is_ok()) {
             request = request.header("If-Modified-Since", &Timestamp::from(written).http());
         }
         let reply = self.http.send(request)?;
@@ -153,6 +155,15 @@ impl<'a> Ca<'a> {
             if !authorities.iter().filter(|it| is_leaf(it)).any(has_crl)
                 || !authorities.iter().filter(needs_crl).all(has_crl)
             {
+                let in_bundle = || {
+                    let mut intermediates = authorities.iter().filter(|it| !it.is_root());
+                    intermediates.find_map(|it| {
+                        algorithms::in_signature(it, algorithms::THE_CAS, authorities)
+                    })
+                };
+                if let Some(problem) = algorithms::in_crls(&crls, authorities).or_else(in_bundle) {
+                    fail!("{problem}");
+                }
                 fail!("it lacks a CRL signed by each CA in the bundle's chain");
             }
             if let Some(end) =

@@ -9,7 +9,7 @@ use super::ssldir::{self, Credentials, PUBLIC};
 use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::base::time::Timestamp;
 use crate::log;
-use crate::pki::{Crl, Identity, Trust};
+use crate::pki::{Crl, Identity, Trust, algorithms};
 use crate::settings::{Revocation, Settings};
 use crate::state::{self, Lock};
 
@@ -81,6 +81,11 @@ fn refresh_bundle(settings: &Settings, ca: &Ca, credentials: &mut Credentials) -
     let Some((pem, authorities)) = ca.bundle(Some(&settings.localcacert))?.filter(is_new) else {
         return touch(&settings.localcacert);
     };
+    if let Some(problem) =
+        algorithms::in_chain(&identity.certificate, algorithms::THIS_NODES, &authorities)
+    {
+        fail!("The new CA bundle from {} cannot be used: {problem}", ca.address);
+    }
     if !authorities.iter().any(|authority| identity.certificate.is_issued_by(authority)) {
         fail!(
             "The new CA bundle from {} lacks the CA that issued this node's certificate",

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::error::{Doing, Result, error, fail};
 use crate::base::time::Timestamp;
 use crate::http::REPLY_LIMIT;
-use crate::pki::{Certificate, Crl, Identity, Key, Trust};
+use crate::pki::{Certificate, Crl, Identity, Key, Trust, algorithms};
 use crate::settings::{Revocation, Settings};
 use crate::sys;
 
@@ -91,6 +91,11 @@ pub fn check(settings: &Settings, trust: &Trust, identity: &Identity) -> Result<
             certificate.not_after
         )
     } else if !trust.authorities.iter().any(|authority| certificate.is_issued_by(authority)) {
+        if let Some(problem) =
+            algorithms::in_signature(certificate, algorithms::THIS_NODES, &trust.authorities)
+        {
+            fail!("The certificate for '{name}' cannot be verified: {problem}");
+        }
         format!(
             "was not issued by the CA in {}; run 'poppet ssl clean --localca', and enrol again",
             settings.localcacert.display()

@@ -1,15 +1,38 @@
 //! What a failed handshake means.
 
 use rustls::pki_types::UnixTime;
-use rustls::{AlertDescription, CertificateError};
+use rustls::{AlertDescription, CertRevocationListError, CertificateError};
 
+use super::algorithms::Unsupported;
 use crate::base::time::Timestamp;
 
 /// Who is at the other end. Enrolling again is no remedy for a web server's fault.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {
     Puppet,
     Web,
+}
+
+impl Peer {
+    pub(super) fn whose(self) -> &'static str {
+        match self {
+            Self::Puppet => "the server's",
+            Self::Web => "the source's",
+        }
+    }
+}
+
+/// A server whose key we have no signature for says only this, and shows no certificate.
+pub fn may_be_about_its_key(cause: &rustls::Error) -> bool {
+    *cause == rustls::Error::AlertReceived(AlertDescription::HandshakeFailure)
+}
+
+pub fn is_about_an_algorithm(cause: &rustls::Error) -> bool {
+    matches!(
+        cause,
+        rustls::Error::InvalidCertificate(CertificateError::Other(other))
+            if other.0.is::<Unsupported>()
+    )
 }
 
 /// What went wrong with a peer's certificate or with ours, and what to do about it.
@@ -36,7 +59,18 @@ pub fn explain(cause: &rustls::Error, peer: Peer) -> String {
             };
             return format!("it refused this node's certificate ({alert:?}); {remedy}");
         }
+        rustls::Error::InvalidCertRevocationList(CertRevocationListError::BadSignature) => {
+            return "a CRL is not signed by the CA that it names; remove the file that the setting \
+                    hostcrl names, to fetch a new one"
+                .into();
+        }
         rustls::Error::InvalidMessage(_) => return "it does not speak TLS; check the port".into(),
+        rustls::Error::AlertReceived(Alert::HandshakeFailure) => {
+            return "it refused the TLS handshake (HandshakeFailure); poppet needs TLS 1.2 or 1.3, \
+                    ECDHE on X25519, P-256 or P-384, AES-GCM or ChaCha20, and a key there that is \
+                    RSA, P-256, P-384 or Ed25519"
+                .into();
+        }
         other => return format!("the TLS handshake failed: {other}"),
     };
     match problem {
@@ -99,13 +133,17 @@ pub fn explain(cause: &rustls::Error, peer: Peer) -> String {
                 Peer::Puppet => {
                     "if the CA was replaced, run 'poppet ssl clean --localca' and enrol again"
                 }
-                Peer::Web => "if its CA is a private one, add that to ssl_trust_store",
+                Peer::Web => {
+                    "if its CA is a private one, add that to ssl_trust_store, or the \
+                              certificate itself if it is self-signed"
+                }
             };
             format!(
                 "its certificate was not issued by a CA that this node trusts; check the host's \
                  name, and {remedy}"
             )
         }
+        Problem::Other(other) if is_about_an_algorithm(cause) => other.0.to_string(),
         other => format!("its certificate is not acceptable: {other}"),
     }
 }

@@ -10,6 +10,7 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::sign::SigningKey;
 
+use super::algorithms::{can_sign_with_rsa, odd_private_key};
 use crate::base::error::{Result, error, fail};
 use crate::process::{self, Command};
 use crate::settings::{KeyType, Settings};
@@ -34,6 +35,13 @@ impl Key {
                 document.map_err(|_| error!("the system gave no random numbers"))?.as_ref(),
             ));
         }
+        if !can_sign_with_rsa(settings.keylength as usize) {
+            fail!(
+                "this node's key would be RSA of {} bits, which poppet does not support; set \
+                 keylength to 2048, 3072 or 4096, or key_type = ec",
+                settings.keylength
+            );
+        }
         if process::which("openssl").is_none() {
             let path = settings.hostprivkey.display();
             fail!(
@@ -53,8 +61,16 @@ impl Key {
         }
         let der = PrivateKeyDer::from_pem_slice(pem)
             .map_err(|_| error!("it holds no private key in PEM form"))?;
-        let unusable =
-            || error!("the key is damaged, or is not RSA of 2048 to 4096 bits, P-256 or P-384");
+        let unusable = || match odd_private_key(&der) {
+            Some(kind) => error!(
+                "this node's key is {kind}, which poppet does not support; it needs one that is \
+                 P-256, P-384 or RSA of 2048, 3072 or 4096 bits, so run 'puppetserver ca clean' \
+                 for this node on the CA and 'poppet ssl clean' here, and enrol again"
+            ),
+            None => {
+                error!("the key is damaged, or is not RSA of 2048 to 4096 bits, P-256 or P-384")
+            }
+        };
         let signer =
             rustls::crypto::ring::sign::any_supported_type(&der).map_err(|_| unusable())?;
         let public_key = signer.public_key().ok_or_else(unusable)?.to_vec();
@@ -66,6 +82,7 @@ impl Key {
         let schemes = [
             (SignatureScheme::ECDSA_NISTP256_SHA256, "1.2.840.10045.4.3.2"),
             (SignatureScheme::ECDSA_NISTP384_SHA384, "1.2.840.10045.4.3.3"),
+            (SignatureScheme::ED25519, "1.3.101.112"),
             (SignatureScheme::RSA_PKCS1_SHA256, "1.2.840.113549.1.1.11"),
         ];
         for (scheme, oid) in schemes {

@@ -2,24 +2,35 @@
 //!
 //! Nothing here speaks to a server or writes the ssldir; `client` does both. ring signs, and rustls
 //! decides whom to trust. Our own reading of X.509 serves to check what the CA hands out before it
-//! is stored, and to show it to people.
+//! is stored, to show it to people, and for the little that `verifier` adds to rustls.
 
+pub mod algorithms;
 mod handshake;
 mod key;
 mod oids;
 mod request;
+mod revocation;
 mod tls;
+mod verifier;
 mod x509;
 
+use std::time::Duration;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-pub use handshake::{Peer, explain};
+pub use handshake::{Peer, explain, is_about_an_algorithm, may_be_about_its_key};
 pub use key::Key;
 pub use request::{create_request, request_public_key};
-pub use tls::{Identity, Strictness, Trust, unverified, web};
+use rustls::pki_types::UnixTime;
+pub use tls::{Identity, Strictness, Trust, inquiry, unverified, web};
 pub use x509::{Certificate, Crl};
 
 use crate::base::digest::Algorithm;
 use crate::base::error::{Result, error, fail};
+use crate::base::time::Timestamp;
+
+fn unix_time(time: Timestamp) -> UnixTime {
+    UnixTime::since_unix_epoch(Duration::from_secs(time.seconds.try_into().unwrap_or(0)))
+}
 
 pub fn to_pem(label: &str, der: &[u8]) -> String {
     let lines: String = der.chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk) + "\n").collect();

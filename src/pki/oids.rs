@@ -2,6 +2,11 @@
 
 pub const COMMON_NAME: &str = "2.5.4.3";
 pub const ALT_NAMES: &str = "2.5.29.17";
+pub const KEY_USAGE: &str = "2.5.29.15";
+pub const PURPOSES: &str = "2.5.29.37";
+pub const SERVER_PURPOSE: &str = "1.3.6.1.5.5.7.3.1";
+pub const DELTA_CRL: &str = "2.5.29.27";
+pub const CRL_SCOPE: &str = "2.5.29.28";
 pub const EXTENSION_REQUEST: &str = "1.2.840.113549.1.9.14";
 pub const PUPPET: &str = "1.3.6.1.4.1.34380.1.";
 pub const AUTO_RENEW: &str = "1.3.6.1.4.1.34380.1.3.2";

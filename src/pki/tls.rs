@@ -1,25 +1,21 @@
 //! TLS settings: for the Puppet server, for web servers, and for the agent's own listener.
 //!
-//! rustls does all the verifying. This module chooses the roots and the CRLs, and supplies the
-//! intermediates that Puppet's peers do not send.
+//! This module chooses the roots and the CRLs, which `verifier` then goes by.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use rustls::client::WebPkiServerVerifier;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{ActiveKeyExchange, CryptoProvider, SupportedKxGroup};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, CertificateRevocationListDer};
 use rustls::server::WebPkiClientVerifier;
-use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, RootCertStore,
-    ServerConfig, SignatureScheme,
-};
+use rustls::{ClientConfig, NamedGroup, RootCertStore, ServerConfig};
 
-use super::{Certificate, Crl, Key};
+use super::revocation::Rules;
+use super::verifier::{Judge, Verifier};
+use super::{Certificate, Crl, Key, Peer};
 use crate::base::error::{Result, error, fail};
 use crate::settings::Revocation;
 
@@ -84,6 +80,28 @@ impl Trust {
         Arc::new(CertifiedKey::new(chain, identity.key.signer.clone()).into())
     }
 
+    /// Those that rustls can read.
+    fn crls_with_extensions(&self) -> Vec<CertificateRevocationListDer<'static>> {
+        self.crls.iter().filter(|crl| !crl.is_plain).map(Crl::der).collect()
+    }
+
+    /// With one of these, it falls to `verifier` to see that every CA has a CRL.
+    fn has_plain_crl(&self) -> bool {
+        self.crls.iter().any(|crl| crl.is_plain)
+    }
+
+    fn rules(&self, strictness: Strictness) -> Rules {
+        Rules {
+            is_leaf_only: self.revocation == Revocation::Leaf,
+            needs_a_crl: true,
+            needs_current: strictness == Strictness::Full,
+        }
+    }
+
+    fn verifier(&self, bare: Verifier) -> Verifier {
+        Verifier { authorities: self.authorities.clone(), crls: self.crls.clone(), ..bare }
+    }
+
     pub fn client(
         &self,
         identity: Option<&Identity>,
@@ -91,36 +109,37 @@ impl Trust {
     ) -> Result<Arc<ClientConfig>> {
         let mut builder =
             WebPkiServerVerifier::builder_with_provider(self.roots()?.into(), provider())
-                .with_crls(self.crls.iter().map(Crl::der));
+                .with_crls(self.crls_with_extensions());
+        if self.has_plain_crl() {
+            builder = builder.allow_unknown_revocation_status();
+        }
         if self.revocation == Revocation::Leaf {
             builder = builder.only_check_end_entity_revocation();
         }
         if strictness == Strictness::Full {
             builder = builder.enforce_revocation_expiration();
         }
-        let verifier = Verifier {
-            server: Some(builder.build().map_err(unusable)?),
-            client: None,
-            intermediates: self.intermediates(),
-        };
+        let bare =
+            Verifier::bare(Judge::Server(builder.build().map_err(unusable)?), Peer::Puppet.whose());
+        let verifier = Verifier { rules: self.rules(strictness), ..self.verifier(bare) };
         client_config(verifier, identity.map(|identity| self.certified(identity)))
     }
 
     /// For the listener: every caller must have a certificate from the same CA.
     pub fn server(&self, identity: &Identity) -> Result<Arc<ServerConfig>> {
-        let crls = self.crls.iter().map(Crl::der);
         let mut builder =
             WebPkiClientVerifier::builder_with_provider(self.roots()?.into(), provider())
-                .with_crls(crls)
+                .with_crls(self.crls_with_extensions())
                 .enforce_revocation_expiration();
+        if self.has_plain_crl() {
+            builder = builder.allow_unknown_revocation_status();
+        }
         if self.revocation == Revocation::Leaf {
             builder = builder.only_check_end_entity_revocation();
         }
-        let verifier = Verifier {
-            server: None,
-            client: Some(builder.build().map_err(unusable)?),
-            intermediates: self.intermediates(),
-        };
+        let bare =
+            Verifier::bare(Judge::Client(builder.build().map_err(unusable)?), "the caller's");
+        let verifier = Verifier { rules: self.rules(Strictness::Full), ..self.verifier(bare) };
         let builder = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .map_err(unusable)?;
@@ -136,7 +155,32 @@ impl Trust {
 
 /// For the very first download of the CA bundle, and nothing else.
 pub fn unverified() -> Result<Arc<ClientConfig>> {
-    client_config(Verifier { server: None, client: None, intermediates: Vec::new() }, None)
+    client_config(Verifier::bare(Judge::Nobody, Peer::Puppet.whose()), None)
+}
+
+/// For learning what key a server has that would not shake hands. No handshake ever succeeds.
+pub fn inquiry(peer: Peer) -> Result<Arc<ClientConfig>> {
+    let mut provider = Arc::unwrap_or_clone(provider());
+    // In TLS 1.2 a server shows its certificate only to a client that knows its curve.
+    provider.kx_groups.push(&OfferOfP521);
+    let builder = ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .map_err(unusable)?;
+    let verifier = Arc::new(Verifier::bare(Judge::Inquiry, peer.whose()));
+    Ok(builder.dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth().into())
+}
+
+#[derive(Debug)]
+struct OfferOfP521;
+
+impl SupportedKxGroup for OfferOfP521 {
+    fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, rustls::Error> {
+        Err(rustls::PeerIncompatible::NoKxGroupsInCommon.into())
+    }
+
+    fn name(&self) -> NamedGroup {
+        NamedGroup::secp521r1
+    }
 }
 
 /// For `https:` file sources: the public roots, the system's, `extra`, and the Puppet CA.
@@ -152,17 +196,18 @@ pub fn web(puppet: Option<(&Trust, &Identity)>, extra: &[Vec<u8>]) -> Result<Arc
         .map(Path::new)
         .chain(SYSTEM_BUNDLES.iter().map(Path::new).filter(|path| path.is_absolute()))
         .find_map(|path| std::fs::read(path).ok());
-    roots.add_parsable_certificates(
-        CertificateDer::pem_slice_iter(&system.unwrap_or_default()).flatten(),
-    );
-    roots.add_parsable_certificates(extra.iter().map(|der| CertificateDer::from_slice(der)));
-    let crls = puppet.iter().flat_map(|(trust, _)| &trust.crls).map(Crl::der);
+    let mut store: Vec<_> =
+        CertificateDer::pem_slice_iter(&system.unwrap_or_default()).flatten().collect();
+    store.extend(extra.iter().cloned().map(CertificateDer::from));
+    roots.add_parsable_certificates(store.iter().map(|der| CertificateDer::from_slice(der)));
     let builder = WebPkiServerVerifier::builder_with_provider(roots.into(), provider())
-        .with_crls(crls)
+        .with_crls(puppet.iter().flat_map(|(trust, _)| trust.crls_with_extensions()))
         .allow_unknown_revocation_status();
-    let intermediates = puppet.map(|(trust, _)| trust.intermediates()).unwrap_or_default();
-    let verifier =
-        Verifier { server: Some(builder.build().map_err(unusable)?), client: None, intermediates };
+    let judge = Judge::Server(builder.build().map_err(unusable)?);
+    let mut verifier = Verifier { store, ..Verifier::bare(judge, Peer::Web.whose()) };
+    if let Some((trust, _)) = puppet {
+        verifier = trust.verifier(verifier);
+    }
     client_config(verifier, puppet.map(|(trust, identity)| trust.certified(identity)))
 }
 
@@ -178,102 +223,4 @@ fn client_config(
         Some(identity) => builder.with_client_cert_resolver(identity),
         None => builder.with_no_client_auth(),
     }))
-}
-
-/// rustls's own verifiers, told about the CA bundle's intermediates.
-#[derive(Debug)]
-struct Verifier {
-    /// `None` accepts any server.
-    server: Option<Arc<WebPkiServerVerifier>>,
-    /// `None` accepts no client.
-    client: Option<Arc<dyn ClientCertVerifier>>,
-    intermediates: Vec<CertificateDer<'static>>,
-}
-
-type Verdict<T> = Result<T, rustls::Error>;
-
-macro_rules! handshake_signatures {
-    () => {
-        fn verify_tls12_signature(
-            &self,
-            message: &[u8],
-            leaf: &CertificateDer<'_>,
-            signed: &DigitallySignedStruct,
-        ) -> Verdict<HandshakeSignatureValid> {
-            verify_tls12_signature(
-                message,
-                leaf,
-                signed,
-                &provider().signature_verification_algorithms,
-            )
-        }
-
-        fn verify_tls13_signature(
-            &self,
-            message: &[u8],
-            leaf: &CertificateDer<'_>,
-            signed: &DigitallySignedStruct,
-        ) -> Verdict<HandshakeSignatureValid> {
-            verify_tls13_signature(
-                message,
-                leaf,
-                signed,
-                &provider().signature_verification_algorithms,
-            )
-        }
-
-        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-            provider().signature_verification_algorithms.supported_schemes()
-        }
-    };
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        leaf: &CertificateDer<'_>,
-        sent: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        now: UnixTime,
-    ) -> Verdict<ServerCertVerified> {
-        let Some(verifier) = &self.server else { return Ok(ServerCertVerified::assertion()) };
-        verifier
-            .verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now)
-            .map_err(|cause| {
-                match cause {
-                    // webpki objects to a self-signed certificate's flags before it notices that it
-                    // is a stranger's.
-                    rustls::Error::InvalidCertificate(CertificateError::Other(_))
-                        if Certificate::parse(leaf.to_vec()).is_some_and(|it| it.is_root()) =>
-                    {
-                        CertificateError::UnknownIssuer.into()
-                    }
-                    other => other,
-                }
-            })
-    }
-
-    handshake_signatures!();
-}
-
-impl ClientCertVerifier for Verifier {
-    fn root_hint_subjects(&self) -> &[DistinguishedName] {
-        &[]
-    }
-
-    fn verify_client_cert(
-        &self,
-        leaf: &CertificateDer<'_>,
-        sent: &[CertificateDer<'_>],
-        now: UnixTime,
-    ) -> Verdict<ClientCertVerified> {
-        self.client.as_ref().ok_or(CertificateError::UnknownIssuer)?.verify_client_cert(
-            leaf,
-            &[sent, &self.intermediates].concat(),
-            now,
-        )
-    }
-
-    handshake_signatures!();
 }

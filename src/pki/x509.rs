@@ -1,12 +1,14 @@
-//! The fields of certificates and CRLs that the agent itself needs. Peers are verified by rustls,
-//! not here.
+//! The fields of certificates and CRLs that the agent itself needs. Peers are verified in
+//! `verifier`, not here.
 //!
 //! Only those fields are looked into, so a certificate is not refused for an oddity elsewhere.
 //! `None` means that the input is damaged.
 
 use std::net::IpAddr;
 
-use rustls::pki_types::{CertificateDer, CertificateRevocationListDer};
+use rustls::pki_types::{
+    CertificateDer, CertificateRevocationListDer, SignatureVerificationAlgorithm,
+};
 use yasna::Tag;
 use yasna::models::TaggedDerValue;
 
@@ -23,6 +25,9 @@ const GENERALIZED_TIME: u8 = 0x18;
 const SEQUENCE: u8 = 0x30;
 const CERTIFICATE_VERSION: u8 = 0xa0;
 const CERTIFICATE_EXTENSIONS: u8 = 0xa3;
+const CRL_EXTENSIONS: u8 = 0xa0;
+/// In the first byte of a key usage.
+const SIGNS_CRLS: u8 = 0x02;
 
 /// The members of a SEQUENCE or a SET, or what an explicit tag wraps.
 pub(super) fn members(der: &[u8]) -> Option<Vec<Der>> {
@@ -35,12 +40,12 @@ fn tagged(der: &[u8]) -> Option<TaggedDerValue> {
     yasna::parse_ber(der, |reader| reader.read_tagged_der()).ok()
 }
 
-fn content(der: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn content(der: &[u8]) -> Option<Vec<u8>> {
     Some(tagged(der)?.value().to_vec())
 }
 
 /// A BIT STRING's bytes, less the first, which counts unused bits.
-fn bits(der: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn bits(der: &[u8]) -> Option<Vec<u8>> {
     Some(content(der)?.get(1..)?.to_vec())
 }
 
@@ -48,7 +53,7 @@ fn text(der: &[u8]) -> Option<String> {
     Some(String::from_utf8_lossy(tagged(der)?.value()).into_owned())
 }
 
-fn oid(der: &[u8]) -> Option<String> {
+pub(super) fn oid(der: &[u8]) -> Option<String> {
     yasna::parse_ber(der, |reader| reader.read_oid()).ok().map(|oid| oid.to_string())
 }
 
@@ -86,11 +91,12 @@ fn common_name(name: &[u8]) -> Option<String> {
 }
 
 /// The wrapping that certificates and CRLs share.
-#[derive(Clone)]
-struct Signed {
-    der: Der,
+#[derive(Clone, Debug)]
+pub(super) struct Signed {
+    pub der: Der,
     body: Der,
-    algorithm: Vec<u8>,
+    has_version: bool,
+    pub algorithm: Vec<u8>,
     signature: Vec<u8>,
     issuer: Der,
 }
@@ -101,32 +107,57 @@ impl Signed {
     fn parse(der: Der, version_tag: u8, issuer_at: usize) -> Option<(Self, Vec<Der>)> {
         let [body, algorithm, signature] = <[Der; 3]>::try_from(members(&der)?).ok()?;
         let mut fields = members(&body)?;
-        if fields.first()?.starts_with(&[version_tag]) {
+        let has_version = fields.first()?.starts_with(&[version_tag]);
+        if has_version {
             fields.remove(0);
         }
         let (algorithm, signature) = (content(&algorithm)?, bits(&signature)?);
         let issuer = fields.get(issuer_at)?.clone();
-        Some((Self { der, body, algorithm, signature, issuer }, fields))
+        Some((Self { der, body, has_version, algorithm, signature, issuer }, fields))
     }
 
     fn is_by(&self, signer: &Certificate) -> bool {
-        self.issuer == signer.subject && self.verify(&signer.public_key).is_some()
-    }
-
-    fn verify(&self, public_key: &[u8]) -> Option<()> {
-        let [key_algorithm, key] = <[Der; 2]>::try_from(members(public_key)?).ok()?;
-        let key_algorithm = content(&key_algorithm)?;
         let known = super::tls::provider().signature_verification_algorithms.all;
-        let algorithm = known.iter().find(|it| {
-            *it.signature_alg_id() == self.algorithm && *it.public_key_alg_id() == key_algorithm
-        })?;
-        algorithm.verify_signature(&bits(&key)?, &self.body, &self.signature).ok()
+        let mut fitting = known.iter().filter(|it| *it.signature_alg_id() == self.algorithm);
+        self.issuer == signer.subject
+            && fitting.any(|it| verifies(*it, &signer.public_key, &self.body, &self.signature))
     }
 }
 
-#[derive(Clone)]
+/// False too if the SubjectPublicKeyInfo is not for this algorithm.
+pub(super) fn verifies(
+    algorithm: &dyn SignatureVerificationAlgorithm,
+    public_key: &[u8],
+    message: &[u8],
+    signature: &[u8],
+) -> bool {
+    let Some([kind, key]) = &members(public_key).and_then(|it| <[Der; 2]>::try_from(it).ok())
+    else {
+        return false;
+    };
+    content(kind).is_some_and(|kind| *algorithm.public_key_alg_id() == kind)
+        && bits(key).is_some_and(|key| algorithm.verify_signature(&key, message, signature).is_ok())
+}
+
+/// Each extension's OID and value, from the one of `fields` that has this tag.
+fn extensions(fields: &[Der], tag: u8) -> Option<Vec<(String, Der)>> {
+    let Some(field) = fields.iter().find(|field| field.starts_with(&[tag])) else {
+        return Some(Vec::new());
+    };
+    let read = |extension: &Der| {
+        let parts = members(extension)?;
+        Some((oid(parts.first()?)?, content(parts.last()?)?))
+    };
+    members(members(field)?.first()?)?.iter().map(read).collect()
+}
+
+#[derive(Clone, Debug)]
 pub struct Certificate {
-    signed: Signed,
+    pub(super) signed: Signed,
+    pub(super) is_version_1: bool,
+    pub(super) may_sign_crls: bool,
+    /// Whether its purposes, if it names any, include a TLS server's.
+    pub(super) may_serve: bool,
     subject: Der,
     pub serial: Vec<u8>,
     pub name: String,
@@ -139,6 +170,12 @@ pub struct Certificate {
     pub alt_names: Vec<String>,
     /// Puppet's own extensions, by short name where there is one.
     pub extensions: Vec<(String, String)>,
+}
+
+impl PartialEq for Certificate {
+    fn eq(&self, other: &Self) -> bool {
+        self.signed.der == other.signed.der
+    }
 }
 
 impl Certificate {
@@ -157,6 +194,9 @@ impl Certificate {
         };
         let validity = members(validity)?;
         let mut certificate = Self {
+            is_version_1: !signed.has_version,
+            may_sign_crls: true,
+            may_serve: true,
             signed,
             subject: subject.clone(),
             serial: content(serial)?,
@@ -168,16 +208,17 @@ impl Certificate {
             alt_names: Vec::new(),
             extensions: Vec::new(),
         };
-        let extensions = rest
-            .iter()
-            .find(|field| field.starts_with(&[CERTIFICATE_EXTENSIONS]))
-            .and_then(|field| members(members(field)?.first()?));
-        for extension in extensions.unwrap_or_default() {
-            let parts = members(&extension)?;
-            let (oid, value) = (oid(parts.first()?)?, content(parts.last()?)?);
+        for (oid, value) in extensions(rest, CERTIFICATE_EXTENSIONS)? {
             if oid == oids::ALT_NAMES {
                 certificate.alt_names =
                     members(&value)?.iter().filter_map(|name| alt_name(name)).collect();
+            } else if oid == oids::KEY_USAGE {
+                let usage = bits(&value).and_then(|bits| bits.first().copied());
+                certificate.may_sign_crls = usage.is_some_and(|usage| usage & SIGNS_CRLS != 0);
+            } else if oid == oids::PURPOSES {
+                let is_serving =
+                    |it: &Der| self::oid(it).is_some_and(|it| it == oids::SERVER_PURPOSE);
+                certificate.may_serve = members(&value).unwrap_or_default().iter().any(is_serving);
             } else if oid.starts_with(oids::PUPPET) {
                 certificate
                     .extensions
@@ -193,6 +234,10 @@ impl Certificate {
 
     pub fn is_root(&self) -> bool {
         self.subject == self.signed.issuer
+    }
+
+    pub(super) fn names_as_issuer(&self, signer: &Self) -> bool {
+        self.signed.issuer == signer.subject
     }
 
     pub fn is_issued_by(&self, signer: &Self) -> bool {
@@ -221,9 +266,13 @@ fn alt_name(der: &[u8]) -> Option<String> {
     Some(format!("IP:{address}"))
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Crl {
-    signed: Signed,
+    pub(super) signed: Signed,
+    /// It has no extensions, as none of version 1 has.
+    pub(super) is_plain: bool,
+    /// It may cover only some of its CA's certificates.
+    pub(super) is_partial: bool,
     pub this_update: Timestamp,
     pub next_update: Option<Timestamp>,
     revoked: Der,
@@ -242,8 +291,17 @@ impl Crl {
         let [_algorithm, _issuer, this_update, rest @ ..] = &fields[..] else { return None };
         let revoked =
             rest.iter().find(|field| field.starts_with(&[SEQUENCE])).cloned().unwrap_or_default();
+        let extensions = extensions(rest, CRL_EXTENSIONS)?;
+        // rustls reads the others, and refuses a damaged list.
+        if extensions.is_empty() && !revoked.is_empty() {
+            members(&revoked)?.iter().try_for_each(|entry| serial_in(entry).map(drop))?;
+        }
         Some(Self {
             signed,
+            is_plain: extensions.is_empty(),
+            is_partial: extensions
+                .iter()
+                .any(|(oid, _)| oid == oids::CRL_SCOPE || oid == oids::DELTA_CRL),
             this_update: time(this_update)?,
             next_update: rest.first().and_then(|field| time(field)),
             revoked,
@@ -252,6 +310,10 @@ impl Crl {
 
     pub fn der(&self) -> CertificateRevocationListDer<'static> {
         self.signed.der.clone().into()
+    }
+
+    pub(super) fn names_as_issuer(&self, signer: &Certificate) -> bool {
+        self.signed.issuer == signer.subject
     }
 
     pub fn is_issued_by(&self, signer: &Certificate) -> bool {
@@ -263,14 +325,14 @@ impl Crl {
     }
 
     pub fn revokes(&self, certificate: &Certificate) -> bool {
-        let is_listed = |entry: &Der| {
-            members(entry)
-                .and_then(|parts| content(parts.first()?))
-                .is_some_and(|serial| serial == certificate.serial)
-        };
+        let is_listed = |entry: &Der| serial_in(entry).is_some_and(|it| it == certificate.serial);
         self.signed.issuer == certificate.signed.issuer
             && members(&self.revoked).unwrap_or_default().iter().any(is_listed)
     }
+}
+
+fn serial_in(entry: &[u8]) -> Option<Vec<u8>> {
+    content(members(entry)?.first()?)
 }
 
 #[cfg(test)]
@@ -289,7 +351,12 @@ mod tests {
         );
         crate::base::chance::fuzz(&[sample], |der| {
             let _ = (
-                Certificate::parse(der.to_vec()).map(|it| it.is_issued_by(&it)),
+                Certificate::parse(der.to_vec()).map(|it| {
+                    (
+                        super::super::algorithms::in_key(&it, ""),
+                        super::super::algorithms::in_chain(&it, "", std::slice::from_ref(&it)),
+                    )
+                }),
                 Crl::parse(der.to_vec()),
             );
         });
