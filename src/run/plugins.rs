@@ -6,13 +6,13 @@ use std::path::Path;
 use std::rc::Rc;
 
 use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
-use crate::catalog::{Declaration, Inlined};
+use crate::catalog::{Declaration, FileMetadata, Inlined, RemoteKind};
 use crate::client::{Client, Server};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::resource::Host;
 use crate::ruby::{PluginSync, Site};
 use crate::settings::Settings;
-use crate::sources::{FileServer, Recursion, SourceQuery};
+use crate::sources::{Checksum, FileServer, Recursion, SourceQuery};
 use crate::sys::files::{HAS_OWNERS, PERMISSIONS, PermissionModel};
 use crate::sys::{accounts, wait};
 use crate::value::Value;
@@ -62,6 +62,14 @@ pub(super) fn sync(settings: &Settings, server: &Server, mount: Mount) -> Result
     if listing.len() <= 1 && is_empty(directory) {
         return Ok(true);
     }
+    // The file type would go by a time, and so take whatever arrived.
+    if let Some(entry) = listing.iter().find(|it| it.kind == RemoteKind::File && !has_digest(it)) {
+        fail!(
+            "Failed to retrieve {}: the server gave no checksum to check {:?} against",
+            mount.name(),
+            entry.relative_path.as_deref().unwrap_or_default()
+        );
+    }
     // What root will run must be writable by nobody else, whatever its mode on the server.
     for entry in &mut listing {
         entry.mode = entry.mode.map(|mode| mode & 0o755);
@@ -104,6 +112,11 @@ pub(super) fn later(site: &Site, server: &Server) -> Option<PluginSync> {
             synced => synced,
         }
     }))
+}
+
+fn has_digest(entry: &FileMetadata) -> bool {
+    let sum = entry.checksum.as_ref().and_then(|checksum| checksum.value.as_deref());
+    matches!(sum.and_then(Checksum::split), Some((Checksum::Whole(_), _)))
 }
 
 fn is_empty(directory: &Path) -> bool {

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
+use crate::base::error::{Result, fail};
 use crate::base::text::MIB;
 use crate::catalog::{FileMetadata, RemoteKind};
 use crate::facts::stand_ins::{self, StandIn};
 use crate::settings::Settings;
-use crate::sources::{FileServer, Recursion, SourceQuery};
+use crate::sources::{Checksum, FileServer, Recursion, SourceQuery};
 use crate::sys;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -69,12 +69,25 @@ pub fn on_server(
             files.push(file.clone());
             continue;
         }
-        let mut ruby = Vec::new();
-        server.download(&format!("{}/facter/{name}", settings.pluginsource), None, &mut ruby)?;
+        let source = format!("{}/facter/{name}", settings.pluginsource);
+        let ruby = download(server, &source, checksum.as_deref().unwrap_or_default())?;
         files.push(FactFile::read(name, checksum, &ruby));
     }
     files.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(Some(files))
+}
+
+/// What is made of the content is remembered under its checksum, so the two must agree.
+fn download(server: &dyn FileServer, source: &str, listed: &str) -> Result<Vec<u8>> {
+    let Some((checksum @ Checksum::Whole(_), _)) = Checksum::split(listed) else {
+        fail!("The server gave no checksum that poppet knows for {source}");
+    };
+    let mut ruby = Vec::new();
+    server.download(source, None, &mut ruby)?;
+    if !checksum.of_bytes(&ruby).text.eq_ignore_ascii_case(listed) {
+        fail!("What arrived for {source} does not match the server's checksum");
+    }
+    Ok(ruby)
 }
 
 fn name_in_listing(entry: &FileMetadata) -> Option<&str> {
