@@ -1,6 +1,6 @@
 //! Catalogs, facts and reports.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use super::{Client, ServerPool, request};
 use crate::base::error::{Error, Result};
@@ -24,13 +24,8 @@ pub struct Server<'a> {
     pub code_id: Option<String>,
     /// Where another server may be found to take over the run.
     pool: Option<&'a ServerPool<'a>>,
-    /// How it last failed to answer.
-    pub(super) outage: RefCell<Option<Outage>>,
-}
-
-pub(super) struct Outage {
-    pub cause: Error,
-    pub was_slow: bool,
+    /// Whether it has failed to answer for a file.
+    pub(super) was_lost: Cell<bool>,
 }
 
 pub struct CatalogRequest<'a> {
@@ -67,7 +62,7 @@ impl<'a> Server<'a> {
             environment: environment.to_owned(),
             code_id: None,
             pool: None,
-            outage: RefCell::default(),
+            was_lost: Cell::new(false),
         }
     }
 
@@ -109,7 +104,7 @@ impl<'a> Server<'a> {
     /// an empty one.
     pub fn catalog(&self, asked: &CatalogRequest) -> Result<(CompiledCatalog, Vec<u8>)> {
         let settings = self.client.settings;
-        let checksums = format!("{}.sha256.sha384.sha512.md5", settings.digest_algorithm.name());
+        let checksums = settings.checksum_types().join(".");
         let body = form(&[
             ("facts_format", "application/json"),
             // The server unescapes this field a second time.
@@ -147,20 +142,20 @@ impl<'a> Server<'a> {
     }
 
     pub fn put_facts(&self, node: &str, facts: &Value) -> Result<()> {
-        self.put(
-            &format!("facts/{node}"),
-            "submit facts to",
-            facts_document(node, facts)?.as_bytes(),
-        )
+        let request = self.put(&format!("facts/{node}"), "submit facts to")?;
+        self.send_json(request, facts_document(node, facts)?.as_bytes())
     }
 
     pub fn put_report(&self, report: &Report) -> Result<()> {
-        self.put(&format!("report/{}", report.host), "send report to", &serde_json::to_vec(report)?)
+        let request = self.put(&format!("report/{}", report.host), "send report to")?;
+        self.send_json(request.once_only(), &serde_json::to_vec(report)?)
     }
 
-    fn put(&self, key: &str, purpose: &str, json: &[u8]) -> Result<()> {
-        let request =
-            self.request("PUT", &self.address.clone()?, key, &[], purpose).header("Accept", JSON);
+    fn put<'b>(&self, key: &str, purpose: &str) -> Result<Request<'b>> {
+        Ok(self.request("PUT", &self.address.clone()?, key, &[], purpose).header("Accept", JSON))
+    }
+
+    fn send_json<'b>(&self, request: Request<'b>, json: &'b [u8]) -> Result<()> {
         self.client
             .api()?
             .send(request.body("application/json", Body::Bytes(json)))?

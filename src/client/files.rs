@@ -1,27 +1,29 @@
 //! Files from the server, from its filebucket and from the web.
 
+use std::fs::File;
 use std::io::{Read, Write};
-use std::time::{Duration, Instant};
+use std::rc::Rc;
 
-use super::api::{JSON, Outage, Server};
+use super::api::{JSON, Server};
+use super::upload::Upload;
 use super::{Client, ssldir};
 use crate::base::error::{Doing, Error, ErrorKind, Result, error};
-use crate::base::text::{percent_decode, percent_encode};
+use crate::base::text::percent_decode;
 use crate::catalog::{self, FileMetadata, decode_reply};
-use crate::http::{self, Body, Http, Proxies, REPLY_LIMIT, Reply, Request};
+use crate::http::{self, Body, Errand, Http, Proxies, REPLY_LIMIT, Reply, Request};
 use crate::pki;
 use crate::settings::{Address, Endpoint, Kind};
 use crate::sources::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
 use crate::sys;
 
 const BINARY: &str = "application/octet-stream";
-/// A server that took this long to fail is not asked again for each of a thousand files.
-const SLOW_FAILURE: Duration = Duration::from_secs(5);
 
 /// The server that a `puppet:` URL names, if any, and its path.
 fn split_source(source: &str) -> Result<(Option<Endpoint>, &str)> {
-    let rest =
-        source.strip_prefix("puppet:").ok_or_else(|| error!("{source} is not a puppet: URL"))?;
+    let (_, rest) = source
+        .split_once(':')
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("puppet"))
+        .ok_or_else(|| error!("{source} is not a puppet: URL"))?;
     let (host, path) = rest
         .strip_prefix("//")
         .map_or(("", rest), |rest| rest.split_once('/').unwrap_or((rest, "")));
@@ -36,6 +38,12 @@ fn without_failover(cause: Error) -> Error {
     if cause.kind() == ErrorKind::ServerLost { Error::new(cause.to_string()) } else { cause }
 }
 
+fn fetch(http: &Http, request: Request, into: &mut dyn Write) -> Result<()> {
+    http.send(request.header("Accept", BINARY).errand(Errand::FileContent))?
+        .success()?
+        .copy_to(into)
+}
+
 impl Server<'_> {
     /// Runs an exchange with the named server, or else with the run's own.
     fn with<T>(
@@ -44,21 +52,19 @@ impl Server<'_> {
         exchange: impl FnOnce(&Http, &Address) -> Result<T>,
     ) -> Result<T> {
         let own = self.address.as_ref();
-        let is_own = |named: &&Endpoint| own.is_ok_and(|own| named.or_port(own.port) == *own);
+        let is_own = |named: &&Endpoint| {
+            own.is_ok_and(|own| {
+                named.host.eq_ignore_ascii_case(&own.host)
+                    && named.port.is_none_or(|port| port == own.port)
+            })
+        };
         if let Some(other) = named.filter(|named| !is_own(named)) {
             return exchange(self.client.api()?, &other.or_port(self.client.settings.serverport))
                 .map_err(without_failover);
         }
-        if let Some(Outage { cause, was_slow: true }) = &*self.outage.borrow() {
-            let reword = |cause| format!("The server was lost earlier in this run. {cause}");
-            return Err(cause.clone().reworded(reword));
-        }
-        let started = Instant::now();
         match own.map_err(Clone::clone).and_then(|own| exchange(self.client.api()?, own)) {
             Err(cause) if cause.kind() == ErrorKind::ServerLost => {
-                let was_slow = started.elapsed() > SLOW_FAILURE;
-                let outage = Outage { cause: without_failover(cause.clone()), was_slow };
-                self.outage.replace(Some(outage));
+                self.was_lost.set(true);
                 if self.can_fail_over(&cause) { Err(cause) } else { Err(without_failover(cause)) }
             }
             result => result,
@@ -90,7 +96,8 @@ impl Server<'_> {
                 &parameters,
                 format!("look up {} on", query.source),
             );
-            let reply = http.send(request.header("Accept", JSON))?.found()?;
+            let reply =
+                http.send(request.header("Accept", JSON).errand(Errand::FileLookup))?.found()?;
             reply
                 .map(|reply| reply.decoded(catalog::SIZE_LIMIT, |bytes| decode_reply(&bytes)))
                 .transpose()
@@ -100,7 +107,7 @@ impl Server<'_> {
 
 impl FileServer for Server<'_> {
     fn was_lost(&self) -> bool {
-        self.outage.borrow().is_some()
+        self.was_lost.get()
     }
 
     fn metadata(&self, query: SourceQuery) -> Result<Option<FileMetadata>> {
@@ -144,15 +151,19 @@ impl FileServer for Server<'_> {
                 query,
                 format!("download {source} from"),
             );
-            http.send(request.header("Accept", BINARY))?.success()?.copy_to(into)
+            fetch(http, request, into)
         })
     }
 
     fn web(&self, asked: WebRequest, into: Option<&mut dyn Write>) -> Result<WebReply> {
         let (url, userinfo) = split_userinfo(asked.url);
-        let shown = url.split('?').next().unwrap_or_default();
-        let method = if into.is_some() { "GET" } else { "HEAD" };
-        let mut request = Request::new(method, escape_url(&url), format!("download {shown} from"))
+        let (method, errand) = match into {
+            Some(_) => ("GET", Errand::FileContent),
+            None => ("HEAD", Errand::FileLookup),
+        };
+        // The caller names the source, since it knows whether that is a secret.
+        let mut request = Request::new(method, http::escape_url(&url), "download from")
+            .errand(errand)
             .header("Accept-Encoding", "identity");
         request.headers.extend(
             userinfo.map(|userinfo| ("Authorization".into(), http::basic_credentials(userinfo))),
@@ -166,17 +177,7 @@ impl FileServer for Server<'_> {
                 .map_or(Ok(()), |into| reply.copy_to(into))
                 .map(|()| summary)
         };
-        let client = self.client;
-        let reply = match asked.proxy {
-            Some(proxy) => client.connect_to_web(Proxies::always(proxy))?.send(request),
-            None => client
-                .web
-                .get_or_init(|| client.connect_to_web(Proxies::from_settings(client.settings)))
-                .as_ref()
-                .map_err(Clone::clone)?
-                .send(request),
-        };
-        reply.and_then(finish).map_err(without_failover)
+        self.client.web(asked.proxy)?.send(request).and_then(finish).map_err(without_failover)
     }
 
     fn back_up(
@@ -184,8 +185,9 @@ impl FileServer for Server<'_> {
         server: Option<&Endpoint>,
         key: &str,
         length: u64,
-        content: &mut dyn Read,
+        content: &File,
     ) -> Result<()> {
+        let open = || Ok(Box::new(Upload::new(key, content, length)?) as Box<dyn Read>);
         self.with(server, |http, at| {
             let request = |method| {
                 self.request(
@@ -197,11 +199,13 @@ impl FileServer for Server<'_> {
                 )
                 .header("Accept", BINARY)
             };
-            let stored = http.send(request("HEAD"))?.found()?;
-            let reply = stored.map_or_else(
-                || http.send(request("PUT").body(BINARY, Body::Stream(length, content)))?.success(),
-                Ok,
-            )?;
+            let reply = match http.send(request("HEAD").errand(Errand::FileLookup))?.found()? {
+                Some(stored) => stored,
+                None => {
+                    let put = request("PUT").body(BINARY, Body::Stream(length, &open));
+                    http.send(put.errand(Errand::FileContent))?.success()?
+                }
+            };
             reply.bytes(REPLY_LIMIT).map(drop)
         })
     }
@@ -215,13 +219,28 @@ impl FileServer for Server<'_> {
                 &[],
                 format!("retrieve {key} from the filebucket at"),
             );
-            http.send(request.header("Accept", BINARY))?.success()?.copy_to(into)
+            fetch(http, request, into)
         })
     }
 }
 
 impl Client<'_> {
-    fn connect_to_web(&self, proxies: Result<Proxies>) -> Result<Http> {
+    /// It is kept, for its connections and for what it knows of hosts that have failed.
+    fn web(&self, proxy: Option<&str>) -> Result<Rc<Http>> {
+        let mut known = self.web.borrow_mut();
+        if let Some((_, http)) = known.iter().find(|(its, _)| its.as_deref() == proxy) {
+            return Ok(http.clone());
+        }
+        let proxies = match proxy {
+            Some(url) => Proxies::always(url)?,
+            None => Proxies::from_settings(self.settings)?,
+        };
+        let http = Rc::new(self.connect_to_web(proxies)?);
+        known.push((proxy.map(str::to_owned), http.clone()));
+        Ok(http)
+    }
+
+    fn connect_to_web(&self, proxies: Proxies) -> Result<Http> {
         let settings = self.settings;
         let read = |path: &std::path::PathBuf| {
             let pem = sys::read_optional(path, REPLY_LIMIT)?.ok_or_else(|| {
@@ -237,7 +256,7 @@ impl Client<'_> {
         let extra = settings.ssl_trust_store.as_ref().map(read).transpose()?.unwrap_or_default();
         let own = ssldir::credentials(settings).ok();
         let tls = pki::web(own.as_ref().map(|own| (&own.trust, &own.identity)), &extra)?;
-        Ok(Http::new(settings, tls, proxies?, pki::Peer::Web))
+        Ok(Http::new(settings, tls, proxies, pki::Peer::Web))
     }
 }
 
@@ -248,9 +267,4 @@ fn split_userinfo(url: &str) -> (String, Option<&str>) {
         Some(at) => (format!("{scheme}://{}", &rest[at + 1..]), Some(&rest[..at])),
         None => (url.to_owned(), None),
     }
-}
-
-/// Escapes what cannot stand in a URL, and leaves what is escaped already.
-fn escape_url(url: &str) -> String {
-    percent_encode(url, ":/?#[]@!$&'()*+,;=%")
 }

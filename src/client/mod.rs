@@ -12,8 +12,10 @@ mod files;
 mod pool;
 mod refresh;
 pub mod ssldir;
+mod upload;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 pub use api::{CatalogRequest, Server};
 pub use enrol::{Enrolment, ask_for_certificate, next_asking, wait_for_certificate};
@@ -30,12 +32,13 @@ use crate::settings::{Address, PUPPET_VERSION, Settings};
 pub struct Client<'a> {
     settings: &'a Settings,
     api: OnceCell<Result<Http>>,
-    web: OnceCell<Result<Http>>,
+    /// By the proxy that a resource names, if any.
+    web: RefCell<Vec<(Option<String>, Rc<Http>)>>,
 }
 
 impl<'a> Client<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, api: OnceCell::new(), web: OnceCell::new() }
+        Self { settings, api: OnceCell::new(), web: RefCell::default() }
     }
 
     /// For when the ssldir has been read already.

@@ -3,48 +3,64 @@
 //! An error's kind is [`ErrorKind::ServerLost`] if another server might do better, and failover
 //! depends on that. A signal can end every wait, and a reply is read into memory only up to a
 //! limit that the caller gives. ureq speaks the protocol, over the connections of `transport`.
+//!
+//! A URL may be a secret. Nothing here shows a user, a password, a query, a web server's path or
+//! more of a redirect's target than its host and port.
 
+mod link;
+mod outage;
 mod proxy;
+mod redirect;
+mod reply;
 mod transport;
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
+use link::{Exchange, Link};
+pub use outage::Errand;
+use outage::Outages;
 pub use proxy::{Proxies, basic_credentials};
-use transport::{Deadline, Dialer, Filler, NoLookup};
+pub use redirect::escape_url;
+use reply::Call;
+pub use reply::Reply;
+use transport::{Dialer, NoLookup, address_of};
 use ureq::http::{self, Uri};
 use ureq::{Agent, SendBody};
 
-use crate::base::error::{Error, ErrorKind, Result, error};
-use crate::base::text::MIB;
-use crate::base::time::Timestamp;
+use crate::base::error::{Doing, Error, ErrorKind, Result, error, fail};
+use crate::base::text::{MIB, percent_decode};
 use crate::log;
-use crate::pki::{self, Peer};
+use crate::pki::Peer;
 use crate::settings::Settings;
 use crate::sys::wait;
-use crate::value::{self, Value};
 
 /// For a reply that is no catalog or file.
 pub const REPLY_LIMIT: u64 = 16 * MIB;
 const MOST_RETRIES: u32 = 10;
-/// Well under the 30 seconds after which Jetty by default closes an idle connection, so that no
-/// request is sent just as it does.
-const LONGEST_IDLE: Duration = Duration::from_secs(20);
+const MOST_REDIRECTS: u32 = 10;
+/// A connection that was silent for longer may have been forgotten by a firewall, without a word.
+const SURELY_ALIVE: Duration = Duration::from_secs(1);
+/// How long such a connection has to begin a reply, before a new one is tried.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(5);
 
 pub struct Http {
     agent: Agent,
     peer: Peer,
-    deadline: Deadline,
-    filler: Filler,
+    link: Link,
+    outages: Outages,
+    longest_idle: Duration,
     longest_retry: Duration,
+    is_location_trusted: bool,
     level: log::Level,
 }
 
 pub enum Body<'a> {
     None,
     Bytes(&'a [u8]),
-    Stream(u64, &'a mut dyn Read),
+    /// A length, and a way to read that much from the start, for each time that it is sent.
+    Stream(u64, &'a dyn Fn() -> Result<Box<dyn Read + 'a>>),
 }
 
 pub struct Request<'a> {
@@ -54,8 +70,11 @@ pub struct Request<'a> {
     pub url: String,
     pub headers: Vec<(String, String)>,
     pub body: Body<'a>,
-    /// For the whole exchange. A request with a limit is not repeated.
+    /// For the whole exchange. With one, a `Retry-After` is not waited out.
     pub limit: Option<Duration>,
+    pub errand: Errand,
+    /// It is never sent again if it may have arrived.
+    pub is_once_only: bool,
 }
 
 impl<'a> Request<'a> {
@@ -67,6 +86,8 @@ impl<'a> Request<'a> {
             headers: Vec::new(),
             body: Body::None,
             limit: None,
+            errand: Errand::Run,
+            is_once_only: false,
         }
     }
 
@@ -82,15 +103,17 @@ impl<'a> Request<'a> {
     pub fn within(self, limit: Option<Duration>) -> Self {
         Self { limit, ..self }
     }
+
+    pub fn errand(self, errand: Errand) -> Self {
+        Self { errand, ..self }
+    }
+
+    pub fn once_only(self) -> Self {
+        Self { is_once_only: true, ..self }
+    }
 }
 
-pub struct Reply {
-    response: http::Response<ureq::Body>,
-    /// The start of any error about it.
-    context: String,
-    peer: Peer,
-    filler: Filler,
-}
+type Response = Result<http::Response<ureq::Body>, ureq::Error>;
 
 impl Http {
     pub fn new(
@@ -104,68 +127,104 @@ impl Http {
             .https_only(peer == Peer::Puppet)
             .proxy(None)
             .user_agent(&settings.http_user_agent)
-            .redirect_auth_headers(ureq::config::RedirectAuthHeaders::SameHost)
-            .max_idle_age(LONGEST_IDLE);
-        let (deadline, filler) = (Deadline::default(), Filler::default());
-        let (connect_timeout, read_timeout) =
-            (settings.http_connect_timeout.nonzero(), settings.http_read_timeout.nonzero());
+            .max_redirects(0)
+            .max_idle_connections_per_host(1)
+            .max_idle_age(settings.http_keepalive_timeout);
+        let link = Link::default();
         let dialer = Dialer {
             tls,
+            peer,
             proxies,
-            connect_timeout,
-            read_timeout,
-            deadline: deadline.clone(),
-            filler: filler.clone(),
+            connect_timeout: settings.http_connect_timeout.nonzero(),
+            read_timeout: settings.http_read_timeout.nonzero(),
+            link: link.clone(),
         };
         Self {
             agent: Agent::with_parts(config.build(), dialer, NoLookup),
             peer,
-            deadline,
-            filler,
+            link,
+            outages: Outages::default(),
+            longest_idle: settings.http_keepalive_timeout,
             longest_retry: settings.runinterval,
+            is_location_trusted: settings.location_trusted,
             level: if settings.http_debug { log::Level::Notice } else { log::Level::Debug },
         }
     }
 
-    /// Any status is `Ok`. A busy server's `Retry-After` is waited out first.
+    /// Any status is `Ok`. Redirects are followed, and a busy server's `Retry-After` is waited out.
     pub fn send(&self, mut request: Request) -> Result<Reply> {
-        let uri: Uri = request
-            .url
-            .parse()
-            .map_err(|cause| error!("Could not {} that address: {cause}", request.purpose))?;
-        let address = transport::address_of(&uri);
-        let context = format!("Could not {} {address}", request.purpose);
-        self.deadline.set(request.limit.and_then(wait::after));
+        let mut uri = redirect::parse_url(&request.url)
+            .doing(|| format!("Could not {} that address", request.purpose))?;
+        let start = format!("Could not {} {}", request.purpose, address_of(&uri));
+        let mut context = start.clone();
+        self.link.get().deadline = request.limit.and_then(wait::after);
+        for redirects in 0..=MOST_REDIRECTS {
+            let reply = self.ask_until_ready(&uri, &request, &context, redirects > 0)?;
+            if !redirect::is_followed(reply.status(), request.method) {
+                return Ok(reply);
+            }
+            let target = self
+                .target_of(&reply, &uri)
+                .doing(|| format!("{context}: its redirect ({}) leads nowhere", reply.status()))?;
+            reply.discard()?;
+            request.headers.retain(|(name, _)| {
+                redirect::may_follow(name, &uri, &target, self.is_location_trusted)
+            });
+            context = format!("{start} (redirected to {})", address_of(&target));
+            uri = target;
+        }
+        fail!("{start}: too many redirects; the limit is {MOST_REDIRECTS}")
+    }
+
+    fn target_of(&self, reply: &Reply, from: &Uri) -> Result<Uri> {
+        let Some(location) = reply.header("location") else { fail!("it has no Location") };
+        let target = redirect::target(from, location)?;
+        if self.peer == Peer::Puppet && target.scheme_str() != Some("https") {
+            fail!("it names plain http, and a Puppet server is only ever asked over https");
+        }
+        Ok(target)
+    }
+
+    fn ask_until_ready(
+        &self,
+        uri: &Uri,
+        request: &Request,
+        context: &str,
+        is_redirected: bool,
+    ) -> Result<Reply> {
+        let address = address_of(uri);
+        let visit = self
+            .outages
+            .visit(&address, request.errand)
+            .map_err(|why| Error::of(ErrorKind::ServerLost, format!("{context}: {why}")))?;
+        let mut call = Call { context: context.to_owned(), peer: self.peer, visit };
+        // Spelled as in the manifest, which is how the log knows a Sensitive one.
+        let shown_path = if self.peer == Peer::Puppet && !is_redirected {
+            unescaped_path(uri)
+        } else {
+            "/...".into()
+        };
         let mut retries = 0;
         loop {
-            let response = self
-                .exchange(&uri, &mut request)
-                .map_err(|cause| failure(&context, self.peer, cause))?;
-            let reply = Reply {
-                response,
-                context: context.clone(),
-                peer: self.peer,
-                filler: self.filler.clone(),
-            };
+            let response = self.ask(uri, request, &mut call)?;
+            let status = response.status();
             log::at(
                 self.level,
-                format_args!(
-                    "HTTP {} {address}{} returned {}",
-                    request.method,
-                    uri.path(),
-                    reply.response.status()
-                ),
+                format_args!("HTTP {} {address}{shown_path} returned {status}", request.method),
             );
-            let can_repeat = retries < MOST_RETRIES
-                && request.limit.is_none()
-                && !matches!(request.body, Body::Stream(..));
-            let delay = match reply.retry_after() {
-                Some(delay) if can_repeat => delay.min(self.longest_retry),
-                _ => return Ok(reply),
+            let (asked, shown_path, link) = (uri.clone(), shown_path.clone(), self.link.clone());
+            let mut reply = Reply { response, call, asked, shown_path, link };
+            let can_wait = retries < MOST_RETRIES && request.limit.is_none();
+            let Some(delay) = reply.retry_after().filter(|_| can_wait) else {
+                if reply.is_outage() {
+                    reply.call.visit.fail(&format!("it answered {status}"));
+                }
+                return Ok(reply);
             };
+            call = reply.call;
+            let delay = delay.min(self.longest_retry);
             log::warning(format_args!(
-                "{address} is busy ({}); asking again in {} seconds",
-                reply.response.status(),
+                "{address} is busy ({status}); asking again in {} seconds",
                 delay.as_secs()
             ));
             wait::with_patience(wait::Patience::None, || wait::sleep(delay))
@@ -174,161 +233,88 @@ impl Http {
         }
     }
 
-    fn exchange(
+    /// Sends the request, on a new connection if the open one turns out to have died.
+    fn ask(
         &self,
         uri: &Uri,
-        request: &mut Request,
-    ) -> Result<http::Response<ureq::Body>, ureq::Error> {
-        self.filler.reset();
+        request: &Request,
+        call: &mut Call,
+    ) -> Result<http::Response<ureq::Body>> {
+        let silence = self.link.get().silence_of(&address_of(uri));
+        let is_doubtful =
+            silence.is_some_and(|silence| (SURELY_ALIVE..self.longest_idle).contains(&silence));
+        let mut plan = Exchange::default();
+        if is_doubtful && matches!(request.method, "GET" | "HEAD") {
+            plan.patience = Some(SIGN_OF_LIFE);
+        } else if is_doubtful {
+            // A catalog may be slow to come and a report must not go twice, so neither is the test.
+            self.test_connection(uri, request, call)?;
+        }
+        plan.must_dial = request.is_once_only && self.link.get().has_lost_one;
+        let (mut response, mut exchange) = self.exchange(uri, request, plan);
+        let is_spent = |exchange: Exchange| request.is_once_only && exchange.may_have_arrived();
+        if response.as_ref().is_err_and(|cause| has_died(cause, exchange)) && !is_spent(exchange) {
+            log::debug(format_args!("The connection to {} has died", address_of(uri)));
+            self.link.get().has_lost_one = true;
+            (response, exchange) = self.exchange(uri, request, Exchange::default());
+        }
+        response.map_err(|cause| match call.failure(cause) {
+            lost if lost.kind() == ErrorKind::ServerLost && is_spent(exchange) => {
+                error!("{lost}; it may have arrived, so it is not sent again")
+            }
+            other => other,
+        })
+    }
+
+    /// Leaves either a connection that has just answered, or none.
+    fn test_connection(&self, uri: &Uri, request: &Request, call: &mut Call) -> Result<()> {
+        let mut test = Request::new("GET", String::new(), "");
+        test.headers.clone_from(&request.headers);
+        test.headers.retain(|(name, _)| name != "Content-Type" && name != "Accept");
+        let status = redirect::target(uri, b"/status/v1/simple")?;
+        let plan = Exchange { patience: Some(SIGN_OF_LIFE), ..Exchange::default() };
+        match self.exchange(&status, &test, plan) {
+            (Ok(response), _) => {
+                let mut body = response.into_body().into_reader().take(MIB);
+                let _ = io::copy(&mut body, &mut io::sink());
+                Ok(())
+            }
+            (Err(cause), exchange) if has_died(&cause, exchange) => Ok(()),
+            (Err(cause), _) => Err(call.failure(cause)),
+        }
+    }
+
+    fn exchange(&self, uri: &Uri, request: &Request, plan: Exchange) -> (Response, Exchange) {
+        self.link.get().filler = 0;
+        self.link.get().exchange = plan;
+        let response = self.run(uri, request);
+        (response, self.link.get().exchange)
+    }
+
+    fn run(&self, uri: &Uri, request: &Request) -> Response {
         let mut builder = http::Request::builder().method(request.method).uri(uri);
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
         }
-        match &mut request.body {
+        match request.body {
             Body::None => self.agent.run(builder.body(())?),
-            Body::Bytes(bytes) => self.agent.run(builder.body(*bytes)?),
-            Body::Stream(length, reader) => self.agent.run(
-                builder
-                    .header("Content-Length", *length)
-                    .body(SendBody::from_reader(&mut **reader))?,
-            ),
-        }
-    }
-}
-
-fn failure(context: &str, peer: Peer, cause: ureq::Error) -> Error {
-    let cause = match cause {
-        ureq::Error::Io(cause) => cause,
-        ureq::Error::Decompress(_, cause) if cause.kind() != io::ErrorKind::InvalidInput => cause,
-        other => return error!("{context}: {other}"),
-    };
-    if let Some(tls) = cause.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
-        return error!("{context}: {}", pki::explain(tls, peer));
-    }
-    let cause = match cause.kind() {
-        io::ErrorKind::TimedOut => Error::new("it did not answer in time"),
-        io::ErrorKind::UnexpectedEof => Error::new("it closed the connection"),
-        _ => Error::from(cause),
-    };
-    let kind = match cause.kind() {
-        ErrorKind::Stopped => ErrorKind::Stopped,
-        _ => ErrorKind::ServerLost,
-    };
-    Error::of(kind, format!("{context}: {cause}"))
-}
-
-impl Reply {
-    pub fn status(&self) -> u16 {
-        self.response.status().as_u16()
-    }
-
-    pub fn headers(&self) -> Vec<(String, String)> {
-        self.response
-            .headers()
-            .iter()
-            .map(|(name, value)| {
-                (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
-            })
-            .collect()
-    }
-
-    fn retry_after(&self) -> Option<Duration> {
-        if !matches!(self.status(), 429 | 503) {
-            return None;
-        }
-        let value = self.response.headers().get("retry-after")?.to_str().ok()?;
-        if let Ok(seconds) = value.trim().parse() {
-            return Some(Duration::from_secs(seconds));
-        }
-        let seconds = Timestamp::parse_http(value)?.seconds - Timestamp::now().seconds;
-        Some(Duration::from_secs(seconds.try_into().unwrap_or(0)))
-    }
-
-    pub fn success(self) -> Result<Self> {
-        if self.response.status().is_success() { Ok(self) } else { Err(self.refusal()) }
-    }
-
-    /// `None` for a 404. Its body is read, so that the connection can be used again.
-    pub fn found(self) -> Result<Option<Self>> {
-        if self.status() == 404 {
-            self.bytes(REPLY_LIMIT).map(|_| None)
-        } else {
-            self.success().map(Some)
-        }
-    }
-
-    /// The error for a status that the caller did not want, with the server's own words if it has
-    /// any.
-    pub fn refusal(self) -> Error {
-        const LONGEST_QUOTE: usize = 4000;
-        let status = self.response.status();
-        let kind = if matches!(status.as_u16(), 502..=504) {
-            ErrorKind::ServerLost
-        } else {
-            ErrorKind::Failed
-        };
-        let start = format!("{}: Error {} on SERVER", self.context, status.as_u16());
-        let body = String::from_utf8_lossy(&self.bytes(MIB).unwrap_or_default()).into_owned();
-        let json: Value = value::from_json(&body).unwrap_or_default();
-        let mut words = json.get("message").as_str().unwrap_or(body.trim());
-        // A page of HTML would bury the rest of the log.
-        if words.is_empty() || words.starts_with('<') {
-            words = status.canonical_reason().unwrap_or("no reason given");
-        }
-        Error::of(kind, format!("{start}: {words:.LONGEST_QUOTE$}"))
-    }
-
-    /// The body, of at most `limit` bytes once unpacked.
-    pub fn bytes(self, limit: u64) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let content =
-            Content { reader: self.response.into_body().into_reader(), filler: self.filler };
-        content
-            .take(limit + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|cause| failure(&self.context, self.peer, cause.into()))?;
-        if bytes.len() as u64 > limit {
-            return Err(error!(
-                "{}: the reply is larger than the limit of {} MiB",
-                self.context,
-                limit / MIB
-            ));
-        }
-        Ok(bytes)
-    }
-
-    /// The body, as `decode` understands it.
-    pub fn decoded<T>(self, limit: u64, decode: impl FnOnce(Vec<u8>) -> Result<T>) -> Result<T> {
-        let context = self.context.clone();
-        decode(self.bytes(limit)?)
-            .map_err(|cause| error!("{context}: the reply cannot be used: {cause}"))
-    }
-
-    /// An error in writing stays our own, and is not taken for the server's.
-    pub fn copy_to(self, sink: &mut dyn Write) -> Result<()> {
-        let mut content =
-            Content { reader: self.response.into_body().into_reader(), filler: self.filler };
-        let mut buffer = vec![0; 64 << 10];
-        loop {
-            match content
-                .read(&mut buffer)
-                .map_err(|cause| failure(&self.context, self.peer, cause.into()))?
-            {
-                0 => return Ok(()),
-                count => sink.write_all(&buffer[..count])?,
+            Body::Bytes(bytes) => self.agent.run(builder.body(bytes)?),
+            Body::Stream(length, open) => {
+                let mut reader = open().map_err(io::Error::from)?;
+                let builder = builder.header("Content-Length", length);
+                self.agent.run(builder.body(SendBody::from_reader(&mut reader))?)
             }
         }
     }
 }
 
-struct Content {
-    reader: ureq::BodyReader<'static>,
-    filler: Filler,
+/// Whether the failure says only that an open connection was no good, and nothing of the host.
+fn has_died(cause: &ureq::Error, exchange: Exchange) -> bool {
+    let ureq::Error::Io(cause) = cause else { return false };
+    let has_had_its_time = cause.kind() == io::ErrorKind::TimedOut && exchange.patience.is_none();
+    exchange.is_in_doubt() && !transport::is_our_own(cause) && !has_had_its_time
 }
 
-impl Read for Content {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.filler.reset();
-        self.reader.read(buffer)
-    }
+fn unescaped_path(uri: &Uri) -> String {
+    String::from_utf8_lossy(&percent_decode(uri.path())).into_owned()
 }

@@ -35,8 +35,12 @@ pub fn basic_credentials(userinfo: &str) -> String {
 impl Proxy {
     /// The URL stays out of errors, since it may hold a password.
     fn from_url(url: &str) -> Result<Self> {
-        let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-        if scheme != "http" {
+        // What else comes before "://" is part of a password.
+        let (scheme, rest) = url
+            .split_once("://")
+            .filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+            .unwrap_or(("http", url));
+        if !scheme.eq_ignore_ascii_case("http") {
             fail!(
                 "the proxy is {scheme}://, and only http:// proxies are supported; change \
                  https_proxy, http_proxy or no_proxy"
@@ -98,7 +102,8 @@ fn variable(name: &str) -> Option<String> {
 }
 
 fn configured_url(settings: &Settings) -> Option<String> {
-    let host = settings.http_proxy_host.as_ref()?.trim_start_matches("http://");
+    let host = settings.http_proxy_host.as_ref()?.to_ascii_lowercase();
+    let host = host.trim_start_matches("http://");
     let address = Address { host: host.to_owned(), port: settings.http_proxy_port };
     let user = percent_encode(settings.http_proxy_user.as_deref().unwrap_or_default(), "");
     let password = percent_encode(settings.http_proxy_password.as_deref().unwrap_or_default(), "");
@@ -139,6 +144,7 @@ mod tests {
             ("example.test", "a.example.test", true),
             ("example.test", "badexample.test", false),
             ("*.example.test", "A.Example.test", true),
+            ("A.Test", "a.tesT", true),
             ("a.test:8140", "a.test", true),
             ("a.test:443", "a.test", false),
             ("*", "a.test", true),
@@ -155,7 +161,7 @@ mod tests {
 
     #[test]
     fn localhost_is_never_proxied() {
-        let proxies = Proxies::always("http://u:p%40@proxy.test:3128/").unwrap();
+        let proxies = Proxies::always("HTTP://u:p%40@proxy.test:3128/").unwrap();
         let through = |host: &str| {
             proxies
                 .choose(&Address { host: host.into(), port: 1 }, true)
@@ -165,6 +171,13 @@ mod tests {
             [through("localhost"), through("::1"), through("a.test")],
             [None, None, Some("Proxy-Authorization: Basic dTpwQA==\r\n")]
         );
+    }
+
+    #[test]
+    fn a_bad_proxy_url_keeps_its_password() {
+        for url in ["me:secret://x@a.test:x", "socks5://me:secret@a.test", "http://me:secret"] {
+            assert!(!Proxy::from_url(url).unwrap_err().to_string().contains("secret"), "{url}");
+        }
     }
 
     #[test]

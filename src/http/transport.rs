@@ -3,8 +3,7 @@
 
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
@@ -14,53 +13,15 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, LazyBuffers, NextTimeout, Transport,
 };
 
+use super::link::Link;
 use super::proxy::{Proxies, Proxy};
 use crate::base::error::Error;
-use crate::base::text::MIB;
+use crate::pki::{self, Peer};
 use crate::settings::Address;
 use crate::sys::net;
 use crate::sys::wait::{self, Watch};
 
 const BUFFER_SIZE: usize = 64 << 10;
-const FILLER_LIMIT: u64 = MIB;
-
-/// When the request in progress must be over, if it has such a limit. Pooled connections share it.
-#[derive(Clone, Debug, Default)]
-pub struct Deadline(Arc<Mutex<Option<Instant>>>);
-
-impl Deadline {
-    pub fn set(&self, deadline: Option<Instant>) {
-        if let Ok(mut slot) = self.0.lock() {
-            *slot = deadline;
-        }
-    }
-
-    fn or_after(&self, timeout: Option<Duration>) -> Option<Instant> {
-        wait::earliest([self.0.lock().ok().and_then(|slot| *slot), timeout.and_then(wait::after)])
-    }
-}
-
-/// The bytes received since any last came out as content. ureq would skip interim replies, chunk
-/// trailers and empty gzip members for ever. Pooled connections share it.
-#[derive(Clone, Debug, Default)]
-pub struct Filler(Arc<AtomicUsize>);
-
-impl Filler {
-    pub fn reset(&self) {
-        self.0.store(0, Ordering::Relaxed);
-    }
-
-    fn add(&self, amount: usize) -> io::Result<()> {
-        if self.0.fetch_add(amount, Ordering::Relaxed) as u64 > FILLER_LIMIT {
-            let excess = format!(
-                "it sent more than the limit of {} MiB with no content in it",
-                FILLER_LIMIT / MIB
-            );
-            return Err(io::Error::other(excess));
-        }
-        Ok(())
-    }
-}
 
 /// The dialer looks names up itself, because behind a proxy it must not.
 #[derive(Debug)]
@@ -80,17 +41,17 @@ impl Resolver for NoLookup {
 #[derive(Debug)]
 pub struct Dialer {
     pub tls: Arc<ClientConfig>,
+    pub peer: Peer,
     pub proxies: Proxies,
     pub connect_timeout: Option<Duration>,
     pub read_timeout: Option<Duration>,
-    pub deadline: Deadline,
-    pub filler: Filler,
+    pub link: Link,
 }
 
 pub fn address_of(uri: &Uri) -> Address {
     let usual_port = if uri.scheme_str() == Some("https") { 443 } else { 80 };
     Address {
-        host: uri.host().unwrap_or_default().trim_matches(['[', ']']).to_owned(),
+        host: uri.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase(),
         port: uri.port_u16().unwrap_or(usual_port),
     }
 }
@@ -103,35 +64,62 @@ impl Connector for Dialer {
         details: &ConnectionDetails,
         _: Option<()>,
     ) -> Result<Option<Connection>, ureq::Error> {
+        self.link.get().exchange.has_dialed = true;
         let (target, is_https) = (address_of(details.uri), details.needs_tls());
         let proxy = self.proxies.choose(&target, is_https).transpose().map_err(io::Error::from)?;
-        let mut socket = match proxy {
-            Some(proxy) => self.through(proxy, is_https.then_some(&target))?,
-            None => self.dial(&target)?,
+        let open = || match proxy {
+            Some(proxy) => self.through(proxy, is_https.then_some(&target)),
+            None => self.dial(&target),
         };
+        let mut socket = open()?;
         let stream = if is_https {
-            let name = target
-                .host
-                .clone()
-                .try_into()
-                .map_err(|_| io::Error::other("that is not a valid host name"))?;
-            let mut tls =
-                ClientConnection::new(self.tls.clone(), name).map_err(io::Error::other)?;
-            while tls.is_handshaking() {
-                tls.complete_io(&mut socket)?;
-            }
+            let tls = shake_hands(self.tls.clone(), &target, &mut socket).map_err(|cause| {
+                if !tls_error(&cause).is_some_and(pki::may_be_about_its_key) {
+                    return cause;
+                }
+                let inquire = || shake_hands(pki::inquiry(self.peer)?, &target, &mut open()?);
+                match inquire() {
+                    Err(truer) if tls_error(&truer).is_some_and(pki::is_about_an_algorithm) => {
+                        truer
+                    }
+                    _ => cause,
+                }
+            })?;
             socket.timeout = self.read_timeout;
             Stream::Tls(Box::new(StreamOwned::new(tls, socket)))
         } else {
             Stream::Plain(Socket { timeout: self.read_timeout, ..socket })
         };
-        let relay = match proxy {
-            Some(proxy) if !is_https => Some((target, proxy.clone())),
-            _ => None,
-        };
+        let relay = proxy.filter(|_| !is_https).cloned();
         let buffers = LazyBuffers::new(BUFFER_SIZE, BUFFER_SIZE);
-        Ok(Some(Connection { stream, relay, buffers, filler: self.filler.clone() }))
+        Ok(Some(Connection { stream, target, relay, buffers, link: self.link.clone() }))
     }
+}
+
+fn shake_hands(
+    config: Arc<ClientConfig>,
+    target: &Address,
+    socket: &mut Socket,
+) -> io::Result<ClientConnection> {
+    let name = target
+        .host
+        .clone()
+        .try_into()
+        .map_err(|_| io::Error::other("that is not a valid host name"))?;
+    let mut tls = ClientConnection::new(config, name).map_err(io::Error::other)?;
+    while tls.is_handshaking() {
+        tls.complete_io(socket)?;
+    }
+    Ok(tls)
+}
+
+pub fn tls_error(cause: &io::Error) -> Option<&rustls::Error> {
+    cause.get_ref()?.downcast_ref()
+}
+
+/// Such as a stop. It is no fault of the peer's, and keeps its kind.
+pub fn is_our_own(cause: &io::Error) -> bool {
+    cause.get_ref().is_some_and(|inner| inner.is::<Error>())
 }
 
 fn resolve(host: &str, port: u16, deadline: Option<Instant>) -> io::Result<Vec<SocketAddr>> {
@@ -139,12 +127,20 @@ fn resolve(host: &str, port: u16, deadline: Option<Instant>) -> io::Result<Vec<S
         return Ok(vec![(address, port).into()]);
     }
     let name = host.to_owned();
-    wait::in_background(move || (name, port).to_socket_addrs().map(Iterator::collect), deadline)?
+    let look_up = move || {
+        let mut found = Vec::new();
+        for spelling in net::spellings(&name) {
+            found.extend((spelling, port).to_socket_addrs()?);
+        }
+        Ok(found)
+    };
+    wait::in_background(look_up, deadline)?
 }
 
 impl Dialer {
     fn dial(&self, address: &Address) -> io::Result<Socket> {
-        let deadline = self.deadline.or_after(self.connect_timeout);
+        let deadline =
+            wait::earliest([self.link.get().deadline, self.connect_timeout.and_then(wait::after)]);
         let candidates = resolve(&address.host, address.port, deadline)?;
         let mut failure = io::Error::other("the name has no address");
         for (index, candidate) in candidates.iter().enumerate() {
@@ -160,7 +156,7 @@ impl Dialer {
                     return Ok(Socket {
                         stream,
                         timeout: self.connect_timeout,
-                        deadline: self.deadline.clone(),
+                        link: self.link.clone(),
                     });
                 }
                 Err(error) if index == 0 || error.kind() == io::ErrorKind::ConnectionRefused => {
@@ -179,8 +175,7 @@ impl Dialer {
             None => Ok(socket),
         });
         opened.map_err(|cause| {
-            // An error of our own, such as a stop, is not the proxy's fault and keeps its kind.
-            if cause.get_ref().is_some_and(|inner| inner.is::<Error>()) {
+            if is_our_own(&cause) {
                 return cause;
             }
             io::Error::other(format!("the proxy {} failed: {}", proxy.address, Error::from(cause)))
@@ -213,7 +208,7 @@ struct Socket {
     stream: TcpStream,
     /// For each wait.
     timeout: Option<Duration>,
-    deadline: Deadline,
+    link: Link,
 }
 
 impl Socket {
@@ -222,18 +217,44 @@ impl Socket {
         watch: Watch,
         mut attempt: impl FnMut(&TcpStream) -> io::Result<usize>,
     ) -> io::Result<usize> {
+        let (deadline, exchange) = {
+            let shared = self.link.get();
+            (shared.deadline, shared.exchange)
+        };
+        let timeouts = [self.timeout, exchange.patience.filter(|_| exchange.is_in_doubt())];
+        let timeout = timeouts.into_iter().flatten().min();
         loop {
             // A peer that never pauses must not outlast a stop or a deadline either.
             wait::check_stop()?;
-            if wait::has_passed(self.deadline.or_after(None)) {
+            if wait::has_passed(deadline) {
                 return Err(io::ErrorKind::TimedOut.into());
             }
             match attempt(&self.stream) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    wait::until_ready(watch, self.deadline.or_after(self.timeout))?
-                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => wait::until_ready(
+                    watch,
+                    wait::earliest([deadline, timeout.and_then(wait::after)]),
+                )?,
                 result => return result,
             }
+        }
+    }
+
+    /// A peer may answer and hang up without reading all of a request, as one does that redirects
+    /// it. The rest is then dropped, and the next read tells what happened.
+    fn send(
+        &self,
+        length: usize,
+        attempt: impl FnMut(&TcpStream) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset};
+        match self.when_ready(Watch::writable(&self.stream), attempt) {
+            Err(cause)
+                if matches!(cause.kind(), BrokenPipe | ConnectionAborted | ConnectionReset) =>
+            {
+                self.link.get().exchange.was_cut_off = true;
+                Ok(length)
+            }
+            result => result,
         }
     }
 }
@@ -246,11 +267,13 @@ impl Read for Socket {
 
 impl Write for Socket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.when_ready(Watch::writable(&self.stream), |mut stream| stream.write(bytes))
+        self.send(bytes.len(), |mut stream| stream.write(bytes))
     }
 
     fn write_vectored(&mut self, parts: &[io::IoSlice<'_>]) -> io::Result<usize> {
-        self.when_ready(Watch::writable(&self.stream), |mut stream| stream.write_vectored(parts))
+        self.send(parts.iter().map(|part| part.len()).sum(), |mut stream| {
+            stream.write_vectored(parts)
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -267,10 +290,11 @@ enum Stream {
 #[derive(Debug)]
 pub struct Connection {
     stream: Stream,
-    /// The real target of plain HTTP that goes by a proxy.
-    relay: Option<(Address, Proxy)>,
+    target: Address,
+    /// The proxy that plain HTTP goes by.
+    relay: Option<Proxy>,
     buffers: LazyBuffers,
-    filler: Filler,
+    link: Link,
 }
 
 impl Transport for Connection {
@@ -285,7 +309,8 @@ impl Transport for Connection {
             (Stream::Plain(socket), None) => socket.write_all(bytes),
             // Plain HTTP is only ever a GET or a HEAD, so this is a whole head. A proxy wants the
             // full URL in it.
-            (Stream::Plain(socket), Some((target, proxy))) => {
+            (Stream::Plain(socket), Some(proxy)) => {
+                let target = &self.target;
                 let head =
                     String::from_utf8_lossy(bytes).replacen(" /", &format!(" http://{target}/"), 1);
                 socket.write_all(
@@ -296,17 +321,24 @@ impl Transport for Connection {
     }
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
+        self.link.get().exchange.is_written = true;
         let buffer = self.buffers.input_append_buf();
         let amount = match &mut self.stream {
             Stream::Plain(socket) => socket.read(buffer),
             Stream::Tls(stream) => stream.read(buffer),
         }?;
         self.buffers.input_appended(amount);
-        self.filler.add(amount)?;
+        if amount > 0 {
+            self.link.get().hear(&self.target, amount)?;
+        }
         Ok(amount > 0)
     }
 
     fn is_open(&mut self) -> bool {
+        let exchange = self.link.get().exchange;
+        if exchange.must_dial && !exchange.has_dialed {
+            return false;
+        }
         let socket = match &self.stream {
             Stream::Plain(socket) => socket,
             Stream::Tls(stream) => &stream.sock,

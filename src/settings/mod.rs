@@ -168,7 +168,6 @@ impl Settings {
 
     /// What the server may choose from for a static catalog, the best first. Unless the site has
     /// its own list, `digest_algorithm` leads.
-    #[allow(dead_code)]
     pub fn checksum_types(&self) -> Vec<&'static str> {
         let mut names: Vec<_> = self.supported_checksum_types.iter().map(|it| it.0).collect();
         if names.is_empty() || !self.is_given("supported_checksum_types") {

@@ -2,7 +2,8 @@
 //!
 //! Pass these errors on with `?` or `doing`, which keep their kind: failover depends on it.
 
-use std::io::{Read, Write};
+use std::fs::File;
+use std::io::Write;
 
 use crate::base::error::Result;
 use crate::catalog::FileMetadata;
@@ -83,7 +84,7 @@ pub trait FileServer {
         server: Option<&Endpoint>,
         key: &str,
         length: u64,
-        content: &mut dyn Read,
+        content: &File,
     ) -> Result<()>;
 
     /// Streams content from a remote filebucket. `key` is `ALGORITHM/DIGEST`.

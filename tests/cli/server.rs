@@ -129,11 +129,15 @@ impl PublicKeyData for RequestedKey {
 pub struct Asked {
     /// Such as `GET /puppet-ca/v1/certificate/ca`, with any query.
     pub line: String,
+    /// Whole lines, in lower case.
+    pub headers: Vec<String>,
     pub body: Vec<u8>,
 }
 
 /// A status, with any more header lines after it, and a body.
 pub type Answer = (&'static str, Vec<u8>);
+/// In place of a status: the request is read, and gets no answer.
+pub const HANG_UP: &str = "";
 type Override = Box<dyn FnMut(&Asked) -> Option<Answer> + Send>;
 
 #[derive(Default)]
@@ -256,8 +260,12 @@ pub fn converse(stream: impl Read + Write, mut answer: impl FnMut(Asked) -> Answ
             .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         stream.read_exact(&mut body).ok()?;
-        let (status, body) =
-            answer(Asked { line: head.first()?.trim_end_matches(" HTTP/1.1").to_owned(), body });
+        let line = head.first()?.trim_end_matches(" HTTP/1.1").to_owned();
+        let headers = head[1..].iter().map(|header| header.to_lowercase()).collect();
+        let (status, body) = answer(Asked { line, headers, body });
+        if status == HANG_UP {
+            return None;
+        }
         let sent = if head[0].starts_with("HEAD") { &[][..] } else { &body };
         stream
             .get_mut()

@@ -65,7 +65,7 @@ fn configured_domain() -> Option<String> {
 }
 
 fn canonical_name(host: &str) -> Option<String> {
-    let host = super::c_string(host).ok()?;
+    let host = super::c_string(super::net::spellings(host).first()?.as_str()).ok()?;
     // SAFETY: zeroes are valid hints; the answer is read only on success, and freed once.
     unsafe {
         let hints = libc::addrinfo {

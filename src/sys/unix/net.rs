@@ -1,7 +1,7 @@
-//! TCP that a signal or a deadline can interrupt.
+//! TCP that a signal or a deadline can interrupt, and the names of hosts.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{IpAddr, SocketAddr, TcpListener, TcpStream};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::time::Instant;
 
@@ -56,4 +56,39 @@ pub fn connect(address: SocketAddr, deadline: Option<Instant>) -> io::Result<Tcp
     stream.take_error()?.map_or(Ok(()), Err)?;
     stream.set_nodelay(true)?;
     Ok(stream)
+}
+
+/// The names to ask the resolver for. musl matches /etc/hosts letter for letter, so it is asked
+/// for a name as that file spells it.
+pub fn spellings(name: &str) -> Vec<String> {
+    let hosts = if cfg!(target_env = "musl") { std::fs::read("/etc/hosts").ok() } else { None };
+    spellings_in(&String::from_utf8_lossy(&hosts.unwrap_or_default()), name)
+}
+
+fn spellings_in(hosts: &str, name: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for line in hosts.lines() {
+        let mut words = line.split('#').next().unwrap_or_default().split_ascii_whitespace();
+        if words.next().is_none_or(|address| address.parse::<IpAddr>().is_err()) {
+            continue;
+        }
+        for word in words.filter(|word| word.eq_ignore_ascii_case(name)) {
+            if !found.iter().any(|known| known == word) {
+                found.push(word.to_owned());
+            }
+        }
+    }
+    if found.is_empty() { vec![name.to_owned()] } else { found }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_asked_for_as_the_hosts_file_spells_it() {
+        let hosts = "192.0.2.1\tPUPPET a # Other\n::1 b Puppet PUPPET\r\n#::2 puPPet\nx OTHER\n";
+        assert_eq!(spellings_in(hosts, "puppet"), ["PUPPET", "Puppet"]);
+        assert_eq!(spellings_in(hosts, "other"), ["other"]);
+    }
 }

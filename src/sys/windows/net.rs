@@ -52,3 +52,8 @@ pub fn connect(address: SocketAddr, deadline: Option<Instant>) -> io::Result<Tcp
     stream.set_nodelay(true)?;
     Ok(stream)
 }
+
+/// The names to ask the resolver for. This one ignores the case of letters by itself.
+pub fn spellings(name: &str) -> Vec<String> {
+    vec![name.to_owned()]
+}

@@ -80,7 +80,7 @@ impl Bucket {
         let Some(top) = self.top(cx) else {
             let key = format!("{}/{digest}{name}", algorithm.name());
             let server = self.endpoint(cx);
-            cx.host.files.back_up(server.as_ref(), &key, length, &mut file.take(length))?;
+            cx.host.files.back_up(server.as_ref(), &key, length, file)?;
             return Ok(digest);
         };
 
