@@ -61,7 +61,7 @@ fn check_one(
     rules: Rules,
     now: UnixTime,
 ) -> Result<(), rustls::Error> {
-    // One that covers only part of a CA's certificates is left to rustls, and vouches for none here.
+    // One that covers only part of a CA's certificates is left to rustls, and counts for none.
     let mut named = crls.iter().filter(|crl| crl.names_as_issuer(issuer) && !crl.is_partial);
     let Some(crl) = named.clone().find(|crl| crl.is_issued_by(issuer)) else {
         return match named.next() {

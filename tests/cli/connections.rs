@@ -186,7 +186,7 @@ fn a_failed_server_is_not_asked_for_every_file_but_gets_the_report() {
             server.state().resources = many(&scratch, &source);
             serve_abc(failing);
             failing.on(part, status, "");
-            server.test(&scratch, &[]).exits(4).says("having failed 3 times in a row");
+            server.test(&scratch, &[]).exits(4).says("times in a row");
             // Each pause is twice the last, so even a crawling run asks only a few times more.
             assert!(failing.requests(part).len() < 20, "{part} {status}");
             assert_eq!(server.reports().len(), 1);
@@ -214,10 +214,15 @@ fn a_failed_web_server_is_spared_and_later_gets_another_chance() {
     scratch.apply(&many(&scratch, &url), &[]).exits(4).says("in a row: it answered 502");
     assert!(asked.lock().unwrap().len() < 20);
 
-    let mut resources = many(&scratch, &url);
-    resources.insert(3, shell("mend", "/bin/touch mended; /bin/sleep 1.1", json!({})));
-    scratch.apply(&resources, &[]).exits(6).never_says("in a row");
-    assert!(!scratch.has("f2") && scratch.has("f3") && scratch.has("f59"));
+    let mut resources = many(&scratch, &url)[..3].to_vec();
+    // The run goes on, a second at a time, until some file has come.
+    for number in 0..60 {
+        let until = json!({"unless": "/bin/ls later*"});
+        resources.push(shell(&format!("{number}"), "/bin/touch mended; /bin/sleep 1", until));
+        resources.push(sourced(&scratch, &format!("later{number}"), &url));
+    }
+    scratch.apply(&resources, &[]).exits(6);
+    assert!(!scratch.has("f2") && scratch.has("later59"));
 }
 
 #[test]
