@@ -65,6 +65,22 @@ fn a_tool_that_must_finish_outlives_any_kill_and_keeps_no_lock() {
 }
 
 #[test]
+fn killing_the_agent_by_name_would_spare_the_keeper_which_goes_with_its_tool() {
+    let (server, scratch) = node_with_tool("/bin/job", HOLD);
+    let mut agent = start_tool(&server, &scratch, &[]);
+    let run = agent.run().unwrap();
+    let read = |path: String| std::fs::read_to_string(format!("/proc/{path}")).unwrap();
+    let children = read(format!("{run}/task/{run}/children"));
+    let keeper = children.split(' ').next().unwrap();
+    eventually(|| read(format!("{keeper}/cmdline")).trim_end_matches('\0') == "tool-keeper");
+    assert_eq!(read(format!("{keeper}/comm")), "tool-keeper\n");
+    scratch.write("keeper", keeper);
+    kill_both(&mut agent);
+    let_tool_end(&scratch);
+    eventually_ends(&scratch, "keeper");
+}
+
+#[test]
 fn a_second_signal_ends_even_a_tool_that_must_finish() {
     let (server, scratch) = node_with_tool("/bin/job", HOLD);
     let mut agent = start_tool(&server, &scratch, &[]);
