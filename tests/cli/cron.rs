@@ -75,3 +75,14 @@ fn a_value_with_a_stray_line_fails_its_job_alone() {
         assert_eq!(scratch.read("tab").matches("Puppet Name").count(), 1);
     }
 }
+
+#[test]
+fn every_job_is_listed_with_its_own_schedule() {
+    let scratch = host("1 * * * mon-fri a\n2 * * * * a\n# Puppet Name: b\n1,2-5 * * * * b\n");
+    let listed = scratch.command(&["resource", "cron"]).env("PATH", scratch.path("bin")).output();
+    let listed = Ran::from(listed.unwrap()).exits(0).never_says("absent").stdout;
+    let job = |title: &str| listed.split("cron { ").find(|it| it.starts_with(title)).unwrap();
+    assert!(job("'unmanaged:a-1'").contains("['mon-fri']"), "{listed}");
+    assert!(job("'unmanaged:a-2'").contains("['2']"), "{listed}");
+    assert!(job("'b'").contains("['1', '2-5']"), "{listed}");
+}

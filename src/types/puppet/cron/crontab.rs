@@ -132,7 +132,7 @@ impl Crontab {
                 continue;
             };
             let Ok((job, wishes)) = Job::parse(declaration) else { continue };
-            if job.purged_command.is_some()
+            if job.nameless.is_some()
                 || table.find(&job.name).is_some()
                 || job.user(cx)? != self.user
             {

@@ -6,12 +6,14 @@
 mod crontab;
 mod line;
 
+use std::collections::{HashMap, HashSet};
+
 use self::crontab::Crontab;
 use self::line::{FORMAT, TIMES};
 use crate::base::error::{Error, Result, fail};
 use crate::resource::{Attribute, Context, Declaration, Property, Relation, Resource, Type};
 use crate::types::shared::records::{
-    self, Format, Kind, Managed, Record, Store, Table, Wishes, is_digits, is_space,
+    self, Format, Kind, Managed, Record, Store, Stray, Table, Wishes, is_digits, is_space,
 };
 use crate::value::Value;
 
@@ -74,6 +76,8 @@ pub static TYPE: Type = Type {
 
 /// The start of the title of a job that has no name.
 const UNMANAGED: &str = "unmanaged:";
+/// In the name of such a job, before its `twins_before`.
+const TWIN_MARK: &str = " twin ";
 const SPECIALS: [&str; 8] =
     ["reboot", "yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly"];
 const WEEKDAYS: &str = "sunday monday tuesday wednesday thursday friday saturday";
@@ -83,9 +87,17 @@ const MONTHS: &str =
 struct Job {
     name: String,
     user: Option<String>,
-    /// For the removal of a nameless job, whose title has only a number that shifts as others go.
-    purged_command: Option<Value>,
+    nameless: Option<Nameless>,
+    /// Nothing is asked of it, not even whose it is, so it is looked for in every crontab.
+    is_only_looked_at: bool,
     has_special: bool,
+}
+
+/// How a listed job with no name is found again. Its title's number shifts as others go.
+struct Nameless {
+    command: Value,
+    /// How many nameless lines with that command come before it.
+    twins_before: usize,
 }
 
 fn time(field: &str, text: &str) -> Result<Value, &'static str> {
@@ -135,6 +147,19 @@ fn environment(declaration: &Declaration) -> Result<Value> {
     Ok(if lines.is_empty() { Value::ABSENT } else { Value::array(lines) })
 }
 
+impl Nameless {
+    fn parse(declaration: &Declaration, name: &str, wishes: &Wishes) -> Option<Self> {
+        let command = wishes.get("command").filter(|_| name.starts_with(UNMANAGED))?.clone();
+        let twins_before = match declaration.get("ensure").as_str() {
+            // A purge has removed them by then.
+            Some("absent") => 0,
+            None => name.rsplit_once(TWIN_MARK)?.1.parse().ok()?,
+            Some(_) => return None,
+        };
+        Some(Self { command, twins_before })
+    }
+}
+
 impl Job {
     fn parse(declaration: &Declaration) -> Result<(Self, Wishes<'_>)> {
         let mut wishes = Wishes::of(declaration);
@@ -178,10 +203,9 @@ impl Job {
             (user, target) => user.or(target),
         };
         let name = declaration.namevar("name").trim_ascii().to_owned();
-        let is_purged =
-            name.starts_with(UNMANAGED) && declaration.get("ensure").as_str() == Some("absent");
-        let purged_command = wishes.get("command").filter(|_| is_purged).cloned();
-        Ok((Self { name, user, purged_command, has_special }, wishes))
+        let nameless = Nameless::parse(declaration, &name, &wishes);
+        let is_only_looked_at = !Managed::has_property(&TYPE, declaration);
+        Ok((Self { name, user, nameless, is_only_looked_at, has_special }, wishes))
     }
 
     fn user(&self, cx: &Context) -> Result<String> {
@@ -212,7 +236,7 @@ fn words(command: &str) -> impl Iterator<Item = &str> {
 }
 
 fn instances(cx: &Context) -> Result<Vec<Declaration>> {
-    let (mut all, mut nameless) = (Vec::new(), 0);
+    let (mut all, mut nameless, mut names) = (Vec::new(), 0, HashSet::new());
     // Without the command there are no jobs to be had, as in Puppet.
     if records::require_tool(cx, "crontab").is_err() {
         return Ok(all);
@@ -225,18 +249,28 @@ fn instances(cx: &Context) -> Result<Vec<Declaration>> {
         .collect();
     for user in crontab::owners(cx)? {
         let opened = records::open(cx, &FORMAT, Box::new(Crontab { user: user.clone() }))?;
+        let mut twins = HashMap::<String, usize>::new();
+        // The schedules are left out, since cron takes some that a manifest may not give.
         for (_, record) in opened.table.borrow().records() {
-            let mut title = record.name.clone();
-            if title.is_empty() {
+            let job = if record.name.is_empty() {
                 nameless += 1;
                 let command = record.required("command")?;
                 // It may be that job on another schedule, or as it was before its secret changed.
                 let is_secret = secret_programs.iter().any(|it| command.contains(it));
                 let words: Vec<_> = words(&command).collect();
                 let shown = if is_secret { "redacted".into() } else { words.join("_") };
-                title = format!("{UNMANAGED}{shown}-{nameless}");
-            }
-            all.push(record.declare(TYPE.name, &title).with("user", &user).with("target", &user));
+                let title = format!("{UNMANAGED}{shown}-{nameless}");
+                let twins_before = twins.entry(command.clone()).or_default();
+                let name = format!("{title}{TWIN_MARK}{twins_before}");
+                *twins_before += 1;
+                Declaration::new(TYPE.name, &title).with("name", name).with("command", command)
+            } else if names.insert(record.name.clone()) {
+                Declaration::new(TYPE.name, &record.name)
+            } else {
+                // A title is one resource's, so as in Puppet only the first with it is listed.
+                continue;
+            };
+            all.push(job.with("user", &user).with("target", &user));
         }
     }
     Ok(all)
@@ -251,12 +285,25 @@ impl Kind for Job {
         Ok(Box::new(Crontab { user: self.user(cx)? }))
     }
 
+    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+        if !self.is_only_looked_at {
+            return Ok(Vec::new());
+        }
+        let users = crontab::owners(cx)?.into_iter();
+        Ok(users.map(|user| Box::new(Crontab { user }) as Box<dyn Store>).collect())
+    }
+
+    fn stray(&self) -> Stray {
+        Stray::Left
+    }
+
     fn find(&self, _: &str, table: &Table, name: &str) -> Option<usize> {
         table.find(name).or_else(|| {
-            let command = self.purged_command.as_ref()?;
+            let Nameless { command, twins_before } = self.nameless.as_ref()?;
             table
                 .records()
-                .find(|(_, it)| it.name.is_empty() && it.get("command") == Some(command))
+                .filter(|(_, it)| it.name.is_empty() && it.get("command") == Some(command))
+                .nth(*twins_before)
                 .map(|(at, _)| at)
         })
     }
