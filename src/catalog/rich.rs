@@ -14,14 +14,22 @@ pub(super) fn is_rich(value: &Value) -> bool {
 
 /// Turns each such hash, at any depth, into the value that it stands for.
 pub fn decode(value: &mut Value) -> Result<()> {
+    decode_within(value, false)
+}
+
+fn decode_within(value: &mut Value, is_argument: bool) -> Result<()> {
+    let is_argument = is_argument || value.get(TYPE_KEY).as_str() == Some("Deferred");
     match value {
-        Value::Array(items) => items.iter_mut().try_for_each(decode)?,
+        Value::Array(items) => {
+            items.iter_mut().try_for_each(|item| decode_within(item, is_argument))?
+        }
         Value::Hash(entries) => {
             for (_, inner) in entries.iter_mut() {
-                decode(inner)?;
+                decode_within(inner, is_argument)?;
             }
             if let Some(type_name) = take(entries, TYPE_KEY) {
-                *value = instance(type_name.as_str().unwrap_or_default(), std::mem::take(entries))?;
+                let type_name = type_name.as_str().unwrap_or_default();
+                *value = instance(type_name, std::mem::take(entries), is_argument)?;
             }
         }
         _ => {}
@@ -29,7 +37,35 @@ pub fn decode(value: &mut Value) -> Result<()> {
     Ok(())
 }
 
-fn instance(type_name: &str, mut fields: Vec<(Value, Value)>) -> Result<Value> {
+/// A type, which the server sends as an object: `{"__ptype": "Pcore::StringType"}`. One with no
+/// parameters is used as its name.
+fn data_type(name: &str, fields: Vec<(Value, Value)>) -> Value {
+    let is_bare = fields.is_empty();
+    let fields = Value::Hash(fields);
+    let spelled = match (name, fields.get("title"), fields.get("pattern")) {
+        _ if is_bare => name.to_owned(),
+        ("Sensitive", ..) => name.to_owned(),
+        ("TypeAlias", ..) => fields.get("name").to_string(),
+        ("Resource", title @ Value::Text(_), _) => {
+            format!("{}[{title:?}]", fields.get("type_name"))
+        }
+        ("Regexp", _, Value::Text(source)) => return Value::Regexp(source.clone()),
+        _ => return Value::hash([(TYPE_KEY, name.into()), (VALUE_KEY, fields)]),
+    };
+    Value::Symbol(spelled.into())
+}
+
+/// Whether this is a type that [`decode`] could not spell.
+pub fn is_elaborate_type(value: &Value) -> bool {
+    is_rich(value) && matches!(value.get(VALUE_KEY), Value::Hash(_))
+}
+
+fn instance(type_name: &str, mut fields: Vec<(Value, Value)>, is_argument: bool) -> Result<Value> {
+    if let Some(name) = type_name.strip_prefix("Pcore::").and_then(|it| it.strip_suffix("Type"))
+        && is_argument
+    {
+        return Ok(data_type(name, fields));
+    }
     Ok(match (type_name, take(&mut fields, VALUE_KEY)) {
         ("Sensitive", inner) => Value::Sensitive(Box::new(inner.unwrap_or_default())),
         ("Binary", Some(Value::Text(text))) => {
@@ -37,7 +73,8 @@ fn instance(type_name: &str, mut fields: Vec<(Value, Value)>) -> Result<Value> {
             let Ok(bytes) = BASE64_STANDARD.decode(packed) else {
                 fail!("has a Binary that is not base64")
             };
-            Value::from_bytes(bytes)
+            // To a function it matters whether these are bytes or characters.
+            if is_argument { Value::Bytes(bytes) } else { Value::from_bytes(bytes) }
         }
         ("Regexp", Some(Value::Text(source))) => Value::Regexp(source),
         // One with keys that are not strings, as a list of each key and then its value.
@@ -54,7 +91,7 @@ fn instance(type_name: &str, mut fields: Vec<(Value, Value)>) -> Result<Value> {
             name: take(&mut fields, "name").unwrap_or_default().to_string(),
             arguments: take(&mut fields, "arguments").unwrap_or_default().items().to_vec(),
         })),
-        // Timestamps, versions, URIs and types are all used as their text.
+        // Timestamps, versions and URIs are all used as their text.
         (_, Some(text)) => text,
         // An object is used as the hash of its attributes.
         (_, None) => Value::compact(fields),

@@ -1,11 +1,13 @@
-//! The functions that a Deferred can call. Their errors never show an argument, which may be a
-//! secret.
+//! The functions that a Deferred can call. One whose error may quote an argument must be named in
+//! `withheld`, in `mod.rs`.
 
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
+use super::convert::new;
 use super::regsubst::regsubst;
+use super::spelling::as_ruby;
 use super::sprintf::sprintf;
 use super::template::inline_epp;
 use crate::base::digest::Algorithm;
@@ -21,7 +23,7 @@ const BLANKS: [char; 7] = [' ', '\t', '\n', '\x0b', '\x0c', '\r', '\0'];
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
     ("base64", base64),
-    ("binary_file", file),
+    ("binary_file", |given| file(given).map(Value::Bytes)),
     ("capitalize", |given| each_text(given, text::capitalize)),
     ("chomp", |given| {
         each_text(given, |it| {
@@ -33,21 +35,17 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
             it.strip_suffix("\r\n").or(it.strip_suffix(|_| true)).unwrap_or(it).into()
         })
     }),
-    ("dig", |given| {
-        given
-            .split_first()
-            .map(|(value, keys)| dig(value, keys))
-            .ok_or_else(|| expected("a collection"))
+    ("dig", |given| match given {
+        [value @ (Value::Array(_) | Value::Hash(_) | Value::Undef), keys @ ..] => dig(value, keys),
+        _ => Err(expected("a collection")),
     }),
     ("downcase", |given| each_text(given, str::to_lowercase)),
-    ("empty", |given| {
-        Ok((length(given).unwrap_or(usize::from(!only(given)?.is_undef())) == 0).into())
-    }),
-    ("file", file),
+    ("empty", empty),
+    ("file", |given| file(given).map(Value::from_bytes)),
     ("find_file", |given| {
         Ok(paths(given)?.into_iter().find(|path| Path::new(path).exists()).into())
     }),
-    ("flatten", |given| Ok(Value::array(given.iter().flat_map(Value::flattened).cloned()))),
+    ("flatten", |given| Ok(Value::array(given.iter().flat_map(leaves).cloned()))),
     ("inline_epp", inline_epp),
     ("join", join),
     ("keys", |given| Ok(Value::array(hash(given)?.iter().map(|(key, _)| key.clone())))),
@@ -103,14 +101,42 @@ fn each_text(given: &[Value], change: fn(&str) -> String) -> Result<Value> {
     }
 }
 
-pub fn dig(value: &Value, keys: &[Value]) -> Value {
-    let found = keys.iter().try_fold(value, |value, key| match (value, key) {
-        (Value::Array(items), Value::Int(at)) => {
-            items.get(usize::try_from(if *at < 0 { at + items.len() as i64 } else { *at }).ok()?)
-        }
-        _ => value.entries().iter().find(|(known, _)| known == key).map(|(_, value)| value),
-    });
-    found.cloned().unwrap_or_default()
+pub fn dig(value: &Value, keys: &[Value]) -> Result<Value> {
+    let mut found = value;
+    for key in keys {
+        let inner = match (found, key) {
+            (Value::Undef, _) | (_, Value::Undef) => None,
+            (Value::Array(items), Value::Int(at)) => {
+                let at = if *at < 0 { at + items.len() as i64 } else { *at };
+                usize::try_from(at).ok().and_then(|at| items.get(at))
+            }
+            (Value::Array(_), _) => fail!("the given data requires an Integer index"),
+            (Value::Hash(entries), _) => {
+                entries.iter().find(|(known, _)| known == key).map(|(_, value)| value)
+            }
+            _ => fail!("the given data does not contain a Collection where a key leads"),
+        };
+        found = inner.unwrap_or(&Value::Undef);
+    }
+    Ok(found.clone())
+}
+
+fn empty(given: &[Value]) -> Result<Value> {
+    Ok(Value::Bool(match only(given)? {
+        Value::Undef => true,
+        Value::Int(_) | Value::Float(_) => false,
+        Value::Sensitive(inner) => inner.as_bytes().ok_or_else(|| expected("a string"))?.is_empty(),
+        _ => length(given)? == 0,
+    }))
+}
+
+/// What nested arrays hold, undef too.
+fn leaves(value: &Value) -> Vec<&Value> {
+    if let Value::Array(items) = value {
+        items.iter().flat_map(leaves).collect()
+    } else {
+        vec![value]
+    }
 }
 
 fn length(given: &[Value]) -> Result<usize> {
@@ -123,40 +149,25 @@ fn length(given: &[Value]) -> Result<usize> {
     }
 }
 
-/// A value's bytes within a longer string. Puppet would put "Sensitive [value redacted]" into the
-/// file.
-pub fn spliced(value: &Value) -> Result<Vec<u8>> {
-    if value.has_sensitive() {
-        fail!(
-            "it cannot make text of a Sensitive value; put Deferred('unwrap', …) around that value"
-        );
-    }
-    Ok(value.as_bytes().map_or_else(|| value.to_string().into_bytes(), <[u8]>::to_vec))
-}
-
 fn join(given: &[Value]) -> Result<Value> {
     let (list, separator) = match given {
         [list @ Value::Array(_)] => (list, ""),
         [list @ Value::Array(_), Value::Text(separator)] => (list, separator.as_str()),
         _ => return Err(expected("an array, and perhaps a separator")),
     };
-    fn leaves(value: &Value) -> Vec<&Value> {
-        if let Value::Array(items) = value {
-            items.iter().flat_map(leaves).collect()
-        } else {
-            vec![value]
-        }
-    }
     Ok(Value::from_bytes(
         leaves(list)
             .into_iter()
-            .map(spliced)
+            .map(as_ruby)
             .collect::<Result<Vec<_>>>()?
             .join(separator.as_bytes()),
     ))
 }
 
 fn split(given: &[Value]) -> Result<Value> {
+    if let [Value::Sensitive(text), pattern] = given {
+        return Ok(Value::Sensitive(Box::new(split(&[(**text).clone(), pattern.clone()])?)));
+    }
     let [Value::Text(text), Value::Text(source) | Value::Regexp(source)] = given else {
         return Err(expected("a string and a pattern"));
     };
@@ -180,22 +191,19 @@ fn split(given: &[Value]) -> Result<Value> {
 }
 
 fn paths(given: &[Value]) -> Result<Vec<&str>> {
-    let absolute = given
-        .iter()
-        .flat_map(Value::flattened)
-        .map(|path| path.as_str().filter(|path| Path::new(path).is_absolute()));
-    absolute
-        .collect::<Option<_>>()
-        .ok_or_else(|| expected("absolute paths, since the agent has no modules"))
+    let paths = given.iter().flat_map(leaves).map(Value::as_str);
+    let paths: Vec<_> = paths.collect::<Option<_>>().ok_or_else(|| expected("paths"))?;
+    if paths.iter().any(|path| !Path::new(path).is_absolute()) {
+        return Err(Error::unsupported("a module's file here, only absolute paths"));
+    }
+    Ok(paths)
 }
 
-fn file(given: &[Value]) -> Result<Value> {
+fn file(given: &[Value]) -> Result<Vec<u8>> {
     let paths = paths(given)?;
     let content =
         paths.iter().find_map(|path| sys::read_optional(Path::new(path), FILE_LIMIT).transpose());
-    content
-        .unwrap_or_else(|| fail!("Could not find any files from {}", paths.join(", ")))
-        .map(Value::from_bytes)
+    content.unwrap_or_else(|| fail!("Could not find any files from {}", paths.join(", ")))
 }
 
 fn digest(given: &[Value], algorithm: Algorithm) -> Result<Value> {
@@ -216,8 +224,11 @@ fn base64(given: &[Value]) -> Result<Value> {
         (Some("encode"), "default") => Ok(Value::from_bytes(
             encoded.as_bytes().chunks(60).flat_map(|line| [line, b"\n"].concat()).collect(),
         )),
-        (Some("decode"), _) => {
-            let packed: String = word(1).unwrap_or_default().split_whitespace().collect();
+        (Some("decode"), method @ ("default" | "strict" | "urlsafe")) => {
+            let mut packed: String = String::from_utf8_lossy(bytes).split_whitespace().collect();
+            if method != "strict" {
+                packed += &"=".repeat(packed.len().next_multiple_of(4) - packed.len());
+            }
             BASE64_STANDARD
                 .decode(packed.replace('-', "+").replace('_', "/"))
                 .map(Value::from_bytes)
@@ -225,18 +236,6 @@ fn base64(given: &[Value]) -> Result<Value> {
         }
         _ => Err(expected(
             "'encode' or 'decode', a string, and perhaps 'default', 'strict' or 'urlsafe'",
-        )),
-    }
-}
-
-fn new(given: &[Value]) -> Result<Value> {
-    match given {
-        [Value::Text(name), value] if name.starts_with("Sensitive") => {
-            Ok(Value::Sensitive(Box::new(value.clone())))
-        }
-        [Value::Text(name), value] if name == "String" => spliced(value).map(Value::from_bytes),
-        _ => Err(Error::unsupported(
-            "Deferred('new') for anything but Sensitive(value) and String(value)",
         )),
     }
 }
@@ -271,7 +270,11 @@ mod tests {
             ("sprintf", r#"["%2$s %1$o", 8, "a"]"#, "'a 10'"),
             ("sprintf", r#"["%<n>03d %{s}", {"n": 7, "s": "x"}]"#, "'007 x'"),
             ("sprintf", r#"["%s %s", 1]"#, "too few arguments for the format"),
-            ("file", r#"["mod/x"]"#, "it expects absolute paths, since the agent has no modules"),
+            (
+                "file",
+                r#"["mod/x"]"#,
+                "poppet does not support a module's file here, only absolute paths",
+            ),
         ] {
             assert_eq!(call(name, arguments), expected, "{name}{arguments}");
         }

@@ -1,15 +1,19 @@
 //! Deferred values: function calls that the server leaves for the agent.
 
+mod convert;
 mod functions;
 mod regsubst;
+mod spelling;
 mod sprintf;
 mod template;
 
 #[cfg(test)]
 pub use functions::FUNCTIONS;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
 use crate::base::error::{Doing, Error, ErrorKind, Result};
-use crate::catalog::Declaration;
+use crate::catalog::{Declaration, rich};
 use crate::value::{Deferred, Value};
 
 /// Gives the facts, gathering them if need be.
@@ -42,10 +46,11 @@ pub fn resolve_all(
         // Known lacks come first, since a function that we have may fail where Ruby's would not.
         let resolved = match lacks(&value).into_iter().next() {
             Some(lack) => Err(lack),
-            None => resolve(&mut value, facts),
+            None => resolve(&mut value, facts, false),
         };
         let set = match (resolved, evaluator) {
             (Ok(()), _) => {
+                bytes_to_text(&mut value);
                 declaration.set(name, value);
                 Ok(())
             }
@@ -59,29 +64,89 @@ pub fn resolve_all(
     Ok(())
 }
 
-fn resolve(value: &mut Value, facts: Facts) -> Result<()> {
+/// `is_for_text` says that the call around this value makes text of it.
+fn resolve(value: &mut Value, facts: Facts, is_for_text: bool) -> Result<()> {
+    let inner = |value: &mut Value| resolve(value, facts, is_for_text);
     match value {
-        Value::Array(items) => items.iter_mut().try_for_each(|item| resolve(item, facts))?,
-        Value::Hash(entries) => {
-            entries.iter_mut().try_for_each(|(_, value)| resolve(value, facts))?
-        }
-        Value::Sensitive(inner) => resolve(inner, facts)?,
+        Value::Array(items) => items.iter_mut().try_for_each(inner)?,
+        Value::Hash(entries) => entries.iter_mut().map(|(_, value)| value).try_for_each(inner)?,
+        Value::Sensitive(secret) => inner(secret)?,
         Value::Deferred(call) => {
-            call.arguments.iter_mut().try_for_each(|argument| resolve(argument, facts))?;
-            *value = evaluate(call, facts)?;
+            let gives_binary = call.name == "binary_file" || converts_to(call) == Some("Binary");
+            *value = match evaluate(call, facts)? {
+                // A Binary from the catalog reaches a function as its bytes, but one from another
+                // function as an object, whose text is base64.
+                Value::Bytes(bytes) if gives_binary && is_for_text => {
+                    BASE64_STANDARD.encode(bytes).into()
+                }
+                result => result,
+            };
         }
         _ => {}
     }
     Ok(())
 }
 
-fn evaluate(call: &Deferred, facts: Facts) -> Result<Value> {
-    if let Some(variable) = call.name.strip_prefix('$').map(|name| name.trim_start_matches("::")) {
-        let found = if variable == "facts" { facts() } else { facts().get(variable) };
-        return Ok(functions::dig(found, &call.arguments));
+fn converts_to(call: &Deferred) -> Option<&str> {
+    call.arguments.first().filter(|_| call.name == "new")?.as_str()
+}
+
+fn evaluate(call: &mut Deferred, facts: Facts) -> Result<Value> {
+    let may_be_bare = call.arguments.iter().any(|argument| has_call(argument, unwraps));
+    let makes_text = matches!(call.name.as_str(), "join" | "sprintf" | "inline_epp")
+        || (converts_to(call) == Some("String") && call.arguments.len() == 2);
+    for argument in &mut call.arguments {
+        resolve(argument, facts, makes_text)?;
+        if !matches!(call.name.as_str(), "length" | "size") {
+            bytes_to_text(argument);
+        }
     }
-    let function = functions::find(&call.name).ok_or_else(|| lack(call))?;
-    function(&call.arguments).doing(|| format!("Deferred('{}')", call.name))
+    let result = match call.name.strip_prefix('$').map(|name| name.trim_start_matches("::")) {
+        Some("facts") => functions::dig(facts(), &call.arguments),
+        Some(variable) => functions::dig(facts().get(variable), &call.arguments),
+        None => functions::find(&call.name).ok_or_else(|| lack(call))?(&call.arguments),
+    };
+    let result = result.map_err(|cause| if may_be_bare { withheld(call, cause) } else { cause });
+    result.doing(|| format!("Deferred('{}')", call.name))
+}
+
+/// A Sensitive shows nothing of itself, but these can give its content as plain text.
+fn unwraps(call: &Deferred) -> bool {
+    matches!(call.name.as_str(), "unwrap" | "inline_epp")
+}
+
+fn has_call(value: &Value, test: fn(&Deferred) -> bool) -> bool {
+    let is_in = |value: &Value| has_call(value, test);
+    match value {
+        Value::Array(items) => items.iter().any(is_in),
+        Value::Hash(entries) => entries.iter().any(|(_, value)| is_in(value)),
+        Value::Sensitive(inner) => is_in(inner),
+        Value::Deferred(call) => test(call) || call.arguments.iter().any(is_in),
+        _ => false,
+    }
+}
+
+/// The error of a function that quotes a path, a pattern or a format, without the quotation.
+fn withheld(call: &Deferred, cause: Error) -> Error {
+    let what = match call.name.as_str() {
+        "file" | "binary_file" => "Could not find any files, or could not read one",
+        "split" | "regsubst" | "sprintf" | "inline_epp" => "it cannot work with these arguments",
+        _ => return cause,
+    };
+    cause.reworded(|_| format!("{what}; no more is shown, since an argument is Sensitive"))
+}
+
+/// Wherever they are UTF-8.
+fn bytes_to_text(value: &mut Value) {
+    match value {
+        Value::Bytes(bytes) => *value = Value::from_bytes(std::mem::take(bytes)),
+        Value::Array(items) => items.iter_mut().for_each(bytes_to_text),
+        Value::Hash(entries) => {
+            entries.iter_mut().flat_map(|(key, value)| [key, value]).for_each(bytes_to_text)
+        }
+        Value::Sensitive(inner) => bytes_to_text(inner),
+        _ => {}
+    }
 }
 
 fn lack(call: &Deferred) -> Error {
@@ -96,7 +161,14 @@ pub fn lacks(value: &Value) -> Vec<Error> {
         Value::Sensitive(inner) => lacks(inner),
         Value::Deferred(call) => {
             let is_known = call.name.starts_with('$') || functions::find(&call.name).is_some();
-            let own = if call.name == "inline_epp" {
+            let has_elaborate_type =
+                call.arguments.iter().any(|argument| argument.contains(rich::is_elaborate_type));
+            let own = if is_known && has_elaborate_type {
+                let name = &call.name;
+                Some(Error::unsupported(format_args!(
+                    "a type with parameters in Deferred('{name}')"
+                )))
+            } else if call.name == "inline_epp" {
                 template::lack(&call.arguments)
             } else {
                 (!is_known).then(|| lack(call))

@@ -1,6 +1,7 @@
 //! Ruby's `sprintf`.
 
-use super::functions::spliced;
+use super::convert::integer_in;
+use super::spelling::{as_interpolated, as_ruby};
 use crate::base::error::{Error, Result, error, fail};
 use crate::value::Value;
 
@@ -42,15 +43,9 @@ pub fn sprintf(given: &[Value]) -> Result<Value> {
                     let Some((name, tail)) = rest.split_once(['>', '}']) else {
                         fail!("a name in the format has no end")
                     };
-                    (chosen, rest) = (
-                        Some(
-                            arguments
-                                .first()
-                                .map(|hash| hash.get(name))
-                                .filter(|value| !value.is_undef()),
-                        ),
-                        tail,
-                    );
+                    let entries = arguments.first().map_or(&[][..], Value::entries);
+                    let entry = entries.iter().find(|(key, _)| key.as_str() == Some(name));
+                    (chosen, rest) = (Some(entry.map(|(_, value)| value)), tail);
                     if c == '{' {
                         break 's';
                     }
@@ -83,11 +78,25 @@ fn take_number(rest: &mut &str, limit: usize) -> Result<usize> {
 
 impl Directive {
     fn render(&self, conversion: char, value: &Value) -> Result<Vec<u8>> {
-        let number = || value.as_float().ok_or_else(|| error!("%{conversion} needs a number"));
+        let unsupported = || {
+            Error::unsupported(format_args!("%{conversion} with this value in a Deferred sprintf"))
+        };
+        let whole = match value {
+            Value::Text(text) => integer_in(&text.trim().replace('_', ""), None),
+            Value::Float(number) if number.abs() < i64::MAX as f64 => Some(*number as i64),
+            _ => value.as_int(),
+        };
+        let number = || {
+            let number = value.as_float().or(whole.map(|whole| whole as f64));
+            number.ok_or_else(|| error!("%{conversion} needs a number"))
+        };
         let precision = self.precision.unwrap_or(6);
         let (prefix, digits) = match conversion {
             's' => {
-                let bytes = spliced(value)?;
+                // Puppet makes text of a pattern before this function sees it.
+                let spell =
+                    if matches!(value, Value::Regexp(_)) { as_interpolated } else { as_ruby };
+                let bytes = spell(value)?;
                 let Ok(text) = str::from_utf8(&bytes) else { return Ok(bytes) };
                 return Ok(self.padded(
                     "",
@@ -101,10 +110,9 @@ impl Directive {
                 let (mantissa, exponent) = plain.split_once('e').unwrap_or((&plain, "0"));
                 ("", format!("{mantissa}{conversion}{:+03}", exponent.parse::<i32>().unwrap_or(0)))
             }
-            _ => {
-                let whole = value
-                    .as_int()
-                    .map_or_else(|| number().map(|number| number.floor() as i64), Ok)?;
+            'd' | 'i' | 'u' | 'x' | 'X' | 'o' | 'b' => {
+                number()?;
+                let whole = whole.ok_or_else(unsupported)?;
                 let (size, least) = (whole.unsigned_abs(), self.precision.unwrap_or(0));
                 match conversion {
                     'd' | 'i' | 'u' => ("", format!("{size:0least$}")),
@@ -112,15 +120,14 @@ impl Directive {
                     'X' if whole >= 0 => ("0X", format!("{size:0least$X}")),
                     'o' if whole >= 0 => ("0", format!("{size:0least$o}")),
                     'b' if whole >= 0 => ("0b", format!("{size:0least$b}")),
-                    _ => {
-                        return Err(Error::unsupported(format_args!(
-                            "%{conversion} with this value in a Deferred sprintf"
-                        )));
-                    }
+                    _ => return Err(unsupported()),
                 }
             }
+            _ => return Err(unsupported()),
         };
-        let sign = if number()? < 0.0 {
+        let is_negative =
+            if "feE".contains(conversion) { number()? < 0.0 } else { whole < Some(0) };
+        let sign = if is_negative {
             "-"
         } else {
             ["+", " "].into_iter().find(|sign| self.flags.contains(sign)).unwrap_or("")

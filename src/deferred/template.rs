@@ -1,7 +1,7 @@
 //! `inline_epp`, for templates that only put their parameters in place. Anything more needs
 //! Puppet's evaluator.
 
-use super::functions::spliced;
+use super::spelling::as_interpolated;
 use crate::base::error::{Error, Result, fail};
 use crate::value::Value;
 
@@ -9,7 +9,7 @@ const BLANKS: [char; 2] = [' ', '\t'];
 
 enum Part<'a> {
     Text(String),
-    Parameter { name: &'a str, unwraps: bool },
+    Parameter { name: &'a str, unwraps: bool, may_have_default: bool },
 }
 
 fn beyond_us(what: &str) -> Error {
@@ -18,6 +18,7 @@ fn beyond_us(what: &str) -> Error {
 
 fn parse(mut rest: &str) -> Result<Vec<Part<'_>>> {
     let (mut parts, mut text) = (Vec::new(), String::new());
+    let mut may_have_default = false;
     while let Some((before, after)) = rest.split_once("<%") {
         text += &before.replace("%%>", "%>");
         if let Some(after) = after.strip_prefix('%') {
@@ -44,10 +45,10 @@ fn parse(mut rest: &str) -> Result<Vec<Part<'_>>> {
             let name = name.ok_or_else(|| beyond_us("expressions"))?;
             parts.extend([
                 Part::Text(std::mem::take(&mut text)),
-                Part::Parameter { name, unwraps: bare.is_some() },
+                Part::Parameter { name, unwraps: bare.is_some(), may_have_default },
             ]);
         } else if code.starts_with('|') && code.ends_with('|') {
-            // A default shows itself as a parameter that was not passed.
+            may_have_default = code.contains('=');
         } else if !tag.starts_with('#')
             && !code.lines().all(|line| line.trim_start().starts_with('#'))
         {
@@ -58,20 +59,21 @@ fn parse(mut rest: &str) -> Result<Vec<Part<'_>>> {
     Ok(parts)
 }
 
-fn argument<'a>(given: &'a [Value], name: &str) -> Result<&'a Value> {
-    let passed = given.get(1).map_or(&Value::Undef, |parameters| parameters.get(name));
-    if passed.is_undef() {
-        Err(beyond_us(&format!("${name}, which is not passed,")))
-    } else {
-        Ok(passed)
+fn argument<'a>(given: &'a [Value], name: &str, may_have_default: bool) -> Result<&'a Value> {
+    let parameters = given.get(1).map_or(&[][..], Value::entries);
+    match parameters.iter().find(|(key, _)| key.as_str() == Some(name)) {
+        Some((_, passed)) if !(passed.is_undef() && may_have_default) => Ok(passed),
+        _ => Err(beyond_us(&format!("${name}, which is not passed,"))),
     }
 }
 
 /// What of a call is beyond us, as far as can be told before its arguments are resolved.
 pub fn lack(given: &[Value]) -> Option<Error> {
     let check = |part: &Part| match part {
-        Part::Parameter { name, .. } if !matches!(given.get(1), Some(Value::Deferred(_))) => {
-            argument(given, name).map(drop)
+        Part::Parameter { name, may_have_default, .. }
+            if !matches!(given.get(1), Some(Value::Deferred(_))) =>
+        {
+            argument(given, name, *may_have_default).map(drop)
         }
         _ => Ok(()),
     };
@@ -86,13 +88,15 @@ pub fn inline_epp(given: &[Value]) -> Result<Value> {
     for part in parse(template)? {
         rendered.extend(match part {
             Part::Text(text) => text.into_bytes(),
-            Part::Parameter { name, unwraps } => match argument(given, name)? {
-                Value::Sensitive(inner) => {
-                    is_secret |= !unwraps;
-                    spliced(inner)?
+            Part::Parameter { name, unwraps, may_have_default } => {
+                match argument(given, name, may_have_default)? {
+                    Value::Sensitive(inner) => {
+                        is_secret |= !unwraps;
+                        as_interpolated(inner)?
+                    }
+                    value => as_interpolated(value)?,
                 }
-                value => spliced(value)?,
-            },
+            }
         });
     }
     let rendered = Value::from_bytes(rendered);
