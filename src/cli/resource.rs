@@ -174,13 +174,13 @@ fn apply(host: &Host, types: Rc<TypeRegistry>, declaration: Declaration) -> Resu
 /// `ensure`, and the properties that have a value.
 fn current(inspector: &Inspector, declaration: &Declaration) -> Result<Vec<(&'static str, Value)>> {
     let observed = inspector.observe(declaration)?;
-    let is_absent = observed
-        .first()
-        .is_some_and(|it| it.property.name == "ensure" && it.property.is.is_absent());
+    let is_absent =
+        observed.iter().any(|it| it.property.name == "ensure" && it.property.is.is_absent());
     let mut attributes = Vec::new();
     for each in observed {
         let is = &each.property.is;
-        let has_value = !is_absent && !is.is_absent() && !is.items().is_empty();
+        let is_none = is.is_absent() || *is == Value::symbol("notlink") || is.items().is_empty();
+        let has_value = !is_absent && !is_none;
         if matches!(each.property.name, "ensure" | "provider") || has_value {
             attributes.push((each.property.name, readable(each)));
         }

@@ -10,6 +10,7 @@ use crate::catalog::Containment;
 use crate::deferred;
 use crate::log::{self, Level};
 use crate::resource::{Catalog, Context, Declaration, Host, Property, ResourceType, TypeRegistry};
+use crate::value::Value;
 
 pub struct Inspector<'a> {
     pub host: &'a Host<'a>,
@@ -112,7 +113,7 @@ impl Inspector<'_> {
         resource_type.instances(&self.context(&catalog, &nameless))
     }
 
-    /// Every property of a resource, as it is now.
+    /// A resource's provider and every property, as it is now.
     pub fn observe(&self, declaration: &Declaration) -> Result<Vec<Observed>> {
         let catalog = Catalog::new(self.types.clone());
         let declaration = declaration.clone().with("audit", "all");
@@ -122,8 +123,11 @@ impl Inspector<'_> {
             Body::Doomed(cause) => return Err(cause),
             Body::Container | Body::Waiting(_) | Body::Taken => return Ok(Vec::new()),
         };
-        choose_provider(&cx, &mut resource)?;
         let mut observed = Vec::new();
+        if let Some(name) = choose_provider(&cx, &mut resource)? {
+            let property = Property::new("provider", name, Value::Undef);
+            observed.push(Observed { shown: format!("'{name}'"), property });
+        }
         for property in resource.observe(&cx)? {
             observed.push(Observed { shown: resource.show_is(&cx, &property), property });
         }

@@ -137,7 +137,7 @@ fn describe_and_resource_work_from_the_tables() {
     scratch
         .run(&["resource", "file", &path, "ensure=file", "--noop"])
         .exits(0)
-        .says("ensure => 'absent',");
+        .says("ensure   => 'absent',");
     assert!(!scratch.has("made"));
     scratch
         .run(&["resource", "file", &path, "ensure=file", "mode=0600"])
