@@ -3,7 +3,7 @@
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
 use crate::base::error::{Doing, Result, fail};
-use crate::base::text::suggestion;
+use crate::base::text::{self, suggestion};
 use crate::log;
 use crate::settings::{self, Flag, Settings, file};
 use crate::sys::{self, staged};
@@ -72,8 +72,8 @@ pub fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Resul
 fn edit(flags: &[Flag], section: &str, name: &str, value: Option<&str>) -> Result<()> {
     let path = settings::config_path(flags)?;
     let before = file::read(&path)?;
-    let after = file::edit(&before, section, name, value)
-        .doing(|| format!("Could not edit {}", path.display()))?;
+    let editing = || format!("Could not edit {}", path.display());
+    let after = file::edit(&before, section, name, value).doing(editing)?;
     if let Some(value) = value {
         if !settings::known_names().any(|known| known == name) {
             fail!("'{name}' is not a setting{}", suggestion(name, settings::known_names()));
@@ -97,5 +97,9 @@ fn edit(flags: &[Flag], section: &str, name: &str, value: Option<&str>) -> Resul
     path.parent()
         .map_or(Ok(()), |directory| sys::make_directory(directory, 0o755))
         .doing(|| format!("Could not make the folder of {}", path.display()))?;
-    staged::rewrite(&path, after.as_bytes(), 0o644)
+    // Afresh, since another may have written the file meanwhile.
+    staged::edit(&path, 0o644, &mut |old| {
+        let old = text::decode(old.unwrap_or_default()).doing(editing)?;
+        Ok(Some(file::edit(old, section, name, value).doing(editing)?.into_bytes()))
+    })
 }
