@@ -20,8 +20,8 @@ pub enum Algorithm {
 }
 
 impl Algorithm {
-    /// Those that a fingerprint may use. SHA-224 is only for the content of files.
-    pub const ALL: [Self; 5] = [Self::Md5, Self::Sha1, Self::Sha256, Self::Sha384, Self::Sha512];
+    pub const ALL: [Self; 6] =
+        [Self::Md5, Self::Sha1, Self::Sha224, Self::Sha256, Self::Sha384, Self::Sha512];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -271,8 +271,7 @@ impl Kind for Color {
 
 impl Kind for Algorithm {
     fn parse(text: &str) -> Result<Self> {
-        let all = Self::ALL.into_iter().chain([Self::Sha224]);
-        one_of(text, &all.map(|algorithm| (algorithm.name(), algorithm)).collect::<Vec<_>>())
+        one_of(text, &Self::ALL.map(|algorithm| (algorithm.name(), algorithm)))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Every setting, once. This table drives puppet.conf, the flags, `config print` and the manual.
 //!
 //! An entry is `name: Kind = "default"`, and the comment above it is its text in poppet.conf(5). A
-//! default may name other settings, as in puppet.conf.
+//! default may name other settings, as in puppet.conf. One that Puppet does not have also goes in
+//! [`NOT_PUPPETS`].
 
 use std::path::PathBuf;
 use std::time::Duration;

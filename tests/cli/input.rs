@@ -41,7 +41,7 @@ fn a_flag_may_be_cut_short_or_joined_to_its_value() {
 #[test]
 fn a_flag_that_could_be_two_or_is_not_supported_is_refused() {
     let scratch = Scratch::new();
-    scratch.run(&["agent", "--ver"]).exits(1).says("ambiguous: it could be --version, --verbose");
+    scratch.run(&["agent", "--ver"]).exits(1).says("ambiguous: it could be --verbose, --version");
     scratch.run(&["agent", "-noop"]).exits(1).says("-n is ambiguous");
     scratch.run(&["agent", "--test=no"]).exits(1).says("--test takes no value");
     scratch.run(&["agent", "--genconf"]).exits(1).says("does not support --genconfig");
@@ -161,4 +161,53 @@ fn types_with_nothing_on_the_host_are_listed_or_refused_as_by_ruby() {
         scratch.run(&["resource", name]).exits(1).says("cannot be listed");
     }
     scratch.run(&["resource", "--types"]).exits(0).says("\nexec\nfile\n");
+}
+
+fn deferred(name: &str, arguments: Value) -> Value {
+    json!({"__ptype": "Deferred", "name": name, "arguments": arguments})
+}
+
+#[test]
+fn no_error_of_a_function_shows_a_sensitive_argument() {
+    let scratch = Scratch::new();
+    let secret = |text: &str| json!({"__ptype": "Sensitive", "__pvalue": text});
+    let bare = |text: &str| deferred("unwrap", json!([secret(text)]));
+    let integer = json!({"__ptype": "Pcore::IntegerType"});
+    for call in [
+        deferred("file", json!([bare("/hunter2")])),
+        deferred("binary_file", json!([deferred("join", json!([["/", bare("hunter2")]]))])),
+        deferred("split", json!(["a", bare("hunter2(")])),
+        deferred("split", json!([secret("hunter2"), "("])),
+        deferred("regsubst", json!(["a", bare("hunter2("), ""])),
+        deferred("inline_epp", json!([bare("<%= $hunter2 %>"), {}])),
+        deferred("sprintf", json!(["%d", bare("hunter2")])),
+        deferred("new", json!([integer, bare("hunter2")])),
+        deferred("dig", json!([{"a": secret("hunter2")}, "a", "b"])),
+        deferred("upcase", json!([secret("hunter2")])),
+    ] {
+        let said = format!("Deferred('{}')", call["name"].as_str().unwrap());
+        let notify = resource("Notify", "a", json!({"message": call}));
+        scratch.apply(&[notify], &["--debug"]).says(&said).never_says("hunter2");
+        assert!(!scratch.read("vardir/state/last_run_report.yaml").contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_type_with_parameters_fails_only_its_resource() {
+    let range = json!({"__ptype": "Pcore::IntegerType", "from": 1, "to": 2});
+    let message = deferred("new", json!([range, "3"]));
+    let resources =
+        [resource("Notify", "a", json!({"message": message})), resource("Notify", "b", json!({}))];
+    Scratch::new().apply(&resources, &[]).exits(6).says("a type with parameters");
+}
+
+#[test]
+fn settings_that_are_set_at_the_same_time_are_all_kept() {
+    let scratch = Scratch::new();
+    let names = ["server", "ca_server", "report_server", "environment", "tags", "skip_tags"];
+    let started = names.map(|name| scratch.command(&["config", "set", name, "a"]).spawn().unwrap());
+    for mut child in started {
+        assert!(child.wait().unwrap().success());
+    }
+    assert_eq!(scratch.read("confdir/puppet.conf").matches(" = a\n").count(), names.len());
 }

@@ -123,6 +123,7 @@ impl Arguments {
             "--debug" => self.level = Some(Level::Debug),
             "--no-verbose" => self.level = self.level.filter(|level| *level != Level::Info),
             "--no-debug" => self.level = self.level.filter(|level| *level != Level::Debug),
+            "--no-genconfig" | "--no-genmanifest" => {}
             _ => self.options.push((option, value)),
         }
     }

@@ -45,15 +45,20 @@ impl Own {
 const EVERYWHERE: &[Own] = &[
     switch("--help").or('h'),
     switch("--version").or('V'),
-    switch("--verbose").or('v'),
-    switch("--debug").or('d'),
+    switch("--verbose").or('v').since(Since::Poppet),
+    switch("--debug").or('d').since(Since::Poppet),
     switch("--no-verbose").since(Since::Poppet),
     switch("--no-debug").since(Since::Poppet),
     valued("--fqdn").or('f').since(Since::Poppet),
     valued("--configprint"),
     switch("--genconfig"),
     switch("--genmanifest"),
+    switch("--no-genconfig"),
+    switch("--no-genmanifest"),
 ];
+
+/// Puppet has these for every command but `describe`.
+const LOGGING: &[Own] = &[switch("--verbose"), switch("--debug")];
 
 const AGENT: &[Own] = &[
     switch("--test").or('t'),
@@ -130,7 +135,7 @@ fn options_of(command: &str) -> impl Iterator<Item = &'static Own> {
         "status" => STATUS,
         _ => &[],
     };
-    own.iter().chain(EVERYWHERE)
+    own.iter().chain(if command == "describe" { &[] } else { LOGGING }).chain(EVERYWHERE)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -207,8 +212,11 @@ pub fn by_name(command: &str, typed: &str) -> Result<Option<Meaning>> {
         return Ok(None);
     }
     const MOST_SHOWN: usize = 6;
-    let names: Vec<_> = fitting.iter().take(MOST_SHOWN).map(|(_, it)| it.spelling()).collect();
-    let more = if fitting.len() > MOST_SHOWN { " and more" } else { "" };
+    let mut names: Vec<_> = fitting.iter().map(|(_, it)| it.spelling()).collect();
+    names.sort();
+    names.dedup();
+    let more = if names.len() > MOST_SHOWN { " and more" } else { "" };
+    names.truncate(MOST_SHOWN);
     fail!("The flag {typed} is ambiguous: it could be {}{more}", names.join(", "))
 }
 
