@@ -22,3 +22,9 @@ puppet apply --catalog catalog.json 2>&1 | grep -q 'has been revoked' || fail "a
 of_ca forged >$ssl/crl.pem; ends 1 'no CRL for one of the CAs'
 { of_ca forged -crl_lastupdate 20010101000000Z -crl_nextupdate 20020101000000Z; of_root forged; } >$ssl/crl.pem; ends 1 'the CRL expired on 2002'
 { old_crl forged forged.key forged; of_root forged; } >$ssl/crl.pem; ends 1 'CRL is not signed by'
+
+{ of_ca $server; of_root forged; } >$ssl/crl.pem
+call() { curl -s -m 30 -o /dev/null -w '%{http_code}' -X PUT --cacert $ssl/certs/ca.pem --cert $1 --key ${1/certs/private_keys} https://node.lab.test:8139/run; }
+daemon --listen --ca_server localhost --ca_port 1; await_port 8139
+[[ $(call $ssl/certs/$node.pem) == 403 ]] || fail "the listener does not talk to a good certificate"
+[[ $(call $server) == 000 ]] && await 30 logged 'Refused a call.*revoked' || fail "the listener talks to a revoked certificate"
