@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Ran, Scratch, Value, json, resource, shell};
+use crate::support::{Background, Ran, Scratch, Value, eventually, json, resource, shell};
 
 /// Every tool has a stand-in in every test, so none can reach this machine's own.
 const TOOLS: &str = "apk apt-cache apt-get apt-mark debconf-set-selections dnf dpkg dpkg-deb \
@@ -321,4 +321,96 @@ fn a_package_that_a_guard_removes_is_seen_to_be_gone() {
         package("apt", "b", json!({"require": "Exec[guarded]"})),
     ];
     host.apply(&catalog, &[]).exits(2).says("Package[b]/ensure: created");
+}
+
+#[test]
+fn apk_looks_for_the_latest_in_each_resources_own_repository() {
+    let host = Host::new(
+        r"'apk info -v') printf 'a-1-r0\nb-1-r0\n';;
+        'apk version'*'--repository /edge --allow-untrusted')
+            printf 'a-1-r0  < 2-r0 \nb-1-r0  < 2-r0 \n';;",
+    );
+    let options = json!(["--repository", "/edge", "--no-scripts", "--allow-untrusted"]);
+    let packages = [
+        package("apk", "a", json!({"ensure": "latest", "install_options": options})),
+        package("apk", "b", json!({"ensure": "latest"})),
+    ];
+    host.apply(&packages, &["--noop"]).exits(0).says("should be '2-r0'").never_says("Package[b]");
+}
+
+#[test]
+fn apk_gets_a_sensitive_repository_in_a_private_file() {
+    let host = Host::new(
+        r#"'apk info -v') cat db;;
+        'apk add --repositories-file'*)
+            cat "$3" >listed; stat -c %a "${3%/*}" >mode; echo a-1-r0 >db;;"#,
+    );
+    host.0.write("db", "");
+    let system = host.0.write("repositories", "/main");
+    let options = json!(["-X", "https://ann:hunter2@h/r", "--repositories-file", system]);
+    let mut secretive = package("apk", "a", json!({"install_options": options}));
+    secretive["sensitive_parameters"] = json!(["install_options"]);
+    host.apply(&[secretive], &[]).exits(2);
+    assert_eq!(host.0.read("listed"), "https://ann:hunter2@h/r\n/main\n");
+    assert_eq!(host.0.read("mode"), "700\n");
+    assert!(!host.0.read("calls").contains("hunter2"));
+}
+
+#[test]
+fn opkg_fetches_missing_lists_once_for_latest_but_not_under_noop() {
+    let host = Host::new(
+        "'opkg list-installed') cat db;;\n'opkg update') echo 'b - 1 - 2' >lists;;\n'opkg \
+         list-upgradable') cat lists;;\nopkg*) echo 'b - 2' >db;;",
+    );
+    host.0.write("db", "a - 1\nb - 1\n");
+    host.0.write("lists", "");
+    let packages = ["a", "b"].map(|name| package("opkg", name, json!({"ensure": "latest"})));
+    host.apply(&packages, &["--noop"]).exits(0).says("opkg has no lists");
+    assert_eq!(host.calls("opkg update").len(), 0);
+    host.apply(&packages, &[]).exits(2).says("changed '1' to '2'");
+    assert_eq!(host.calls("opkg update").len(), 1);
+}
+
+#[test]
+fn dnf_is_never_left_to_ask() {
+    let host = Host::new("'rpm -qa'*) echo a 0 1 1 noarch;;");
+    host.apply(&[package("dnf", "a", json!({"ensure": "latest"}))], &[]).exits(0);
+    assert_eq!(host.calls("dnf"), ["dnf check-update -y"]);
+}
+
+#[test]
+fn a_tool_finishes_when_the_agent_is_killed() {
+    let slow =
+        "'apk add'*) touch begun; until test -e go; do sleep 0.01; done; echo a; touch done;;";
+    let host = Host::new(slow);
+    let mut command = host.0.apply_command(&[package("apk", "a", json!({}))], &[]);
+    command.env("PATH", host.0.path("bin"));
+    let mut agent = Background::start(&host.0, command);
+    eventually(|| host.0.has("begun"));
+    agent.signal("KILL");
+    assert_eq!(agent.exit_code(), None);
+    host.0.write("go", "");
+    eventually(|| host.0.has("done"));
+}
+
+#[test]
+fn triggers_that_a_killed_install_left_are_run_by_the_next_run() {
+    let arms = "apt-get*) cp pending db; kill -9 $$;;
+        'dpkg --force-confold --configure -a') cp next db;;";
+    let host = Host::debian(&["b=1"], &["a=1", "b=1"], arms);
+    host.0.write("pending", host.0.read("db") + "install ok triggers-awaited\ta\tall\t1\t\n");
+    let packages = ["b", "a"].map(|name| package("apt", name, json!({})));
+    host.apply(&packages, &[]).exits(4);
+    host.apply(&packages, &["--noop"]).exits(0).says("Package[a]/ensure: would finish");
+    assert_eq!(host.calls("dpkg "), [""; 0]);
+    host.apply(&packages, &[]).exits(2).says("Package[a]/ensure: finished").never_says("[b]");
+    host.apply(&packages, &[]).exits(0);
+}
+
+#[test]
+fn a_value_that_puppet_does_not_check_fails_only_its_resource() {
+    let host = Host::debian(&["a=1"], &[], "");
+    for parameters in [json!({"install_only": "x"}), json!({"uninstall_options": [1]})] {
+        host.apply(&[package("apt", "a", parameters)], &[]).exits(4).says("does not support");
+    }
 }

@@ -12,4 +12,5 @@ pub mod records;
 pub mod services;
 pub mod shell;
 pub mod ssh_keys;
+pub mod tool_lock;
 pub mod unfinished;

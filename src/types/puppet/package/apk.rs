@@ -2,6 +2,7 @@
 //!
 //! Questions about the repositories pass `--no-cache`, so that only a change writes an index.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::database::{Database, Entry, Found};
@@ -10,8 +11,12 @@ use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Spec};
 use super::version::apk::compare;
 use super::version::{self, Range};
+use super::{options, secrets};
 use crate::base::error::{Result, fail};
+use crate::base::text::MIB;
 use crate::process::Command;
+use crate::resource::Cache;
+use crate::sys;
 
 pub static APK: Provider = Provider {
     name: "apk",
@@ -24,10 +29,32 @@ pub static APK: Provider = Provider {
 
 const DATABASE: &str = "/lib/apk/db/installed";
 
+const BROKEN: Cache<Vec<String>> = Cache::named("apk's broken packages");
+
 struct Apk;
 
 fn apk(words: &[&str]) -> Command {
     Command::new("apk").args(words)
+}
+
+/// The install options that decide which versions are on offer.
+fn repository_options(spec: &Spec) -> Vec<String> {
+    const VALUED: [&str; 7] = [
+        "--repository",
+        "-X",
+        "--repositories-file",
+        "--repository-config",
+        "--keys-dir",
+        "--arch",
+        "--timeout",
+    ];
+    const PLAIN: [&str; 3] =
+        ["--allow-untrusted", "--no-check-certificate", "--force-missing-repositories"];
+    options::select(&spec.install_options, &VALUED, &PLAIN)
+}
+
+fn with_repositories(job: &Job, words: &[&str]) -> Result<Command> {
+    Ok(apk(words).args(secrets::apk_options(job, repository_options(job.spec))?))
 }
 
 /// Without the `@TAG` that picks a repository.
@@ -60,9 +87,10 @@ impl Tool for Apk {
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
         // The cached index may be old or missing, and only a change may write a new one.
-        let command = apk(&["version", "--no-cache", "-l", "<"]).combined();
-        let updates = job.cx.host.caches.until_change(&LISTINGS, &command.to_string(), || {
-            let said = job.ask(command)?;
+        let words = ["version", "--no-cache", "-l", "<"];
+        let key = format!("apk version {:?}", repository_options(job.spec));
+        let updates = job.cx.host.caches.until_change(&LISTINGS, &key, || {
+            let said = job.ask(with_repositories(job, &words)?.combined())?;
             // It succeeds even if it reached no repository.
             said.lines()
                 .filter_map(|line| line.strip_prefix("WARNING: "))
@@ -73,17 +101,43 @@ impl Tool for Apk {
         Ok(Some(update.as_ref().unwrap_or(found).version().to_owned()))
     }
 
+    fn is_unfinished(&self, job: &Job, found: &Found) -> Result<bool> {
+        if !found.is_installed() || job.spec.ensure.is_removal() {
+            return Ok(false);
+        }
+        // No listing of apk's tells this.
+        let files = || database_files("apk", &[DATABASE]);
+        let broken = job.cx.host.caches.from_files(&BROKEN, "", files, || {
+            Ok(parse_broken(
+                &sys::read_optional(Path::new(DATABASE), 256 * MIB)?.unwrap_or_default(),
+            ))
+        })?;
+        Ok(broken.contains(&found.name))
+    }
+
+    fn finish(&self, job: &Job, found: &Found) -> Result<bool> {
+        if !self.is_unfinished(job, found)? {
+            return Ok(false);
+        }
+        match self.reinstall(job, found) {
+            // It also fails for each other package that is broken.
+            Err(cause) if self.is_unfinished(job, found)? => Err(cause),
+            _ => Ok(true),
+        }
+    }
+
     fn install(&self, job: &Job, _: &Found) -> Result<()> {
         let spec = job.spec;
         if spec.name.starts_with('!') {
             fail!("apk would take '{}' as an order to remove a package", spec.name);
         }
         let target = match (&spec.source, &spec.ensure) {
-            (Some(source), _) => source.clone(),
+            (Some(source), _) => secrets::source(job, source, "apk")?,
             (None, Ensure::Version(wanted)) => match Range::parse(wanted) {
                 // apk keeps only one bound for a name.
                 Some(range) => {
-                    let policy = job.ask(apk(&["policy", "--no-cache", untagged(spec)]))?;
+                    let command = with_repositories(job, &["policy", "--no-cache"])?;
+                    let policy = job.ask(command.arg(untagged(spec)))?;
                     format!("{}={}", spec.name, range.best(compare, parse_policy(&policy))?)
                 }
                 None => format!("{}={wanted}", spec.name),
@@ -95,7 +149,8 @@ impl Tool for Apk {
             Ensure::Version(_) if spec.source.is_none() => &["--update-cache"],
             _ => &[],
         };
-        job.change(apk(&["add"]).args(flags).args(&spec.install_options).arg(target)).map(drop)
+        let options = secrets::apk_options(job, spec.install_options.clone())?;
+        job.change(apk(&["add"]).args(flags).args(options).arg(target)).map(drop)
     }
 
     fn insists_on_version(&self, _: &Spec) -> bool {
@@ -103,7 +158,7 @@ impl Tool for Apk {
     }
 
     fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
-        job.change(apk(&["fix", "--reinstall", &found.name])).map(drop)
+        job.change(with_repositories(job, &["fix", "--reinstall"])?.arg(&found.name)).map(drop)
     }
 
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {
@@ -125,6 +180,22 @@ fn split_label(label: &str) -> Option<(&str, &str)> {
 fn parse_installed(text: &str) -> Database {
     let labels = text.lines().filter(|line| !line.contains(' ')).filter_map(split_label);
     Database::new(labels.map(|(name, version)| Entry::installed(name, version)).collect())
+}
+
+/// The packages in apk's database whose flags say that a file (`f`) or a script (`s`) failed.
+fn parse_broken(database: &[u8]) -> Vec<String> {
+    let mut name: &[u8] = &[];
+    let mut broken = Vec::new();
+    for line in database.split(|byte| *byte == b'\n') {
+        match line {
+            [b'P', b':', rest @ ..] => name = rest,
+            [b'f', b':', flags @ ..] if flags.contains(&b'f') || flags.contains(&b's') => {
+                broken.push(String::from_utf8_lossy(name).into_owned());
+            }
+            _ => {}
+        }
+    }
+    broken
 }
 
 fn parse_updates(text: &str) -> Database {
@@ -160,6 +231,12 @@ mod tests {
         );
         assert_eq!(summary(&parse_updates(UPDATES)), ["lib-a 1.1-r2"]);
         assert_eq!(parse_policy(POLICY).collect::<Vec<_>>(), ["1.0-r0", "2.0-r1"]);
+    }
+
+    #[test]
+    fn a_failed_script_or_file_makes_a_package_broken() {
+        let database = b"P:a\nV:1-r0\nf:s\n\nP:b\nF:etc\n\nP:c\nf:xS\n\nP:d\nf:f\n";
+        assert_eq!(parse_broken(database), ["a", "d"]);
     }
 
     #[test]

@@ -12,6 +12,7 @@ use super::job::Job;
 use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Mark, Spec};
 use super::version::{self, Range};
+use super::{recovery, secrets};
 use crate::base::error::{Result, fail};
 use crate::base::text::MIB;
 use crate::process::Command;
@@ -76,16 +77,19 @@ fn install_command(job: &Job, name: &str, version: Option<&str>) -> Result<Comma
         );
     }
     preseed(job)?;
-    let config_files = format!("DPkg::Options::={}", dpkg::config_files_flag(spec));
+    let config_files =
+        format!("DPkg::Options::={}", dpkg::config_files_flag(spec.replaces_config_files));
     let permissions = if version.is_some() {
         &["--allow-downgrades", "--allow-change-held-packages"][..]
     } else {
         &[]
     };
     let command = apt("apt-get").args(["-q", "-y", "-o", &config_files]).args(permissions);
-    Ok(command
-        .args(&spec.install_options)
-        .args(["install", spec.source.as_ref().unwrap_or(&named)]))
+    let target = match &spec.source {
+        Some(source) => secrets::source(job, source, "deb")?,
+        None => named,
+    };
+    Ok(command.args(secrets::apt_options(job)?).args(["install", &target]))
 }
 
 /// So that `apt autoremove` leaves a package that came as a dependency and is now managed.
@@ -138,6 +142,14 @@ impl Tool for Apt {
         Ok(Some(candidate.version().to_owned()))
     }
 
+    fn is_unfinished(&self, job: &Job, _: &Found) -> Result<bool> {
+        recovery::is_owed(job)
+    }
+
+    fn finish(&self, job: &Job, _: &Found) -> Result<bool> {
+        recovery::recover(job)
+    }
+
     fn install(&self, job: &Job, found: &Found) -> Result<()> {
         let name = if found.is_installed() { &found.name } else { &job.spec.name };
         let version = match &job.spec.ensure {
@@ -171,7 +183,8 @@ impl Tool for Apt {
         let command = apt("apt-get")
             .args(["-y", "-q"])
             .args(found.is_held.then_some("--allow-change-held-packages"));
-        job.change(command.arg("remove").args(purges.then_some("--purge")).arg(&found.name))?;
+        let command = command.arg("remove").args(purges.then_some("--purge"));
+        recovery::change(job, command.arg(&found.name))?;
         // apt passes over a package of which only the configuration is left.
         if purges { Dpkg.remove(job, found) } else { Ok(()) }
     }

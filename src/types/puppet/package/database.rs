@@ -35,6 +35,8 @@ pub struct Entry {
     pub architecture: String,
     /// In dpkg's syntax.
     pub provides: String,
+    /// dpkg has begun something with it, and has not ended that.
+    pub is_unfinished: bool,
 }
 
 pub struct Database {

@@ -3,14 +3,15 @@
 //! Its list is read again only when the files of that database have changed. A hold is lifted for
 //! an install, and put back if the install fails.
 
-use std::env;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::{env, fs};
 
 use super::database::{Database, Entry, Found, State};
 use super::job::{Job, database_files};
 use super::provider::{Provider, Tool};
-use super::spec::{Ensure, Mark, Spec};
+use super::spec::{Ensure, Mark};
+use super::{recovery, secrets};
 use crate::base::error::{Result, fail};
 use crate::process::Command;
 
@@ -25,8 +26,9 @@ pub static DPKG: Provider = Provider {
 
 const FORMAT: &str = r"${Status}\t${Package}\t${Architecture}\t${Version}\t${Provides}\n";
 
-/// The state of every package, and the journal of changes that are not yet in it.
-const DATABASE: [&str; 2] = ["/var/lib/dpkg/status", "/var/lib/dpkg/updates"];
+/// The changes that are not yet in the file of every package's state.
+const JOURNAL: &str = "/var/lib/dpkg/updates";
+const DATABASE: [&str; 2] = ["/var/lib/dpkg/status", JOURNAL];
 /// Either sends dpkg to another database.
 const RELOCATIONS: [&str; 2] = ["DPKG_ADMINDIR", "DPKG_ROOT"];
 
@@ -47,19 +49,36 @@ pub fn unattended(program: &str) -> Command {
         .env("APT_LISTCHANGES_FRONTEND", "none")
 }
 
-pub fn config_files_flag(spec: &Spec) -> &'static str {
-    if spec.replaces_config_files { "--force-confnew" } else { "--force-confold" }
+pub fn config_files_flag(replaces: bool) -> &'static str {
+    if replaces { "--force-confnew" } else { "--force-confold" }
+}
+
+/// Whether the system's dpkg is at work or was interrupted, which is when its journal has numbered
+/// files.
+pub fn has_journal() -> bool {
+    let is_numbered =
+        |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit);
+    !files_behind_listing().is_empty()
+        && fs::read_dir(JOURNAL).into_iter().flatten().flatten().any(is_numbered)
+}
+
+pub fn selection(found: &Found, mark: Mark) -> Command {
+    let word = if mark == Mark::Hold { "hold" } else { "install" };
+    Command::new("dpkg").arg("--set-selections").input(format!("{} {word}\n", found.name))
 }
 
 /// Runs an install with any hold lifted, and then holds the package if it should be held.
 pub fn install_unheld(job: &Job, found: &Found, command: Command, keeps_hold: bool) -> Result<()> {
     if found.is_held {
-        Dpkg.mark(job, found, Mark::None)?;
+        recovery::lift_hold(job, found)?;
     }
-    let installed = job.change(command).map(drop);
+    let installed = recovery::change(job, command);
     let should_hold =
         job.spec.mark == Some(Mark::Hold) || (found.is_held && (keeps_hold || installed.is_err()));
     let held = if should_hold { hold(job) } else { Ok(()) };
+    if found.is_held && held.is_ok() {
+        recovery::settle_hold(job);
+    }
     installed.and(held)
 }
 
@@ -71,12 +90,13 @@ fn hold(job: &Job) -> Result<()> {
     }
 }
 
+fn source(job: &Job) -> Result<String> {
+    secrets::source(job, job.spec.needed_source("dpkg")?, "deb")
+}
+
 fn install_file(job: &Job, found: &Found, keeps_hold: bool) -> Result<()> {
-    let command = unattended("dpkg").args([
-        config_files_flag(job.spec),
-        "-i",
-        job.spec.needed_source("dpkg")?,
-    ]);
+    let flag = config_files_flag(job.spec.replaces_config_files);
+    let command = unattended("dpkg").args([flag, "-i", &source(job)?]);
     install_unheld(job, found, command, keeps_hold)
 }
 
@@ -93,8 +113,8 @@ impl Tool for Dpkg {
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
+        let shown = job.ask(Command::new("dpkg-deb").args(["--show", &source(job)?]))?;
         let source = job.spec.needed_source("dpkg")?;
-        let shown = job.ask(Command::new("dpkg-deb").args(["--show", source]))?;
         let Some((name, version)) = shown.trim().split_once('\t') else {
             fail!("dpkg-deb found no version in {source}")
         };
@@ -102,6 +122,14 @@ impl Tool for Dpkg {
             job.warn(format_args!("{source} holds the package {name}, not {}", found.name));
         }
         Ok(Some(version.to_owned()))
+    }
+
+    fn is_unfinished(&self, job: &Job, _: &Found) -> Result<bool> {
+        recovery::is_owed(job)
+    }
+
+    fn finish(&self, job: &Job, _: &Found) -> Result<bool> {
+        recovery::recover(job)
     }
 
     fn install(&self, job: &Job, found: &Found) -> Result<()> {
@@ -114,13 +142,11 @@ impl Tool for Dpkg {
 
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {
         let action = if job.spec.ensure == Ensure::Purged { "--purge" } else { "-r" };
-        job.change(unattended("dpkg").args([action, &found.name])).map(drop)
+        recovery::change(job, unattended("dpkg").args([action, &found.name]))
     }
 
     fn mark(&self, job: &Job, found: &Found, mark: Mark) -> Result<()> {
-        let selection =
-            format!("{} {}\n", found.name, if mark == Mark::Hold { "hold" } else { "install" });
-        job.change(Command::new("dpkg").arg("--set-selections").input(selection)).map(drop)
+        recovery::change(job, selection(found, mark))
     }
 }
 
@@ -143,7 +169,8 @@ fn parse_line(line: &str) -> Option<Entry> {
     let (name, architecture, version, provides) =
         (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
     let is_held = status.starts_with("hold ");
-    let state = match status.rsplit(' ').next()? {
+    let progress = status.rsplit(' ').next()?;
+    let state = match progress {
         "not-installed" if !is_held => return None,
         "not-installed" => State::Purged,
         "config-files" | "half-installed" | "unpacked" | "half-configured" => State::Absent,
@@ -155,6 +182,7 @@ fn parse_line(line: &str) -> Option<Entry> {
         package,
         architecture: architecture.into(),
         provides: provides.into(),
+        is_unfinished: !matches!(progress, "installed" | "config-files" | "not-installed"),
     })
 }
 

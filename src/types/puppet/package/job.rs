@@ -1,13 +1,12 @@
 //! Running a package tool for one resource.
 //!
-//! A command that finds the database locked is tried again, within one budget of time for the whole
-//! run. One that changes the host goes through [`Job::change`], so that the next look at the list
-//! is a fresh one.
+//! A command that finds the database locked is tried again. One that changes the host goes through
+//! [`Job::change`], so that it outlives the agent and the next look at the list is a fresh one.
 
+use std::cell::OnceCell;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use super::database::Database;
 use super::spec::Spec;
@@ -15,10 +14,10 @@ use crate::base::error::{Error, Result};
 use crate::log::Level;
 use crate::process::{self, Command, Output};
 use crate::resource::{Cache, Context};
-use crate::sys::wait::{self, Patience};
+use crate::state::Scratch;
+use crate::types::shared::tool_lock::ToolLock;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+pub const PACKAGE_LOCK: ToolLock = ToolLock { name: "package", is_locked_out };
 /// What the tools say when another process has their lock, and not when they may not take it at
 /// all.
 const LOCK_COMPLAINTS: [&[&str]; 7] = [
@@ -40,43 +39,27 @@ pub const LISTINGS: Cache<Database> = Cache::named("lists of packages");
 pub struct Job<'a> {
     pub cx: &'a Context<'a>,
     pub spec: &'a Spec,
+    /// For what the tool is not to get in its arguments.
+    private: OnceCell<Scratch>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(cx: &'a Context<'a>, spec: &'a Spec) -> Self {
+        Self { cx, spec, private: OnceCell::new() }
+    }
+
+    /// A name in a folder that only we can enter, and that goes when the job does.
+    pub fn private_path(&self, name: &str) -> Result<PathBuf> {
+        if let Some(folder) = self.private.get() {
+            return Ok(folder.path.join(name));
+        }
+        let folder = Scratch::within(&std::env::temp_dir())?;
+        Ok(self.private.get_or_init(|| folder).path.join(name))
+    }
+
     /// Runs a command, and again while it finds the database locked. Any other exit code is `Ok`.
     pub fn run(&self, command: &Command) -> Result<Output> {
-        let command = command.clone().sensitive(self.spec.sensitive);
-        let timeout = self.cx.host.settings.package_lock_timeout;
-        let waited = &self.cx.host.run.package_lock_wait;
-        let mut pause = FIRST_PAUSE;
-        loop {
-            let started = Instant::now();
-            let output = command.run()?;
-            if output.succeeded() || !is_locked_out(&output) {
-                return Ok(output);
-            }
-            let left = timeout.saturating_sub(waited.get());
-            if left.is_zero() {
-                return Err(command.failure(&output).reworded(|cause| {
-                    let seconds = timeout.as_secs();
-                    format!(
-                        "Another process has held the package lock past package_lock_timeout \
-                         ({seconds}s): {cause}"
-                    )
-                }));
-            }
-            if pause == FIRST_PAUSE {
-                let seconds = left.as_secs_f64().ceil();
-                self.cx.log(
-                    Level::Info,
-                    format_args!("Waiting up to {seconds}s for another process's package lock"),
-                );
-            }
-            // Nothing is under way, so a request to stop need not wait for this resource.
-            wait::with_patience(Patience::None, || wait::sleep(pause.min(left)))?;
-            waited.set(waited.get() + started.elapsed());
-            pause = LONGEST_PAUSE.min(pause * 2);
-        }
+        PACKAGE_LOCK.run(self.cx, &command.clone().sensitive(self.spec.sensitive), &Command::run)
     }
 
     /// The standard output of a command that must succeed.
@@ -87,9 +70,20 @@ impl Job<'_> {
 
     /// Runs a command that changes the host, and returns all that it printed.
     pub fn change(&self, command: Command) -> Result<String> {
-        let printed = self.ask(command.combined());
+        self.change_by(command, &Command::run)
+    }
+
+    /// [`Self::change`], with each try made by `attempt`.
+    pub fn change_by(
+        &self,
+        command: Command,
+        attempt: &dyn Fn(&Command) -> Result<Output>,
+    ) -> Result<String> {
+        let command = command.combined().must_finish().sensitive(self.spec.sensitive);
+        let output = PACKAGE_LOCK.run(self.cx, &command, attempt);
         self.cx.host.caches.host_may_have_changed();
-        printed
+        let output = output?;
+        if output.succeeded() { Ok(output.text()) } else { Err(command.failure(&output)) }
     }
 
     pub fn failure(&self, command: Command, output: &Output) -> Error {

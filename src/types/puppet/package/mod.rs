@@ -10,10 +10,13 @@ mod database;
 mod dpkg;
 mod job;
 mod opkg;
+mod options;
 mod pip;
 mod provider;
+mod recovery;
 mod resource;
 mod rpm;
+mod secrets;
 mod spec;
 mod version;
 mod yum;
@@ -28,7 +31,10 @@ pub static TYPE: Type = Type {
           command differs. It comes after the files that are its source, responsefile and \
           adminfile.\n\nThe list of installed packages is read once, and again only after \
           something may have changed it. While another process holds the lock of dpkg, rpm, apk \
-          or opkg, a run waits for up to package_lock_timeout in all.",
+          or opkg, a run waits for up to package_lock_timeout in all.\n\nWhat a run left \
+          unfinished in dpkg, and a hold that it had lifted, the next run puts right. If anyone \
+          else interrupted dpkg, changes fail until they have run dpkg --configure -a. A package \
+          that opkg has not configured, or that apk calls broken, is finished.",
     attributes: &[
         Attribute::parameter("name", "The package's name; by default, the title."),
         Attribute::property(
@@ -42,12 +48,18 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter(
             "source",
-            "A package file, or a URL if the tool takes one. dpkg and rpm need it.",
+            "A package file, or a URL if the tool takes one. dpkg and rpm need it. If it is \
+             Sensitive, the agent fetches it and the tool gets a private copy; pip gets it on its \
+             input.",
         ),
         Attribute::parameter(
             "install_options",
             "More arguments for installing: strings, and hashes whose entries become KEY=VALUE. \
-             Not for dpkg or opkg.",
+             Not for dpkg or opkg. Those that choose repositories also count for latest and for \
+             ranges. If they are Sensitive, these stay off the command line: apt's -o; apk's \
+             --repository; dnf's and yum's --repofrompath, and --setopt of the main proxy, \
+             username and password settings; pip's indexes, --find-links, --trusted-host and \
+             --proxy.",
         ),
         Attribute::parameter("uninstall_options", "The same for removing, with rpm, apk and pip."),
         Attribute::parameter(
@@ -113,7 +125,7 @@ pub static TYPE: Type = Type {
         (
             "opkg",
             "The default on OpenWrt. It takes no version and no purged. It fetches the lists if \
-             there are none.",
+             there are none, but not under noop.",
         ),
         (
             "pip",

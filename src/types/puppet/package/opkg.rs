@@ -1,15 +1,21 @@
 //! `opkg`, for OpenWrt and Yocto.
 //!
-//! It cannot choose a version. The lists of the feeds are fetched before an install only if there
-//! are none.
+//! It cannot choose a version. The lists of the feeds are fetched, for an install or for `latest`,
+//! only if there are none.
 
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::database::{Database, Entry, Found};
 use super::job::Job;
 use super::provider::{Provider, Tool};
-use crate::base::error::{ErrorKind, Result};
+use super::secrets;
+use crate::base::error::Result;
+use crate::base::text::MIB;
 use crate::process::Command;
+use crate::resource::Cache;
+use crate::sys;
 
 pub static OPKG: Provider = Provider {
     name: "opkg",
@@ -20,29 +26,76 @@ pub static OPKG: Provider = Provider {
     takes_versions: false,
 };
 
-/// OpenWrt's, which is gone after each boot, and Yocto's.
-const LIST_DIRECTORIES: [&str; 2] = ["/var/opkg-lists", "/var/lib/opkg/lists"];
+const SETTINGS: &str = "/etc/opkg.conf";
+const MORE_SETTINGS: &str = "/etc/opkg";
+/// OpenWrt's usual one, which is gone after each boot, and the defaults of its opkg and Yocto's.
+const LIST_DIRECTORIES: [&str; 3] =
+    ["/var/opkg-lists", "/usr/lib/opkg/lists", "/var/lib/opkg/lists"];
+const STATUS_FILES: [&str; 2] = ["/usr/lib/opkg/status", "/var/lib/opkg/status"];
+
+const LISTS_SEEN_TO: Cache<()> = Cache::named("opkg's lists");
+const UNCONFIGURED: Cache<Vec<String>> = Cache::named("opkg's unconfigured packages");
 
 struct Opkg;
 
-fn install(job: &Job, flag: &str) -> Result<()> {
-    let has_lists = |directory: &&str| {
-        std::fs::read_dir(directory).is_ok_and(|mut lists| lists.next().is_some())
-    };
-    if !LIST_DIRECTORIES.iter().any(has_lists) {
-        // It fails if any one feed is down, and the package may be in another or in a file.
-        match job.change(Command::new("opkg").arg("update")) {
-            Err(cause) if cause.kind() == ErrorKind::Stopped => return Err(cause),
-            Err(cause) => job.warn(cause),
-            Ok(_) => {}
-        }
+fn read(path: &Path) -> Result<String> {
+    let content = sys::read_optional(path, 256 * MIB)?.unwrap_or_default();
+    Ok(String::from_utf8_lossy(&content).into_owned())
+}
+
+/// From `lists_dir ext PATH` or `option lists_dir PATH`.
+fn parse_list_directory(settings: &str) -> Option<&str> {
+    settings.lines().rev().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        ["lists_dir", _, path] | ["option", "lists_dir", path] => Some(path.trim_matches('"')),
+        _ => None,
+    })
+}
+
+fn has_lists() -> Result<bool> {
+    let more = fs::read_dir(MORE_SETTINGS).into_iter().flatten().flatten().map(|it| it.path());
+    let mut files: Vec<PathBuf> =
+        more.filter(|path| path.extension().is_some_and(|it| it == "conf")).collect();
+    files.sort();
+    let mut settings = read(Path::new(SETTINGS))?;
+    for file in files {
+        settings = settings + "\n" + &read(&file)?;
     }
-    job.change(Command::new("opkg").args([
-        flag,
-        "install",
-        job.spec.source.as_ref().unwrap_or(&job.spec.name),
-    ]))
-    .map(drop)
+    let has_files = |directory| fs::read_dir(directory).is_ok_and(|mut it| it.next().is_some());
+    Ok(match parse_list_directory(&settings) {
+        Some(directory) => has_files(directory),
+        None => LIST_DIRECTORIES.into_iter().any(has_files),
+    })
+}
+
+fn fetch_missing_lists(job: &Job) -> Result<()> {
+    let key = if job.cx.noop { "noop" } else { "" };
+    let fetch = || {
+        if has_lists()? {
+            return Ok(());
+        }
+        if job.cx.noop {
+            job.warn("opkg has no lists and noop fetches none, so no upgrade can be seen");
+            return Ok(());
+        }
+        let command = Command::new("opkg").arg("update").combined().must_finish();
+        let output = job.run(&command)?;
+        // It fails if any one feed is down, and the package may be in another or in a file.
+        if !output.succeeded() {
+            job.warn(job.failure(command, &output));
+        }
+        job.cx.host.caches.host_may_have_changed();
+        Ok(())
+    };
+    job.cx.host.caches.until_change(&LISTS_SEEN_TO, key, fetch).map(drop)
+}
+
+fn install(job: &Job, flag: &str) -> Result<()> {
+    fetch_missing_lists(job)?;
+    let target = match &job.spec.source {
+        Some(source) => secrets::source(job, source, "ipk")?,
+        None => job.spec.name.clone(),
+    };
+    job.change(Command::new("opkg").args([flag, "install", &target])).map(drop)
 }
 
 impl Tool for Opkg {
@@ -51,10 +104,31 @@ impl Tool for Opkg {
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
+        fetch_missing_lists(job)?;
         let update = job
             .listing(Command::new("opkg").arg("list-upgradable"), |text| parse(text, 1))?
             .find(&found.name);
         Ok(Some(update.as_ref().unwrap_or(found).version().to_owned()))
+    }
+
+    /// `list-installed` has those too that are only unpacked.
+    fn is_unfinished(&self, job: &Job, found: &Found) -> Result<bool> {
+        if !found.is_installed() || job.spec.ensure.is_removal() {
+            return Ok(false);
+        }
+        let unconfigured = job.cx.host.caches.until_change(&UNCONFIGURED, "", || {
+            let status = STATUS_FILES.iter().map(Path::new).find(|path| path.exists());
+            Ok(parse_unconfigured(&status.map(read).transpose()?.unwrap_or_default()))
+        })?;
+        Ok(unconfigured.contains(&found.name))
+    }
+
+    fn finish(&self, job: &Job, found: &Found) -> Result<bool> {
+        let is_unfinished = self.is_unfinished(job, found)?;
+        if is_unfinished {
+            job.change(Command::new("opkg").args(["configure", &found.name]))?;
+        }
+        Ok(is_unfinished)
     }
 
     fn install(&self, job: &Job, _: &Found) -> Result<()> {
@@ -68,6 +142,18 @@ impl Tool for Opkg {
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {
         job.change(Command::new("opkg").args(["remove", &found.name])).map(drop)
     }
+}
+
+fn parse_unconfigured(status: &str) -> Vec<String> {
+    let mut name = "";
+    let mut unconfigured = Vec::new();
+    for line in status.lines() {
+        name = line.strip_prefix("Package: ").unwrap_or(name);
+        if line.starts_with("Status: ") && line.ends_with(" unpacked") {
+            unconfigured.push(name.to_owned());
+        }
+    }
+    unconfigured
 }
 
 /// Rows of `NAME - VERSION - …`. `column` counts from the one after the name.
@@ -94,6 +180,20 @@ mod tests {
     fn either_version_is_read() {
         assert_eq!(summary(&parse(ROWS, 0)), ["base-files 1-r2", "zlib 1.3"]);
         assert_eq!(summary(&parse(ROWS, 1)), ["base-files 2-r1"]);
+    }
+
+    #[test]
+    fn a_package_that_is_only_unpacked_is_unconfigured() {
+        let status = "Package: a\nStatus: install user unpacked\n\n\
+                      Package: b\nStatus: install ok installed\n";
+        assert_eq!(parse_unconfigured(status), ["a"]);
+    }
+
+    #[test]
+    fn the_last_setting_says_where_the_lists_are() {
+        assert_eq!(parse_list_directory("dest root /\nlists_dir ext /a\n"), Some("/a"));
+        assert_eq!(parse_list_directory("lists_dir ext /a\noption lists_dir /b"), Some("/b"));
+        assert_eq!(parse_list_directory("#lists_dir ext /a"), None);
     }
 
     #[test]

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::database::{Database, Entry, Found};
 use super::job::Job;
 use super::provider::{Provider, Tool};
+use super::secrets;
 use super::spec::{Ensure, Spec};
 use super::version::python::{compare, is_prerelease};
 use super::version::{self, Range};
@@ -61,9 +62,9 @@ impl Pip {
         })
     }
 
-    /// The options come last, since `-e` must be next to the requirement.
-    fn install_command(&self, spec: &Spec, flags: &[&str]) -> Result<Command> {
-        Ok(self.command(spec, &["install", "-q"])?.args(flags).args(&spec.install_options))
+    fn install_command(&self, job: &Job, flags: &[&str], requirement: &str) -> Result<Command> {
+        let command = self.command(job.spec, &["install", "-q"])?.args(flags);
+        Ok(secrets::pip_arguments(job, command, requirement))
     }
 }
 
@@ -112,10 +113,8 @@ impl Tool for Pip {
         if spec.source.is_some() {
             return Ok(None);
         }
-        let command = self
-            .install_command(spec, &[])?
-            .arg(format!("{}=={NO_SUCH_VERSION}", spec.name))
-            .combined();
+        let requirement = format!("{}=={NO_SUCH_VERSION}", spec.name);
+        let command = self.install_command(job, &[], &requirement)?.combined();
         let output = job.run(&command)?;
         let said = output.text();
         let mut offers = parse_offers(&said).peekable();
@@ -132,21 +131,16 @@ impl Tool for Pip {
 
     fn install(&self, job: &Job, _: &Found) -> Result<()> {
         let spec = job.spec;
-        let command = self.install_command(
-            spec,
-            if spec.ensure == Ensure::Latest { &["--upgrade"] } else { &[] },
-        )?;
-        job.change(command.arg(requirement(spec, &spec.ensure))).map(drop)
+        let flags = if spec.ensure == Ensure::Latest { &["--upgrade"][..] } else { &[] };
+        job.change(self.install_command(job, flags, &requirement(spec, &spec.ensure))?).map(drop)
     }
 
     fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
         let (spec, same_version) = (job.spec, Ensure::Version(found.version().to_owned()));
         let requirement =
             requirement(spec, if spec.source.is_some() { &spec.ensure } else { &same_version });
-        job.change(
-            self.install_command(spec, &["--force-reinstall", "--no-deps"])?.arg(requirement),
-        )
-        .map(drop)
+        job.change(self.install_command(job, &["--force-reinstall", "--no-deps"], &requirement)?)
+            .map(drop)
     }
 
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {

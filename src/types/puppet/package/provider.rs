@@ -31,6 +31,16 @@ pub trait Tool: Sync {
     /// The version that an installed package should have, or none if only installing it can tell.
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>>;
 
+    /// Whether there is work for [`Self::finish`], even if the package looks as it should.
+    fn is_unfinished(&self, _job: &Job, _found: &Found) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Ends work that stopped halfway, before any other change. False if there was none.
+    fn finish(&self, _job: &Job, _found: &Found) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Brings the package to what `ensure` says, which is no removal.
     fn install(&self, job: &Job, found: &Found) -> Result<()>;
 
@@ -171,7 +181,8 @@ fn preferred(family: &str, major_release: Option<i64>) -> Result<Option<&'static
 /// The packages of every tool that is installed, the default provider's first. A name is listed
 /// once.
 pub fn instances(cx: &Context) -> Result<Vec<Declaration>> {
-    let job = Job { cx, spec: &Spec::default() };
+    let spec = Spec::default();
+    let job = Job::new(cx, &spec);
     let system = Provider::choose(cx, None)
         .ok()
         .into_iter()
@@ -208,7 +219,7 @@ fn declared_under_other_titles(cx: &Context) -> Result<HashSet<String>> {
         let is_listed =
             !provider.takes("command") || (spec.command.is_none() && pip::is_installed(provider));
         if is_listed && spec.check_words().is_ok() {
-            names.insert(provider.look(&Job { cx, spec: &spec })?.name);
+            names.insert(provider.look(&Job::new(cx, &spec))?.name);
         }
     }
     for declaration in cx.catalog.of_type("package") {

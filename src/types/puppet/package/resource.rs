@@ -9,7 +9,7 @@ use super::database::{Found, State};
 use super::job::Job;
 use super::provider::Provider;
 use super::spec::{Ensure, Mark, Spec};
-use crate::base::error::{Doing, Result, error, fail};
+use crate::base::error::{Doing, ErrorKind, Result, error, fail};
 use crate::log::Level;
 use crate::resource::{Catalog, Context, Declaration, Property, Relation, Resource};
 use crate::value::Value;
@@ -22,6 +22,8 @@ struct Package {
     /// Asked for only if `ensure` is `latest` and the package is installed.
     latest: Option<String>,
     was_just_installed: bool,
+    /// The package is as it should be, but its tool has work to end.
+    is_only_unfinished: bool,
 }
 
 pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
@@ -35,6 +37,7 @@ pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         found: Found::default(),
         latest: None,
         was_just_installed: false,
+        is_only_unfinished: false,
     }))
 }
 
@@ -79,14 +82,53 @@ impl Package {
         Ok(())
     }
 
-    fn install(&self, job: &Job) -> Result<()> {
+    /// Ends the tool's unfinished work, and returns the package as it then is, if there was any.
+    fn finish(&self, job: &Job) -> Result<Option<Found>> {
+        let provider = self.provider()?;
+        match provider.tool.finish(job, &self.found) {
+            Ok(false) => return Ok(None),
+            Ok(true) => {}
+            Err(cause) if self.is_only_unfinished || cause.kind() == ErrorKind::Stopped => {
+                return Err(cause);
+            }
+            // The change that is asked for may be the remedy.
+            Err(cause) => job.warn(cause),
+        }
+        provider.look(job).map(Some)
+    }
+
+    fn sync_ensure(&mut self, cx: &Context) -> Result<()> {
+        let job = Job::new(cx, &self.spec);
+        self.was_just_installed = !self.spec.ensure.is_removal() && !self.is_only_unfinished;
+        let Some(found) = self.finish(&job)? else { return self.change(&job, &self.found) };
+        let is_known = self.spec.ensure != Ensure::Latest || self.latest.is_some();
+        if !is_known || !self.spec.wishes().any(|wish| self.is_met(&found, wish)) {
+            return self.change(&job, &found);
+        }
+        // The engine leaves the mark to ensure.
+        let provider = self.provider()?;
+        match self.spec.mark.filter(|mark| (*mark == Mark::Hold) != found.is_held) {
+            Some(mark) if provider.takes("mark") => provider.tool.mark(&job, &found, mark),
+            _ => Ok(()),
+        }
+    }
+
+    fn change(&self, job: &Job, found: &Found) -> Result<()> {
+        if self.spec.ensure.is_removal() {
+            self.remove(job, found)
+        } else {
+            self.install(job, found)
+        }
+    }
+
+    fn install(&self, job: &Job, found: &Found) -> Result<()> {
         let provider = self.provider()?;
         self.warn_of_unused(job.cx, &["install_options", "responsefile", "command"])?;
-        provider.tool.install(job, &self.found)?;
+        provider.tool.install(job, found)?;
         let now = provider.look(job)?;
         let (is, should) = (now.state.value(), self.spec.ensure.value());
         let is_done = match self.spec.ensure {
-            Ensure::Latest if self.latest.is_some() => now != self.found,
+            Ensure::Latest if self.latest.is_some() => now != *found,
             _ => self.is_met(&now, &self.spec.ensure),
         };
         if is_done {
@@ -105,12 +147,12 @@ impl Package {
         Ok(())
     }
 
-    fn remove(&self, job: &Job) -> Result<()> {
+    fn remove(&self, job: &Job, found: &Found) -> Result<()> {
         let provider = self.provider()?;
         self.warn_of_unused(job.cx, &["uninstall_options", "responsefile", "command"])?;
-        provider.tool.remove(job, &self.found)?;
+        provider.tool.remove(job, found)?;
         let now = provider.look(job)?;
-        if now.is_installed() && now.name == self.found.name {
+        if now.is_installed() && now.name == found.name {
             let (name, version) = (&now.name, now.state.value());
             fail!(
                 "{name} {version} is still installed: another package needs it, or {} does not \
@@ -138,7 +180,7 @@ impl Resource for Package {
         self.spec.check_words()?;
         provider.check_ensure(cx.declaration, &self.spec)?;
         self.warn_of_unused(cx, &["mark", "flavor", "package_settings"])?;
-        self.found = provider.look(&Job { cx, spec: &self.spec })?;
+        self.found = provider.look(&Job::new(cx, &self.spec))?;
         let should = if self.spec.alternatives.is_empty() {
             self.spec.ensure.value()
         } else {
@@ -157,13 +199,19 @@ impl Resource for Package {
             && self.found.is_installed()
             && self.spec.wishes().any(|it| *it == Ensure::Latest)
         {
-            let latest = self.provider()?.tool.latest(&Job { cx, spec: &self.spec }, &self.found);
+            let latest = self.provider()?.tool.latest(&Job::new(cx, &self.spec), &self.found);
             self.latest = latest.doing(|| "Could not get latest version")?;
             if self.latest.is_none() {
                 return Ok(false);
             }
         }
-        Ok(self.satisfies(property, &property.should))
+        let is_met = self.satisfies(property, &property.should);
+        if property.name == "ensure" && is_met {
+            let tool = self.provider()?.tool;
+            self.is_only_unfinished = tool.is_unfinished(&Job::new(cx, &self.spec), &self.found)?;
+            return Ok(!self.is_only_unfinished);
+        }
+        Ok(is_met)
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
@@ -176,15 +224,12 @@ impl Resource for Package {
     }
 
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
-        let job = Job { cx, spec: &self.spec };
-        match (property.name, self.spec.mark) {
-            ("mark", Some(mark)) => self.provider()?.tool.mark(&job, &self.found, mark),
-            _ if self.spec.ensure.is_removal() => self.remove(&job),
-            _ => {
-                self.was_just_installed = true;
-                self.install(&job)
-            }
-        }
+        let ("mark", Some(mark)) = (property.name, self.spec.mark) else {
+            return self.sync_ensure(cx);
+        };
+        let job = Job::new(cx, &self.spec);
+        self.finish(&job)?;
+        self.provider()?.tool.mark(&job, &self.found, mark)
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
@@ -194,8 +239,9 @@ impl Resource for Package {
         {
             return Ok(());
         }
-        let (provider, job) = (self.provider()?, Job { cx, spec: &self.spec });
+        let (provider, job) = (self.provider()?, Job::new(cx, &self.spec));
         self.spec.check_words()?;
+        self.finish(&job)?;
         let found = provider.look(&job)?;
         if found.is_installed() { provider.tool.reinstall(&job, &found) } else { Ok(()) }
     }
@@ -208,9 +254,15 @@ impl Resource for Package {
         }
     }
 
+    fn describe_noop(&self, _: &Context, property: &Property) -> Option<String> {
+        (property.name == "ensure" && self.is_only_unfinished)
+            .then(|| "would finish work that stopped halfway (noop)".into())
+    }
+
     fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {
         match self.spec.ensure {
             _ if property.name != "ensure" => None,
+            _ if self.is_only_unfinished => Some("finished work that stopped halfway".into()),
             Ensure::Purged => Some("purged".into()),
             Ensure::Absent => Some("removed".into()),
             _ if self.found.is_installed() => None,

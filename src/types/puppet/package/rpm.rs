@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::database::{Database, Entry, Found};
 use super::job::Job;
 use super::provider::{Provider, Tool};
+use super::secrets;
 use super::spec::Spec;
 use super::version::rpm::compare_as_far_as_given;
 use crate::base::error::{Result, fail};
@@ -30,8 +31,8 @@ fn query(words: &[&str]) -> Command {
     Command::new("rpm").args(words).args(["--nosignature", "--nodigest", "--qf", FORMAT])
 }
 
-fn source(spec: &Spec) -> Result<&str> {
-    let source = spec.needed_source("rpm")?;
+fn source(job: &Job) -> Result<String> {
+    let source = secrets::source(job, job.spec.needed_source("rpm")?, "rpm")?;
     if ["%(", "%{", "%["].iter().any(|opening| source.contains(opening)) {
         fail!("rpm would expand the source as a macro; rename the file");
     }
@@ -39,10 +40,8 @@ fn source(spec: &Spec) -> Result<&str> {
 }
 
 fn install_file(job: &Job, flags: &[&str]) -> Result<()> {
-    job.change(
-        Command::new("rpm").args(flags).args(&job.spec.install_options).arg(source(job.spec)?),
-    )
-    .map(drop)
+    job.change(Command::new("rpm").args(flags).args(&job.spec.install_options).arg(source(job)?))
+        .map(drop)
 }
 
 /// The installed versions to compare with. Several are one too many, unless `install_only` expects
@@ -94,8 +93,8 @@ impl Tool for Rpm {
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
-        let source = source(job.spec)?;
-        let Some(file) = Found::merged(job.listing(query(&["-qp", source]), parse)?.all()) else {
+        let source = source(job)?;
+        let Some(file) = Found::merged(job.listing(query(&["-qp", &source]), parse)?.all()) else {
             fail!("rpm found no version in {source}")
         };
         let is_there = self.meets(job.spec, found, file.version());

@@ -113,14 +113,14 @@ impl Spec {
             response_file: declaration.text("responsefile")?,
             admin_file: declaration.text("adminfile")?,
             command: declaration.text("command")?.filter(|command| command != "default"),
-            install_options: options(declaration, "install_options")?,
-            uninstall_options: options(declaration, "uninstall_options")?,
+            install_options: declaration.leniently("install_options", options)?,
+            uninstall_options: declaration.leniently("uninstall_options", options)?,
             replaces_config_files: declaration
                 .choice("configfiles", &[("keep", false), ("replace", true)])?
                 == Some(true),
             allows_cdrom: declaration.flag("allowcdrom")? == Some(true),
             allows_virtual: declaration.flag("allow_virtual")?,
-            install_only: declaration.flag("install_only")? == Some(true),
+            install_only: declaration.leniently("install_only", Declaration::flag)? == Some(true),
             reinstalls_on_refresh: declaration.flag("reinstall_on_refresh")? == Some(true),
             sensitive: !declaration.sensitive.is_empty(),
         };

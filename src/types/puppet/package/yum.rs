@@ -13,6 +13,7 @@ use super::rpm::{self, Rpm};
 use super::spec::{Ensure, Spec};
 use super::version::Range;
 use super::version::rpm::{compare, compare_as_far_as_given, split_architecture};
+use super::{options, secrets};
 use crate::base::error::{Result, fail};
 use crate::process::Command;
 
@@ -42,37 +43,52 @@ struct Yum {
 }
 
 /// The install options that decide which versions are on offer.
-fn repository_options(options: &[String]) -> Vec<&String> {
-    const FLAGS: [&str; 3] = ["--disablerepo", "--enablerepo", "--disableexcludes"];
-    let previous = std::iter::once("").chain(options.iter().map(String::as_str));
-    let is_wanted = |word: &str, previous| {
-        FLAGS.contains(&previous) || FLAGS.contains(&word.split('=').next().unwrap_or(word))
-    };
-    options
-        .iter()
-        .zip(previous)
-        .filter(|(word, previous)| is_wanted(word, *previous))
-        .map(|(word, _)| word)
-        .collect()
+fn repository_options(options: &[String]) -> Vec<String> {
+    const VALUED: [&str; 14] = [
+        "--disablerepo",
+        "--enablerepo",
+        "--disable-repo",
+        "--enable-repo",
+        "--repo",
+        "--repoid",
+        "--repofrompath",
+        "--disableexcludes",
+        "--exclude",
+        "-x",
+        "--releasever",
+        "--setopt",
+        "--config",
+        "-c",
+    ];
+    options::select(options, &VALUED, &["--nogpgcheck", "--no-gpgchecks", "--refresh"])
+}
+
+fn source(job: &Job) -> Result<Option<String>> {
+    job.spec.source.as_ref().map(|source| secrets::source(job, source, "rpm")).transpose()
 }
 
 impl Yum {
-    fn query(&self, spec: &Spec, words: &[&str]) -> Command {
-        Command::new(self.program).args(words).args(repository_options(&spec.install_options))
+    /// Without `-y` it asks whether to take a repository's key, and at no answer passes over that
+    /// repository and succeeds.
+    fn query(&self, job: &Job, words: &[&str]) -> Result<Command> {
+        let options = repository_options(&job.spec.install_options);
+        let options = secrets::yum_options(job, self.program, options)?;
+        Ok(Command::new(self.program).args(words).args(options).arg("-y"))
     }
 
-    fn command(&self, spec: &Spec, action: &str, target: &str) -> Command {
-        Command::new(self.program).arg("-y").args(&spec.install_options).args([action, target])
+    fn command(&self, job: &Job, action: &str, target: &str) -> Result<Command> {
+        let options = secrets::yum_options(job, self.program, job.spec.install_options.clone())?;
+        Ok(Command::new(self.program).arg("-y").args(options).args([action, target]))
     }
 
     /// The action and its target, for a version or a range.
     fn plan_version(&self, job: &Job, found: &Found, wanted: &str) -> Result<(&str, String)> {
-        let spec = job.spec;
-        let version = match (Range::parse(wanted), &spec.source) {
+        let (spec, source) = (job.spec, source(job)?);
+        let version = match (Range::parse(wanted), &source) {
             (Some(_), Some(source)) => return Ok(("install", source.clone())),
             (Some(range), None) => {
                 let offers = job.listing(
-                    self.query(spec, &["list", &spec.name, "--showduplicates"]),
+                    self.query(job, &["list", &spec.name, "--showduplicates"])?,
                     parse_table,
                 )?;
                 range.best(
@@ -92,12 +108,7 @@ impl Yum {
         let (name, architecture) = split_architecture(&spec.name);
         // An architecture can only follow a release.
         let release = if architecture.is_empty() || version.contains('-') { "" } else { "-*" };
-        Ok((
-            action,
-            spec.source
-                .clone()
-                .unwrap_or_else(|| format!("{name}-{version}{release}{architecture}")),
-        ))
+        Ok((action, source.unwrap_or_else(|| format!("{name}-{version}{release}{architecture}"))))
     }
 }
 
@@ -125,8 +136,10 @@ impl Tool for Yum {
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
-        let command = self.query(job.spec, &["check-update"]);
-        let updates = job.cx.host.caches.until_change(&LISTINGS, &command.to_string(), || {
+        let options = repository_options(&job.spec.install_options);
+        let key = format!("{} check-update {options:?}", self.program);
+        let updates = job.cx.host.caches.until_change(&LISTINGS, &key, || {
+            let command = self.query(job, &["check-update"])?;
             let output = job.run(&command)?;
             if output.code() == Some(HAS_UPDATES) {
                 return Ok(parse_table(&output.text()));
@@ -158,17 +171,17 @@ impl Tool for Yum {
         let spec = job.spec;
         if spec.allows_virtual == Some(false) && spec.source.is_none() {
             // This fails for a name that is only provided.
-            job.ask(self.command(spec, "list", &spec.name))?;
+            job.ask(self.command(job, "list", &spec.name)?)?;
         }
         let (action, target) = match &spec.ensure {
             Ensure::Version(wanted) => self.plan_version(job, found, wanted)?,
             Ensure::Latest if found.is_installed() => (self.upgrade, real_name(spec, found)),
             Ensure::Latest => ("install", spec.name.clone()),
-            _ => ("install", spec.source.as_ref().unwrap_or(&spec.name).clone()),
+            _ => ("install", source(job)?.unwrap_or_else(|| spec.name.clone())),
         };
         // An old yum says this and succeeds.
         if job
-            .change(self.command(spec, action, &target))?
+            .change(self.command(job, action, &target)?)?
             .contains(&format!("No package {target} available."))
         {
             fail!("Could not find package {target}");
@@ -181,8 +194,8 @@ impl Tool for Yum {
     }
 
     fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
-        let target = job.spec.source.clone().unwrap_or_else(|| real_name(job.spec, found));
-        job.change(self.command(job.spec, "reinstall", &target)).map(drop)
+        let target = source(job)?.unwrap_or_else(|| real_name(job.spec, found));
+        job.change(self.command(job, "reinstall", &target)?).map(drop)
     }
 
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {
@@ -234,7 +247,7 @@ mod tests {
     #[test]
     fn only_repository_options_go_to_queries() {
         let options =
-            ["--nogpgcheck", "--enablerepo=a", "--disablerepo", "b", "--best"].map(String::from);
+            ["--allowerasing", "--enablerepo=a", "--disablerepo", "b", "--best"].map(String::from);
         assert_eq!(repository_options(&options), ["--enablerepo=a", "--disablerepo", "b"]);
     }
 
