@@ -92,3 +92,47 @@ fn an_empty_pattern_is_refused() {
         .exits(4)
         .says("would match every process");
 }
+
+#[test]
+fn a_start_type_of_windows_fails_only_its_resource() {
+    for word in ["manual", "delayed"] {
+        let app = resource("Service", "app", json!({"enable": word, "provider": "redhat"}));
+        let catalog = [app, shell("other", "true", json!({}))];
+        red_hat().apply_with_stand_ins(&catalog, &[]).exits(6).says("only for Windows");
+    }
+}
+
+#[test]
+fn openrc_clears_a_crash_before_it_starts() {
+    let scratch = Scratch::new();
+    scratch.stand_in("rc-update", "");
+    scratch.stand_in("rc-service", "case $* in *status) exit 32;; *stop) exit 1;; esac");
+    let app = resource("Service", "app", json!({"ensure": "running", "provider": "openrc"}));
+    scratch.apply_with_stand_ins(&[app], &[]).exits(2);
+    let expected = "rc-service app --nodeps stop\nrc-service app zap\nrc-service app start\n";
+    assert!(scratch.read("calls").ends_with(expected));
+}
+
+#[test]
+fn a_procd_service_is_judged_by_its_status() {
+    let help = "Syntax: /etc/init.d/app [command]";
+    for (switch, said, code, is_running) in [
+        ("USE_PROCD=1", "running", 0, true),
+        ("USE_PROCD=1", "active with no instances", 0, true),
+        ("USE_PROCD=1", "inactive", 3, false),
+        ("USE_PROCD=1", "not running", 5, false),
+        ("USE_PROCD=1", help, 0, false),
+        ("# USE_PROCD=1", "running", 0, false),
+    ] {
+        let scratch = Scratch::new();
+        scratch.program("app", &format!("{switch}\necho '{said}'; exit {code}"));
+        let parameters = json!({
+            "ensure": "running", "provider": "openwrt", "path": scratch.path("bin"),
+            "pattern": "^no such process$",
+        });
+        scratch.write("confdir/facts.d/os.json", json!({"os": {"name": "OpenWrt"}}).to_string());
+        let flags = ["--noop", "--pluginfactdest", &scratch.path("confdir/facts.d")];
+        let ran = scratch.apply(&[resource("Service", "app", parameters)], &flags).exits(0);
+        assert_eq!(ran.all().contains("current_value 'stopped'"), !is_running, "{said}");
+    }
+}

@@ -11,7 +11,7 @@ mod runit;
 mod systemd;
 mod sysv;
 
-use provider::{Action, Boot, Provider};
+use provider::{Action, Boot, Provider, Status};
 
 use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::log::Level;
@@ -89,6 +89,10 @@ pub static TYPE: Type = Type {
         "debian disables with update-rc.d disable. Without the sysv-rc package, Ruby leaves the \
          service enabled.",
         "openrc disables a service in every runlevel. Ruby tries only the current one.",
+        "openrc starts or stops a crashed service. Ruby reports a start, though OpenRC does \
+         nothing.",
+        "openwrt asks procd for a service's status. Ruby always looks for pattern.",
+        "enable => manual and delayed, which are for Windows, fail only their own resource.",
         "runit uses the resource's start, stop, restart and status commands. Ruby ignores them.",
         "openwrt fails if the script cannot enable or disable. Ruby ignores its exit code.",
     ],
@@ -106,13 +110,21 @@ const PROVIDERS: &[(&str, &str)] = &[
          unit can be masked, but neither enabled nor disabled. A failure shows the unit's last \
          journal lines.",
     ),
-    ("openwrt", "OpenWrt's init scripts; status comes from pattern."),
+    (
+        "openwrt",
+        "OpenWrt's init scripts. One that uses procd is asked for its status; otherwise pattern \
+         is looked for.",
+    ),
     (
         "debian",
         "Init scripts with update-rc.d, invoke-rc.d and service, when systemd is not process 1.",
     ),
     ("redhat", "chkconfig and service."),
-    ("openrc", "rc-service and rc-update. It enables in the current runlevel."),
+    (
+        "openrc",
+        "rc-service and rc-update. It enables in the current runlevel. A service that has \
+         crashed is started again, or is stopped.",
+    ),
     (
         "runit",
         "sv, for a directory in /var/lib/service or /etc/sv. To enable it, or to start it, is to \
@@ -149,7 +161,13 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     }
     let name = declaration.namevar("name");
     let binary = declaration.list("binary")?.into_iter().next();
-    let boots = [("true", Boot::Enabled), ("false", Boot::Disabled), ("mask", Boot::Masked)];
+    let boots = [
+        ("true", Boot::Enabled),
+        ("false", Boot::Disabled),
+        ("mask", Boot::Masked),
+        ("manual", Boot::OfWindows("manual")),
+        ("delayed", Boot::OfWindows("delayed")),
+    ];
     Ok(Box::new(Service {
         should_run: should_run(declaration)?,
         should_boot: declaration.choice("enable", &boots)?,
@@ -187,19 +205,23 @@ impl Service {
         Ok(command.map(|command| command.combined().keep_locale()))
     }
 
+    fn look_for_process(&self, cx: &Context) -> Result<Status> {
+        Ok(Status::running_if(process_table::find(cx, &self.pattern)?.is_some()))
+    }
+
     /// By a command if there is one, and otherwise by the process table.
-    fn probe(&self, cx: &Context) -> Result<bool> {
+    fn probe(&self, cx: &Context) -> Result<Status> {
         let Some(command) = self.command(Action::Status)? else {
-            return Ok(process_table::find(cx, &self.pattern)?.is_some());
+            return self.look_for_process(cx);
         };
         match command.run() {
             // The program may belong to a package that is not installed, and then nothing of it is
             // running.
             Err(cause) if cause.kind() == ErrorKind::Failed => {
                 cx.log(Level::Warning, format_args!("Taking the service to be stopped: {cause}"));
-                Ok(false)
+                Ok(Status::Stopped)
             }
-            output => Ok(output?.succeeded()),
+            output => Ok(Status::running_if(output?.succeeded())),
         }
     }
 
@@ -220,17 +242,18 @@ impl Service {
         }
     }
 
-    fn is_running(&self, cx: &Context) -> Result<bool> {
+    fn status(&self, cx: &Context) -> Result<Status> {
         if self.own_command(Action::Status).is_some() {
             self.probe(cx)
         } else {
-            self.provider.is_running(cx, self)
+            self.provider.status(cx, self)
         }
     }
 
     fn boot_value(&self, boot: Boot) -> Value {
         Value::symbol(match boot {
             Boot::Masked if self.should_boot == Some(Boot::Masked) => "mask",
+            Boot::OfWindows(word) => word,
             Boot::Enabled | Boot::Static => "true",
             Boot::Disabled | Boot::Masked | Boot::Indirect => "false",
         })
@@ -258,6 +281,9 @@ impl Service {
 
     fn sync_boot(&self, cx: &Context) -> Result<()> {
         let Some(wanted) = self.should_boot else { return Ok(()) };
+        if let Boot::OfWindows(word) = wanted {
+            fail!("enable => {word} is only for Windows; use true or false");
+        }
         self.provider
             .set_boot(self, wanted)
             .doing(|| format!("Could not set enable on {}", cx.declaration.reference))
@@ -274,11 +300,12 @@ impl Resource for Service {
         self.provider.check_name(&self.name)?;
         let mut properties = Vec::new();
         if cx.declaration.wants("ensure") {
-            properties.push(Property::new(
-                "ensure",
-                state(self.is_running(cx)?),
-                self.should_run.map(state),
-            ));
+            let is = match self.status(cx)? {
+                // The init system may otherwise start it again.
+                Status::Crashed if self.should_run == Some(false) => Value::symbol("crashed"),
+                status => state(status == Status::Running),
+            };
+            properties.push(Property::new("ensure", is, self.should_run.map(state)));
         }
         if cx.declaration.wants("enable") {
             properties.extend(self.observe_boot(cx)?);
@@ -311,7 +338,7 @@ impl Resource for Service {
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
         self.provider.check_name(&self.name)?;
-        if self.is_running(cx)? {
+        if self.status(cx)? == Status::Running {
             return self.provider.perform(cx, self, Action::Restart);
         }
         cx.log(Level::Debug, "Not restarting it, since it is not running");

@@ -38,16 +38,32 @@ impl Action {
     }
 }
 
-/// What becomes of a service at boot. Only the first three can be asked for.
+/// What becomes of a service at boot. Only the first four can be asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Boot {
     Enabled,
     Disabled,
     Masked,
+    /// A start type that no provider here can set.
+    OfWindows(&'static str),
     /// It has no switch, and starts when another unit wants it.
     Static,
     /// Its switch belongs to another unit, or to its instances.
     Indirect,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Running,
+    Stopped,
+    /// Its process is gone, but the init system still has it as started.
+    Crashed,
+}
+
+impl Status {
+    pub fn running_if(is_running: bool) -> Self {
+        if is_running { Self::Running } else { Self::Stopped }
+    }
 }
 
 impl Boot {
@@ -82,7 +98,7 @@ pub trait Provider {
     fn command(&self, service: &Service, action: Action) -> Result<Option<Command>>;
 
     /// Not asked if the resource has its own status command.
-    fn is_running(&self, cx: &Context, service: &Service) -> Result<bool> {
+    fn status(&self, cx: &Context, service: &Service) -> Result<Status> {
         service.probe(cx)
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Service;
-use super::provider::{Action, Boot, Provider, names_in, require_programs};
+use super::provider::{Action, Boot, Provider, Status, names_in, require_programs};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::log;
 use crate::process::Command;
@@ -76,14 +76,14 @@ impl Provider for Runit {
         Ok(Some(Command::new("sv").arg(action.word()).arg(link(service)?)))
     }
 
-    fn is_running(&self, _: &Context, service: &Service) -> Result<bool> {
+    fn status(&self, _: &Context, service: &Service) -> Result<Status> {
         let command = status(service)?;
         let output = command.run()?;
         let said = output.text();
         let is_unsupervised =
             said.starts_with("warning: ") || said.trim_end().ends_with("runsv not running");
         if output.succeeded() || is_unsupervised {
-            Ok(said.starts_with("run: "))
+            Ok(Status::running_if(said.starts_with("run: ")))
         } else {
             Err(command.failure(&output))
         }

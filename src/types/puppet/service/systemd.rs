@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::provider::{Action, Boot, Provider, require_programs};
+use super::provider::{Action, Boot, Provider, Status, require_programs};
 use super::{Service, sysv};
 use crate::base::error::{Error, ErrorKind, Result, fail};
 use crate::log::Level;
@@ -82,8 +82,10 @@ fn service_files(listing: &str) -> Vec<String> {
     let name = |line: &str| {
         let mut words = line.split_whitespace();
         let (name, state) = (words.next()?, words.next()?);
-        let is_own_file = !matches!(state, "alias" | "transient");
-        if name.ends_with(".service") && is_own_file { Some(name.to_owned()) } else { None }
+        // Those that Ruby lists.
+        let is_listed =
+            matches!(state, "enabled" | "disabled" | "masked" | "indirect" | "static" | "bad");
+        if name.ends_with(".service") && is_listed { Some(name.to_owned()) } else { None }
     };
     listing.lines().filter_map(name).collect()
 }
@@ -110,14 +112,14 @@ impl Provider for Systemd {
         Ok(Some(systemctl(&[verb], &service.name)))
     }
 
-    fn is_running(&self, _: &Context, service: &Service) -> Result<bool> {
+    fn status(&self, _: &Context, service: &Service) -> Result<Status> {
         let command = systemctl(&["is-active"], &service.name);
         let output = command.run()?;
         // Whenever systemd answers, even about a unit that does not exist, a state is printed.
         if output.stdout.is_empty() && !output.stderr.is_empty() && !is_template(&service.name) {
             return Err(command.failure(&output));
         }
-        Ok(output.succeeded())
+        Ok(Status::running_if(output.succeeded()))
     }
 
     fn perform(&self, cx: &Context, service: &Service, action: Action) -> Result<()> {
@@ -177,8 +179,9 @@ mod tests {
     use crate::base::chance;
 
     const LISTING: &str = "UNIT FILE  STATE  PRESET\ncron.service  enabled  enabled\n\
-                           sshd.service  alias  -\ngetty@.service  static\n\n\
-                           3 unit files listed.\n";
+                           sshd.service  alias  -\ngetty@.service  static\n\
+                           console-getty.service  enabled-runtime  disabled\n\n\
+                           4 unit files listed.\n";
 
     #[test]
     fn a_listing_gives_each_service_once() {

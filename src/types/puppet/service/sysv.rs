@@ -5,9 +5,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::provider::{Action, Boot, Provider, names_in, require_programs};
+use super::provider::{Action, Boot, Provider, Status, names_in, require_programs};
 use super::{Service, systemd};
 use crate::base::error::{Result, error, fail};
+use crate::base::text::MIB;
 use crate::process::Command;
 use crate::resource::Context;
 use crate::sys;
@@ -19,7 +20,9 @@ const NOT_SERVICES: &str = "functions functions.sh boot halt killall linuxconf r
                             reboot.sh shutdown.sh single banner.sh bootmisc.sh checkroot.sh \
                             devpts.sh dmesg.sh hostname.sh mountall.sh mountnfs.sh \
                             populate-volatile.sh rmnologin.sh save-rtc.sh sendsigs sysfs.sh \
-                            umountfs umountnfs.sh";
+                            umountfs umountnfs.sh wait-for-state portmap-wait module-init-tools \
+                            plymouth-ready idmapd-mounting startpar-bridge cryptdisks-udev \
+                            statd-mounting gssd-mounting";
 
 pub struct Init;
 pub struct Debian;
@@ -36,6 +39,10 @@ pub fn script_knows(service: &Service, action: Action) -> bool {
 }
 
 fn script(service: &Service) -> Result<Command> {
+    script_path(service).map(Command::new)
+}
+
+fn script_path(service: &Service) -> Result<PathBuf> {
     let usual = [SCRIPTS.to_owned()];
     let (directories, name) =
         (if service.path.is_empty() { &usual[..] } else { &service.path }, &service.name);
@@ -45,7 +52,7 @@ fn script(service: &Service) -> Result<Command> {
             .map(move |directory| PathBuf::from(format!("{directory}/{name}{suffix}")))
     };
     let found = with_suffix("").chain(with_suffix(".sh")).find(|path| path.exists());
-    found.map(Command::new).ok_or_else(|| {
+    found.ok_or_else(|| {
         error!("Could not find init script for '{name}' in {}", directories.join(":"))
     })
 }
@@ -217,6 +224,16 @@ impl Provider for RedHat {
     }
 }
 
+fn uses_procd(script: &Path) -> Result<bool> {
+    let script = sys::read_optional(script, 16 * MIB)?.unwrap_or_default();
+    let is_switch = |word: &str| {
+        word.strip_prefix("USE_PROCD=").is_some_and(|it| !it.trim_matches(['"', '\'']).is_empty())
+    };
+    let text = String::from_utf8_lossy(&script);
+    let code = text.lines().filter_map(|line| line.split('#').next());
+    Ok(code.flat_map(str::split_whitespace).any(is_switch))
+}
+
 impl Provider for OpenWrt {
     fn name(&self) -> &'static str {
         "openwrt"
@@ -230,8 +247,21 @@ impl Provider for OpenWrt {
     }
 
     fn command(&self, service: &Service, action: Action) -> Result<Option<Command>> {
-        // A script that does not know status prints its help and succeeds.
         if action == Action::Status { Ok(None) } else { by_script(service, action) }
+    }
+
+    fn status(&self, cx: &Context, service: &Service) -> Result<Status> {
+        if let Ok(path) = script_path(service)
+            && service.has_status
+            && uses_procd(&path)?
+        {
+            let output = Command::new(path).arg("status").combined().run()?;
+            // An older release has no status. It prints its help, and succeeds.
+            if !output.text().lines().any(|line| line.starts_with("Syntax: ")) {
+                return Ok(Status::running_if(output.succeeded()));
+            }
+        }
+        service.look_for_process(cx)
     }
 
     fn boot(&self, _: &Context, service: &Service) -> Result<Option<Boot>> {
