@@ -1,7 +1,7 @@
 //! `user` and `group`. The host's accounts are only read: every tool that could change them is a
 //! stand-in.
 
-use crate::support::{Scratch, Value, json, resource};
+use crate::support::{Background, Scratch, Value, eventually, json, resource};
 
 const NEW: &str = "poppet-test-nobody";
 
@@ -61,7 +61,7 @@ fn no_failure_shows_a_password() {
     for (password, code, words) in [
         (json!("$6$pepper$x"), 4, "chpasswd"),
         (json!("pepper:x"), 1, "cannot include ':'"),
-        (json!({"pepper": 1}), 1, "password"),
+        (json!({"pepper": 1}), 4, "password"),
     ] {
         let ran = scratch.apply_with_stand_ins(&user(json!({"password": password})), &[]);
         ran.exits(code).says(words).never_says("pepper");
@@ -115,4 +115,41 @@ fn a_user_follows_the_group_that_has_its_gid() {
     ];
     let said = scratch.apply_with_stand_ins(&accounts, &["--noop"]).exits(0).all();
     assert!(said.find("Group[").unwrap() < said.find("User[").unwrap(), "{said}");
+}
+
+#[test]
+fn a_lock_that_another_tool_holds_is_waited_for() {
+    let scratch = host();
+    let said = "useradd: lock /etc/passwd.lock already used by PID 37\n\
+                useradd: cannot lock /etc/passwd; try again later.";
+    scratch.stand_in("useradd", &format!("mkdir tried || exit 0; echo '{said}' >&2; exit 1"));
+    scratch.apply_with_stand_ins(&user(json!({"ensure": "present"})), &[]).exits(2);
+    assert_eq!(changes(&scratch).len(), 2);
+}
+
+#[test]
+fn a_tool_finishes_when_the_agent_is_killed() {
+    let scratch = host();
+    let slow = "touch begun; until test -e go; do sleep 0.01; done; echo a; touch done";
+    scratch.stand_in("useradd", slow);
+    let mut command = scratch.apply_command(&user(json!({"ensure": "present"})), &[]);
+    command.env("PATH", scratch.path("bin"));
+    let mut agent = Background::start(&scratch, command);
+    eventually(|| scratch.has("begun"));
+    agent.signal("KILL");
+    assert_eq!(agent.exit_code(), None);
+    scratch.write("go", "");
+    eventually(|| scratch.has("done"));
+}
+
+#[test]
+fn a_value_that_puppet_does_not_check_fails_only_its_resource() {
+    for account in [
+        resource("User", NEW, json!({"home": {"a": "b"}})),
+        resource("User", NEW, json!({"forcelocal": "x"})),
+        resource("Group", NEW, json!({"gid": "-1"})),
+        resource("Group", NEW, json!({"gid": 1.5})),
+    ] {
+        host().apply_with_stand_ins(&[account], &[]).exits(4).says("does not support");
+    }
 }

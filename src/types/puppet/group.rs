@@ -72,8 +72,12 @@ struct Group {
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let declaration = &*declaration.unless_false(&["gid", "members"]);
     let should_exist = parse_ensure(declaration)?.unwrap_or(true);
-    let gid = |gid: &String| {
-        database::id(gid).ok_or_else(|| declaration.invalid("gid", format!("Invalid GID {gid}")))
+    let gid = |gid: &Value| match (database::id(&gid.to_string()), gid) {
+        (Some(gid), _) => Ok(gid),
+        (None, Value::Text(text)) if text.trim_start_matches('-').parse::<u128>().is_err() => {
+            Err(declaration.invalid("gid", format!("Invalid GID {text}")))
+        }
+        (None, _) => Err(declaration.unsupported("gid")),
     };
     let members = declaration.list("members")?;
     let members = members
@@ -84,7 +88,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     Ok(Box::new(Group {
         name: declaration.namevar("name"),
         should_exist,
-        gids: declaration.list("gid")?.iter().map(gid).collect::<Result<_>>()?,
+        gids: declaration.get("gid").items().iter().map(gid).collect::<Result<_>>()?,
         members: declaration.has("members").then(|| members.map(Into::into).collect()),
         has_only_members: declaration.flag("auth_membership")?.unwrap_or(false),
         is_system: declaration.flag("system")?.unwrap_or(false),

@@ -1,9 +1,13 @@
 //! `user`: an account, its groups and its password.
 //!
 //! Creating one sets all its properties at once; afterwards each is changed by a command of its
-//! own. Reading and changing accounts is in `shared::accounts`.
+//! own, and `steps` sees to those that can stop halfway.
+//! Reading and changing accounts is in `shared::accounts`.
 
+mod home;
 mod key_files;
+mod pending;
+mod steps;
 
 use key_files::KeyFile;
 
@@ -14,16 +18,21 @@ use crate::resource::{
 use crate::sys;
 use crate::types::shared::accounts::database::{self, Scope, Shadow};
 use crate::types::shared::accounts::setting::{self, Field, GroupId, Setting};
-use crate::types::shared::accounts::tools::{self, NewUser, Tools};
+use crate::types::shared::accounts::tools::{self, Tools};
 use crate::types::shared::accounts::{
     ELSEWHERE, FORCELOCAL, ensure_property, names, parse_ensure, show,
 };
 use crate::types::shared::ssh_keys::unmanaged_keys;
 use crate::value::Value;
 
+const UNFINISHED: Value = Value::symbol("unfinished");
+
 pub static TYPE: Type = Type {
     doc: "A user account. It comes after its groups. Accounts are read from the files in /etc, \
-          and getent is asked only about a name that they lack.",
+          and getent is asked only about a name that they lack.\n\nIf a creation fails or is \
+          killed halfway, the next run finds the account unfinished and finishes it. If that \
+          happens to the removal of a home, or while usermod gives it a new owner, the resource \
+          fails until the files have been seen to.",
     attributes: &[
         Attribute::parameter("name", "The user's name; by default, the title."),
         Attribute::property(
@@ -110,6 +119,8 @@ pub static TYPE: Type = Type {
          look for systemd's dynamic users.",
         "membership => inclusive leaves out of account the groups that only NSS knows, which no \
          local tool can change.",
+        "With managehome, a new home that lacks part of the skeleton is completed, or the \
+         resource fails. Ruby trusts useradd, which succeeds on a full disk.",
         "purge_ssh_keys does nothing for a user who is to be absent.",
         "An expiry that is no real day fails. Ruby sets a later day, on every run.",
         "A group that is listed twice counts once. With inclusive, Ruby sets the groups again on \
@@ -238,7 +249,7 @@ impl User {
     }
 
     /// The setting as the tools need it, once it is known to be safe to write.
-    fn prepare(&self, cx: &Context, field: Field, is: &Value) -> Result<Option<Setting>> {
+    fn checked_setting(&self, cx: &Context, field: Field, is: &Value) -> Result<Option<Setting>> {
         let setting = match self.choices(field).next() {
             None => return Ok(None),
             Some(Setting::Gid(_)) => Setting::Gid(self.existing_group(cx)?),
@@ -252,15 +263,6 @@ impl User {
         };
         setting.check()?;
         Ok(Some(setting))
-    }
-
-    fn change(&self, cx: &Context, field: Field, is: &Value) -> Result<()> {
-        match self.prepare(cx, field, is)? {
-            Some(setting) => {
-                tools(cx)?.change_user(cx, &self.name, &setting, self.allows_duplicate)
-            }
-            None => Ok(()),
-        }
     }
 
     fn key_removals(&self, cx: &Context) -> Result<Vec<Declaration>> {
@@ -277,27 +279,6 @@ impl User {
             removals.extend(unmanaged_keys(cx, &self.name, &path)?);
         }
         Ok(removals)
-    }
-
-    fn create(&self, cx: &Context) -> Result<()> {
-        let mut settings = Vec::new();
-        for field in Field::ALL {
-            settings.extend(self.prepare(cx, field, &Value::Undef)?);
-        }
-        // The tools would otherwise try to make this group a second time.
-        if let Some(own) = cx.group(&self.name)?.filter(|_| self.primary_groups().next().is_none())
-        {
-            settings.push(Setting::Gid(GroupId::Number(own.gid)));
-        }
-        let user = NewUser {
-            name: &self.name,
-            settings: &settings,
-            makes_home: self.manages_home,
-            is_system: self.is_system,
-            allows_duplicate: self.allows_duplicate,
-            hides_remote: self.scope == Scope::Files && cx.user(&self.name)?.is_some(),
-        };
-        tools(cx)?.add_user(cx, &user)
     }
 }
 
@@ -325,7 +306,11 @@ impl Resource for User {
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
         database::check_name(&self.name)?;
         let account = database::user(cx, &self.name, self.scope)?;
-        let mut properties = vec![ensure_property(account.is_some(), self.should_exist)];
+        let mut ensure = ensure_property(account.is_some(), self.should_exist);
+        if self.is_unfinished(cx)? {
+            ensure.is = UNFINISHED;
+        }
+        let mut properties = vec![ensure];
         for field in Field::ALL {
             let should = self
                 .choices(field)
@@ -385,11 +370,11 @@ impl Resource for User {
     }
 
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
-        let name = &self.name;
+        let name = self.name.clone();
         match Field::named(property.name) {
-            None if property.should.is_absent() => tools(cx)?
-                .remove_user(cx, name, self.manages_home)
-                .doing(|| format!("Could not delete user {name}")),
+            None if property.should.is_absent() => {
+                self.remove(cx).doing(|| format!("Could not delete user {name}"))
+            }
             None => self.create(cx).doing(|| format!("Could not create user {name}")),
             Some(field) => self
                 .change(cx, field, &property.is)

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use super::database::FILE_LIMIT;
 use crate::base::error::{Doing, Result, fail};
-use crate::sys::{self, staged, wait};
+use crate::sys::{staged, wait};
 
 /// A lock is held for the time of one write, so one as old as this was left by a crash.
 const STALE_AFTER: Duration = Duration::from_secs(10);
@@ -77,7 +76,8 @@ impl Lock {
             let age = fs::symlink_metadata(&path)
                 .and_then(|lock| lock.modified())
                 .ok()
-                .and_then(|at| at.elapsed().ok());
+                // The clock may have been set back since.
+                .map(|at| at.elapsed().unwrap_or_else(|ahead| ahead.duration()));
             if wait::has_passed(deadline) {
                 fail!(
                     "{} stays in the way; remove it if no other program is changing accounts",
@@ -106,9 +106,11 @@ pub fn edit(path: &str, change: &mut dyn FnMut(&mut Record)) -> Result<()> {
         return Ok(());
     }
     let _lock = Lock::take(path).doing(|| format!("Could not lock {}", path.display()))?;
-    let old = sys::read_optional(path, FILE_LIMIT)?.unwrap_or_default();
-    let new = edited(&old, change);
-    if new == old { Ok(()) } else { staged::rewrite(path, &new, 0o600) }
+    staged::edit(path, 0o600, &mut |old| {
+        let old = old.unwrap_or_default();
+        let new = edited(old, change);
+        Ok((new != old).then_some(new))
+    })
 }
 
 #[cfg(test)]

@@ -8,13 +8,12 @@ use std::path::Path;
 use super::account_file::edit;
 use super::database::{self, Scope};
 use super::setting::{self, Setting};
-use super::tools::{NewGroup, NewUser, Tools, run};
+use super::tools::{HomePlan, NewGroup, NewUser, Tools, run};
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::time::{DAY, Timestamp};
 use crate::log::Level;
 use crate::process::{self, Command};
 use crate::resource::{Context, Group, User};
-use crate::sys::place::{FileKind, Place};
 
 const PASSWD: &str = "/etc/passwd";
 const SHADOW: &str = "/etc/shadow";
@@ -73,47 +72,35 @@ fn set(path: &str, name: &str, field: usize, text: &str) -> Result<()> {
 fn set_password(name: &str, hash: &str) -> Result<()> {
     // Day 0 would mean that the password must be changed, and a board without a clock starts there.
     let today = (Timestamp::now().seconds / DAY).max(1).to_string();
-    let is_shadowed = try_set(SHADOW, name, &[(PASSWORD, hash), (LAST_CHANGE, &today)])?;
+    let is_shadowed = try_set(SHADOW, name, &[])?;
     // Anyone can read /etc/passwd.
     if !is_shadowed && Path::new(SHADOW).exists() {
         fail!("{name} is not in {SHADOW}; add a line for it there");
     }
-    set(PASSWD, name, PASSWORD, if is_shadowed { "x" } else { hash })
+    // In this order, a crash between the two leaves the password out of sync.
+    set(PASSWD, name, PASSWORD, if is_shadowed { "x" } else { hash })?;
+    try_set(SHADOW, name, &[(PASSWORD, hash), (LAST_CHANGE, &today)]).map(drop)
 }
 
 fn set_groups(cx: &Context, name: &str, groups: &[String]) -> Result<()> {
     groups.iter().try_for_each(|group| local_group(cx, group).map(drop))?;
-    [GROUP, GSHADOW].into_iter().try_for_each(|path| {
+    // The file that a run reads goes last, so that the next one finishes after a crash.
+    [GSHADOW, GROUP].into_iter().try_for_each(|path| {
         edit(path, &mut |record| {
             record.set_listed(MEMBERS, name, groups.iter().any(|group| record.is_named(group)))
         })
     })
 }
 
-/// deluser would remove any directory, even `/` or one that is shared.
-fn check_home_is_own(cx: &Context, user: &User) -> Result<()> {
-    let home = Path::new(&user.home);
-    if !home.is_dir() {
-        return Ok(());
-    }
-    let is_owned = Place::of(home)?
-        .stat()?
-        .is_some_and(|it| it.kind == FileKind::Directory && it.uid == user.uid);
-    let is_shared = cx
-        .local_users()?
-        .iter()
-        .any(|it| it.name != user.name && Path::new(&it.home).starts_with(home));
-    if !is_owned || is_shared {
-        fail!(
-            "its home {} is not a folder of its own; set managehome => false to leave that in \
-             place",
-            user.home
-        );
-    }
-    Ok(())
-}
-
 impl Tools for BusyBox {
+    fn home_plan(&self) -> Result<HomePlan> {
+        Ok(HomePlan { parent: "/home".into(), skeleton: "/etc/skel".into(), mode: 0o2755 })
+    }
+
+    fn gives_home_new_owner(&self) -> bool {
+        false
+    }
+
     fn add_user(&self, cx: &Context, user: &NewUser) -> Result<()> {
         // A later option overrides these, which stand in for BusyBox's "Linux User" and the
         // caller's own shell.
@@ -197,7 +184,8 @@ impl Tools for BusyBox {
     fn remove_user(&self, cx: &Context, name: &str, removes_home: bool) -> Result<()> {
         let user = local_user(cx, name)?;
         if removes_home {
-            check_home_is_own(cx, &user)?;
+            // deluser would remove any directory.
+            database::check_home_is_own(cx, &user)?;
         }
         let removed = run(
             cx,

@@ -14,13 +14,14 @@ use crate::base::text::MIB;
 use crate::process::{self, Command};
 use crate::resource::{Cache, Catalog, CatalogIndex, Context, Declaration, Group, User};
 use crate::sys;
+use crate::sys::place::{FileKind, Place};
 
-pub const FILE_LIMIT: u64 = 256 * MIB;
+const FILE_LIMIT: u64 = 256 * MIB;
 const GETENT_DEADLINE: Duration = Duration::from_secs(60);
 const GETENT_NOT_FOUND: i32 = 2;
 const NSSWITCH: &str = "/etc/nsswitch.conf";
 const PASSWD: &str = "/etc/passwd";
-const SHADOW: &str = "/etc/shadow";
+pub const SHADOW: &str = "/etc/shadow";
 
 const HAS_DIRECTORY: Cache<bool> = Cache::named("databases that have a directory service");
 const LOCAL_SHADOW: Cache<HashMap<String, Shadow>> = Cache::named("local shadow records");
@@ -38,7 +39,7 @@ pub enum Scope {
 
 impl Scope {
     pub fn parse(declaration: &Declaration, should_exist: Option<bool>) -> Result<Self> {
-        Ok(match (declaration.flag("forcelocal")?, should_exist) {
+        Ok(match (declaration.leniently("forcelocal", Declaration::flag)?, should_exist) {
             (Some(true), _) => Self::Files,
             (_, Some(false)) => Self::Directories,
             _ => Self::Everywhere,
@@ -58,7 +59,7 @@ impl Scope {
     }
 }
 
-fn read(path: &str) -> Result<String> {
+pub fn read(path: &str) -> Result<String> {
     Ok(String::from_utf8_lossy(
         &sys::read_optional(Path::new(path), FILE_LIMIT)?.unwrap_or_default(),
     )
@@ -108,6 +109,29 @@ pub fn group(cx: &Context, name: &str, scope: Scope) -> Result<Option<Group>> {
         None if id(name).is_none() && scope.asks_nss(cx, "group")? => cx.group(name),
         local => Ok(local),
     }
+}
+
+/// An error if the home is a folder that must not go with the account, such as a shared one.
+pub fn check_home_is_own(cx: &Context, user: &User) -> Result<()> {
+    let home = Path::new(&user.home);
+    if !home.is_dir() {
+        return Ok(());
+    }
+    let is_owned = Place::of(home)?
+        .stat()?
+        .is_some_and(|it| it.kind == FileKind::Directory && it.uid == user.uid);
+    let is_shared = cx
+        .local_users()?
+        .iter()
+        .any(|it| it.name != user.name && Path::new(&it.home).starts_with(home));
+    if !is_owned || is_shared {
+        fail!(
+            "its home {} is not a folder of its own; set managehome => false to leave that in \
+             place",
+            user.home
+        );
+    }
+    Ok(())
 }
 
 /// For each gid, the title of the first group in the catalog that has it.

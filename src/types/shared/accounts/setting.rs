@@ -134,7 +134,10 @@ impl Setting {
                 Error::unsupported(format_args!("a user's {} that is not UTF-8", field.name()))
             })?,
             Value::Hash(_) | Value::Regexp(_) => {
-                return Err(invalid("it must be a string or a number"));
+                let name = field.name();
+                return Err(Error::unsupported(format_args!(
+                    "a user's {name} that is no string or number"
+                )));
             }
             other => other.to_string(),
         };

@@ -2,8 +2,9 @@
 //!
 //! A password's hash goes on standard input, where other users cannot see it.
 
+use super::database;
 use super::setting::Setting;
-use super::tools::{NewGroup, NewUser, Tools, run};
+use super::tools::{HomePlan, NewGroup, NewUser, Tools, run};
 use crate::base::error::Result;
 use crate::process::Command;
 use crate::resource::Context;
@@ -11,6 +12,8 @@ use crate::resource::Context;
 /// Under a prefix the tools look only at the files, and not at NSS. They would take a plain `/` for
 /// no prefix.
 const FILES_ONLY: &str = "--prefix=/.";
+const DEFAULTS: &str = "/etc/default/useradd";
+const LOGIN_SETTINGS: &str = "/etc/login.defs";
 
 pub struct ShadowTools;
 
@@ -38,16 +41,37 @@ fn means(setting: &Setting) -> Means<'_> {
     }
 }
 
-fn set_password(name: &str, hash: &str) -> Result<()> {
-    let set = Command::new("chpasswd").arg("-e").input(format!("{name}:{hash}\n")).check();
+/// The last value in `NAME=value` or `NAME value` lines.
+fn configured<'a>(settings: &'a str, name: &str) -> Option<&'a str> {
+    let pairs = settings.lines().filter_map(|line| line.trim().split_once(['=', ' ', '\t']));
+    let (_, value) = pairs.rev().find(|(known, _)| *known == name)?;
+    Some(value.trim().trim_matches('"')).filter(|value| !value.is_empty())
+}
+
+fn set_password(cx: &Context, name: &str, hash: &str) -> Result<()> {
+    let set = run(cx, Command::new("chpasswd").arg("-e").input(format!("{name}:{hash}\n")));
     // A lock such as "!" is no secret, and would match the tool's own words.
     let is_secret = hash.contains(char::is_alphanumeric);
-    set.map(drop).map_err(|cause| {
+    set.map_err(|cause| {
         if is_secret { cause.reworded(|said| said.replace(hash, "[redacted]")) } else { cause }
     })
 }
 
 impl Tools for ShadowTools {
+    fn home_plan(&self) -> Result<HomePlan> {
+        let (defaults, login) = (database::read(DEFAULTS)?, database::read(LOGIN_SETTINGS)?);
+        let octal = |name| u32::from_str_radix(configured(&login, name)?, 8).ok();
+        Ok(HomePlan {
+            parent: configured(&defaults, "HOME").unwrap_or("/home").into(),
+            skeleton: configured(&defaults, "SKEL").unwrap_or("/etc/skel").into(),
+            mode: octal("HOME_MODE").unwrap_or(0o777 & !octal("UMASK").unwrap_or(0o022)),
+        })
+    }
+
+    fn gives_home_new_owner(&self) -> bool {
+        true
+    }
+
     fn add_user(&self, cx: &Context, user: &NewUser) -> Result<()> {
         let mut useradd = Command::new("useradd").args(user.hides_remote.then_some(FILES_ONLY));
         let mut later = Vec::new();
@@ -82,7 +106,7 @@ impl Tools for ShadowTools {
         let (tool, option) = match means(setting) {
             Means::Usermod(option) => ("usermod", option),
             Means::Chage(option) => ("chage", option),
-            Means::Chpasswd(hash) => return set_password(name, hash),
+            Means::Chpasswd(hash) => return set_password(cx, name, hash),
         };
         let duplicate = (allows_duplicate && matches!(setting, Setting::Uid(_))).then_some("-o");
         run(cx, Command::new(tool).args([option, &setting.text()]).args(duplicate).arg(name))

@@ -2,12 +2,27 @@
 //!
 //! shadow's are used if all that a type needs are there, and otherwise BusyBox's.
 
+use std::fs::File;
+use std::path::PathBuf;
+
 use super::busybox::{self, BusyBox};
 use super::setting::Setting;
 use super::shadow_tools::ShadowTools;
 use crate::base::error::{Result, fail};
-use crate::process::{self, Command};
+use crate::process::{self, Command, Output};
 use crate::resource::{Cache, Context};
+use crate::types::shared::tool_lock::ToolLock;
+
+const ACCOUNT_LOCK: ToolLock = ToolLock { name: "account", is_locked_out };
+const SHADOW_LOCK_FILE: &str = "/etc/.pwd.lock";
+
+/// How the tools make a home.
+pub struct HomePlan {
+    /// Where it goes, unless the manifest says.
+    pub parent: PathBuf,
+    pub skeleton: PathBuf,
+    pub mode: u32,
+}
 
 pub struct NewUser<'a> {
     pub name: &'a str,
@@ -29,6 +44,9 @@ pub struct NewGroup<'a> {
 }
 
 pub trait Tools {
+    fn home_plan(&self) -> Result<HomePlan>;
+    /// Whether a change of uid or gid goes on to the files in the home.
+    fn gives_home_new_owner(&self) -> bool;
     fn add_user(&self, cx: &Context, user: &NewUser) -> Result<()>;
     fn change_user(
         &self,
@@ -95,8 +113,19 @@ pub fn choose(cx: &Context, needs: &Needs) -> Result<Provider> {
 /// Runs a tool, whose arguments are not shown if the manifest marks any that they could hold as
 /// Sensitive.
 pub fn run(cx: &Context, command: Command) -> Result<()> {
-    let done =
-        command.sensitive(cx.declaration.sensitive.iter().any(|name| *name != "password")).check();
+    let is_sensitive = cx.declaration.sensitive.iter().any(|name| *name != "password");
+    let command = command.must_finish().sensitive(is_sensitive);
+    let output = ACCOUNT_LOCK.run(cx, &command, &Command::run);
     cx.host.caches.host_may_have_changed();
-    done.map(drop)
+    let output = output?;
+    if output.succeeded() { Ok(()) } else { Err(command.failure(&output)) }
+}
+
+/// shadow's tools also say that they cannot lock if they lack the rights, or /etc is read-only.
+fn is_locked_out(output: &Output) -> bool {
+    let said = String::from_utf8_lossy(&output.stderr);
+    let is_only_complaint = said.lines().count() == 1;
+    said.contains("cannot lock")
+        && (said.contains("already used by PID")
+            || is_only_complaint && File::options().write(true).open(SHADOW_LOCK_FILE).is_ok())
 }

@@ -27,7 +27,7 @@ exec useradd $home "${options[@]}" "${@:OPTIND}"
 SCRIPT
 chmod +x /usr/bin/busybox
 for applet in {add,del}{user,group}; do ln -s /usr/bin/busybox /usr/sbin/$applet; done
-touch -d '1 hour ago' /etc/passwd+
+touch -d '1 hour ago' /etc/passwd+; touch -d '1 year' /etc/group+
 has() { grep -qx "$2" "/etc/$1" || fail "/etc/$1 has $(grep "^${2%%:*}:" "/etc/$1")"; }
 run 6
 reported "sorted(k for k, v in r['resource_statuses'].items() if v['failed']) == ['User[squatter]']" || fail "the wrong resources failed"
