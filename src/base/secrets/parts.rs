@@ -2,7 +2,7 @@
 //!
 //! A Sensitive value is often a URL, a `NAME=value`, a command line or a whole configuration file,
 //! of which only a piece is printed. But most words of such a file are no secret, and hiding them
-//! wherever they occur would garble every message. So each part comes with how much it is suspected.
+//! wherever they occur would garble every message. So each part has a degree of suspicion.
 
 use crate::base::text::{percent_decode, percent_encode};
 

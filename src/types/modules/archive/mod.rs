@@ -117,8 +117,9 @@ pub static TYPE: Type = Type {
             "ruby",
             "Downloads as file does, with the agent's proxy and CA settings, but runs curl for \
              ftp, allow_insecure and download_options. Unlike curl, it unpacks a reply that is \
-             marked Content-Encoding: gzip, drops cookie at a redirect, and takes only an http \
-             proxy, by default on port 80, and none for loopback.",
+             marked Content-Encoding: gzip, drops cookie at a redirect to another host or to \
+             plain http, and takes only an http proxy, by default on port 80, and none for \
+             loopback.",
         ),
         ("wget", "As ruby, but it takes no download_options."),
     ],

@@ -25,10 +25,10 @@ const NOT_FOR_GIT: &str = "For other providers. As in Puppet, it has no effect w
 
 pub static TYPE: Type = Type {
     doc: "From puppetlabs-vcsrepo. Keeps a git repository. It comes after the package git.\n\nA \
-          password in source is kept out of logs, reports and the list of processes, but git stores \
-          it in the repository, and shows it to a submodule that has a relative URL; prefer \
-          identity or a credential helper. git refuses to work in another user's repository, so with owner, set user to \
-          the same, or else safe_directory.",
+          password in source is kept out of logs, reports and the list of processes. But git \
+          stores it in the repository, and shows it among its arguments for a submodule with a \
+          relative URL; prefer identity or a credential helper. git refuses to work in another \
+          user's repository, so with owner, set user to the same, or else safe_directory.",
     attributes: &[
         Attribute::property(
             "ensure",

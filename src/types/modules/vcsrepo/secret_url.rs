@@ -59,7 +59,7 @@ impl Access {
             instead_of(plain.trim_end_matches('/'), url.trim_end_matches('/')),
             Setting::new(credential("username"), decoded(user)),
         ];
-        // The user's own helpers may know a password that the URL lacks, but must not store its own.
+        // The user's helpers may know a password that the URL lacks. They must not store ours.
         if !password.is_empty() {
             settings.push(Setting::new(credential("helper"), ""));
         }
