@@ -150,9 +150,13 @@ impl Encoding {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let declaration = &*declaration.unless_false(&["match", "after"]);
-    let pattern = |name: &str| match declaration.get(name) {
-        Value::Regexp(source) => Ok(Some(LazyPattern::new(source.clone()))),
-        _ => declaration.text(name).map(|source| source.map(LazyPattern::new)),
+    let pattern = |name: &str| {
+        let source = match declaration.get(name) {
+            Value::Regexp(source) => Some(source.clone()),
+            _ => declaration.text(name)?,
+        };
+        let pattern = source.map(LazyPattern::new);
+        pattern.as_ref().map_or(Ok(()), LazyPattern::require_supported).map(|()| pattern)
     };
     let (multiple, replace) =
         (declaration.flag("multiple")?, declaration.flag("replace")?.unwrap_or(true));
@@ -165,7 +169,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let append = declaration.flag("append_on_no_match")?.unwrap_or(true);
     let is_present = wants_present(declaration)?;
     let uses_match = declaration.flag("match_for_absence")? == Some(true) || is_present;
-    let main_pattern = pattern("match")?.filter(|_| uses_match);
+    let main_pattern = if uses_match { pattern("match")? } else { None };
     let needs_line = is_present || main_pattern.is_none();
     let line = if needs_line { Some(required(declaration, "line")?) } else { None };
     let encoding = Encoding::parse(declaration)?;
