@@ -295,3 +295,39 @@ esac"#;
     let tab = scratch.read("tab");
     assert!(tab.contains("first") && tab.contains("last") && !tab.contains("refused"), "{tab}");
 }
+
+#[test]
+fn values_that_puppet_lets_through_fail_only_their_own_resource() {
+    let scratch = Scratch::new();
+    let (path, user) = (scratch.path("file"), own_user());
+    let key = |more: Value| {
+        let mut key = json!({"user": user, "target": path, "type": "rsa", "key": "A"});
+        key.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        key
+    };
+    let odd = [
+        ("Mount", "/a.test", json!({"target": path, "dump": "1d"})),
+        ("Host", "...", json!({"target": path, "ip": "::1"})),
+        ("Host", "zone.test", json!({"target": path, "ip": "fe80::1%a b"})),
+        ("Sshkey", "a.test", json!({"target": path, "type": "ssh-mldsa65", "key": "A"})),
+        ("Ssh_authorized_key", "newer", key(json!({"type": "ssh-mldsa65"}))),
+        ("Ssh_authorized_key", "broken", key(json!({"options": "a\nb"}))),
+        ("Ssh_authorized_key", "nobodys", json!({"user": []})),
+        ("Ini_setting", "wide", json!({"path": path, "setting": "a", "indent_width": "x"})),
+        ("Ini_setting", "pathless", json!({"setting": "a"})),
+        ("Ini_subsetting", "nameless", json!({"path": path, "setting": "a"})),
+        ("Yumrepo", "main", json!({"enabled": 1})),
+        ("Yumrepo", "lines.test", json!({"cost": "1\ngpgcheck=0"})),
+        ("File_line", "emoji", json!({"path": path, "line": "a", "match": "\\p{Emoji}"})),
+    ];
+    let mut catalog: Vec<_> =
+        odd.iter().map(|(kind, title, given)| resource(kind, title, given.clone())).collect();
+    let alias = json!({"target": scratch.path("aliases"), "recipient": "root", "file": []});
+    catalog.push(resource("Mailalias", "a.test", alias));
+    let ran = scratch.apply(&catalog, &[]).exits(6);
+    for (kind, title, _) in odd {
+        assert!(ran.stderr.contains(&format!("{kind}[{title}")), "{title}: {}", ran.stderr);
+    }
+    assert_eq!(scratch.read("aliases"), "a.test: root\n");
+    assert!(!scratch.has("file"));
+}

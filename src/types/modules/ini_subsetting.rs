@@ -6,7 +6,7 @@
 use crate::base::error::{Error, Result, error};
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
 use crate::types::shared::ini::{self, Document, Target};
-use crate::types::shared::parameters::{presence, required, wants_present};
+use crate::types::shared::parameters::{presence, wants_present};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
@@ -88,8 +88,8 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         [("start", Start), ("end", End), ("before", Before), ("after", After), ("index", Index)];
     let subsetting = IniSubsetting {
         target: Target::parse(declaration)?,
-        setting: required(declaration, "setting")?,
-        name: required(declaration, "subsetting")?,
+        setting: ini::needed(declaration, "setting")?,
+        name: ini::needed(declaration, "subsetting")?,
         value: declaration.text("value")?,
         is_wanted: wants_present(declaration)?,
         item_separator: declaration.text("subsetting_separator")?.unwrap_or_else(|| " ".into()),

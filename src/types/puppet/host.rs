@@ -104,13 +104,22 @@ fn is_host_name(name: &str) -> bool {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let name = declaration.namevar("name");
-    // A line with a bad name can still be removed.
-    if !is_host_name(&name) && declaration.get("ensure").as_str() != Some("absent") {
+    let mut wishes = Wishes::of(declaration);
+    // A line with a bad name can still be shown and removed.
+    let is_written = !wishes.are_listed() && declaration.get("ensure").as_str() != Some("absent");
+    if is_written && name.trim_matches('.').is_empty() {
+        return Err(declaration.harmful("name", "it names no host"));
+    } else if is_written && !is_host_name(&name) {
         return Err(declaration.invalid("name", "Invalid host name"));
     }
-    let mut wishes = Wishes::of(declaration);
+    let has_spaced_zone = |ip: &String| {
+        ip.trim_ascii().split_once('%').is_some_and(|(_, zone)| zone.contains([' ', '\t']))
+    };
+    if declaration.list("ip")?.iter().any(has_spaced_zone) {
+        return Err(declaration.harmful("ip", "what follows the space would be a host's name"));
+    }
     wishes.single("ip", &|text| {
-        Some(text.trim_matches(' '))
+        Some(text.trim_matches([' ', '\t', '\x0b', '\x0c']))
             .filter(|ip| is_address(ip))
             .map(Into::into)
             .ok_or("Invalid IP address")

@@ -105,7 +105,7 @@ fn write(record: &Record, old: &[&str]) -> Result<Vec<String>> {
 }
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
-    if declaration.has("recipient") && declaration.has("file") {
+    if declaration.has("recipient") && !declaration.get("file").items().is_empty() {
         fail!("You cannot specify both a recipient and a file");
     }
     let mut wishes = Wishes::of(declaration);

@@ -69,9 +69,8 @@ fn option(text: &str) -> Result<Value, &'static str> {
 
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let mut wishes = Wishes::of(declaration);
-    wishes.single("type", &|text| {
-        key_type(text).map(Into::into).ok_or("it is no known type of SSH key")
-    })?;
+    let known_type = |text: &str| key_type(text).map(Into::into).ok_or("it is unknown");
+    declaration.leniently("type", |_, _| wishes.single("type", &known_type))?;
     wishes.single("key", &|text| {
         if text.contains(is_space) {
             Err("give the key alone, without spaces")
@@ -83,6 +82,9 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     if !declaration.has("options") {
         wishes.set("options", Value::array([Value::ABSENT]));
     } else if !declaration.get("options").items().is_empty() {
+        if declaration.list("options")?.iter().any(|option| option.contains('\n')) {
+            return Err(declaration.harmful("options", "a line break would start another key"));
+        }
         // One string may hold several options, so long as it ends with a quote.
         let given = wishes.checked("options", &option)?;
         let split = |it: &Value| match it {
@@ -95,6 +97,12 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     }
     let kind = AuthorizedKey::of(declaration)?;
     if kind.user.is_none() && kind.target.is_none() {
+        if let Some(empty) = ["user", "target"]
+            .into_iter()
+            .find(|it| declaration.get(it).items().is_empty() && declaration.has(it))
+        {
+            return Err(declaration.unsupported(empty));
+        }
         fail!("Attribute 'user' or 'target' is mandatory");
     }
     Managed::parse(

@@ -3,7 +3,7 @@
 //! A record of `shared::records`, known by the host and the type of key together. This file has the
 //! table and the syntax of a line.
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::types::shared::records::{
     Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space,
@@ -106,9 +106,10 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let mut wishes = Wishes::of(declaration);
     wishes.set("name", one_name(&identity.host).map_err(|why| declaration.invalid("name", why))?);
     if let Some(given) = &identity.key_type {
-        // A key of any type can be removed.
-        if key_type(given).is_none() && declaration.get("ensure").as_str() != Some("absent") {
-            return Err(declaration.invalid("type", "it is no known type of SSH key"));
+        // A key of any type can be shown and removed.
+        let is_removal = declaration.get("ensure").as_str() == Some("absent");
+        if key_type(given).is_none() && !is_removal && !wishes.are_listed() {
+            return Err(Error::unsupported(format_args!("SSH keys of the type '{given}'")));
         }
         wishes.set("type", given);
     }

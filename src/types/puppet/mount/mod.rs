@@ -4,22 +4,21 @@
 //! since both commands read it.
 
 mod fstab;
+mod kernel;
 
+use std::collections::HashSet;
 use std::path::Path;
-use std::rc::Rc;
 
 use self::fstab::{FSTAB, mount_point, unescape};
-use crate::base::error::{Result, error};
-use crate::base::text::MIB;
+use self::kernel::Mounted;
+use crate::base::error::Result;
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::{
-    Attribute, Cache, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource,
-    Type,
+    Attribute, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource, Type,
 };
-use crate::sys;
 use crate::types::shared::records::{
-    self, Format, Kind, Managed, Store, Table, Wishes, is_digits, is_space,
+    self, Format, Kind, Managed, Store, Wishes, is_digits, is_space,
 };
 use crate::value::Value;
 
@@ -67,6 +66,8 @@ pub static TYPE: Type = Type {
     differences: &[
         "mount is told of a target other than /etc/fstab. Ruby cannot mount such an entry.",
         "A comment at the end of an entry is kept. Ruby takes it for part of pass.",
+        "A mount point may be behind a link. Ruby does not see that it is mounted, and mounts it \
+         again in every run.",
         "A bind mount is remounted alone. Ruby remounts the file system behind it, so bind,ro \
          makes that read-only.",
     ],
@@ -76,8 +77,6 @@ pub static TYPE: Type = Type {
     inseparable: &["mount"],
     ..Type::new("mount", parse)
 };
-
-const KERNEL_LIST: &str = "/proc/self/mounts";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -123,20 +122,10 @@ struct Mount {
     mounts_on_flush: bool,
 }
 
-/// What the kernel has mounted. Reading its list touches no file system, so a dead server cannot
-/// hang it.
-struct Mounted(Table);
-
-const MOUNTED: Cache<Mounted> = Cache::named("what is mounted");
-
-fn mounted(cx: &Context) -> Result<Rc<Mounted>> {
-    cx.host.caches.until_change(&MOUNTED, "", || {
-        let list = sys::read_optional(Path::new(KERNEL_LIST), 256 * MIB)?;
-        let list = list.ok_or_else(|| {
-            error!("Could not tell what is mounted: {KERNEL_LIST} is missing; mount /proc")
-        })?;
-        Ok(Mounted(Table::parse(&FSTAB.format, &list)))
-    })
+/// The catalog's mount points that `is_chosen` picks, and are mounted, by their real paths.
+fn declared(cx: &Context, mounted: &Mounted, is_chosen: fn(&Declaration) -> bool) -> Vec<String> {
+    let chosen = cx.catalog.of_type(TYPE.name).filter(|it| is_chosen(it));
+    chosen.filter_map(|it| mounted.at(&mount_point(&it.namevar("name")))).collect()
 }
 
 fn is_bind(cx: &Context, point: &str) -> Result<bool> {
@@ -158,13 +147,12 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     wishes.single("device", &|text| Ok(unescape(text).into()))?;
     wishes.single("fstype", &word)?;
     wishes.single("options", &word)?;
-    wishes.checked("dump", &|text| {
-        if is_digits(text) && text.contains(['0', '1']) {
-            Ok(text.into())
-        } else {
-            Err("expected 0 or 1")
-        }
+    let dumps = wishes.checked("dump", &|text| {
+        if text.contains(['0', '1']) { Ok(text.into()) } else { Err("expected 0 or 1") }
     })?;
+    if !wishes.are_listed() && !dumps.iter().all(|dump| is_digits(&dump.to_string())) {
+        return Err(declaration.harmful("dump", "mount would not read the entry; give 0 or 1"));
+    }
     if Managed::has_property(&TYPE, declaration) {
         for field in ["pass", "dump"] {
             // Not as text: messages show a number without quotes.
@@ -184,7 +172,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     ];
     let point = mount_point(&declaration.namevar("name"));
     Ok(Box::new(Mount {
-        ensure: declaration.choice("ensure", &states)?,
+        ensure: if wishes.are_listed() { None } else { declaration.choice("ensure", &states)? },
         remounts: declaration.flag("remounts")?.unwrap_or(true),
         is_swap: wishes.get("fstype").and_then(Value::as_str) == Some("swap"),
         is_mounted: false,
@@ -195,20 +183,19 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 }
 
 fn instances(cx: &Context) -> Result<Vec<Declaration>> {
-    let mounted = mounted(cx)?;
+    let mounted = Mounted::now(cx)?;
     let mut all = FSTAB.instances(cx)?;
+    // A mount that is known by another path is no ghost, which a purge would unmount.
+    let mut known: HashSet<String> = declared(cx, &mounted, |_| true).into_iter().collect();
     for listed in &mut all {
-        listed.set("ensure", State::of(true, mounted.0.find(listed.title()).is_some()).value());
+        let real = mounted.at(listed.title());
+        listed.set("ensure", State::of(true, real.is_some()).value());
+        known.extend(real);
     }
-    let fstab = records::open(cx, &FSTAB.format, FSTAB.store(FSTAB.usual))?;
-    let ghosts = mounted
-        .0
-        .declare(KERNEL_LIST)
-        .into_iter()
-        .filter(|it| fstab.table.borrow().find(it.title()).is_none());
-    all.extend(ghosts.map(|ghost| {
-        Declaration::new(TYPE.name, ghost.title()).with("ensure", State::Ghost.value())
-    }));
+    let ghosts = mounted.points().filter(|point| !known.contains(*point));
+    all.extend(
+        ghosts.map(|point| Declaration::new(TYPE.name, point).with("ensure", State::Ghost.value())),
+    );
     Ok(all)
 }
 
@@ -232,6 +219,15 @@ impl Kind for Entry {
 }
 
 impl Mount {
+    fn is_mounted_now(&self, cx: &Context) -> Result<bool> {
+        let mounted = Mounted::now(cx)?;
+        let Some(real) = mounted.at(&self.point) else { return Ok(false) };
+        // A mount that another resource wants, by another path, is not this one's to take away.
+        let takes_away = matches!(self.ensure, Some(State::Absent | State::Unmounted));
+        let is_wanted = |it: &Declaration| it.get("ensure").as_str() == Some("mounted");
+        Ok(!(takes_away && declared(cx, &mounted, is_wanted).contains(&real)))
+    }
+
     fn mount(&mut self, cx: &Context, options: &[&str]) -> Result<()> {
         let mut command = Command::new("mount").args(options);
         let target = FSTAB.path(cx.declaration);
@@ -275,10 +271,16 @@ impl Resource for Mount {
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
         let mut properties = self.entry.observe(cx)?;
-        self.is_mounted = mounted(cx)?.0.find(&self.point).is_some();
+        self.is_mounted = self.is_mounted_now(cx)?;
         let state = State::of(self.entry.exists(), self.is_mounted);
         if let Some(ensure) = properties.first_mut() {
             *ensure = Property::new("ensure", state.value(), self.ensure.map(State::value));
+        }
+        if state == State::Ghost && cx.declaration.audits("target") {
+            // As in Puppet, it is shown with the file that it would be in.
+            for target in properties.iter_mut().filter(|it| it.name == "target") {
+                target.is = target.should.clone();
+            }
         }
         Ok(properties)
     }
@@ -318,7 +320,11 @@ impl Resource for Mount {
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         self.entry.flush(cx)?;
-        if self.mounts_on_flush { self.mount(cx, &[]) } else { Ok(()) }
+        // Another run may have mounted it since it was observed.
+        if self.mounts_on_flush && !self.is_mounted_now(cx)? {
+            self.mount(cx, &[])?;
+        }
+        Ok(())
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {

@@ -178,13 +178,29 @@ fn setting(field: &str, text: &str) -> Result<Value, &'static str> {
     if is_valid { Ok(section::tidy(text.split(['\n', '\r'])).into()) } else { Err(expected) }
 }
 
+/// Whether Puppet accepts a bad value: its patterns are content with one good line, or less.
+fn slips_past_puppet(field: &str, text: &str) -> bool {
+    text.lines().any(|line| {
+        setting(field, line).is_ok()
+            || (field == "failovermethod"
+                && (line.starts_with("roundrobin") || line.ends_with("priority")))
+    })
+}
+
 fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let name = declaration.namevar("name");
-    if name == MAIN || name.contains('/') {
-        return Err(declaration.invalid("name", "an id cannot be main or hold a slash"));
-    }
     let mut wishes = Wishes::of(declaration);
+    if (name == MAIN || name.contains('/')) && !wishes.are_listed() {
+        return Err(declaration.harmful("name", "an id cannot be main or hold a slash"));
+    }
     for field in section::fields() {
+        for text in declaration.list(field)?.iter().filter(|_| !wishes.are_listed()) {
+            if let Err(why) = setting(field, text)
+                && slips_past_puppet(field, text)
+            {
+                return Err(declaration.harmful(field, why));
+            }
+        }
         // Messages show a number without quotes.
         let number = Some(declaration.get(field))
             .filter(|given| matches!(given, Value::Int(_)) && !is_flag(field));

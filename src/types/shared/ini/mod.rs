@@ -11,10 +11,10 @@ use document::Dialect;
 pub use document::Document;
 
 use crate::base::digest::Algorithm;
-use crate::base::error::{Result, fail};
+use crate::base::error::{Error, Result, fail};
 use crate::resource::{Attribute, Cache, Context, Declaration};
 use crate::types::shared::lines::{self, Lines};
-use crate::types::shared::parameters::{absolute, required};
+use crate::types::shared::parameters::absolute;
 use crate::value::Value;
 
 pub const ENSURE: Attribute = Attribute::property("ensure", "present (the default) or absent.");
@@ -49,6 +49,13 @@ pub struct Target {
     disclosure: Disclosure,
 }
 
+/// Puppet's validation does not ask for it, so its lack fails only this resource.
+pub fn needed(declaration: &Declaration, name: &str) -> Result<String> {
+    let type_name = declaration.type_name;
+    let lack = || Error::unsupported(format_args!("{type_name} without the attribute '{name}'"));
+    declaration.text(name)?.ok_or_else(lack)
+}
+
 impl Target {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
         let declaration = &*declaration.unless_false(&["indent_width"]);
@@ -63,14 +70,14 @@ impl Target {
             ("no", Disclosure::Hidden),
         ];
         Ok(Self {
-            path: absolute(declaration, "path", required(declaration, "path")?)?,
+            path: absolute(declaration, "path", needed(declaration, "path")?)?,
             section: text("section", "")?,
             dialect: Dialect {
                 separator: text("key_val_separator", " = ")?,
                 section_prefix: text("section_prefix", "[")?,
                 section_suffix: text("section_suffix", "]")?,
                 indent_char: text("indent_char", " ")?,
-                indent_width: declaration.integer("indent_width")?,
+                indent_width: declaration.leniently("indent_width", Declaration::integer)?,
             },
             disclosure: declaration.choice("show_diff", &disclosures)?.unwrap_or(Disclosure::Plain),
         })

@@ -101,6 +101,7 @@ pub struct Managed {
     name: String,
     ensure: Value,
     wishes: Vec<Wish>,
+    is_listed: bool,
     home: Option<Rc<Opened>>,
     found: Option<Found>,
     pending: Option<Change>,
@@ -133,6 +134,7 @@ impl Managed {
             kind,
             name,
             ensure: Value::Undef,
+            is_listed: wishes.are_listed(),
             wishes: wishes.all,
             home: None,
             found: None,
@@ -175,7 +177,11 @@ impl Managed {
 
     fn locate(&mut self, cx: &Context) -> Result<()> {
         let look_in = |within: Rc<Opened>| {
-            let at = self.kind.find(within.store.target(), &within.table.borrow(), &self.name)?;
+            let table = within.table.borrow();
+            // Of several with one name, Puppet lists the first, though it manages the last.
+            let first = table.named(&self.name).first().copied().filter(|_| self.is_listed);
+            let at = first.or_else(|| self.kind.find(within.store.target(), &table, &self.name))?;
+            drop(table);
             Some(Found { within, at })
         };
         let mut home = open(cx, self.kind.format(), self.kind.home(cx)?)?;

@@ -62,19 +62,8 @@ pub trait Store {
         Ok(Table::parse(format, content))
     }
 
-    fn save(&self, _cx: &Context, _table: &Table) -> Result<()> {
-        Err(Error::unsupported("saving this store whole"))
-    }
-
     /// Waits for other runs that are editing it, reads it, and saves what `revise` makes of that.
-    fn edit(&self, cx: &Context, revise: Revise) -> Result<Outcome> {
-        static TEXT: Format = Format::new("", |_, _| (1, None), |_, _| Ok(Vec::new()));
-        let _turn = staged::Turn::at(Path::new("/var/spool/cron"))?;
-        if let Some(content) = revise(&self.read(cx)?)? {
-            self.save(cx, &Table::parse(&TEXT, &content))?;
-        }
-        Ok(Outcome::Done)
-    }
+    fn edit(&self, cx: &Context, revise: Revise) -> Result<Outcome>;
 }
 
 /// A store with its content.

@@ -87,8 +87,9 @@ impl Record {
             .collect()
     }
 
+    /// Its `ensure` is a symbol, by which [`super::Wishes::are_listed`] knows it.
     pub fn declare(&self, type_name: &str, title: &str) -> Declaration {
-        let mut declaration = Declaration::new(type_name, title).with("ensure", "present");
+        let mut declaration = Declaration::new(type_name, title).with("ensure", Value::PRESENT);
         let is_telling = |value: &Value| {
             value.items().iter().any(|it| !it.is_absent() && it.as_str() != Some(""))
         };
@@ -163,9 +164,10 @@ impl Table {
         self.named(name).last().copied()
     }
 
-    /// One for each name.
+    /// One for each name: the first, as Puppet lists it.
     pub fn declare(&self, target: &str) -> Vec<Declaration> {
-        let chosen = self.records().filter(|(at, record)| self.find(&record.name) == Some(*at));
+        let chosen =
+            self.records().filter(|(at, record)| self.named(&record.name).first() == Some(at));
         chosen
             .map(|(_, record)| {
                 record.declare(self.format.type_name, &record.name).with("target", target)

@@ -27,8 +27,17 @@ impl<'a> Wishes<'a> {
         Self { declaration, all: Vec::new() }
     }
 
+    /// Whether the declaration is a record that was found, and is only to be shown. Its values may
+    /// be any at all. A manifest's `ensure` is text, never a symbol.
+    pub fn are_listed(&self) -> bool {
+        matches!(self.declaration.get("ensure"), Value::Symbol(_))
+    }
+
     pub fn checked(&self, field: &str, check: Check) -> Result<Vec<Value>> {
-        let check = |text: &String| check(text).map_err(|why| self.declaration.invalid(field, why));
+        let check = |text: &String| match check(text) {
+            Err(_) if self.are_listed() => Ok(text.into()),
+            checked => checked.map_err(|why| self.declaration.invalid(field, why)),
+        };
         self.declaration.list(field)?.iter().map(check).collect()
     }
 

@@ -1,0 +1,102 @@
+//! What the kernel has mounted. It knows each mount by its real path, and a manifest need not.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use super::fstab::FSTAB;
+use crate::base::error::{Result, error};
+use crate::base::text::MIB;
+use crate::resource::{Cache, Context};
+use crate::sys;
+use crate::types::shared::records::Table;
+
+const LIST: &str = "/proc/self/mounts";
+const MOUNTED: Cache<Mounted> = Cache::named("what is mounted");
+/// As in the kernel.
+const LINK_LIMIT: u32 = 40;
+
+pub struct Mounted(Table);
+
+impl Mounted {
+    pub fn now(cx: &Context) -> Result<Rc<Self>> {
+        cx.host.caches.until_change(&MOUNTED, "", || {
+            let list = sys::read_optional(Path::new(LIST), 256 * MIB)?.ok_or_else(|| {
+                error!("Could not tell what is mounted: {LIST} is missing; mount /proc")
+            })?;
+            Ok(Self(Table::parse(&FSTAB.format, &list)))
+        })
+    }
+
+    /// Each once.
+    pub fn points(&self) -> impl Iterator<Item = &str> {
+        let tops = self.0.records().filter(|(at, record)| self.0.find(&record.name) == Some(*at));
+        tops.map(|(_, record)| record.name.as_str())
+    }
+
+    /// The kernel's name for the mount at this path, if there is one.
+    pub fn at(&self, point: &str) -> Option<String> {
+        if self.0.find(point).is_some() {
+            return Some(point.to_owned());
+        }
+        // Such as the `none` of swap.
+        if !point.starts_with('/') {
+            return None;
+        }
+        let real = self.follow(PathBuf::new(), Path::new(point), &mut 0)?;
+        real.into_os_string().into_string().ok().filter(|real| self.0.find(real).is_some())
+    }
+
+    /// Where `path` leads from `real`. It never looks at a mount point itself, whose server may be
+    /// dead.
+    fn follow(&self, mut real: PathBuf, path: &Path, links: &mut u32) -> Option<PathBuf> {
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => drop(real.pop()),
+                Component::Normal(name) => {
+                    let next = real.join(name);
+                    let is_point = next.to_str().is_some_and(|next| self.0.find(next).is_some());
+                    real = match (!is_point).then(|| fs::read_link(&next).ok()).flatten() {
+                        Some(_) if *links == LINK_LIMIT => return None,
+                        Some(target) => {
+                            *links += 1;
+                            self.follow(real, &target, links)?
+                        }
+                        None => next,
+                    };
+                }
+                root => real.push(root),
+            }
+        }
+        Some(real)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+    use crate::state::Scratch;
+
+    #[test]
+    fn a_mount_is_found_however_its_path_is_spelled() {
+        let scratch = Scratch::within(&std::env::temp_dir()).unwrap();
+        let top = scratch.path.canonicalize().unwrap();
+        fs::create_dir_all(top.join("deep/real/m")).unwrap();
+        symlink("deep/real", top.join("link")).unwrap();
+        symlink(top.join("link/m/"), top.join("last")).unwrap();
+        symlink("loop", top.join("loop")).unwrap();
+        let point = format!("{}/deep/real/m", top.display());
+        let list = format!("tmpfs {point} tmpfs rw 0 0\n");
+        let mounted = Mounted(Table::parse(&FSTAB.format, list.as_bytes()));
+        let at = |path: &str| mounted.at(&format!("{}/{path}", top.display()));
+        for path in ["deep/real/m", "link/m", "last", "link//./m/", "link/../real/m", "last/../m"] {
+            assert_eq!(at(path).as_ref(), Some(&point), "{path}");
+        }
+        for path in ["link", "link/m/missing", "missing/m", "link/../link/m", "loop"] {
+            assert_eq!(at(path), None, "{path}");
+        }
+    }
+}
