@@ -179,7 +179,10 @@ fn current(inspector: &Inspector, declaration: &Declaration) -> Result<Vec<(&'st
     let mut attributes = Vec::new();
     for each in observed {
         let is = &each.property.is;
-        let is_none = is.is_absent() || *is == Value::symbol("notlink") || is.items().is_empty();
+        let is_none = is.is_absent()
+            || is.as_str() == Some("")
+            || *is == Value::symbol("notlink")
+            || is.items().is_empty();
         let has_value = !is_absent && !is_none;
         if matches!(each.property.name, "ensure" | "provider") || has_value {
             attributes.push((each.property.name, readable(each)));

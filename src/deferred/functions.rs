@@ -280,6 +280,14 @@ mod tests {
         }
     }
 
+    /// Puppet 7 refuses this, so no parity case has it.
+    #[test]
+    fn the_parts_of_a_secret_are_secret() {
+        let secret = |value: Value| Value::Sensitive(Box::new(value));
+        let parts = split(&[secret("a:b".into()), ":".into()]).unwrap();
+        assert!(parts == secret(Value::array(["a", "b"])));
+    }
+
     #[test]
     fn fuzz_sprintf() {
         let call = |format: &str| {

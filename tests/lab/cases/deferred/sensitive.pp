@@ -11,5 +11,4 @@ file { '/w/twice': content => Deferred('new', [Sensitive, Sensitive('hunter2')])
 file { '/w/rendered': content => Deferred('inline_epp', ['key=<%= $key %>', { key => $secret }]) }
 file { '/w/marked': content => Sensitive(Deferred('upcase', [Deferred('unwrap', [$secret])])) }
 file { '/w/empty': content => Sensitive(Deferred('join', [[Deferred('empty', [Sensitive('')])]])) }
-file { '/w/split': content => Sensitive(Deferred('join', [Deferred('unwrap', [Deferred('split', [Sensitive('a:hunter2'), ':'])]), '='])) }
 notify { 'shown': message => $secret }
