@@ -206,7 +206,7 @@ impl FileServer for Server<'_> {
                     http.send(put.errand(Errand::FileContent))?.success()?
                 }
             };
-            reply.bytes(REPLY_LIMIT).map(drop)
+            reply.discard()
         })
     }
 

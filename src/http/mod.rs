@@ -44,6 +44,8 @@ const MOST_REDIRECTS: u32 = 10;
 const SURELY_ALIVE: Duration = Duration::from_secs(1);
 /// How long such a connection has to begin a reply, before a new one is tried.
 const SIGN_OF_LIFE: Duration = Duration::from_secs(5);
+/// The same for one that has only just been used, which a run's own changes may have cut.
+const LAST_SIGN_OF_LIFE: Duration = Duration::from_secs(20);
 
 pub struct Http {
     agent: Agent,
@@ -243,20 +245,29 @@ impl Http {
         let silence = self.link.get().silence_of(&address_of(uri));
         let is_doubtful =
             silence.is_some_and(|silence| (SURELY_ALIVE..self.longest_idle).contains(&silence));
+        let has_lost_one = || self.link.get().has_lost_one;
         let mut plan = Exchange::default();
-        if is_doubtful && matches!(request.method, "GET" | "HEAD") {
-            plan.patience = Some(SIGN_OF_LIFE);
+        if matches!(request.method, "GET" | "HEAD") {
+            // The server may just be slow, and must not then be asked everything twice.
+            let last = (!has_lost_one()).then_some(LAST_SIGN_OF_LIFE);
+            plan.patience = if is_doubtful { Some(SIGN_OF_LIFE) } else { last };
         } else if is_doubtful {
             // A catalog may be slow to come and a report must not go twice, so neither is the test.
             self.test_connection(uri, request, call)?;
         }
-        plan.must_dial = request.is_once_only && self.link.get().has_lost_one;
+        plan.must_dial = request.is_once_only && has_lost_one();
         let (mut response, mut exchange) = self.exchange(uri, request, plan);
         let is_spent = |exchange: Exchange| request.is_once_only && exchange.may_have_arrived();
-        if response.as_ref().is_err_and(|cause| has_died(cause, exchange)) && !is_spent(exchange) {
+        let is_dead = match &response {
+            // Some servers close an idle connection with this, and have then taken no request.
+            Ok(response) => response.status() == 408 && !exchange.has_dialed,
+            Err(cause) => has_died(cause, exchange) && !is_spent(exchange),
+        };
+        if is_dead {
             log::debug(format_args!("The connection to {} has died", address_of(uri)));
             self.link.get().has_lost_one = true;
-            (response, exchange) = self.exchange(uri, request, Exchange::default());
+            let afresh = Exchange { must_dial: true, ..Exchange::default() };
+            (response, exchange) = self.exchange(uri, request, afresh);
         }
         response.map_err(|cause| match call.failure(cause) {
             lost if lost.kind() == ErrorKind::ServerLost && is_spent(exchange) => {

@@ -69,6 +69,10 @@ impl Outages {
 }
 
 impl Visit {
+    pub fn took(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     pub fn fail(&mut self, cause: &str) {
         if std::mem::replace(&mut self.has_failed, true) {
             return;
@@ -81,7 +85,7 @@ impl Visit {
             failures,
             is_of_content: self.errand == Errand::FileContent,
             cause: cause.to_owned(),
-            rests_until: Instant::now() + rest(failures, self.started.elapsed()),
+            rests_until: Instant::now() + rest(failures, self.took()),
         });
     }
 }

@@ -86,21 +86,25 @@ impl Reply {
     }
 
     /// Whether the status speaks of the host rather than of what was asked for. A Puppet server's
-    /// own errors come as JSON, and a front end's do not.
+    /// own errors come as JSON, and a front end's do not. A web server's 500 may be one page's, so
+    /// it counts only if it costs time.
     pub(super) fn is_outage(&self) -> bool {
         let is_json = |kind: &[u8]| kind.starts_with(b"application/json");
         match self.status() {
+            500 if self.call.peer == Peer::Web => self.call.visit.took() > Duration::from_secs(1),
             500 => !self.header("content-type").is_some_and(is_json),
             status => matches!(status, 429 | 502..=599),
         }
     }
 
     /// Reads past a body that nobody wants, so that the connection can be used again. If the
-    /// connection ends instead, nothing is lost.
-    pub(super) fn discard(mut self) -> Result<()> {
+    /// connection ends instead, or the body does not unpack, as that of a HEAD never does, nothing
+    /// is lost.
+    pub fn discard(mut self) -> Result<()> {
+        use io::ErrorKind::{Other, TimedOut};
         let mut body = self.response.into_body().into_reader().take(REPLY_LIMIT);
-        match io::copy(&mut body, &mut io::sink()) {
-            Err(cause) if cause.kind() == io::ErrorKind::Other => {
+        match io::copy(&mut body, &mut io::sink()).map_err(ureq::Error::from) {
+            Err(ureq::Error::Io(cause)) if matches!(cause.kind(), Other | TimedOut) => {
                 Err(self.call.failure(cause.into()))
             }
             _ => Ok(()),
@@ -125,11 +129,7 @@ impl Reply {
 
     /// `None` for a 404. Its body is read, so that the connection can be used again.
     pub fn found(self) -> Result<Option<Self>> {
-        if self.status() == 404 {
-            self.bytes(REPLY_LIMIT).map(|_| None)
-        } else {
-            self.success().map(Some)
-        }
+        if self.status() == 404 { self.discard().map(|()| None) } else { self.success().map(Some) }
     }
 
     /// The error for a status that the caller did not want, with the server's own words if it has

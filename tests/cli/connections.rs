@@ -125,6 +125,30 @@ fn a_forgotten_connection_to_a_web_server_is_replaced() {
 }
 
 #[test]
+fn a_connection_that_dies_just_after_its_use_is_replaced() {
+    let ((port, _), scratch) = (web(|_| ("200 OK", "abc".into())), Scratch::new());
+    let url = format!("http://127.0.0.1:{}/a", firewall(&port, scratch.root.join("forget"), true));
+    let forget = shell("forget", "/bin/touch forget", json!({}));
+    let resources = [sourced(&scratch, "a", &url), forget, sourced(&scratch, "b", &url)];
+    scratch.apply(&resources, &["--http_read_timeout", "5"]).exits(2);
+    assert_eq!(scratch.read("b"), "abc");
+}
+
+#[test]
+fn a_408_on_an_old_connection_is_no_answer_even_to_a_report() {
+    for part in ["/catalog/", "/report/"] {
+        let (server, scratch) = Server::with_node(&[]);
+        let mut is_first = true;
+        server.state().overrides.push(Box::new(move |asked| {
+            (asked.line.contains(part) && std::mem::take(&mut is_first))
+                .then(|| ("408 Request Timeout", vec![]))
+        }));
+        server.test(&scratch, &KEEP_FOR_LONG).exits(0).never_says("Error");
+        assert_eq!(server.requests(part).len(), 2);
+    }
+}
+
+#[test]
 fn a_request_that_meets_the_end_of_its_connection_is_sent_again() {
     for part in ["/catalog/", "/file_content/", "PUT /puppet/v3/file_bucket_file/", "/facts/"] {
         let (server, scratch) = Server::with_node(&[]);
@@ -226,6 +250,19 @@ fn a_failed_web_server_is_spared_and_later_gets_another_chance() {
 }
 
 #[test]
+fn a_web_servers_broken_pages_do_not_hold_back_its_good_ones() {
+    let (port, _) = web(|asked| match path_of(asked) {
+        "/good" => ("200 OK", "abc".into()),
+        _ => ("500 Oops", Vec::new()),
+    });
+    let scratch = Scratch::new();
+    let mut resources = many(&scratch, &format!("http://127.0.0.1:{port}/broken"));
+    resources.push(sourced(&scratch, "good", &format!("http://127.0.0.1:{port}/good")));
+    scratch.apply(&resources, &[]).exits(6);
+    assert_eq!(scratch.read("good"), "abc");
+}
+
+#[test]
 fn a_hiccup_fails_only_its_own_file() {
     let (count, scratch) = (AtomicUsize::new(0), Scratch::new());
     let (port, _) = web(move |_| match count.fetch_add(1, Ordering::Relaxed) % 10 {
@@ -285,6 +322,19 @@ fn facts_follow_no_redirect_to_plain_http_to_a_stranger_or_as_a_get() {
     }
     assert!(asked.lock().unwrap().is_empty() && stranger.requests("").is_empty());
     assert!(server.requests("/elsewhere").is_empty());
+}
+
+#[test]
+fn a_body_that_nobody_wants_need_not_unpack() {
+    let (server, scratch) = Server::with_node(&[]);
+    server.state().resources.extend(backed_up(&scratch, "old"));
+    server.on("HEAD /puppet/v3/", "307 Moved\r\nContent-Encoding: gzip\r\nLocation: /next", "x");
+    server.on("HEAD /next", "404 Not Found\r\nContent-Encoding: gzip", "x");
+    serve_bucket(&server);
+    server.test(&scratch, &[]).exits(2);
+    server.on("HEAD /next", "200 OK\r\nContent-Encoding: gzip", "x");
+    scratch.write("kept", "old");
+    server.test(&scratch, &[]).exits(2);
 }
 
 #[test]
