@@ -75,6 +75,9 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     }
     let mut found = if resource_type.judges_names() || !ruby.usage().resources.is_empty() {
         find_by_ruby(&ruby, resource_type.name(), named.as_ref())?
+    } else if named.is_none() && resource_type.name() == "package" {
+        let ours = find(&inspector, &*resource_type, None)?;
+        [ours, find_of_other_providers(&ruby, &*resource_type)].concat()
     } else {
         find(&inspector, &*resource_type, named)?
     };
@@ -137,6 +140,23 @@ fn find_by_ruby(ruby: &Ruby, type_name: &str, named: Option<&Declaration>) -> Re
         found.push((declaration, attributes));
     }
     Ok(found)
+}
+
+/// Gems and the like, which only Ruby's providers see. A host with no Ruby manages none.
+fn find_of_other_providers(ruby: &Ruby, resource_type: &dyn ResourceType) -> Vec<Found> {
+    let has_no_ruby = ruby.type_names().is_ok_and(|names| names.is_empty());
+    if has_no_ruby {
+        return Vec::new();
+    }
+    let mut found = find_by_ruby(ruby, resource_type.name(), None).unwrap_or_else(|cause| {
+        log::warning(format_args!("{cause}; so those of Ruby's providers are not listed"));
+        Vec::new()
+    });
+    found.retain(|(declaration, _)| {
+        let provider = declaration.get("provider").as_str();
+        resource_type.providers().iter().all(|(ours, _)| provider != Some(ours))
+    });
+    found
 }
 
 fn declare(type_name: &str, title: &str, assignments: &[String]) -> Result<Declaration> {
