@@ -29,7 +29,7 @@ use transport::{Dialer, NoLookup, address_of};
 use ureq::http::{self, Uri};
 use ureq::{Agent, SendBody};
 
-use crate::base::error::{Doing, Error, ErrorKind, Result, error, fail};
+use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::base::text::{MIB, percent_decode};
 use crate::log;
 use crate::pki::Peer;
@@ -75,7 +75,7 @@ pub struct Request<'a> {
     /// For the whole exchange. With one, a `Retry-After` is not waited out.
     pub limit: Option<Duration>,
     pub errand: Errand,
-    /// It is never sent again if it may have arrived.
+    /// A host that it may have reached is never sent it again.
     pub is_once_only: bool,
 }
 
@@ -269,12 +269,7 @@ impl Http {
             let afresh = Exchange { must_dial: true, ..Exchange::default() };
             (response, exchange) = self.exchange(uri, request, afresh);
         }
-        response.map_err(|cause| match call.failure(cause) {
-            lost if lost.kind() == ErrorKind::ServerLost && is_spent(exchange) => {
-                error!("{lost}; it may have arrived, so it is not sent again")
-            }
-            other => other,
-        })
+        response.map_err(|cause| call.failure(cause))
     }
 
     /// Leaves either a connection that has just answered, or none.

@@ -169,13 +169,13 @@ fn a_request_that_meets_the_end_of_its_connection_is_sent_again() {
 }
 
 #[test]
-fn a_report_that_may_have_arrived_is_not_sent_again() {
+fn a_report_that_may_have_arrived_goes_once_to_each_server() {
     let (first, scratch) = Server::with_node(&[]);
     let second = Server::start(&first.ca);
     first.on("/report/", HANG_UP, "");
     let list = format!("localhost:{},localhost:{}", first.port, second.port);
-    first.test(&scratch, &["--server_list", &list]).says("it may have arrived");
-    assert_eq!((first.reports().len(), second.reports().len()), (1, 0));
+    first.test(&scratch, &["--server_list", &list]).exits(0);
+    assert_eq!((first.reports().len(), second.reports().len()), (1, 1));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod account;
 mod agent;
 mod commands;
 mod connections;
+mod cron;
 mod daemon;
 mod edits;
 mod engine;

@@ -102,7 +102,11 @@ impl Scratch {
     }
 
     pub fn apply_with_stand_ins(&self, resources: &[Value], flags: &[&str]) -> Ran {
-        self.apply_command(resources, flags).env("PATH", self.path("bin")).output().unwrap().into()
+        self.apply_command(resources, flags)
+            .env("PATH", self.path("bin") + ":/usr/bin:/bin")
+            .output()
+            .unwrap()
+            .into()
     }
 }
 
