@@ -40,11 +40,11 @@ impl Command {
         {
             fail!("Working directory {} does not exist!", cwd.display());
         }
-        let path = match self.own_variable("PATH".as_ref()) {
-            Some(path) => path.to_owned(),
-            None => search_path(),
-        };
-        let program = self.program(&path)?;
+        let own_path = self.own_variable("PATH".as_ref()).map(OsStr::to_owned);
+        let searched = own_path.unwrap_or_else(search_path);
+        let program = self.program(&searched)?;
+        // The site's own commands see what the `path` fact says.
+        let path = if self.keeps_locale { crate::settings::path::current() } else { searched };
         let mut environment = self.full_environment(path);
         let arguments = self.arguments(&mut environment);
         let launch = Launch {
