@@ -256,18 +256,18 @@ impl Http {
             self.test_connection(uri, request, call)?;
         }
         plan.must_dial = request.is_once_only && has_lost_one();
-        let (mut response, mut exchange) = self.exchange(uri, request, plan);
-        let is_spent = |exchange: Exchange| request.is_once_only && exchange.may_have_arrived();
+        let (mut response, exchange) = self.exchange(uri, request, plan);
+        let is_spent = request.is_once_only && exchange.may_have_arrived();
         let is_dead = match &response {
             // Some servers close an idle connection with this, and have then taken no request.
             Ok(response) => response.status() == 408 && !exchange.has_dialed,
-            Err(cause) => has_died(cause, exchange) && !is_spent(exchange),
+            Err(cause) => has_died(cause, exchange) && !is_spent,
         };
         if is_dead {
             log::debug(format_args!("The connection to {} has died", address_of(uri)));
             self.link.get().has_lost_one = true;
             let afresh = Exchange { must_dial: true, ..Exchange::default() };
-            (response, exchange) = self.exchange(uri, request, afresh);
+            (response, _) = self.exchange(uri, request, afresh);
         }
         response.map_err(|cause| call.failure(cause))
     }
