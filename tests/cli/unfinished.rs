@@ -130,7 +130,7 @@ fn edits_that_a_killed_run_had_stashed_come_back() {
     sh(&scratch, "echo mine >copy/g; cd origin; echo 2 >f; git commit -qam 2");
     sabotaged(&scratch, "git", "reset*", &format!("echo half >f; {KILL_RUN}"), &resources).exits(1);
     converge(&scratch, &resources);
-    assert_eq!(sh(&scratch, "cd copy; cat f g; git stash list"), "2\nmine\n");
+    assert_eq!(sh(&scratch, "cd copy; cat f g; git show stash:f"), "2\nmine\nhalf\n");
 }
 
 #[test]
@@ -152,4 +152,82 @@ fn half_a_removal_is_finished() {
     scratch.write("copy.poppet-removing/left", "");
     converge(&scratch, &repository(&scratch, json!({"ensure": "absent"})));
     assert!(!scratch.has("copy.poppet-removing"));
+}
+
+#[test]
+fn half_a_removal_spares_what_has_been_made_in_its_place() {
+    let scratch = with_origin();
+    scratch.write("copy.poppet-removing/left", "");
+    scratch.write("copy/notes", "mine");
+    converge(&scratch, &repository(&scratch, json!({"ensure": "absent"})));
+    assert_eq!(scratch.read("copy/notes"), "mine");
+}
+
+#[test]
+fn a_checkout_that_someone_has_put_right_keeps_their_edits() {
+    for (keeps, by_hand) in
+        [(false, "git reset -q --hard origin/main; echo mine >g"), (true, "git stash pop -q")]
+    {
+        let scratch = with_origin();
+        let parameters = json!({"ensure": "latest", "keep_local_changes": keeps});
+        let resources = repository(&scratch, parameters);
+        converge(&scratch, &resources);
+        sh(&scratch, "cd copy; echo old >g; git stash -q; echo mine >g");
+        sh(&scratch, "cd origin; echo 2 >f; git commit -qam 2");
+        sabotaged(&scratch, "git", "reset*", KILL_RUN, &resources).exits(1);
+        sh(&scratch, &format!("cd copy; {by_hand}"));
+        converge(&scratch, &resources);
+        let found = sh(&scratch, "cd copy; cat f g; git stash list | wc -l");
+        assert_eq!(found, "2\nmine\n1\n", "{keeps}");
+    }
+}
+
+#[test]
+fn edits_to_half_a_checkout_are_put_in_the_stash() {
+    let scratch = with_origin();
+    let resources = repository(&scratch, json!({"ensure": "present"}));
+    sabotaged(&scratch, "git", "checkout*", KILL_RUN, &resources).exits(1);
+    scratch.write("copy/g", "mine\n");
+    converge(&scratch, &resources).says("'git stash list'");
+    assert_eq!(sh(&scratch, "cd copy; cat f g; git show stash:g"), "1\n1\nmine\n");
+}
+
+#[test]
+fn a_repository_with_no_index_is_not_always_half_a_clone() {
+    let scratch = with_origin();
+    let resources = repository(&scratch, json!({"ensure": "present"}));
+    sabotaged(&scratch, "git", "clone*", KILL_RUN, &resources).exits(1);
+    sh(&scratch, "git -C origin worktree add -q ../copy");
+    scratch.apply(&resources, &[]).exits(4).says("linked worktree");
+    sh(&scratch, "rm -r copy; git clone -qn $PWD/origin copy; git -C copy branch mine");
+    converge(&scratch, &resources);
+    assert_eq!(sh(&scratch, "cd copy; git branch --list mine; cat f"), "  mine\n1\n");
+}
+
+#[test]
+fn half_a_submodule_is_checked_out_and_a_whole_one_keeps_its_edits() {
+    let scratch = with_origin();
+    sh(
+        &scratch,
+        "git clone -q origin part; cd origin
+         for name in a b; do git -c protocol.file.allow=always submodule -q add ../part $name; done
+         git commit -qm 2",
+    );
+    let resources = repository(&scratch, json!({"ensure": "present"}));
+    let half = r#"real -c protocol.file.allow=always "$@"; rm b/f .git/modules/b/index; exit 1"#;
+    sabotaged(&scratch, "git", "submodule*", half, &resources).exits(4);
+    scratch.write("copy/a/f", "mine");
+    converge(&scratch, &resources);
+    assert_eq!([scratch.read("copy/a/f"), scratch.read("copy/b/f")], ["mine", "1\n"]);
+}
+
+#[test]
+fn what_someone_installs_after_an_extraction_made_nothing_is_theirs() {
+    let scratch = Scratch::new();
+    sh(&scratch, "mkdir app into; echo whole >app/f; tar cf a.tar app");
+    let resources = packed(&scratch, "a.tar", scratch.path("into/app").into());
+    sabotaged(&scratch, "tar", "xf*", "exit 2", &resources).exits(4);
+    scratch.write("into/app/f", "mine");
+    scratch.apply(&resources, &[]).exits(0);
+    assert_eq!(scratch.read("into/app/f"), "mine");
 }

@@ -390,9 +390,14 @@ impl Archive {
                 .and_then(|place| place.hold()?.set_mode(MODE))
                 .doing(|| format!("Could not make {} readable", self.path))?;
         }
-        self.extraction.run(cx, &self.path)?;
-        work.finish();
-        Ok(())
+        let extracted = self.extraction.run(cx, &self.path);
+        // While creates is missing no marker is needed, and whoever makes it has done the work.
+        let is_plainly_undone =
+            || self.creates.as_ref().is_some_and(|it| exists(it).is_ok_and(|is| !is));
+        if extracted.is_ok() || is_plainly_undone() {
+            work.finish();
+        }
+        extracted
     }
 
     fn remove(&self) -> Result<()> {

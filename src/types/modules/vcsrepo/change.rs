@@ -16,12 +16,16 @@ use crate::sys::place::{FileKind, Place};
 use crate::types::shared::lines::{read, save};
 use crate::types::shared::paths::make_directories;
 
+const CHECK_OUT_IF_NEW: &str = r#"index=$(git rev-parse --git-dir)/index
+test -e "$index" || { rm -f "$index.lock" && git checkout --force; }"#;
+
 impl Repository {
     pub(super) fn change(&self, cx: &Context, property: &str) -> Result<()> {
         if self.wanted == Some(State::Absent) {
-            self.destroy()?;
+            // What has been put in the place of a half-removed repository is not ours to delete.
+            if self.state == State::Absent { self.finish_removal() } else { self.destroy() }?;
             self.work(cx).finish();
-            return Ok(());
+            return if self.is_safe.is_some() { self.list_as_safe(false) } else { Ok(()) };
         }
         let git = &self.setup.git(cx, &self.path)?;
         match (property, self.wanted) {
@@ -209,22 +213,28 @@ impl Repository {
         Ok(())
     }
 
-    pub(super) fn check_out(&self, git: &Git, revision: &str) -> Result<()> {
+    pub(super) fn check_out(
+        &self,
+        cx: &Context,
+        git: &Git,
+        step: Step,
+        revision: &str,
+    ) -> Result<()> {
         let is_local = git.commit(&format!("refs/heads/{revision}"))?.is_some();
+        let run = |words: &[&str]| self.rewrite(cx, git, step, words);
         match self.remote_branch(git, revision)? {
             Some(theirs) if !is_local => {
-                git.run(&["checkout", "--force", "-b", revision, "--track", &theirs])?
+                run(&["checkout", "--force", "-b", revision, "--track", &theirs])
             }
-            _ => git.run(&["checkout", "--force", revision, "--"])?,
-        };
-        Ok(())
+            _ => run(&["checkout", "--force", revision, "--"]),
+        }
     }
 
     /// Checks the revision out, and if it is a branch of the remote's, goes to where that is.
-    fn move_to(&self, git: &Git, revision: &str) -> Result<()> {
-        self.check_out(git, revision)?;
+    fn move_to(&self, cx: &Context, git: &Git, step: Step, revision: &str) -> Result<()> {
+        self.check_out(cx, git, step, revision)?;
         if let Some(theirs) = self.remote_branch(git, revision)? {
-            git.run(&["reset", "--hard", &theirs])?;
+            self.rewrite(cx, git, step, &["reset", "--hard", &theirs])?;
         }
         Ok(())
     }
@@ -245,18 +255,11 @@ impl Repository {
         let stashes = self.keeps_changes
             && !git.run(&["status", "--porcelain", "--untracked-files=no"])?.is_empty();
         if stashes {
-            git.run(&["-c", "user.name=poppet", "-c", "user.email=poppet@localhost", "stash"])?;
-            if let Err(cause) = self.begin(cx, Step::Stashed) {
-                return git.run(&["stash", "pop"]).and(Err(cause));
-            }
-            let moved = self.move_to(git, revision);
-            // Once the edits are back among the files, no later run may reset those.
-            self.begin(cx, Step::Finishing)?;
-            let restored = git.run(&["stash", "pop"]);
-            moved.and(restored)?;
+            self.put_edits_aside(cx, git)?;
+            let moved = self.move_to(cx, git, Step::Stashed, revision);
+            moved.and(self.end_checkout(cx, git, Step::Stashed))?;
         } else {
-            self.begin(cx, Step::CheckingOut)?;
-            self.move_to(git, revision)?;
+            self.move_to(cx, git, Step::CheckingOut, revision)?;
             self.begin(cx, Step::Finishing)?;
         }
         self.update_submodules(git)
@@ -264,12 +267,11 @@ impl Repository {
 
     pub(super) fn update_submodules(&self, git: &Git) -> Result<()> {
         if self.submodules && Path::new(&self.path).join(".gitmodules").exists() {
-            let mut words = vec!["submodule", "update", "--init", "--recursive"];
-            // git takes a submodule at the right commit for checked out.
+            // git takes a submodule at the right commit for checked out, though it has no files.
             if self.left.is_some() {
-                words.push("--force");
+                git.run(&["submodule", "foreach", "--recursive", CHECK_OUT_IF_NEW])?;
             }
-            git.run(&words)?;
+            git.run(&["submodule", "update", "--init", "--recursive"])?;
         }
         Ok(())
     }

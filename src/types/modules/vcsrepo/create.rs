@@ -27,8 +27,14 @@ impl Repository {
             }
             remove_whole(&aside)
         };
-        remove().doing(|| format!("Could not remove {}", self.path))?;
-        if self.is_safe.is_some() { self.list_as_safe(false) } else { Ok(()) }
+        remove().doing(|| format!("Could not remove {}", self.path))
+    }
+
+    pub(super) fn finish_removal(&self) -> Result<()> {
+        if self.has_beside(REMOVING)? {
+            remove_at(&format!("{}{REMOVING}", self.path))?;
+        }
+        Ok(())
     }
 
     fn is_occupied(&self) -> Result<bool> {
@@ -51,9 +57,7 @@ impl Repository {
         if self.left == Some(Step::Cloning) {
             self.clear_half_clone(cx)?;
         }
-        if self.has_beside(REMOVING)? {
-            remove_at(&format!("{}{REMOVING}", self.path))?;
-        }
+        self.finish_removal()?;
         if self.is_occupied()? {
             if !self.force {
                 fail!(
@@ -84,7 +88,7 @@ impl Repository {
         }
         self.set_hooks(git)?;
         if has_files && git.commit("HEAD")?.is_some() {
-            git.run(&["checkout", "--force"])?;
+            self.rewrite(cx, git, Step::CheckingOut, &["checkout", "--force"])?;
             self.begin(cx, Step::Finishing)?;
         }
         self.set_remotes(git)?;
@@ -98,13 +102,12 @@ impl Repository {
             if let Some(revision) = &self.revision {
                 // The next run sees the wrong revision, and putting that right does the rest.
                 self.require_known(git, revision).inspect_err(|_| self.work(cx).finish())?;
-                self.begin(cx, Step::CheckingOut)?;
-                self.check_out(git, revision)?;
+                self.check_out(cx, git, Step::CheckingOut, revision)?;
             }
             self.begin(cx, Step::Finishing)?;
             self.update_submodules(git)?;
         }
-        if self.is_safe == Some(true) { self.list_as_safe(true) } else { Ok(()) }
+        self.is_safe.map_or(Ok(()), |is_safe| self.list_as_safe(is_safe))
     }
 
     fn init(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {

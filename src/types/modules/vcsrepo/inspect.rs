@@ -43,9 +43,6 @@ impl Repository {
                 .map(|found| found.map(|it| it.kind))
                 .doing(|| format!("Could not look at {}", path.display()))
         };
-        if self.wanted == Some(State::Absent) && self.has_beside(REMOVING)? {
-            return Ok((State::Present, Config::default()));
-        }
         if self.left == Some(Step::Cloning) {
             return Ok((State::Absent, Config::default()));
         }
@@ -87,7 +84,13 @@ impl Repository {
             && self.state == State::Present
             && has_right_source
             && self.is_latest(&self.setup.git(cx, &self.path)?)?;
-        let is = if is_latest { State::Latest } else { self.state };
+        let is = match self.state {
+            _ if is_latest => State::Latest,
+            State::Absent if self.wanted == Some(State::Absent) && self.has_beside(REMOVING)? => {
+                State::Present
+            }
+            state => state,
+        };
         let mut properties =
             vec![Property::new("ensure", is.value(), self.wanted.map(State::value))];
         if is == State::Absent

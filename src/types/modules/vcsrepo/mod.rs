@@ -85,7 +85,8 @@ pub static TYPE: Type = Type {
         "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on \
          every run.",
         "A clone, checkout or removal that fails or is killed halfway is finished by the next run. \
-         Ruby takes it for done.",
+         Ruby takes it for done. Files that differ from HEAD in half a checkout are put in git's \
+         stash first, with a warning.",
         "Remotes that source does not name are kept, and SSH host keys are checked. Some releases \
          of the module differ.",
     ],
