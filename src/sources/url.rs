@@ -5,10 +5,21 @@ use crate::base::text::percent_encode;
 /// The `user:password` or the token in a URL. A bare user, as in `ssh://git@host`, is no secret.
 pub fn credentials_in(url: &str) -> Option<&str> {
     let (scheme, rest) = url.split_once("://")?;
-    let authority = rest.split('/').next()?;
+    let (authority, _) = split_authority(rest);
     let (credentials, _) = authority.rsplit_once('@')?;
     let is_token = scheme.to_ascii_lowercase().starts_with("http") && !credentials.is_empty();
     if credentials.contains(':') || is_token { Some(credentials) } else { None }
+}
+
+/// A password with a slash that is not escaped leaves a port that is no number.
+fn split_authority(rest: &str) -> (&str, &str) {
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let port = authority.rsplit_once(':').map_or("", |(_, port)| port);
+    let is_cut = !port.contains(['@', ']']) && port.contains(|c: char| !c.is_ascii_digit());
+    match path.find('@') {
+        Some(at) if is_cut => rest.split_at(authority.len() + at + 1),
+        _ => (authority, path),
+    }
 }
 
 pub fn without_credentials(url: &str) -> String {
@@ -31,8 +42,7 @@ pub(super) fn with_credentials(url: &str, user: &str, password: &str) -> String 
 pub(super) fn without_user_and_query(url: &str) -> String {
     let (scheme, rest) = url.split_once("//").unwrap_or(("", url));
     let before_query = rest.split('?').next().unwrap_or_default();
-    let path_start = before_query.find('/').unwrap_or(before_query.len());
-    let (authority, path) = before_query.split_at(path_start);
+    let (authority, path) = split_authority(before_query);
     let host = authority.rsplit('@').next().unwrap_or_default();
     format!("{scheme}//{host}{path}")
 }
@@ -46,5 +56,8 @@ mod tests {
         assert_eq!(without_credentials("ftp://me:p@ss@host/a@b"), "ftp://[redacted]@host/a@b");
         assert_eq!(without_credentials("https://token@host/a"), "https://[redacted]@host/a");
         assert_eq!(without_credentials("ssh://git@host/a"), "ssh://git@host/a");
+        assert_eq!(without_credentials("http://me:p/ss@host/a"), "http://[redacted]@host/a");
+        assert_eq!(without_user_and_query("http://me:p/ss@host/a"), "http://host/a");
+        assert_eq!(without_user_and_query("http://[::1]/a@b"), "http://[::1]/a@b");
     }
 }

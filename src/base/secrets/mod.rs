@@ -3,6 +3,7 @@
 mod parts;
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Bound::{Included, Unbounded};
 use std::ops::Range;
 
 use foldhash::fast::RandomState;
@@ -16,7 +17,7 @@ const SHORTEST_WITHIN_WORDS: usize = 8;
 
 /// By their first bytes, so that a search takes one pass however many there are.
 #[derive(Default)]
-pub struct Secrets(HashMap<[u8; SHORTEST_PART], BTreeSet<String>, RandomState>);
+pub struct Secrets(HashMap<[u8; SHORTEST_PART], BTreeSet<Vec<u8>>, RandomState>);
 
 impl Secrets {
     pub fn is_empty(&self) -> bool {
@@ -25,19 +26,19 @@ impl Secrets {
 
     pub fn add(&mut self, part: Part) {
         if let Some(start) = part.text.as_bytes().first_chunk() {
-            self.0.entry(*start).or_default().insert(part.text);
+            self.0.entry(*start).or_default().insert(part.text.into_bytes());
         }
     }
 
     pub fn add_all(&mut self, others: Self) {
-        for (start, mut texts) in others.0 {
-            self.0.entry(start).or_default().append(&mut texts);
+        for (start, texts) in others.0 {
+            self.0.entry(start).or_default().extend(texts);
         }
     }
 
     pub fn forget(&mut self, text: &str) {
         if let Some(texts) = text.as_bytes().first_chunk().and_then(|it| self.0.get_mut(it)) {
-            texts.remove(text);
+            texts.remove(text.as_bytes());
         }
     }
 
@@ -68,10 +69,18 @@ impl Secrets {
         }
         let bytes = text.as_bytes();
         for (at, start) in bytes.windows(SHORTEST_PART).enumerate() {
-            for secret in self.0.get(start).into_iter().flatten() {
-                if bytes[at..].starts_with(secret.as_bytes()) {
-                    places.push(at..at + secret.len());
+            let Some(secrets) = self.0.get(start) else { continue };
+            // A file's lines often start alike. Any secret that the text starts with is also the
+            // start of the last one that sorts before the text.
+            let mut rest = &bytes[at..];
+            while let Some(near) = secrets.range::<[u8], _>((Unbounded, Included(rest))).next_back()
+            {
+                let mut common = near.iter().zip(rest).take_while(|(a, b)| a == b).count();
+                if common == near.len() {
+                    places.push(at..at + common);
+                    common -= 1;
                 }
+                rest = &rest[..common];
             }
         }
         places
@@ -120,6 +129,12 @@ mod tests {
     fn secrets_that_overlap_leave_nothing_of_either() {
         let said = secrets(&["abcd12", "d12éfg"]).remove_from("<abcd12éfg> d12éfg".into());
         assert_eq!(said, "<[redacted]> [redacted]");
+    }
+
+    #[test]
+    fn each_of_many_secrets_that_start_alike_is_found() {
+        let secrets = secrets(&["pw12", "pw123", "pw1230", "pw1234x", "pw129"]);
+        assert_eq!(secrets.places_in("pw12345 pw11"), [0..5, 0..4]);
     }
 
     #[test]

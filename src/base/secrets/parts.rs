@@ -25,10 +25,16 @@ pub struct Part {
 pub const SHORTEST_PART: usize = 4;
 const SHORTEST_LINE: usize = 8;
 const LONGEST_PLAIN_WORD: usize = 11;
-const TELLING_NAMES: [&str; 8] = ["pass", "pw", "secret", "token", "key", "auth", "cred", "sig"];
+const SHORTEST_TOKEN: usize = 10;
+const TELLING_WORDS: [&str; 3] = ["passw", "passphrase", "secret"];
+/// These tell nothing elsewhere in a name, as in `auth_type` and `key_owner`.
+const TELLING_ENDS: [&str; 10] =
+    ["pass", "pw", "pwd", "token", "key", "auth", "credential", "credentials", "sig", "signature"];
 /// Messages use these themselves.
-const OWN_WORDS: [&str; 8] =
-    ["true", "false", "none", "sha1", "sha224", "sha256", "sha384", "sha512"];
+const OWN_WORDS: [&str; 12] = [
+    "true", "false", "none", "file", "link", "present", "absent", "sha1", "sha224", "sha256",
+    "sha384", "sha512",
+];
 
 pub fn parts_of(secret: &str) -> Vec<Part> {
     let secret = secret.trim();
@@ -39,8 +45,10 @@ pub fn parts_of(secret: &str) -> Vec<Part> {
         return parts.0;
     }
     for line in secret.lines().map(str::trim) {
-        if line.len() >= SHORTEST_LINE {
+        if line.len() >= SHORTEST_LINE && !is_boilerplate(line) {
             parts.add(line, Suspicion::Likely);
+        } else if line.chars().all(char::is_alphanumeric) {
+            parts.add(line, by_looks(line));
         }
         parts.add_within(line);
     }
@@ -54,12 +62,25 @@ impl Parts {
     fn add(&mut self, text: &str, suspicion: Suspicion) {
         if text.len() >= SHORTEST_PART && !OWN_WORDS.contains(&text) {
             self.0.push(Part { text: text.to_owned(), suspicion });
+            if suspicion == Suspicion::Certain && !text.contains('\n') {
+                self.add_quoted(text);
+            }
+        }
+    }
+
+    /// As a message has it between quotes of either kind.
+    fn add_quoted(&mut self, text: &str) {
+        for quote in ["'", "\""] {
+            let escaped = text.replace('\\', r"\\").replace(quote, &format!(r"\{quote}"));
+            if escaped != text {
+                self.0.push(Part { text: escaped, suspicion: Suspicion::Certain });
+            }
         }
     }
 
     fn add_only_line(&mut self, line: &str) {
         if let Some((_, value)) = assignment(line) {
-            self.add(value, Suspicion::Certain);
+            self.add(value, if is_path(value) { Suspicion::Likely } else { Suspicion::Certain });
         }
         for word in words(line) {
             self.add(word, by_looks(word));
@@ -81,13 +102,27 @@ impl Parts {
                 self.add_path(path);
             }
         }
+        if !is_boilerplate(line) {
+            self.add_fields(line);
+        }
+    }
+
+    /// For any other syntax: JSON, XML, PHP, `requirepass word`, or columns between colons.
+    fn add_fields(&mut self, line: &str) {
+        let fields = words(line).flat_map(|word| word.split(|c| "=:,;<>(){}[]".contains(c)));
+        let mut previous = "";
+        for field in fields.filter(|field| !field.is_empty()) {
+            if is_token(field) || (is_telling(previous) && !is_path(field)) {
+                self.add(field, Suspicion::Likely);
+            }
+            previous = field;
+        }
     }
 
     fn add_named(&mut self, name: &str, value: &str) {
-        let name = name.to_ascii_lowercase();
-        let is_telling = TELLING_NAMES.iter().any(|word| name.contains(word));
-        let is_secret = is_telling && !value.starts_with('/');
-        self.add(value, if is_secret { Suspicion::Certain } else { by_looks(value) });
+        let is_secret = is_telling(name) && !is_path(value);
+        let otherwise = if is_host(value) { Suspicion::Slight } else { by_looks(value) };
+        self.add(value, if is_secret { Suspicion::Certain } else { otherwise });
     }
 
     fn add_url(&mut self, scheme: &str, rest: &str) {
@@ -145,10 +180,39 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
     Some((name, value.trim().trim_end_matches([',', ';']).trim_matches(['"', '\''])))
 }
 
+fn is_telling(name: &str) -> bool {
+    let name = name.trim_end_matches(|c: char| !c.is_alphabetic()).to_ascii_lowercase();
+    TELLING_WORDS.iter().any(|word| name.contains(word))
+        || TELLING_ENDS.iter().any(|end| name.ends_with(end))
+}
+
+/// A comment or a section's heading, which many files share.
+fn is_boilerplate(line: &str) -> bool {
+    let is_heading = line.starts_with('[') && line.ends_with(']') && !line.contains(['"', '\'']);
+    (is_heading || line.starts_with(['#', ';'])) && !line.contains(|c: char| c.is_ascii_digit())
+}
+
+/// A key in Base64 may start with a slash too.
+fn is_path(text: &str) -> bool {
+    text.starts_with('/') && !text.contains(|c: char| c.is_ascii_uppercase() || c == '+')
+}
+
+fn is_host(text: &str) -> bool {
+    let is_plain = text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'));
+    is_plain && text.matches('.').count() >= 2 && !text.split('.').any(is_token)
+}
+
+fn is_token(text: &str) -> bool {
+    text.len() >= SHORTEST_TOKEN
+        && text.chars().all(char::is_alphanumeric)
+        && text.contains(char::is_alphabetic)
+        && text.contains(char::is_numeric)
+}
+
 fn by_looks(text: &str) -> Suspicion {
     let is_word = text.chars().all(|c| c.is_alphabetic() || "_-.".contains(c));
     let is_number = text.chars().all(|c| c.is_ascii_digit() || ".:,-".contains(c));
-    if text.starts_with('/') || (text.len() <= LONGEST_PLAIN_WORD && (is_word || is_number)) {
+    if is_path(text) || (text.len() <= LONGEST_PLAIN_WORD && (is_word || is_number)) {
         Suspicion::Slight
     } else {
         Suspicion::Likely
@@ -175,7 +239,7 @@ mod tests {
             (url, "t0ken", Some(Likely)),
             (url, "json", Some(Slight)),
             (url, "host", None),
-            ("git@host:a/b0rrowed.git", "a/b0rrowed.git", Some(Likely)),
+            ("git@host:a/b0rrowed.git", "a/b0rrowed.git", Some(Certain)),
             ("NAME=two words", "two words", Some(Certain)),
             ("Authorization: Bearer a1b2c3", "a1b2c3", Some(Likely)),
             ("login --password=swordfish --as=root", "swordfish", Some(Certain)),
@@ -186,9 +250,44 @@ mod tests {
             (file, "root", None),
             (file, "/etc/key", None),
             ("DEBUG=true", "true", None),
+            (r#"a\b"c"#, r#"a\\b\"c"#, Some(Certain)),
+            ("it's", r"it\'s", Some(Certain)),
+            ("me\nhush12", "hush12", Some(Likely)),
+            ("PATH=/usr/bin", "/usr/bin", Some(Likely)),
         ] {
             assert_eq!(suspicion(secret, text), expected, "{text} in {secret}");
         }
         crate::base::chance::fuzz_text(&[url, file], |text| drop(parts_of(text)));
+    }
+
+    #[test]
+    fn a_files_password_is_found_in_any_syntax() {
+        for (line, password) in [
+            ("secret_access_key = /aB3+x", "/aB3+x"),
+            ("requirepass hush", "hush"),
+            ("- password: hush", "hush"),
+            ("define('DB_PASSWORD', 'hush');", "hush"),
+            ("<password>hush</password>", "hush"),
+            (r#"{"user":"me","token":"hush"}"#, "hush"),
+            ("db:5432:app:me:hush4u2know", "hush4u2know"),
+        ] {
+            assert!(suspicion(&format!("a\n{line}"), password) >= Some(Likely), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_files_ordinary_words_are_no_secret() {
+        for (line, word) in [
+            ("auth_type = password", "password"),
+            ("key_owner = root", "root"),
+            ("session_key = file", "file"),
+            ("server = db01.example.com", "db01.example.com"),
+            ("bind = 192.168.100.200", "192.168.100.200"),
+            ("[mysqldump]", "[mysqldump]"),
+            ("# The password must be long", "must"),
+            ("#!/bin/bash", "#!/bin/bash"),
+        ] {
+            assert_eq!(suspicion(&format!("a\n{line}"), word), None, "{line}");
+        }
     }
 }
