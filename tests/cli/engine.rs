@@ -62,6 +62,10 @@ fn a_value_that_puppet_accepts_fails_at_most_its_own_resource() {
         ("File", json!({"owner": {"a": "b"}}), "as the attribute 'owner' of file"),
         ("File", json!({"seltype": ["a", "b"]}), "as the attribute 'seltype' of file"),
         ("File", json!({"seltype": "a:b"}), "Refusing the value of seltype"),
+        ("File", json!({"source": "puppet:///"}), "'puppet:///' names no file"),
+        ("Tidy", json!({"path": ""}), "Refusing the value of path"),
+        ("Concat_file", json!({"path": "C:/a"}), "'C:/a' is not a full path here"),
+        ("Archive", json!({"source": "sftp://node.test/a"}), "as the attribute 'source'"),
         ("Archive", json!({"checksum_type": "sha3"}), "'sha3' as the attribute 'checksum_type'"),
         ("Vcsrepo", json!({"depth": "all"}), "'all' as the attribute 'depth'"),
     ] {
@@ -69,7 +73,8 @@ fn a_value_that_puppet_accepts_fails_at_most_its_own_resource() {
         scratch.apply(&resources, &[]).exits(6).says(words).says("Notice: the rest is applied");
         assert_eq!(scratch.read("kept"), "mine");
     }
-    scratch.apply(&[resource("File", &path, json!({"content": [], "mtime": []}))], &[]).exits(0);
+    let idle = json!({"content": [], "mtime": [], "checksum": "md5", "checksum_value": false});
+    scratch.apply(&[resource("File", &path, idle)], &[]).exits(0);
     let bad = resource("File", &path, json!({"links": "sometimes"}));
     scratch.apply(&[bad, other], &[]).exits(1).never_says("the rest is applied");
 }

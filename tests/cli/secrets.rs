@@ -94,6 +94,18 @@ fn a_secret_that_a_deferred_gives_is_hidden_too() {
 }
 
 #[test]
+fn fragments_that_disagree_show_no_sensitive_key() {
+    let (server, scratch) = Server::with_node(&[]);
+    let path = scratch.path("joined");
+    let mut resources = vec![resource("Concat_file", &path, json!({"format": "yaml"}))];
+    for name in ["1", "2"] {
+        let parameters = json!({"target": path, "content": secret(format!("hush: {name}"))});
+        resources.push(resource("Concat_fragment", name, parameters));
+    }
+    run_quietly(&server, &scratch, resources, 4).says("different values for the key '[redacted]'");
+}
+
+#[test]
 fn sensitive_options_reach_curl_through_its_input() {
     let scratch = Scratch::new();
     let options = json!(["--header", secret("Token: \"hush\""), "-ume:hush", "-kL"]);

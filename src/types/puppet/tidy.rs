@@ -103,7 +103,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let clocks: [(&str, Clock); 3] =
         [("atime", |it| it.atime), ("mtime", |it| it.mtime), ("ctime", |it| it.ctime)];
     let path = std::path::absolute(declaration.namevar("path"))
-        .map_err(|cause| declaration.invalid("path", cause))?;
+        .map_err(|cause| declaration.harmful("path", cause))?;
     let tidy = Tidy {
         path: normalized(&path),
         levels: match declaration.text("recurse")?.as_deref() {

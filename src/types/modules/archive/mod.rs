@@ -202,7 +202,12 @@ fn parse_directory(declaration: &Declaration, name: &str) -> Result<Option<Strin
 fn parse_source(declaration: &Declaration, name: &str) -> Result<Option<Download>> {
     let Some(text) = declaration.text(name)? else { return Ok(None) };
     let source = Download::parse(&text, declaration.is_sensitive(name));
-    Ok(Some(source.map_err(|why| declaration.invalid(name, why))?))
+    // The module takes any text with one of its schemes in it, such as `sftp://host`.
+    let passes = ["http:", "https:", "ftp:", "file:", "s3:", "gs:", "puppet:"];
+    match source {
+        Err(_) if passes.iter().any(|it| text.contains(it)) => Err(declaration.unsupported(name)),
+        source => source.map(Some).map_err(|why| declaration.invalid(name, why)),
+    }
 }
 
 fn parse_access(declaration: &Declaration) -> Result<Access> {

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::json;
 use crate::base::error::{Doing, Error, Result, fail};
+use crate::base::secrets::REDACTED;
 use crate::base::text;
 use crate::value::{self, Value, yaml};
 
@@ -15,6 +16,13 @@ pub enum Format {
     Plain,
     Yaml,
     Json { pretty: bool, as_array: bool },
+}
+
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub force: bool,
+    /// Whether an error may not show a key either.
+    pub is_sensitive: bool,
 }
 
 /// One fragment's text.
@@ -34,7 +42,7 @@ impl Format {
         ("json-array-pretty", Self::Json { pretty: true, as_array: true }),
     ];
 
-    pub fn join(self, pieces: Vec<Piece>, force: bool) -> Result<Vec<u8>> {
+    pub fn join(self, pieces: Vec<Piece>, rules: Rules) -> Result<Vec<u8>> {
         let read_all = |parse| -> Result<Vec<Value>> {
             pieces.iter().map(|piece| read(&piece.text, parse).doing(|| piece.reference)).collect()
         };
@@ -44,13 +52,13 @@ impl Format {
                 Ok(texts.concat())
             }
             Self::Yaml => {
-                let merged = merge_documents(read_all(yaml::parse)?, force)?;
+                let merged = merge_documents(read_all(yaml::parse)?, rules)?;
                 Ok(yaml::psych::document(&merged)?.into())
             }
             Self::Json { pretty, as_array } => {
                 let values = read_all(|text| value::from_json(text))?;
                 let joined =
-                    if as_array { Value::Array(values) } else { merge_documents(values, force)? };
+                    if as_array { Value::Array(values) } else { merge_documents(values, rules)? };
                 Ok(json::document(&joined, pretty).into())
             }
         }
@@ -121,7 +129,7 @@ fn is_empty(value: &Value) -> bool {
         || value.as_str() == Some("")
 }
 
-fn merge_documents(mut values: Vec<Value>, force: bool) -> Result<Value> {
+fn merge_documents(mut values: Vec<Value>, rules: Rules) -> Result<Value> {
     values.retain(|value| !is_empty(value));
     let all = |test: fn(&Value) -> bool| values.iter().all(test);
     if values.len() > 1
@@ -130,11 +138,11 @@ fn merge_documents(mut values: Vec<Value>, force: bool) -> Result<Value> {
     {
         fail!("The fragments cannot be merged, as they are neither all hashes nor all arrays");
     }
-    merge(&Value::Undef, values, force)
+    merge(&Value::Undef, values, rules)
 }
 
 /// Merges all the values at once, since merging them in pairs would take quadratic time.
-fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
+fn merge(key: &Value, values: Vec<Value>, rules: Rules) -> Result<Value> {
     let is_list = |value: &&Value| matches!(value, Value::Array(items) if !items.is_empty());
     let is_list_joined = values.iter().filter(is_list).count() > 1;
     let mut values = values.into_iter();
@@ -143,10 +151,11 @@ fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
         match (&mut merged, value) {
             (Value::Hash(ours), Value::Hash(theirs)) => ours.extend(theirs),
             (Value::Array(ours), Value::Array(theirs)) => ours.extend(theirs),
-            (ours, theirs) if force || *ours == theirs => {}
+            (ours, theirs) if rules.force || *ours == theirs => {}
             _ => fail!(
-                "The fragments give different values for the key '{key}'; set force => true to \
-                 take the first"
+                "The fragments give different values for the key '{}'; set force => true to take \
+                 the first",
+                if rules.is_sensitive { REDACTED.into() } else { key.to_string() }
             ),
         }
     }
@@ -154,7 +163,7 @@ fn merge(key: &Value, values: Vec<Value>, force: bool) -> Result<Value> {
         Value::Hash(entries) => {
             let mut merged = Vec::new();
             for (key, values) in group(entries) {
-                let value = merge(&key, values, force)?;
+                let value = merge(&key, values, rules)?;
                 merged.push((key, value));
             }
             Ok(Value::Hash(merged))
@@ -176,7 +185,7 @@ mod tests {
         let fragments =
             fragments.iter().map(|text| Piece { reference: "F", text: (*text).into() }).collect();
         Format::Json { pretty: false, as_array: false }
-            .join(fragments, force)
+            .join(fragments, Rules { force, is_sensitive: false })
             .map(|it| String::from_utf8(it).unwrap())
     }
 

@@ -7,7 +7,9 @@ mod data;
 mod json;
 mod links;
 
-use data::{Format, Piece};
+use std::path::Path;
+
+use data::{Format, Piece, Rules};
 
 use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
@@ -129,8 +131,13 @@ fn parse_file(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         refuse_attributes(declaration, &["owner", "group"], "Windows")?;
     }
     let orders = [("alpha", Order::Alpha), ("numeric", Order::Numeric)];
+    let path = declaration.namevar("path");
+    // The module takes a path of Windows on any system.
+    if matches!(path.as_bytes(), [_, b':', b'/' | b'\\', ..]) && !Path::new(&path).is_absolute() {
+        return Err(declaration.harmful("path", format_args!("'{path}' is not a full path here")));
+    }
     Ok(Box::new(ConcatFile {
-        path: absolute(declaration, "path", declaration.namevar("path"))?,
+        path: absolute(declaration, "path", path)?,
         is_wanted: wants_present(declaration)?,
         order: declaration.choice("order", &orders)?.unwrap_or(Order::Numeric),
         ends_lines: declaration.flag("ensure_newline")?.unwrap_or(false),
@@ -215,7 +222,8 @@ impl ConcatFile {
         }
         placed.sort_by(|(one, _), (other, _)| one.cmp(other));
         let pieces = placed.into_iter().map(|(_, piece)| piece).collect();
-        let content = Value::from_bytes(self.format.join(pieces, self.force)?);
+        let rules = Rules { force: self.force, is_sensitive };
+        let content = Value::from_bytes(self.format.join(pieces, rules)?);
         Ok(if is_sensitive { Value::Sensitive(Box::new(content)) } else { content })
     }
 }

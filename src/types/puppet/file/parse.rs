@@ -230,6 +230,10 @@ fn sources(declaration: &Declaration) -> Result<Sources> {
     }
     let mut sources = Vec::new();
     for text in declaration.list("source")? {
+        // As from a variable that is not set. Puppet finds it out only when it comes to fetch.
+        if matches!(text.trim_end_matches('/'), "puppet:" | "http:" | "https:" | "file:") {
+            return Err(declaration.harmful("source", format_args!("'{text}' names no file")));
+        }
         sources.push(Source::parse(&text).map_err(|why| declaration.invalid("source", why))?);
     }
     Ok(Sources::Candidates(sources))
@@ -266,7 +270,10 @@ fn options(declaration: &Declaration) -> Result<Options> {
         label: selinux::Wish::parse(declaration)?,
         checksum: declaration
             .leniently("checksum", |it, name| it.choice(name, &Checksum::NAMES))?,
-        checksum_value: declaration.text("checksum_value")?.map(Box::from),
+        checksum_value: match declaration.get("checksum_value") {
+            Value::Bool(false) => None,
+            _ => declaration.text("checksum_value")?.map(Box::from),
+        },
         source_permissions: declaration
             .choice("source_permissions", &permissions)?
             .unwrap_or(SourcePermissions::Ignore),
