@@ -184,7 +184,7 @@ settings! {
     bindaddress: Option<String> = "";
     /// The CA bundle.
     localcacert: PathBuf = "$certdir/ca.pem";
-    /// Whether a source's password, cookie and headers follow a redirect to another host.
+    /// Whether a source's password and cookie follow a redirect to another host.
     location_trusted: bool = "false";
     /// The lowest level that is logged.
     log_level: Level = "notice";

@@ -369,3 +369,16 @@ fn the_cache_and_the_report_go_by_node_name_fact_with_no_catalog_from_the_server
     server.test(&scratch, &["--node_name_fact=own", "--use_cached_catalog"]).exits(2);
     assert_eq!(scratch.read("count").lines().count(), 4);
 }
+
+#[test]
+fn the_server_is_told_which_checksums_to_choose_from() {
+    let (server, scratch) = Server::with_node(&[count()]);
+    for (flag, sent) in [
+        ("--digest_algorithm=sha224", "checksum_type=sha224.sha256.sha384.sha512.md5"),
+        ("--supported_checksum_types=md5lite, mtime", "checksum_type=md5lite.mtime"),
+    ] {
+        server.test(&scratch, &[flag]).exits(2);
+        let body = server.requests("/catalog/").pop().unwrap().body;
+        assert!(String::from_utf8(body).unwrap().split('&').any(|field| field == sent), "{sent}");
+    }
+}
