@@ -6,8 +6,8 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::place::Place;
-use super::platform::staged::reserve;
 pub use super::platform::staged::{Edit, Staged, Turn, rewrite_with};
+use super::platform::staged::{append, reserve};
 use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::MIB;
@@ -88,30 +88,38 @@ fn write_at(mut file: &File, at: usize, bytes: &[u8]) -> io::Result<()> {
 /// Turns `old` into `new` within the file itself, for one that cannot be replaced.
 ///
 /// The room is taken first and the change is one write, so a full disk leaves the old text, and a
-/// kill leaves the old or the new with at most blank lines after it.
-pub(super) fn overwrite(file: &File, old: &[u8], new: &[u8]) -> io::Result<()> {
+/// kill leaves the old or the new with at most blank lines after it. The file grows only by
+/// appending, which cannot cover what another program has just added.
+pub(super) fn overwrite(file: &File, old: &[u8], new: &[u8]) -> io::Result<Outcome> {
     let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-    let mut changed = new[start..].to_vec();
-    changed.resize(new.len().max(old.len()) - start, b'\n');
+    let is_reserved = new.len() <= old.len() || reserve(file, new.len() as u64)?;
     let attempt = || {
-        if new.len() > old.len() && !reserve(file, new.len() as u64)? {
-            write_at(file, old.len(), &vec![b'\n'; new.len() - old.len()])?;
-            // A network file system tells of a full disk only now.
-            file.sync_all()?;
+        if start == old.len() {
+            append(file, &new[start..])?;
+            return file.sync_all().map(|()| Outcome::Done);
         }
-        write_at(file, start, &changed)
+        if new.len() > old.len() {
+            if append(file, &vec![b'\n'; new.len() - old.len()])? != new.len() as u64 {
+                return Ok(Outcome::Overtaken);
+            } else if !is_reserved {
+                // A network file system tells of a full disk only now.
+                file.sync_all()?;
+            }
+        }
+        let mut changed = new[start..].to_vec();
+        changed.resize(new.len().max(old.len()) - start, b'\n');
+        write_at(file, start, &changed)?;
+        // If another program has just added to it, the blank lines stay.
+        if new.len() < old.len() && file.metadata()?.len() == old.len() as u64 {
+            file.set_len(new.len() as u64)?;
+        }
+        file.sync_all().map(|()| Outcome::Done)
     };
-    if let Err(error) = attempt() {
+    attempt().inspect_err(|_| {
         // Where each write is a copy, as on Btrfs, even room that the file has can run out.
         let _ = file.set_len(old.len() as u64);
         let _ = write_at(file, start, &old[start..]);
-        return Err(error);
-    }
-    // If another program has just added to it, the blank lines stay.
-    if new.len() < old.len() && file.metadata()?.len() == old.len() as u64 {
-        file.set_len(new.len() as u64)?;
-    }
-    file.sync_all()
+    })
 }
 
 #[cfg(all(test, unix))]
@@ -175,8 +183,24 @@ mod tests {
         for (old, new) in texts.iter().flat_map(|old| texts.map(|new| (old, new))) {
             fs::write(&path, old).unwrap();
             let file = File::options().write(true).open(&path).unwrap();
-            overwrite(&file, old.as_bytes(), new.as_bytes()).unwrap();
+            assert_eq!(overwrite(&file, old.as_bytes(), new.as_bytes()).unwrap(), Outcome::Done);
             assert_eq!(fs::read_to_string(&path).unwrap(), new);
+        }
+    }
+
+    #[test]
+    fn overwriting_never_covers_a_line_that_has_just_been_added() {
+        let scratch = Scratch::within(&std::env::temp_dir()).unwrap();
+        let path = scratch.path.join("file");
+        for (new, outcome, text) in [
+            ("old\nours\n", Outcome::Done, "old\nlate\nours\n"),
+            ("ours\n", Outcome::Overtaken, "old\nlate\n\n"),
+            ("o\n", Outcome::Done, "o\n\n\nlate\n"),
+        ] {
+            fs::write(&path, "old\nlate\n").unwrap();
+            let file = File::options().write(true).open(&path).unwrap();
+            assert_eq!(overwrite(&file, b"old\n", new.as_bytes()).unwrap(), outcome);
+            assert_eq!(fs::read_to_string(&path).unwrap(), text);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Replacing a file whole: at every moment its name leads to the old content or the new.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -204,7 +204,7 @@ impl Edit {
         if self.content() != Some(&old) {
             return Ok(Outcome::Overtaken);
         }
-        overwrite(&file, &old, content).map(|()| Outcome::Done)
+        overwrite(&file, &old, content)
     }
 
     pub fn remove(&self) -> io::Result<Outcome> {
@@ -227,6 +227,13 @@ impl Turn {
 /// Here room is taken only by writing.
 pub fn reserve(_: &File, _length: u64) -> io::Result<bool> {
     Ok(false)
+}
+
+/// Writes at the end of a file that nobody else can write. Returns where the writing ended.
+pub fn append(mut file: &File, bytes: &[u8]) -> io::Result<u64> {
+    file.seek(SeekFrom::End(0))?;
+    file.write_all(bytes)?;
+    file.stream_position()
 }
 
 /// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its

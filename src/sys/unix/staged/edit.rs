@@ -146,6 +146,7 @@ impl Edit {
     /// A program that had the old file open may have added to it since it was compared.
     fn carry_over(&self, new: &File) -> io::Result<()> {
         let Some(old) = &self.old else { return Ok(()) };
+        turn::await_others(&old.file);
         // On a network file system it may be gone with its name.
         let Ok(last) = content_of(&old.file) else { return Ok(()) };
         if last == old.content {
@@ -178,7 +179,7 @@ impl Edit {
         if self.is_overtaken()? {
             return Ok(Outcome::Overtaken);
         }
-        overwrite(&old.file, &old.content, content)?;
+        let outcome = overwrite(&old.file, &old.content, content)?;
         let uid = access.uid.filter(|uid| *uid != stat.uid);
         let gid = access.gid.filter(|gid| *gid != stat.gid);
         if uid.is_some() || gid.is_some() {
@@ -196,7 +197,7 @@ impl Edit {
         if let Some(capabilities) = capabilities {
             let _ = attributes::set(&old.file, CAPABILITIES, &capabilities);
         }
-        Ok(Outcome::Done)
+        Ok(outcome)
     }
 }
 

@@ -6,7 +6,7 @@ mod turn;
 
 use std::ffi::CString;
 use std::fs::{File, Permissions};
-use std::io::{self, ErrorKind, Seek};
+use std::io::{self, ErrorKind, Seek, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::Path;
@@ -204,6 +204,19 @@ pub fn reserve(file: &File, length: u64) -> io::Result<bool> {
         }
         reserved => Ok(reserved.is_ok()),
     }
+}
+
+/// Writes at the end, wherever that is by now. Returns where the writing ended.
+pub fn append(mut file: &File, bytes: &[u8]) -> io::Result<u64> {
+    let descriptor = file.as_raw_fd();
+    let set_flags = |flags: libc::c_int| {
+        // SAFETY: it takes plain numbers.
+        check(unsafe { libc::fcntl(descriptor, libc::F_SETFL, flags) })
+    };
+    set_flags(libc::O_APPEND)?;
+    let written = file.write_all(bytes);
+    set_flags(0)?;
+    written.and_then(|()| file.stream_position())
 }
 
 /// Replaces a file's content whatever it was, through links, keeping its owner, mode and extended

@@ -9,7 +9,9 @@ use super::store::{Opened, open_to_search};
 use super::wish::Wish;
 use super::{Format, Record, Store, Table, Wishes, open};
 use crate::base::error::{Doing, Result, fail};
-use crate::resource::{Catalog, Context, Declaration, Property, Relation, Resource, Type};
+use crate::resource::{
+    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, ResourceType, Type,
+};
 use crate::value::Value;
 
 /// What becomes of a record that is found outside its home.
@@ -289,9 +291,12 @@ impl Resource for Managed {
         let is_wanted = |name: &&str| {
             matches!(*name, "ensure" | "target")
                 || self.wish(name).is_some()
-                || cx.declaration.audits(name)
+                || (cx.declaration.audits(name)
+                    && self.table.attribute(name).is_some_and(|it| it.is_property))
         };
-        let names = self.table.attributes.iter().filter(|it| it.is_property).map(|it| it.name);
+        // A listing also shows the parameters that the line holds, such as a host key's type.
+        let is_shown = |it: &&Attribute| it.is_property || self.is_listed;
+        let names = self.table.attributes.iter().filter(is_shown).map(|it| it.name);
         Ok(names.filter(is_wanted).map(observe).collect())
     }
 
