@@ -49,6 +49,7 @@ pub static TYPE: Type = Type {
          under the title FILE:COMMENT. Ruby leaves it.",
         "drop_privileges => false works. The Ruby module that Debian 12 has refuses every \
          directory.",
+        "poppet resource lists the keys of the local users. Ruby lists none.",
         "absent removes every key with that comment. Ruby removes one in each run.",
         "options => absent removes the options. Ruby writes the word absent as one, and sshd then \
          refuses the key.",
