@@ -212,8 +212,9 @@ fn current(inspector: &Inspector, declaration: &Declaration) -> Result<Vec<(&'st
 }
 
 fn readable(Observed { property, shown }: Observed) -> Value {
+    // A password's hash is shown as Ruby shows it, since this output is pasted into manifests.
     if property.sensitive {
-        return "[redacted]".into();
+        return property.is;
     }
     // An owner's name, say, for its number.
     if !matches!(property.is, Value::Array(_))

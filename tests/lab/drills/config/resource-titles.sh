@@ -18,4 +18,5 @@ for type in $listed exec schedule tidy notify; do
   diff /tmp/ruby /tmp/ours >/tmp/diff || (fail "$type differs: $(head /tmp/diff)")
   [[ " $listed " != *" $type "* || $(wc -l </tmp/ruby) -gt 1 ]] || (fail "Ruby lists no $type")
 done
-puppet resource user alice | grep -q "provider *=> 'useradd'" || fail "the provider is not shown"
+usermod -p hashed alice; puppet resource user alice >/tmp/log
+logged "provider *=> 'useradd'" && logged "password *=> 'hashed'" || fail "the provider or the hash is not shown"
