@@ -82,9 +82,9 @@ pub fn tell_of_lost_output() -> bool {
     true
 }
 
-/// A run whose log was not all written has failed, as one whose report was lost has.
+/// A run whose log was not all written has failed. As in Ruby, its detailed exit code is 1 too.
 pub fn with_log_checked(verdict: Verdict) -> Verdict {
-    if tell_of_lost_output() { verdict.troubled() } else { verdict }
+    if tell_of_lost_output() { Verdict::UNDONE } else { verdict }
 }
 
 pub fn finish(result: Result<Verdict>) -> ! {

@@ -176,15 +176,17 @@ fn a_reader_that_leaves_early_is_no_failure() {
 }
 
 #[test]
-fn a_run_whose_log_is_lost_does_its_work_and_fails_but_keeps_its_detailed_code() {
+fn a_run_whose_log_is_lost_does_its_work_and_fails() {
     let (server, scratch) = Server::with_node(&[]);
     server.state().resources = vec![shell("work", "echo x >>done", json!({"cwd": scratch.root}))];
     let once = ["agent", "--onetime", "--no-daemonize", "--logdest", "/dev/full"];
     let ran = Ran::from(server.command(&scratch, &once).output().unwrap());
     ran.exits(1).says("Could not write to the log file /dev/full: No space left on device");
     let ran = server.command(&scratch, &["agent", "--test"]).stdout(full_device()).output();
-    Ran::from(ran.unwrap()).exits(2).says("Could not write to standard output");
+    Ran::from(ran.unwrap()).exits(1).says("Could not write to standard output");
     assert_eq!(scratch.read("done"), "x\nx\n");
+    let ran = scratch.apply_command(&[], &[]).stdout(full_device()).output();
+    Ran::from(ran.unwrap()).exits(1).says("Could not write to standard output");
 }
 
 const LINES: usize = 20_000;
