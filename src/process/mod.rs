@@ -207,9 +207,11 @@ mod tests {
 
     #[test]
     fn a_sensitive_script_is_not_among_the_arguments() {
-        let show = || Command::shell("cat /proc/$$/cmdline; : hunter2");
-        assert!(show().check().unwrap().contains("hunter2"));
-        assert!(!show().sensitive(true).check().unwrap().contains("hunter2"));
+        for shell in ["/bin/sh", "sh", "bash"] {
+            let show = || Command::new(shell).args(["-c", "cat /proc/$$/cmdline; : hunter2"]);
+            assert!(show().check().unwrap().contains("hunter2"));
+            assert!(!show().sensitive(true).check().unwrap().contains("hunter2"), "{shell}");
+        }
     }
 
     #[test]

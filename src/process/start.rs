@@ -75,7 +75,7 @@ impl Command {
         let mut words = self.words.clone();
         if let [shell, flag, script, ..] = &mut words[..]
             && self.sensitive
-            && shell == "/bin/sh"
+            && ["sh", "bash", "dash"].iter().any(|name| Path::new(shell).ends_with(name))
             && flag == "-c"
             && !matches!(script.as_encoded_bytes(), [b'-' | b'+', ..])
         {
