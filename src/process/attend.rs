@@ -5,6 +5,7 @@
 
 use std::fmt::Display;
 use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{Command, Exit, OUTPUT_LIMIT, Output};
@@ -16,6 +17,13 @@ use crate::sys::wait::{self, Watch};
 
 /// A command that stops the agent and then waits for it to go is waited for only this long.
 pub(super) const DEADLOCK_GRACE: Duration = Duration::from_secs(4);
+
+static HAS_LEFT_A_TOOL: AtomicBool = AtomicBool::new(false);
+
+/// Whether this run has lost its agent, and left a tool to finish alone.
+pub fn has_left_a_tool() -> bool {
+    HAS_LEFT_A_TOOL.load(Ordering::Relaxed)
+}
 
 impl Command {
     pub(super) fn attend(&self, mut child: Child) -> Result<Output> {
@@ -43,6 +51,7 @@ impl Command {
             }
             if let Some(error) = self.reason_to_end(deadline) {
                 if self.must_finish && signals::is_orphaned() {
+                    HAS_LEFT_A_TOOL.store(true, Ordering::Relaxed);
                     child.release();
                     let words =
                         format!("The agent was killed, so '{self}' is left to finish alone");

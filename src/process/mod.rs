@@ -15,6 +15,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use attend::has_left_a_tool;
 pub use dialogue::Dialogue;
 pub use output::{OUTPUT_LIMIT, Output};
 pub use search::{find_in, which};

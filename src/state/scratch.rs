@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Doing, Result};
 use crate::base::text;
+use crate::process;
 use crate::sys::lock::{Attempt, PidLock};
 use crate::sys::{self, accounts, files, place::FileKind};
 
@@ -31,6 +32,10 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        // The tool may still need its files. The lock file stays, for a later run to clear up by.
+        if process::has_left_a_tool() {
+            return std::mem::forget(self.lock.take());
+        }
         // Windows does not remove a directory that holds an open file.
         self.lock = None;
         if let Err(cause) = fs::remove_dir_all(&self.path) {

@@ -116,6 +116,38 @@ fn a_tool_gets_all_of_its_input_though_the_agent_is_killed_before_it_reads() {
     }
 }
 
+#[test]
+fn a_tool_that_outlives_the_agent_keeps_the_private_file_that_it_was_given() {
+    let scratch = Scratch::new();
+    scratch.program("apk", &format!("test $1 = add || exit 0\n{HOLD}; cat $3 >input"));
+    scratch.write("hold", "");
+    let options = json!([
+        "-X",
+        "https://ann:hunter2@h/r",
+        "--repositories-file",
+        scratch.write("system", "")
+    ]);
+    let mut package =
+        resource("Package", "a", json!({"provider": "apk", "install_options": options}));
+    package["sensitive_parameters"] = json!(["install_options"]);
+    let command = || {
+        let mut command = scratch.apply_command(std::slice::from_ref(&package), &[]);
+        command.env("PATH", scratch.path("bin")).env("TMPDIR", scratch.path("tmp"));
+        command
+    };
+    std::fs::create_dir(scratch.path("tmp")).unwrap();
+    let apply = Background::start(&scratch, command());
+    eventually(|| scratch.has("pid"));
+    scratch.write("run", apply.run().unwrap().to_string());
+    apply.signal("KILL");
+    eventually_ends(&scratch, "run");
+    let_tool_end(&scratch);
+    assert!(scratch.read("input").starts_with("https://ann:hunter2@h/r\n"));
+
+    command().output().unwrap();
+    assert_eq!(std::fs::read_dir(scratch.path("tmp")).unwrap().count(), 0);
+}
+
 fn full_device() -> File {
     File::options().write(true).open("/dev/full").unwrap()
 }
