@@ -414,3 +414,13 @@ fn a_value_that_puppet_does_not_check_fails_only_its_resource() {
         host.apply(&[package("apt", "a", parameters)], &[]).exits(4).says("does not support");
     }
 }
+
+#[test]
+fn a_half_configured_package_that_is_to_go_is_not_configured_first() {
+    let arms = "apt-get*) cp pending db; kill -9 $$;;\n'dpkg '*' --remove a') cp next db;;";
+    let host = Host::debian(&[], &[], arms);
+    host.0.write("pending", "install ok half-configured\ta\tall\t1\t\n");
+    host.apply(&[package("apt", "a", json!({}))], &[]).exits(4);
+    host.apply(&[package("apt", "a", json!({"ensure": "absent"}))], &[]).exits(2);
+    assert_eq!(host.calls("dpkg ")[0], "dpkg --force-remove-reinstreq --remove a");
+}

@@ -35,8 +35,16 @@ pub struct Entry {
     pub architecture: String,
     /// In dpkg's syntax.
     pub provides: String,
-    /// dpkg has begun something with it, and has not ended that.
-    pub is_unfinished: bool,
+    pub unfinished: Option<Step>,
+}
+
+/// What dpkg has begun with a package, and has not ended.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Step {
+    /// With the version that is on record.
+    Unpacking(String),
+    Configuring,
+    Removing,
 }
 
 pub struct Database {

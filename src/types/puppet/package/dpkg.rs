@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::{env, fs};
 
-use super::database::{Database, Entry, Found, State};
+use super::database::{Database, Entry, Found, State, Step};
 use super::job::{Job, database_files};
 use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Mark};
@@ -176,13 +176,22 @@ fn parse_line(line: &str) -> Option<Entry> {
         "config-files" | "half-installed" | "unpacked" | "half-configured" => State::Absent,
         _ => State::Installed(vec![version.to_owned()]),
     };
+    let is_to_go = status.starts_with("deinstall ") || status.starts_with("purge ");
+    let unfinished = match progress {
+        "installed" | "config-files" | "not-installed" => None,
+        "half-installed" | "half-configured" if is_to_go => Some(Step::Removing),
+        _ if progress == "half-installed" || status.contains(" reinstreq ") => {
+            Some(Step::Unpacking(version.into()))
+        }
+        _ => Some(Step::Configuring),
+    };
     let package = Found { name: name.into(), state, is_held };
     Some(Entry {
         key: name.into(),
         package,
         architecture: architecture.into(),
         provides: provides.into(),
-        is_unfinished: !matches!(progress, "installed" | "config-files" | "not-installed"),
+        unfinished,
     })
 }
 
@@ -232,6 +241,23 @@ mod tests {
             "postfix 3.7",
         ];
         assert_eq!(summary(&parse(LISTING)), expected);
+    }
+
+    #[test]
+    fn each_unfinished_status_has_its_step() {
+        let unpacking = || Some(Step::Unpacking("1".into()));
+        for (status, step) in [
+            ("install reinstreq half-installed", unpacking()),
+            ("install reinstreq half-configured", unpacking()),
+            ("install ok half-configured", Some(Step::Configuring)),
+            ("deinstall ok half-configured", Some(Step::Removing)),
+            ("purge ok half-installed", Some(Step::Removing)),
+            ("deinstall ok triggers-pending", Some(Step::Configuring)),
+            ("deinstall ok installed", None),
+        ] {
+            let entry = parse_line(&format!("{status}\ta\tall\t1\t")).unwrap();
+            assert_eq!(entry.unfinished, step, "{status}");
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::database::Found;
+use super::database::{Entry, Found, Step};
 use super::dpkg::{self, Dpkg, unattended};
 use super::job::{Job, PACKAGE_LOCK};
 use super::provider::Tool;
@@ -73,7 +73,14 @@ impl LiftedHold {
 }
 
 fn is_broken(job: &Job) -> Result<bool> {
-    Ok(dpkg::has_journal() || Dpkg.database(job)?.all().iter().any(|entry| entry.is_unfinished))
+    Ok(dpkg::has_journal() || Dpkg.database(job)?.all().iter().any(|it| it.unfinished.is_some()))
+}
+
+/// What `pick` makes of each unfinished package.
+fn unfinished(job: &Job, pick: &dyn Fn(&str, &Step) -> Option<String>) -> Result<Vec<String>> {
+    let database = Dpkg.database(job)?;
+    let picked = |it: &Entry| pick(&it.package.name, it.unfinished.as_ref()?);
+    Ok(database.all().iter().filter_map(picked).collect())
 }
 
 /// A marker whose work did end well, after the agent's death, is dropped.
@@ -131,15 +138,33 @@ pub fn recover(job: &Job) -> Result<bool> {
     repaired.map(|()| left.run.is_some() || left.hold.is_some())
 }
 
+/// A step that fails may be made good by a later one, so only the last one's error counts.
 fn repair(job: &Job, run: &DpkgRun) -> Result<()> {
     job.cx.log(Level::Notice, "Finishing what an earlier run left dpkg doing");
     let flag = run.config_files_flag;
+    // A package that is to go is not configured first: its script may be what hung.
+    let unwanted = Dpkg.find(job)?.filter(|_| job.spec.ensure.is_removal()).map(|it| it.name);
+    let leaving = unfinished(job, &|name, step| {
+        (*step == Step::Removing || unwanted.as_deref() == Some(name)).then(|| name.into())
+    })?;
+    if !leaving.is_empty() {
+        let remove = unattended("dpkg").args(["--force-remove-reinstreq", "--remove"]);
+        job.change(remove.args(leaving)).map(drop).unwrap_or_else(|cause| job.warn(cause));
+    }
     let mut repaired = job.change(unattended("dpkg").args([flag, "--configure", "-a"]));
     // Only apt can fetch a package that is half unpacked, or a dependency that is still missing.
     if !dpkg::has_journal() && is_broken(job)? && which("apt-get").is_some() {
         let flag = format!("DPkg::Options::={flag}");
-        let words = ["-q", "-y", "-o", &flag, "--fix-broken", "--no-remove", "install"];
-        repaired = job.change(unattended("apt-get").args(words));
+        let apt = || unattended("apt-get").args(["-q", "-y", "-o", &flag, "--no-remove"]);
+        repaired = job.change(apt().args(["--fix-broken", "install"]));
+        // That passes over a half-unpacked package whose version is still on offer.
+        let half_unpacked = unfinished(job, &|name, step| match step {
+            Step::Unpacking(version) => Some(format!("{name}={version}")),
+            _ => None,
+        })?;
+        if !half_unpacked.is_empty() {
+            repaired = job.change(apt().args(["--reinstall", "install"]).args(half_unpacked));
+        }
     }
     repaired?;
     // What is still unfinished after that, no further try would mend.

@@ -2,7 +2,7 @@
 #: manifest package { 'other': ensure => $facts['other'] } package { 'slow': ensure => $facts['slow'] }
 mkdir -p /tmp/repo
 deb() { mkdir -p /tmp/$1/DEBIAN; printf 'Package: %s\nVersion: %s\nArchitecture: all\nMaintainer: lab\nDescription: d\n' $1 $2 >/tmp/$1/DEBIAN/control
-  for s in preinst postinst; do printf '#!/bin/sh\nif rm /tmp/stall-%s 2>/dev/null; then touch /tmp/begun; until rm /tmp/go 2>/dev/null; do sleep 0.1; done; fi\n' $s >/tmp/$1/DEBIAN/$s; chmod +x /tmp/$1/DEBIAN/$s; done
+  for s in preinst postinst postrm; do printf '#!/bin/sh\nif rm /tmp/stall-%s 2>/dev/null; then touch /tmp/begun; until rm /tmp/go 2>/dev/null; do sleep 0.1; done; fi\n' $s >/tmp/$1/DEBIAN/$s; chmod +x /tmp/$1/DEBIAN/$s; done
   dpkg-deb -b /tmp/$1 /tmp/repo >/dev/null; }
 deb other 1; for v in 1 2 3 4; do deb slow $v; done
 (cd /tmp/repo && for f in *.deb; do dpkg-deb -f $f; printf 'Filename: %s\nSize: %s\nSHA256: %.64s\n\n' $f $(stat -c %s $f) "$(sha256sum $f)"; done >Packages)
@@ -18,6 +18,14 @@ export FACTER_other=absent FACTER_slow=1
 interrupt postinst puppet agent --test
 run 0 --noop; is 'iF 1'
 FACTER_other=1; run 2; is 'ii 1'; run 0
+
+# apt itself mends neither half a removal nor a first unpacking.
+FACTER_slow=absent; interrupt postrm puppet agent --test; is 'rH 1'
+run 2; is 'rc 1'
+FACTER_slow=1; interrupt preinst puppet agent --test; is 'iHR1'
+FACTER_slow=purged; run 2
+FACTER_slow=1; interrupt preinst puppet agent --test
+run 2; is 'ii 1'
 
 apt-mark hold slow >/dev/null; FACTER_slow=2
 interrupt preinst puppet agent --test
