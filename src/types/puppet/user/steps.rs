@@ -76,7 +76,7 @@ impl User {
         pending::begin(cx, &self.name, &Work::Create(home.clone()))?;
         match self.local_account(cx)? {
             Some(account) => self.apply_settings(cx, &account)?,
-            None => self.add(cx, settings)?,
+            None => self.add(cx, settings, home.as_deref())?,
         }
         if let Some(account) = self.local_account(cx)? {
             self.complete_records(cx, &account)?;
@@ -89,7 +89,7 @@ impl User {
         Ok(())
     }
 
-    fn add(&self, cx: &Context, mut settings: Vec<Setting>) -> Result<()> {
+    fn add(&self, cx: &Context, mut settings: Vec<Setting>, home: Option<&str>) -> Result<()> {
         // The tools would otherwise try to make this group a second time.
         if let Some(own) = cx.group(&self.name)?.filter(|_| self.primary_groups().next().is_none())
         {
@@ -105,7 +105,9 @@ impl User {
         };
         let added = tools(cx)?.add_user(cx, &user);
         cx.host.caches.host_may_have_changed();
+        // Some tools make the home before the account.
         if added.as_ref().is_err_and(|cause| cause.kind() != ErrorKind::Stopped)
+            && home.is_none_or(|home| !Path::new(home).is_dir())
             && self.local_account(cx)?.is_none()
         {
             pending::finish(cx, &self.name);

@@ -20,6 +20,10 @@ for FACTER_tools in busybox useradd; do
   done
 done
 
+# An older useradd makes the home first, and may then fail to write the account.
+userdel -r ann 2>/dev/null; printf '#!/bin/sh\nmkdir /w/small/ann; rm $0; exit 1\n' >/usr/local/sbin/useradd; chmod +x /usr/local/sbin/useradd
+run 4; run 2; whole
+
 # Neither tool can change what is mounted read-only.
 mount --bind -o ro /w/small/ann/deep /w/small/ann/deep
 FACTER_number=4101; run 4; run 4; logged 'chown -hR --from=4100 4101' || fail "the change of owner has no remedy"
