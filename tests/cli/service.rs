@@ -1,6 +1,6 @@
 //! `service`, with commands and stand-in tools that touch only the scratch folder.
 
-use crate::support::{Scratch, Value, json, resource, shell};
+use crate::support::{Background, Scratch, Value, eventually, json, resource, shell};
 
 fn by_commands(ensure: &str) -> Value {
     let parameters = json!({
@@ -135,4 +135,24 @@ fn a_procd_service_is_judged_by_its_status() {
         let ran = scratch.apply(&[resource("Service", "app", parameters)], &flags).exits(0);
         assert_eq!(ran.all().contains("current_value 'stopped'"), !is_running, "{said}");
     }
+}
+
+#[test]
+fn a_restart_that_is_killed_halfway_is_finished_once() {
+    let scratch = Scratch::new();
+    scratch.write("up", "");
+    let start = "if mkdir begun; then until test -e go; do sleep 0.01; done; else touch up; fi";
+    let parameters =
+        json!({"provider": "base", "status": "test -e up", "stop": "rm up", "start": start});
+    let app = [resource("Service", "app", parameters)];
+    let catalog = [shell("edit", "true", json!({"notify": "Service[app]"})), app[0].clone()];
+    let mut agent = Background::start(&scratch, scratch.apply_command(&catalog, &[]));
+    eventually(|| scratch.has("begun"));
+    agent.signal("KILL");
+    assert_eq!(agent.exit_code(), None);
+    scratch.write("go", "");
+    scratch.apply(&app, &["--noop"]).exits(0).says("should be 'running'");
+    scratch.apply(&app, &[]).exits(2);
+    std::fs::remove_file(scratch.path("up")).unwrap();
+    scratch.apply(&app, &[]).exits(0);
 }

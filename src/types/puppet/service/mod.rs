@@ -7,6 +7,7 @@
 mod openrc;
 mod process_table;
 mod provider;
+mod restarts;
 mod runit;
 mod systemd;
 mod sysv;
@@ -48,8 +49,8 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter(
             "hasrestart",
-            "Whether its init script knows restart. If not, it is stopped and then started. \
-             Default: false.",
+            "Whether its init script knows restart. If not, it is stopped and then started, and \
+             if a run ends between the two, the next one starts it. Default: false.",
         ),
         Attribute::parameter(
             "binary",
@@ -230,16 +231,39 @@ impl Service {
         let doing = || format!("Could not {} {}", action.word(), cx.declaration.reference);
         match (self.command(action)?, action, &self.binary) {
             (Some(command), ..) => command.check().map(drop).doing(doing),
-            (None, Action::Restart, _) => {
-                self.act(cx, Action::Stop)?;
-                self.act(cx, Action::Start)
-            }
+            (None, Action::Restart, _) => self.stop_and_start(cx),
             (None, Action::Stop, _) => process_table::terminate(cx, &self.pattern).doing(doing),
             (None, _, Some(binary)) => {
                 binary.clone().combined().keep_locale().check().map(drop).doing(doing)
             }
             (None, _, None) => fail!("Services must specify a start command or a binary"),
         }
+    }
+
+    fn stop_and_start(&self, cx: &Context) -> Result<()> {
+        let restart = || self.act(cx, Action::Stop).and_then(|()| self.act(cx, Action::Start));
+        // With `ensure`, the next run starts it anyway.
+        if self.should_run.is_some() {
+            return restart();
+        }
+        restarts::record(cx, true);
+        let restarted = restart();
+        if !restarted.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::Stopped) {
+            restarts::record(cx, false);
+        }
+        restarted
+    }
+
+    /// The start that is owed, if an earlier run ended in the middle of a restart.
+    fn observe_restart(&self, cx: &Context) -> Result<Option<Property>> {
+        if !restarts::is_unfinished(cx)? {
+            return Ok(None);
+        }
+        if self.status(cx)? != Status::Running {
+            return Ok(Some(Property::new("ensure", state(false), RUNNING)));
+        }
+        restarts::record(cx, false);
+        Ok(None)
     }
 
     fn status(&self, cx: &Context) -> Result<Status> {
@@ -306,6 +330,8 @@ impl Resource for Service {
                 status => state(status == Status::Running),
             };
             properties.push(Property::new("ensure", is, self.should_run.map(state)));
+        } else {
+            properties.extend(self.observe_restart(cx)?);
         }
         if cx.declaration.wants("enable") {
             properties.extend(self.observe_boot(cx)?);
@@ -325,6 +351,7 @@ impl Resource for Service {
         }
         let action = if property.should == RUNNING { Action::Start } else { Action::Stop };
         self.provider.perform(cx, self, action)?;
+        restarts::record(cx, false);
         // The engine leaves the other properties to ensure. Starting may have unmasked or linked
         // the service.
         if self.should_boot.is_some() && self.boot.is_some() {
