@@ -416,6 +416,12 @@ fn a_value_that_puppet_does_not_check_fails_only_its_resource() {
 }
 
 #[test]
+fn a_mark_on_an_absent_package_is_no_error_where_nothing_can_hold() {
+    let absent = package("dnf", "a", json!({"ensure": "absent", "mark": "hold"}));
+    Host::new("").apply(&[absent], &[]).exits(0).says("no use for mark");
+}
+
+#[test]
 fn a_half_configured_package_that_is_to_go_is_not_configured_first() {
     let arms = "apt-get*) cp pending db; kill -9 $$;;\n'dpkg '*' --remove a') cp next db;;";
     let host = Host::debian(&[], &[], arms);

@@ -11,6 +11,7 @@ use super::provider::Provider;
 use super::spec::{Ensure, Mark, Spec};
 use crate::base::error::{Doing, ErrorKind, Result, error, fail};
 use crate::log::Level;
+use crate::process::which;
 use crate::resource::{Catalog, Context, Declaration, Property, Relation, Resource};
 use crate::value::Value;
 
@@ -30,6 +31,11 @@ pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let (spec, provider) = (Spec::parse(declaration)?, Provider::declared(declaration)?);
     if let Some(provider) = provider {
         provider.check_ensure(declaration, &spec)?;
+    }
+    // Modules set mark for all systems at once, and Puppet checks it only where it has a use.
+    let can_hold = || provider.map_or_else(|| which("apt-get").is_some(), |it| it.takes("mark"));
+    if spec.mark.is_some() && spec.ensure.is_removal() && can_hold() {
+        fail!(r#"You cannot use "mark" property while "ensure" is one of ["absent", "purged"]"#);
     }
     Ok(Box::new(Package {
         spec,

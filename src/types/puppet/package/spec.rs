@@ -104,7 +104,7 @@ impl Spec {
             }
         }
         let mut wishes = declaration.get("ensure").flattened().into_iter().map(Ensure::of);
-        let spec = Self {
+        Ok(Self {
             name: declaration.namevar("name"),
             ensure: wishes.next().unwrap_or_default(),
             alternatives: wishes.collect(),
@@ -123,13 +123,7 @@ impl Spec {
             install_only: declaration.leniently("install_only", Declaration::flag)? == Some(true),
             reinstalls_on_refresh: declaration.flag("reinstall_on_refresh")? == Some(true),
             sensitive: !declaration.sensitive.is_empty(),
-        };
-        if spec.mark.is_some() && spec.ensure.is_removal() {
-            fail!(
-                r#"You cannot use "mark" property while "ensure" is one of ["absent", "purged"]"#
-            );
-        }
-        Ok(spec)
+        })
     }
 
     pub fn wishes(&self) -> impl Iterator<Item = &Ensure> {
