@@ -123,12 +123,13 @@ impl Staged<'_> {
 
     /// Takes what the file being replaced has besides its content. That says who may read it, so
     /// it is an error if the file could not be opened.
-    pub fn inherit_from(&self, old: io::Result<File>) -> Result<()> {
-        old.and_then(|old| self.keep_label(&old)).doing(|| "Failed to keep its access list")
+    pub fn inherit_from(&self, old: io::Result<File>) -> Result<Vec<String>> {
+        old.and_then(|old| self.keep_label(&old)).doing(|| "Failed to keep its access list")?;
+        Ok(Vec::new())
     }
 
     /// Takes the owner, access list and attributes of the file being replaced.
-    pub fn keep_label(&self, old: &File) -> io::Result<()> {
+    fn keep_label(&self, old: &File) -> io::Result<()> {
         self.file.set_permissions(old.metadata()?.permissions())?;
         Descriptor::of(old)?.copy_to(&self.file)
     }

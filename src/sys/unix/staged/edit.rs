@@ -3,19 +3,17 @@
 //! The file is replaced if a new one can be given all that belongs to the old. Otherwise it is
 //! overwritten. Either way it is first compared with what was read.
 
-use std::ffi::CStr;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Seek, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, fchown};
 
+use super::Staged;
+use super::attributes::{self, CAPABILITIES};
 use super::turn::{self, Queue};
-use super::{Staged, attributes};
 use crate::base::text;
 use crate::sys::staged::{Access, EDIT_LIMIT, Outcome, overwrite};
 use crate::sys::unix::place::{FileKind, Place, Stat, open_at};
-
-const CAPABILITIES: &CStr = c"security.capability";
 
 pub struct Edit {
     place: Place,

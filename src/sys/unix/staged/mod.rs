@@ -141,19 +141,32 @@ impl Staged<'_> {
         self.file.set_permissions(Permissions::from_mode(mode))
     }
 
-    /// Takes what the file being replaced has besides its owner and mode. One that could not be
-    /// opened passes nothing on.
-    pub fn inherit_from(&self, old: io::Result<File>) -> Result<()> {
-        let Ok(old) = old else { return Ok(()) };
-        self.keep_label(&old).doing(|| "Failed to keep its SELinux label")
-    }
-
-    /// Takes the SELinux label of the file being replaced, if it has one.
-    pub fn keep_label(&self, old: &File) -> io::Result<()> {
-        match attributes::get(old, SELINUX_LABEL) {
-            Ok(Some(label)) => attributes::set(&self.file, SELINUX_LABEL, &label),
-            _ => Ok(()),
+    /// Takes the access list and other extended attributes of a file, between [`Self::set_owner`]
+    /// and [`Self::set_mode`]. Capabilities stay behind: they were granted to the old content.
+    ///
+    /// Returns the attributes that we may not set, unless they say who may use the file. One that
+    /// could not be opened passes nothing on.
+    pub fn inherit_from(&self, old: io::Result<File>) -> Result<Vec<String>> {
+        let Ok(old) = &old else { return Ok(Vec::new()) };
+        let mut names =
+            attributes::portable_names(old).doing(|| "Failed to list its attributes")?;
+        names.retain(|name| name.as_c_str() != attributes::CAPABILITIES);
+        let mut refused = Vec::new();
+        for name in names {
+            let (copied, text) = (attributes::copy(old, &self.file, &name), name.to_string_lossy());
+            let guards_it = name.as_c_str() == SELINUX_LABEL || text.starts_with("system.");
+            match copied {
+                Err(error) if !guards_it && edit::is_irreplaceable(&error) => {
+                    refused.push(text.into_owned());
+                }
+                copied => copied.doing(|| format!("Failed to keep its attribute {text}"))?,
+            }
         }
+        // Otherwise a user could make the file first, and list themselves as readers of a secret.
+        let is_trusted = [0, Stat::of(&self.file)?.uid].contains(&Stat::of(old)?.uid);
+        attributes::copy_access_list(old, &self.file, is_trusted)
+            .doing(|| "Failed to keep its access list")?;
+        Ok(refused)
     }
 
     /// Takes the owner, mode, access list and other extended attributes of the file being replaced.
@@ -161,7 +174,10 @@ impl Staged<'_> {
     fn take_after(&self, old: &File, access: Access) -> io::Result<()> {
         let stat = Stat::of(old)?;
         self.set_owner(access.uid.or(Some(stat.uid)), access.gid.or(Some(stat.gid)))?;
-        attributes::copy(old, &self.file)?;
+        for name in attributes::portable_names(old)? {
+            attributes::copy(old, &self.file, &name)?;
+        }
+        attributes::copy_access_list(old, &self.file, true)?;
         self.set_mode(access.mode.unwrap_or(stat.mode))
     }
 

@@ -13,6 +13,7 @@ use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::resource::Context;
 use crate::sources::{Sum, checksum};
+use crate::sys::files::{PERMISSIONS, PermissionModel};
 use crate::sys::place::{FileKind, Place, Stat};
 use crate::types::shared::bucket::Bucket;
 use crate::types::shared::paths::walk::Walk;
@@ -99,8 +100,10 @@ fn set_aside(place: &Place, kind: FileKind, suffix: &str) -> Result<()> {
             let (times, mut copy) = (old.metadata()?, aside.stage()?);
             io::copy(&mut old, &mut copy.file)?;
             copy.set_owner(Some(stat.uid), Some(stat.gid))?;
-            copy.set_mode(stat.mode)?;
-            copy.keep_label(&old)?;
+            copy.inherit_from(Ok(old))?;
+            if PERMISSIONS == PermissionModel::Modes {
+                copy.set_mode(stat.mode)?;
+            }
             copy.file.set_times(
                 FileTimes::new().set_accessed(times.accessed()?).set_modified(times.modified()?),
             )?;

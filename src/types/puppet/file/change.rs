@@ -188,7 +188,7 @@ impl File {
         };
         let mut staged = place.stage_beside(elsewhere.as_ref().unwrap_or(place))?;
         if !files::STAGES_PRIVATELY {
-            self.dress(seen, &staged, place, old)?;
+            self.dress(cx, seen, &staged, place, old)?;
         }
         let mut validation = None;
         if let Some(content) = &seen.content {
@@ -199,7 +199,7 @@ impl File {
             staged.seal()?;
         }
         if files::STAGES_PRIVATELY {
-            self.dress(seen, &staged, place, old)?;
+            self.dress(cx, seen, &staged, place, old)?;
         }
         if let Some(Validation { command, placeholder }) = validation {
             let path =
@@ -218,9 +218,10 @@ impl File {
     }
 
     /// Gives new content the owner, mode and label that are wanted, or else those of the file that
-    /// it replaces.
+    /// it replaces, whose access list and extended attributes it gets too.
     fn dress(
         &self,
+        cx: &Context,
         seen: &Seen,
         staged: &Staged,
         place: &Place,
@@ -233,7 +234,9 @@ impl File {
         let (uid, gid) = (uid.or(old.map(|old| old.uid)), gid.or(old.map(|old| old.gid)));
         staged.set_owner(uid, gid).doing(|| "Failed to set its owner and group")?;
         if old.is_some() {
-            staged.inherit_from(model.open())?;
+            for name in staged.inherit_from(model.open())? {
+                cx.log(Level::Warning, format_args!("Not allowed to keep its attribute {name}"));
+            }
         }
         if files::PERMISSIONS == PermissionModel::Modes || seen.access.mode.is_some() {
             let start = match old {

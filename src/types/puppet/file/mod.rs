@@ -151,6 +151,10 @@ pub static TYPE: Type = Type {
          tree, takes the file for absent, and stops the run.",
         "A change of owner keeps a setuid or setgid bit that mode asks for. Ruby loses it until \
          the next run. Neither bit is set while the owner or group is unknown.",
+        "New content, and a backup by suffix, keep the file's access list and extended attributes, \
+         but not its capabilities. Ruby drops them all, which gives the group the rights of the \
+         list's mask. As with chmod, the group's part of mode is that mask. A file that is taken \
+         from an owner other than root loses the users and groups that its list named.",
         "X in a symbolic mode works after = and - too.",
         "With source and checksum_value, a missing file is made even without ensure.",
         "An HTTP source with no checksum and no date is downloaded and compared. Ruby rewrites the \
