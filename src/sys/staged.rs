@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::place::Place;
 pub use super::platform::staged::{Edit, Staged, Turn, rewrite_with};
-use super::platform::staged::{append, reserve};
+use super::platform::staged::{append, reserve, write_despite_kill};
 use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::MIB;
@@ -15,6 +15,8 @@ use crate::base::text::MIB;
 /// The largest file that is edited.
 pub const EDIT_LIMIT: u64 = 256 * MIB;
 const ATTEMPTS: u32 = 50;
+/// The smallest page. A kill can end a write between two pages, but not within one.
+const PAGE_SIZE: usize = 4096;
 
 /// How an attempt at an edit ended.
 #[must_use]
@@ -93,8 +95,10 @@ fn write_at(mut file: &File, at: usize, bytes: &[u8]) -> io::Result<()> {
 pub(super) fn overwrite(file: &File, old: &[u8], new: &[u8]) -> io::Result<Outcome> {
     let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     let is_reserved = new.len() <= old.len() || reserve(file, new.len() as u64)?;
+    let end = new.len().max(old.len());
+    let spans_pages = end > (start + 1).next_multiple_of(PAGE_SIZE);
     let attempt = || {
-        if start == old.len() {
+        if start == old.len() && !spans_pages {
             append(file, &new[start..])?;
             return file.sync_all().map(|()| Outcome::Done);
         }
@@ -107,7 +111,11 @@ pub(super) fn overwrite(file: &File, old: &[u8], new: &[u8]) -> io::Result<Outco
             }
         }
         let mut changed = new[start..].to_vec();
-        changed.resize(new.len().max(old.len()) - start, b'\n');
+        changed.resize(end - start, b'\n');
+        if spans_pages {
+            write_despite_kill(file, start as u64, &changed);
+        }
+        // After that this changes nothing, or else it tells why the write failed.
         write_at(file, start, &changed)?;
         // If another program has just added to it, the blank lines stay.
         if new.len() < old.len() && file.metadata()?.len() == old.len() as u64 {
@@ -179,7 +187,8 @@ mod tests {
     fn overwriting_grows_and_shrinks_a_file() {
         let scratch = Scratch::within(&std::env::temp_dir()).unwrap();
         let path = scratch.path.join("file");
-        let texts = ["", "a\n", "a\nb\n", "b\n", "a\nc\n", "b\na\nb"];
+        let long = "a\n".repeat(PAGE_SIZE);
+        let texts = ["", &long, "a\n", "a\nb\n", "b\n", "a\nc\n", "b\na\nb"];
         for (old, new) in texts.iter().flat_map(|old| texts.map(|new| (old, new))) {
             fs::write(&path, old).unwrap();
             let file = File::options().write(true).open(&path).unwrap();

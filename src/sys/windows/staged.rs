@@ -237,6 +237,9 @@ pub fn append(mut file: &File, bytes: &[u8]) -> io::Result<u64> {
     file.stream_position()
 }
 
+/// There is no copy of a process here to leave the write to.
+pub fn write_despite_kill(_file: &File, _at: u64, _bytes: &[u8]) {}
+
 /// Replaces a file's content, through links, keeping its owner and rights. A new file inherits its
 /// directory's, unless `new_mode` closes it to others.
 pub fn rewrite_with(

@@ -8,7 +8,7 @@ use std::ffi::CString;
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Seek, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::{PermissionsExt, fchown};
+use std::os::unix::fs::{FileExt, PermissionsExt, fchown};
 use std::path::Path;
 
 pub(super) use self::attributes::SELINUX_LABEL;
@@ -17,7 +17,7 @@ use self::turn::Queue;
 pub use self::turn::Turn;
 use super::files::{shared_path, unlink_at};
 use super::place::{Place, Stat, open_at, stat_at};
-use super::{c_string, check};
+use super::{c_string, check, handlers, spawn};
 use crate::base::error::{Doing, Result};
 use crate::base::text;
 use crate::sys::staged::{Access, EDIT_LIMIT, Outcome, temporary_name};
@@ -233,6 +233,24 @@ pub fn append(mut file: &File, bytes: &[u8]) -> io::Result<u64> {
     let written = file.write_all(bytes);
     set_flags(0)?;
     written.and_then(|()| file.stream_position())
+}
+
+/// Has a copy of this process try a write, which it finishes even if we or our group are killed.
+/// The copy shares our lock on the file, so the next run waits for it.
+pub fn write_despite_kill(file: &File, at: u64, bytes: &[u8]) {
+    handlers::set_blocked(true);
+    // SAFETY: the child makes only async-signal-safe calls, and never returns.
+    let forked = unsafe {
+        let pid = libc::fork();
+        if pid == 0 {
+            libc::setsid();
+            let _ = file.write_all_at(bytes, at);
+            libc::_exit(0);
+        }
+        check(pid)
+    };
+    let _ = forked.and_then(|pid| spawn::reap(pid, 0));
+    handlers::set_blocked(false);
 }
 
 /// Replaces a file's content whatever it was, through links, keeping its owner, mode and extended
