@@ -36,3 +36,8 @@ for file in {kept,narrowed,taken}.bak; do has $file "old 660 named:rw group:r $b
 has taken "new 660 named: group:r $both"
 has default/plain 'new 660 named: group:rw '
 has default/plain.bak 'old 660 named: group:rw '
+
+echo old >~ann/own; chown ann: ~ann/own
+/usr/bin/python3 -c 'import os; os.setxattr("/home/ann/own", "security.note", b"only root sets this")'
+setpriv --reuid ann --regid ann --clear-groups env HOME=/home/ann puppet resource file ~ann/own content=new >/tmp/log 2>&1
+[[ $(cat ~ann/own) == new ]] && logged 'Not allowed to keep its attribute security.note' || fail "an attribute stopped a user, or was lost quietly"
