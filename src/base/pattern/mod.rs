@@ -191,6 +191,8 @@ mod tests {
             (r"^\p{L}{1,255}$", "Jos中", true),
             (r"(?i)\P{Lu}", "ω", false),
             (r"^[:alpha:]$", "b", false),
+            ("a{,}", "b", false),
+            ("^a{,}$", "a{,}", true),
             (r"^\pL$", "pL", true),
             (r"\p{a l-p_HA}", "é", true),
             (r"\d", "٣", false),

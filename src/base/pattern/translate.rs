@@ -81,6 +81,8 @@ impl Translator<'_> {
                 self.chars.find(|c| *c == '\n');
                 self.push(" ");
             }
+            // Without a number it is text in Ruby, and here it would match anywhere.
+            '{' if self.chars.clone().take(2).eq([',', '}']) => self.push(r"\{"),
             // Ruby lets an anchor be repeated, and one that may be left out means nothing.
             '^' | '$' if self.takes('*') || self.takes('?') => {}
             '^' => {
