@@ -15,14 +15,13 @@ use crate::base::text::suggestion;
 use crate::log::{self, Level};
 use crate::settings::{self, Flag, Settings};
 
-#[derive(Default)]
 pub struct Arguments {
     pub flags: Vec<Flag>,
     pub own: Words,
     /// From `--verbose` or `--debug`.
     pub level: Option<Level>,
-    /// The command's own options and their values, until it asks for them.
-    options: Vec<(&'static str, String)>,
+    /// The command's own options and their values, spelled in full, until it asks for them.
+    options: pico_args::Arguments,
     /// Of the first bad flag. It waits, since `--help` outweighs it and `status` has its own code.
     refusal: Option<Error>,
 }
@@ -47,7 +46,13 @@ impl Arguments {
             word.into_string().map_err(|word| error!("The argument {word:?} is not UTF-8"))
         });
         let mut words = words.collect::<Result<VecDeque<_>>>()?;
-        let mut arguments = Self::default();
+        let mut arguments = Self {
+            flags: Vec::new(),
+            own: Words::default(),
+            level: None,
+            options: pico_args::Arguments::from_vec(Vec::new()),
+            refusal: None,
+        };
         while let Some(word) = words.pop_front() {
             if word == "--" {
                 arguments.own.0.append(&mut words);
@@ -106,25 +111,30 @@ impl Arguments {
             (Meaning::Negated(name), None) => self.set(name, "false".into()),
             (Meaning::Own(option), Some(word)) if option.takes == Takes::Words => {
                 self.own.0.push_back(word);
-                self.choose(option.name, String::new());
+                self.choose(option.name, None);
             }
             (Meaning::Own(option), value) if value.is_some() == meaning.takes_value() => {
-                self.choose(option.name, value.unwrap_or_default())
+                self.choose(option.name, value)
             }
             _ => fail!("The flag {} takes no value", meaning.spelling()),
         }
         Ok(())
     }
 
-    fn choose(&mut self, option: &'static str, value: String) {
+    fn choose(&mut self, option: &'static str, value: Option<String>) {
         match option {
-            "--fqdn" => self.set("certname", value),
+            "--fqdn" => self.set("certname", value.unwrap_or_default()),
             "--verbose" => self.level = self.level.or(Some(Level::Info)),
             "--debug" => self.level = Some(Level::Debug),
             "--no-verbose" => self.level = self.level.filter(|level| *level != Level::Info),
             "--no-debug" => self.level = self.level.filter(|level| *level != Level::Debug),
             "--no-genconfig" | "--no-genmanifest" => {}
-            _ => self.options.push((option, value)),
+            _ => {
+                let mut words = self.options.clone().finish();
+                words.push(option.into());
+                words.extend(value.map(OsString::from));
+                self.options = pico_args::Arguments::from_vec(words);
+            }
         }
     }
 
@@ -137,12 +147,18 @@ impl Arguments {
     }
 
     /// By its long name, however it was given.
-    pub fn has(&mut self, name: &str) -> bool {
-        self.value(name).is_some()
+    pub fn has(&mut self, name: &'static str) -> bool {
+        // Each call takes one of them away.
+        let mut is_given = false;
+        while self.options.contains(name) {
+            is_given = true;
+        }
+        is_given
     }
 
-    pub fn value(&mut self, name: &str) -> Option<String> {
-        self.options.extract_if(.., |(given, _)| *given == name).last().map(|(_, value)| value)
+    pub fn value(&mut self, name: &'static str) -> Option<String> {
+        // `split` has refused an option that lacks its value.
+        self.options.values_from_str(name).ok()?.pop()
     }
 
     /// The words that are left. Any option that the command has not asked for is refused.
@@ -150,7 +166,8 @@ impl Arguments {
         if let Some(refusal) = self.refusal.take() {
             return Err(refusal);
         }
-        if let Some((name, _)) = self.options.first() {
+        if let Some(name) = self.options.clone().finish().first() {
+            let name = name.display();
             return Err(Error::unsupported(format_args!("{name} for this command")));
         }
         Ok(self.own.0.drain(..).collect())
