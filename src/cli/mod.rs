@@ -117,9 +117,9 @@ fn dispatch() -> Result<u8> {
         return Ok(0);
     }
     let mut wants_help = arguments.has("--help");
-    let mut name = arguments.own.subcommand()?;
+    let mut name = arguments.own.subcommand();
     if name.as_deref() == Some("help") {
-        (wants_help, name) = (true, arguments.own.subcommand()?);
+        (wants_help, name) = (true, arguments.own.subcommand());
     }
     match name.as_deref().map(find).transpose()? {
         Some(subcommand) if !wants_help => return run(subcommand, arguments),

@@ -37,7 +37,7 @@ const NOT_RUNNING: u8 = 3;
 const NOT_INSTALLED: u8 = 4;
 
 fn run(mut arguments: Arguments) -> Result<u8> {
-    let action = arguments.own.subcommand()?.unwrap_or_default();
+    let action = arguments.own.subcommand().unwrap_or_default();
     if action == "run" {
         return serve(arguments);
     }

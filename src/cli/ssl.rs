@@ -36,7 +36,7 @@ pub const ACTIONS: [&str; 6] =
 
 fn run(mut arguments: Arguments) -> Result<u8> {
     let with_ca = arguments.has("--localca");
-    let action = arguments.own.subcommand()?.unwrap_or_default();
+    let action = arguments.own.subcommand().unwrap_or_default();
     arguments.finish()?;
     let settings = &arguments.configure("agent", Voice::Attended)?;
     let name = &settings.certname.0;

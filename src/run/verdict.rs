@@ -12,7 +12,7 @@ impl Verdict {
     const CHANGES: u8 = 2;
     const FAILURES: u8 = 4;
     /// An error that Puppet's detailed codes have no place for: the cache stood in, or the report
-    /// or the log was lost.
+    /// was lost.
     const TROUBLE: u8 = 8;
 
     pub fn of(report: &Report) -> Self {
@@ -42,7 +42,7 @@ impl Verdict {
         }
     }
 
-    pub fn troubled(self) -> Self {
+    pub(super) fn troubled(self) -> Self {
         Self(self.0 | Self::TROUBLE)
     }
 

@@ -209,10 +209,11 @@ settings! {
     noop: bool = "false";
     /// Whether to run once and exit.
     onetime: bool = "false";
-    /// How long to wait for another process to release the package database.
+    /// How long a run waits, in all, for others to release the package database or the accounts.
     package_lock_timeout: Duration = "5m";
     /// The PATH of commands and of the path fact, in place of the inherited one. /usr/sbin and
-    /// /sbin are added to either. As in Ruby, it has no effect in the section agent.
+    /// /sbin are added to either. The agent's own tools, prerun_command and external facts also
+    /// get the system's other directories. As in Ruby, it has no effect in the section agent.
     path: Option<String> = "none";
     /// The daemon's pid file and lock.
     pidfile: PathBuf = "$rundir/agent.pid";

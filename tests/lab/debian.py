@@ -15,7 +15,7 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 PACKAGES = """
 puppet-agent puppetserver facter systemd systemd-sysv libnss-systemd dbus cron iproute2 procps time
 curl socat git openssl ca-certificates gnupg python3 python3-pip file unzip zip xz-utils bzip2
-netbase tzdata lsb-release adduser login bash-completion util-linux-extra
+netbase tzdata lsb-release adduser login bash-completion util-linux-extra dpkg-dev
 """.split()
 MODULES = """
 puppetlabs-stdlib puppetlabs-concat puppetlabs-inifile puppetlabs-apt puppetlabs-ntp

@@ -31,8 +31,8 @@ pub struct Arguments {
 pub struct Words(VecDeque<String>);
 
 impl Words {
-    pub fn subcommand(&mut self) -> Result<Option<String>> {
-        Ok(self.0.pop_front())
+    pub fn subcommand(&mut self) -> Option<String> {
+        self.0.pop_front()
     }
 
     fn command(&self) -> &str {
