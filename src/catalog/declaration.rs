@@ -271,6 +271,11 @@ impl Declaration {
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
+        self.choice(name, &[("true", true), ("false", false), ("yes", true), ("no", false)])
+    }
+
+    /// For the few attributes where Puppet takes `True` and `YES` too.
+    pub fn flag_in_any_case(&self, name: &str) -> Result<Option<bool>> {
         self.single(name, "one of true, false, yes, no", |value| {
             match scalar_text(value)?.to_ascii_lowercase().as_str() {
                 "true" | "yes" => Some(true),

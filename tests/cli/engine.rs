@@ -54,7 +54,7 @@ fn a_late_deferred_value_sees_earlier_changes() {
 fn a_value_that_puppet_accepts_fails_at_most_its_own_resource() {
     let scratch = Scratch::new();
     let path = scratch.write("kept", "mine");
-    let other = resource("Notify", "the rest is applied", json!({"withpath": "NO"}));
+    let other = resource("Notify", "the rest is applied", json!({}));
     for (type_name, parameters, words) in [
         ("File", json!({"ensure": true}), "ensure => true asks for a link"),
         ("File", json!({"ensure": "link", "target": 7}), "target => 7 asks for a link"),
@@ -75,6 +75,7 @@ fn a_value_that_puppet_accepts_fails_at_most_its_own_resource() {
     }
     let idle = json!({"content": [], "mtime": [], "checksum": "md5", "checksum_value": false});
     scratch.apply(&[resource("File", &path, idle)], &[]).exits(0);
-    let bad = resource("File", &path, json!({"links": "sometimes"}));
+    scratch.apply(&[resource("Resources", "host", json!({"purge": "NO"}))], &[]).exits(0);
+    let bad = resource("File", &path, json!({"force": "YES"}));
     scratch.apply(&[bad, other], &[]).exits(1).never_says("the rest is applied");
 }

@@ -88,7 +88,8 @@ impl LazyPattern {
 
     /// Tells, without compiling, of what Ruby could match and we cannot.
     pub fn require_supported(&self) -> Result<()> {
-        if ![r"\p", r"\P", r"\X", "[:^"].iter().any(|start| self.source.contains(start)) {
+        if ![r"\p", r"\P", r"\X", "[:^", "}?", "}+"].iter().any(|start| self.source.contains(start))
+        {
             return Ok(());
         }
         match translate(&self.source, &Alphabet::default()) {
@@ -287,6 +288,8 @@ mod tests {
             (r"[\P{In_Basic_Latin}]", r"\p{In_Basic_Latin}"),
             (r"\p{Age=6.0}", r"\p{Age=6.0}"),
             (r"\X", r"\X"),
+            ("a{2}?", "{n}?"),
+            ("a{1,2}+", "{n,m}+"),
             (r"(?i)[[:^upper:]]", "negating upper"),
         ] {
             let early = LazyPattern::new(source.into()).require_supported().unwrap_err();

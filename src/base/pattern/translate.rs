@@ -56,6 +56,9 @@ pub fn translate(source: &str, alphabet: &Alphabet) -> Result<Translation> {
             '[' => translator.bracket()?,
             _ if translator.class_depth > 0 => translator.member(c),
             '(' => translator.group(),
+            '{' if repeats_a_count(translator.chars.clone()) => {
+                return Err(Error::unsupported("{n}? or {n,m}+ in a pattern"));
+            }
             _ => translator.plain(c),
         }
     }
@@ -284,6 +287,20 @@ impl Translator<'_> {
 fn has_one_case(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     ["upper", "lower", "title", "lu", "ll", "lt"].iter().any(|start| name.starts_with(start))
+}
+
+/// After a `{`. Ruby repeats the counted repeat, where the engine would make it lazy or possessive.
+fn repeats_a_count(mut chars: Source) -> bool {
+    let count: String =
+        std::iter::from_fn(|| chars.next_if(|c| c.is_ascii_digit() || *c == ',')).collect();
+    if !count.contains(|c: char| c.is_ascii_digit()) || chars.next() != Some('}') {
+        return false;
+    }
+    match chars.next() {
+        Some('+') => true,
+        Some('?') => !count.contains(','),
+        _ => false,
+    }
 }
 
 /// Takes one or two digits.

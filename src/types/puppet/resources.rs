@@ -85,7 +85,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         .iter()
         .map(|it| uid("unless_uid", it))
         .collect::<Result<_>>()?;
-    let type_name = match declaration.flag("purge")? {
+    let type_name = match declaration.flag_in_any_case("purge")? {
         Some(true) => Some(declaration.namevar("name").to_lowercase()),
         _ => None,
     };

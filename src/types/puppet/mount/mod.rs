@@ -162,7 +162,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
             );
         }
     }
-    declaration.flag("atboot")?;
+    declaration.flag_in_any_case("atboot")?;
     let states = [
         ("present", State::Defined),
         ("defined", State::Defined),

@@ -120,7 +120,8 @@ impl Spec {
                 == Some(true),
             allows_cdrom: declaration.flag("allowcdrom")? == Some(true),
             allows_virtual: declaration.flag("allow_virtual")?,
-            install_only: declaration.leniently("install_only", Declaration::flag)? == Some(true),
+            install_only: declaration.leniently("install_only", Declaration::flag_in_any_case)?
+                == Some(true),
             reinstalls_on_refresh: declaration.flag("reinstall_on_refresh")? == Some(true),
             sensitive: !declaration.sensitive.is_empty(),
         })

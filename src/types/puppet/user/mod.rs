@@ -161,7 +161,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         is_inclusive: declaration
             .choice("membership", &[("inclusive", true), ("minimum", false)])?
             .unwrap_or(false),
-        manages_home: is_set("managehome")?,
+        manages_home: declaration.flag_in_any_case("managehome")? == Some(true),
         is_system: is_set("system")?,
         allows_duplicate: is_set("allowdupe")?,
         scope: Scope::parse(declaration, should_exist)?,

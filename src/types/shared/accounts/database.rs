@@ -39,11 +39,16 @@ pub enum Scope {
 
 impl Scope {
     pub fn parse(declaration: &Declaration, should_exist: Option<bool>) -> Result<Self> {
-        Ok(match (declaration.leniently("forcelocal", Declaration::flag)?, should_exist) {
-            (Some(true), _) => Self::Files,
-            (_, Some(false)) => Self::Directories,
-            _ => Self::Everywhere,
-        })
+        Ok(
+            match (
+                declaration.leniently("forcelocal", Declaration::flag_in_any_case)?,
+                should_exist,
+            ) {
+                (Some(true), _) => Self::Files,
+                (_, Some(false)) => Self::Directories,
+                _ => Self::Everywhere,
+            },
+        )
     }
 
     fn asks_nss(self, cx: &Context, database: &str) -> Result<bool> {
