@@ -11,7 +11,7 @@ use jiff::fmt::{StdFmtWrite, rfc2822};
 use jiff::tz::Offset;
 
 pub const DAY: i64 = 86_400;
-const MONTHS: [&str; 12] =
+pub const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const EPOCH: Date = Date::constant(1970, 1, 1);
 /// After this the calendar repeats itself, weekdays included.

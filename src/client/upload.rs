@@ -6,9 +6,8 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, Take};
 
-use crate::base::digest::Hasher;
+use crate::base::digest::{Algorithm, Hasher};
 use crate::base::error::{Doing, Error, Result, error, fail};
-use crate::sources::Checksum;
 
 pub(super) struct Upload<'a> {
     rest: Take<&'a File>,
@@ -21,7 +20,7 @@ impl<'a> Upload<'a> {
     /// `key` is `ALGORITHM/DIGEST/PATH`.
     pub fn new(key: &'a str, mut file: &'a File, length: u64) -> Result<Self> {
         let (name, rest) = key.split_once('/').unwrap_or_default();
-        let Some((Checksum::Whole(algorithm), _)) = Checksum::split(&format!("{{{name}}}")) else {
+        let Some(algorithm) = Algorithm::ALL.into_iter().find(|it| it.name() == name) else {
             fail!("no filebucket goes by '{name}'");
         };
         file.rewind().doing(|| "the file cannot be read")?;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::check;
 use super::output::{MOMENT, offer_to_file};
-use crate::base::time::Timestamp;
+use crate::base::time::{MONTHS, Timestamp};
 use crate::sys::local_time;
 use crate::sys::outlet::{Outlet, Wait};
 
@@ -49,12 +49,11 @@ pub fn send(facility: u8, severity: u8, mut line: &str) -> io::Result<()> {
 
 /// `<29>Jan  2 03:04:05 puppet-agent[7]: `, as in RFC 3164.
 fn header(facility: u8, severity: u8) -> String {
-    const MONTHS: &str = "JanFebMarAprMayJunJulAugSepOctNovDec";
     let now = local_time::civil(Timestamp::now());
     format!(
         "<{}>{} {:2} {:02}:{:02}:{:02} puppet-agent[{}]: ",
         facility << 3 | severity,
-        &MONTHS[(now.month as usize - 1) * 3..][..3],
+        MONTHS[now.month as usize - 1],
         now.day,
         now.hour,
         now.minute,

@@ -4,6 +4,7 @@
 //! hand a URL's password to its transport as an argument, so that comes from a credential helper.
 
 use crate::base::text::percent_decode;
+use crate::types::shared::shell::single_quoted;
 
 pub const STAND_IN: &str = "poppet-secret-url:";
 pub const USER_VARIABLE: &str = "POPPET_GIT_USER";
@@ -21,12 +22,11 @@ impl Setting {
 
     /// As `GIT_CONFIG_PARAMETERS` has it.
     pub fn to_parameter(&self) -> String {
-        let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
         // The second form takes any key, but needs git 2.31.
         if self.key.contains('=') {
-            format!("{}={}", quoted(&self.key), quoted(&self.value))
+            format!("{}={}", single_quoted(&self.key), single_quoted(&self.value))
         } else {
-            quoted(&format!("{}={}", self.key, self.value))
+            single_quoted(&format!("{}={}", self.key, self.value))
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::base::text::MIB;
 use crate::process::Command;
 use crate::sys;
 use crate::types::shared::download::{Access, Download};
+use crate::types::shared::shell::single_quoted;
 
 const APK_REPOSITORIES: &str = "/etc/apk/repositories";
 const APK_MORE_REPOSITORIES: [&str; 2] = ["/etc/apk/repositories.d", "/lib/apk/repositories.d"];
@@ -156,14 +157,14 @@ pub fn pip_arguments(job: &Job, mut command: Command, requirement: &str) -> Comm
         }
         for names in listed {
             for value in take(&mut options, names, |_| true) {
-                input += &format!("{} {}\n", names[0], quoted_for_pip(&value));
+                input += &format!("{} {}\n", names[0], single_quoted(&value));
             }
         }
     }
     let is_secret = job.cx.declaration.is_sensitive("source");
     if is_secret {
         input += &match options.pop_if(|last| last == "-e" || last == "--editable") {
-            Some(_) => format!("-e {}\n", quoted_for_pip(requirement)),
+            Some(_) => format!("-e {}\n", single_quoted(requirement)),
             None => format!("{requirement}\n"),
         };
     }
@@ -173,8 +174,4 @@ pub fn pip_arguments(job: &Job, mut command: Command, requirement: &str) -> Comm
     }
     // The options come last, since `-e` must be next to the requirement.
     command.args(options).args((!is_secret).then_some(requirement))
-}
-
-fn quoted_for_pip(value: &str) -> String {
-    format!("'{}'", value.replace('\'', r"'\''"))
 }
