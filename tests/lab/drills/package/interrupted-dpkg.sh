@@ -41,7 +41,9 @@ FACTER_slow=1; run 2; is 'hi 1'; run 0
 # Only the agent dies, and the next run meets its dpkg at work.
 rm /tmp/begun; touch /tmp/stall-postinst; FACTER_slow=2; start --test
 await 120 test -e /tmp/begun || fail "the install did not begin"
-kill -9 $agent; await 20 logged 'broken off' && await 20 eval '! pgrep -x puppet >/dev/null' || fail "the run did not end"
+# The run is a process of its own, and holds the run's lock until it has reported.
+worker=$(pgrep -P $agent) || fail "the run was not under way"
+kill -9 $agent; await 20 logged 'broken off' && await 20 gone $worker || fail "the run did not end"
 start --test; await 60 logged 'Waiting up to' || fail "it did not wait for the lock"
 touch /tmp/go; wait $agent; [[ $? == 2 ]] || fail "the run after the wait failed"
 run 0; [[ -z $(dpkg --audit) ]] || fail "dpkg is not whole"
