@@ -12,3 +12,4 @@ pub mod pattern;
 pub mod secrets;
 pub mod text;
 pub mod time;
+pub mod url;

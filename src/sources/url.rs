@@ -1,25 +1,14 @@
 //! The secrets that a URL may hold: finding them, and showing the URL without them.
 
 use crate::base::text::percent_encode;
+use crate::base::url::Location;
 
 /// The `user:password` or the token in a URL. A bare user, as in `ssh://git@host`, is no secret.
 pub fn credentials_in(url: &str) -> Option<&str> {
     let (scheme, rest) = url.split_once("://")?;
-    let (authority, _) = split_authority(rest);
-    let (credentials, _) = authority.rsplit_once('@')?;
+    let credentials = Location::of(rest).credentials?;
     let is_token = scheme.to_ascii_lowercase().starts_with("http") && !credentials.is_empty();
     if credentials.contains(':') || is_token { Some(credentials) } else { None }
-}
-
-/// A password with a slash that is not escaped leaves a port that is no number.
-fn split_authority(rest: &str) -> (&str, &str) {
-    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let port = authority.rsplit_once(':').map_or("", |(_, port)| port);
-    let is_cut = !port.contains(['@', ']']) && port.contains(|c: char| !c.is_ascii_digit());
-    match path.find('@') {
-        Some(at) if is_cut => rest.split_at(authority.len() + at + 1),
-        _ => (authority, path),
-    }
 }
 
 pub fn without_credentials(url: &str) -> String {
@@ -42,8 +31,7 @@ pub(super) fn with_credentials(url: &str, user: &str, password: &str) -> String 
 pub(super) fn without_user_and_query(url: &str) -> String {
     let (scheme, rest) = url.split_once("//").unwrap_or(("", url));
     let before_query = rest.split('?').next().unwrap_or_default();
-    let (authority, path) = split_authority(before_query);
-    let host = authority.rsplit('@').next().unwrap_or_default();
+    let Location { host, path, .. } = Location::of(before_query);
     format!("{scheme}//{host}{path}")
 }
 

@@ -157,8 +157,17 @@ fn a_repositorys_password_is_in_the_arguments_of_no_git() {
     sh(&scratch, &format!("git -C copy remote set-url origin http://me:stale@{place}"));
     apply(secret(url.clone())).exits(2).never_says("hush");
     apply(secret(url.clone())).exits(0);
-
     assert_eq!(sh(&scratch, "cd copy; cat f; git remote get-url origin"), format!("2\n{url}\n"));
+
+    // git takes a transport's name before a URL, and cannot use the other two spellings.
+    for (source, code, words) in [
+        (format!("http::{url}"), 2, "ensure"),
+        (format!("HTTP://me:hush%401@{place}"), 4, "remote-HTTP"),
+        (format!("http://me:hush/1@{place}"), 4, "write it as %2F"),
+    ] {
+        sh(&scratch, "rm -rf copy");
+        apply(source.into()).exits(code).says(words).never_says("hush");
+    }
     let trace = scratch.read("trace");
     assert!(trace.contains("remote-http") && !trace.contains("hush"), "{trace}");
 }

@@ -5,6 +5,7 @@
 //! wherever they occur would garble every message. So each part has a degree of suspicion.
 
 use crate::base::text::{percent_decode, percent_encode};
+use crate::base::url::Location;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspicion {
@@ -127,8 +128,8 @@ impl Parts {
 
     fn add_url(&mut self, scheme: &str, rest: &str) {
         let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (authority, path) = location.split_once('/').unwrap_or((location, ""));
-        let (credentials, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+        let Location { credentials, host, path } = Location::of(location);
+        let credentials = credentials.unwrap_or_default();
         match credentials.split_once(':') {
             Some((_, password)) => {
                 self.add(credentials, Suspicion::Certain);
@@ -136,8 +137,8 @@ impl Parts {
             }
             None => self.add_spellings(credentials, by_looks(credentials)),
         }
-        if !path.is_empty() {
-            self.add(&format!("{scheme}://{host}/{path}"), Suspicion::Likely);
+        if !matches!(path, "" | "/") {
+            self.add(&format!("{scheme}://{host}{path}"), Suspicion::Likely);
             self.add_path(path);
         }
         self.add_spellings(query, Suspicion::Likely);
@@ -239,6 +240,7 @@ mod tests {
             (url, "t0ken", Some(Likely)),
             (url, "json", Some(Slight)),
             (url, "host", None),
+            ("https://me:pa/ss@host/a", "pa/ss", Some(Certain)),
             ("git@host:a/b0rrowed.git", "a/b0rrowed.git", Some(Certain)),
             ("NAME=two words", "two words", Some(Certain)),
             ("Authorization: Bearer a1b2c3", "a1b2c3", Some(Likely)),

@@ -151,7 +151,7 @@ impl Repository {
             };
             git.run(&["remote", verb, "--", name, git.name_for(url)])?;
             self.store_url(git, url)?;
-            git.reaching(url).run(&["fetch", name])?;
+            git.reaching(url)?.run(&["fetch", name])?;
         }
         Ok(())
     }
@@ -248,7 +248,7 @@ impl Repository {
             );
         }
         if !self.sources.is_empty() || self.config.url(&self.remote).is_some() {
-            self.online(git).run(&["fetch", "--tags", "--force", &self.remote])?;
+            self.online(git)?.run(&["fetch", "--tags", "--force", &self.remote])?;
         }
         let Some(revision) = revision else { return Ok(()) };
         self.require_known(git, revision)?;

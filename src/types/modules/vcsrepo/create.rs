@@ -68,7 +68,12 @@ impl Repository {
             }
             // What is there is not given up for a source that cannot be reached.
             if let Some(url) = url {
-                git.outside().reaching(url).run(&["ls-remote", "--", git.name_for(url), "HEAD"])?;
+                git.outside().reaching(url)?.run(&[
+                    "ls-remote",
+                    "--",
+                    git.name_for(url),
+                    "HEAD",
+                ])?;
             }
             cx.log(Level::Info, format_args!("Removing {} to put the repository there", self.path));
             self.destroy()?;
@@ -152,6 +157,6 @@ impl Repository {
         if self.skips_hooks == Some(true) {
             words.splice(0..0, ["-c", "core.hooksPath=/dev/null"]);
         }
-        git.outside().reaching(url).run(&words).map(drop)
+        git.outside().reaching(url)?.run(&words).map(drop)
     }
 }

@@ -137,17 +137,17 @@ impl Git<'_> {
     }
 
     /// For a command that talks to the URL, by its name or as a remote.
-    pub fn reaching(&self, url: &str) -> Self {
+    pub fn reaching(&self, url: &str) -> Result<Self> {
         let mut git = self.clone();
         if self.name_for(url) == STAND_IN {
-            let access = Access::to(url);
+            let access = Access::to(url)?;
             git.settings.extend(access.settings.iter().map(Setting::to_parameter));
             git.command = git
                 .command
                 .env(secret_url::USER_VARIABLE, access.user)
                 .env(secret_url::PASSWORD_VARIABLE, access.password);
         }
-        git
+        Ok(git)
     }
 
     fn output(&self, words: &[&str], accepted: &[i32]) -> Result<Output> {

@@ -186,10 +186,10 @@ impl Repository {
     }
 
     /// For a command that talks to the remote that is followed.
-    pub(super) fn online<'a>(&self, git: &Git<'a>) -> Git<'a> {
+    pub(super) fn online<'a>(&self, git: &Git<'a>) -> Result<Git<'a>> {
         match self.url().ok().flatten().or(self.config.url(&self.remote)) {
             Some(url) => git.reaching(url),
-            None => git.clone(),
+            None => Ok(git.clone()),
         }
     }
 
@@ -200,7 +200,7 @@ impl Repository {
     fn is_latest(&self, git: &Git) -> Result<bool> {
         let Some(branch) = git.branch()?.filter(|_| self.has_remote()) else { return Ok(true) };
         let (theirs, ours) = (
-            self.online(git).remote_commit(&self.remote, &[format!("refs/heads/{branch}")])?,
+            self.online(git)?.remote_commit(&self.remote, &[format!("refs/heads/{branch}")])?,
             git.commit("HEAD")?,
         );
         if theirs.is_none()
@@ -229,7 +229,7 @@ impl Repository {
                 format!("refs/tags/{revision}"),
                 format!("refs/heads/{branch}"),
             ];
-            target = self.online(git).remote_commit(&self.remote, &names)?;
+            target = self.online(git)?.remote_commit(&self.remote, &names)?;
         }
         if target.is_none() {
             target = git.commit(revision)?;

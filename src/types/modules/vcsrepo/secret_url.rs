@@ -3,7 +3,9 @@
 //! git is given [`STAND_IN`], and is told through its environment what that stands for. It would
 //! hand a URL's password to its transport as an argument, so that comes from a credential helper.
 
+use crate::base::error::{Result, fail};
 use crate::base::text::percent_decode;
+use crate::base::url::Location;
 use crate::types::shared::shell::single_quoted;
 
 pub const STAND_IN: &str = "poppet-secret-url:";
@@ -40,20 +42,28 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn to(url: &str) -> Self {
+    pub fn to(url: &str) -> Result<Self> {
         let instead_of =
             |plain: &str, name: &str| Setting::new(format!("url.{plain}.insteadOf"), name);
         let (scheme, rest) = url.split_once("://").unwrap_or_default();
-        let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let asks_helpers = matches!(scheme, "http" | "https" | "ftp" | "ftps");
-        let Some((credentials, host)) = authority.rsplit_once('@').filter(|_| asks_helpers) else {
-            return Self { settings: vec![instead_of(url, STAND_IN)], ..Self::default() };
+        let Location { credentials, host, path } = Location::of(rest);
+        // As in `https::https://host`.
+        let (transport, protocol) = scheme.split_once("::").unwrap_or((scheme, scheme));
+        let asks_helpers = matches!(&*transport.to_lowercase(), "http" | "https" | "ftp" | "ftps");
+        let Some(credentials) = credentials.filter(|_| asks_helpers) else {
+            return Ok(Self { settings: vec![instead_of(url, STAND_IN)], ..Self::default() });
         };
+        if credentials.contains('/') {
+            fail!(
+                "The repository's URL has a port that is no number, or a slash in its password, \
+                 which git cannot read; if it is a slash, write it as %2F"
+            );
+        }
 
         let decoded = |text| String::from_utf8_lossy(&percent_decode(text)).into_owned();
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
         let plain = format!("{scheme}://{host}{path}");
-        let credential = |name| format!("credential.{scheme}://{host}.{name}");
+        let credential = |name| format!("credential.{protocol}://{host}.{name}");
         let mut settings = vec![
             instead_of(&plain, STAND_IN),
             instead_of(plain.trim_end_matches('/'), url.trim_end_matches('/')),
@@ -67,7 +77,7 @@ impl Access {
             format!(r#"'username=%s\npassword=%s\n' "${USER_VARIABLE}" "${PASSWORD_VARIABLE}""#);
         let helper = format!(r#"!f() {{ test "$1" != get || printf {answer}; }}; f"#);
         settings.push(Setting::new(credential("helper"), helper));
-        Self { settings, user: decoded(user), password: decoded(password) }
+        Ok(Self { settings, user: decoded(user), password: decoded(password) })
     }
 }
 
