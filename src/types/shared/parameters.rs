@@ -21,7 +21,17 @@ pub fn absolute(declaration: &Declaration, name: &str, path: String) -> Result<S
     if Path::new(&path).is_absolute() {
         return Ok(path);
     }
-    Err(declaration.invalid(name, format_args!("File paths must be fully qualified, not '{path}'")))
+    let why = format!("File paths must be fully qualified, not '{path}'");
+    Err(not_absolute(declaration, name, &path, &why))
+}
+
+/// The error for a relative path. Ruby lets one pass if any of its lines starts with a slash.
+pub fn not_absolute(declaration: &Declaration, name: &str, path: &str, why: &str) -> Error {
+    if path.contains("\n/") {
+        declaration.harmful(name, why)
+    } else {
+        declaration.invalid(name, why)
+    }
 }
 
 /// Fails the resource if it has one of these attributes, which cannot work on this `system`.

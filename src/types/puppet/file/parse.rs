@@ -14,7 +14,7 @@ use crate::resource::{Declaration, Resource};
 use crate::sources::{Checksum, Source};
 use crate::sys::files::{self, PermissionModel, path_from};
 use crate::sys::paths::HAVE_ONE_SPELLING;
-use crate::types::shared::parameters::refuse_attributes;
+use crate::types::shared::parameters::{absolute, not_absolute, refuse_attributes};
 use crate::types::shared::paths::{ONLY_IF_EMPTY, identity_of, normalized};
 use crate::value::Value;
 
@@ -119,9 +119,9 @@ pub(super) fn identity(declaration: &Declaration) -> Option<String> {
 
 pub(super) fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     let Some(path) = path_of(declaration) else {
-        let why =
-            format!("File paths must be fully qualified, not '{}'", declaration.namevar("path"));
-        return Err(declaration.invalid("path", why));
+        let given = declaration.namevar("path");
+        let why = format!("File paths must be fully qualified, not '{given}'");
+        return Err(not_absolute(declaration, "path", &given, &why));
     };
     for name in ["type", "ctime", "mtime"] {
         if !declaration.get(name).items().is_empty() {
@@ -244,10 +244,12 @@ fn options(declaration: &Declaration) -> Result<Options> {
     if groups.iter().any(String::is_empty) {
         return Err(declaration.invalid("group", "Invalid group name ''"));
     }
-    let staging_location = declaration.text("staging_location")?.map(PathBuf::from);
-    if staging_location.as_ref().is_some_and(|directory| !directory.is_absolute()) {
-        return Err(declaration.invalid("staging_location", "File paths must be fully qualified"));
-    }
+    let staging_location = match declaration.text("staging_location")? {
+        Some(directory) => {
+            Some(PathBuf::from(absolute(declaration, "staging_location", directory)?))
+        }
+        None => None,
+    };
     let placeholder = declaration.text("validate_replacement")?;
     let force = if *declaration.get("force") == ONLY_IF_EMPTY {
         Force::OnlyIfEmpty

@@ -7,6 +7,7 @@ use super::{Exec, Line, LogOutput, Provider};
 use crate::base::error::{Result, fail};
 use crate::resource::{Declaration, Resource};
 use crate::sys;
+use crate::types::shared::parameters::not_absolute;
 use crate::value::Value;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -68,10 +69,15 @@ fn guards(declaration: &Declaration, name: &str) -> Result<Vec<Line>> {
 
 fn absolute_paths(declaration: &Declaration, name: &str) -> Result<Vec<String>> {
     let paths = declaration.list(name)?;
-    if paths.iter().all(|path| Path::new(path).is_absolute()) {
+    let Some(relative) = paths.iter().find(|path| !Path::new(path).is_absolute()) else {
         return Ok(paths);
-    }
-    Err(declaration.invalid(name, format_args!("{name} must be a fully qualified path")))
+    };
+    Err(not_absolute(
+        declaration,
+        name,
+        relative,
+        &format!("{name} must be a fully qualified path"),
+    ))
 }
 
 fn search_path(declaration: &Declaration) -> Result<Option<String>> {
