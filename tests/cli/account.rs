@@ -136,8 +136,7 @@ fn a_tool_finishes_when_the_agent_is_killed() {
     command.env("PATH", scratch.path("bin"));
     let mut agent = Background::start(&scratch, command);
     eventually(|| scratch.has("begun"));
-    agent.signal("KILL");
-    assert_eq!(agent.exit_code(), None);
+    agent.kill_and_await_run(&scratch);
     scratch.write("go", "");
     eventually(|| scratch.has("done"));
 }

@@ -387,8 +387,7 @@ fn a_tool_finishes_when_the_agent_is_killed() {
     command.env("PATH", host.0.path("bin"));
     let mut agent = Background::start(&host.0, command);
     eventually(|| host.0.has("begun"));
-    agent.signal("KILL");
-    assert_eq!(agent.exit_code(), None);
+    agent.kill_and_await_run(&host.0);
     host.0.write("go", "");
     eventually(|| host.0.has("done"));
 }

@@ -141,16 +141,14 @@ fn a_procd_service_is_judged_by_its_status() {
 fn a_restart_that_is_killed_halfway_is_finished_once() {
     let scratch = Scratch::new();
     scratch.write("up", "");
-    let start = "if mkdir begun; then until test -e go; do sleep 0.01; done; else touch up; fi";
+    let start = "if mkdir begun; then while test -e begun; do sleep 0.01; done; else touch up; fi";
     let parameters =
         json!({"provider": "base", "status": "test -e up", "stop": "rm up", "start": start});
     let app = [resource("Service", "app", parameters)];
     let catalog = [shell("edit", "true", json!({"notify": "Service[app]"})), app[0].clone()];
     let mut agent = Background::start(&scratch, scratch.apply_command(&catalog, &[]));
     eventually(|| scratch.has("begun"));
-    agent.signal("KILL");
-    assert_eq!(agent.exit_code(), None);
-    scratch.write("go", "");
+    agent.kill_and_await_run(&scratch);
     scratch.apply(&app, &["--noop"]).exits(0).says("should be 'running'");
     scratch.apply(&app, &[]).exits(2);
     std::fs::remove_file(scratch.path("up")).unwrap();

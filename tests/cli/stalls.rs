@@ -136,11 +136,9 @@ fn a_tool_that_outlives_the_agent_keeps_the_private_file_that_it_was_given() {
         command
     };
     std::fs::create_dir(scratch.path("tmp")).unwrap();
-    let apply = Background::start(&scratch, command());
+    let mut apply = Background::start(&scratch, command());
     eventually(|| scratch.has("pid"));
-    scratch.write("run", apply.run().unwrap().to_string());
-    apply.signal("KILL");
-    eventually_ends(&scratch, "run");
+    apply.kill_and_await_run(&scratch);
     let_tool_end(&scratch);
     assert!(scratch.read("input").starts_with("https://ann:hunter2@h/r\n"));
 

@@ -210,6 +210,14 @@ impl Background {
         children.unwrap().trim().parse().ok()
     }
 
+    /// The run outlives it for a moment, so this waits for both.
+    pub fn kill_and_await_run(&mut self, scratch: &Scratch) {
+        scratch.write("run", self.run().unwrap().to_string());
+        self.signal("KILL");
+        assert_eq!(self.exit_code(), None);
+        eventually_ends(scratch, "run");
+    }
+
     pub fn exit_code(&mut self) -> Option<i32> {
         eventually(|| self.0.try_wait().unwrap().is_some());
         self.0.wait().unwrap().code()
