@@ -1,5 +1,4 @@
-# Runs before every Windows drill, after drill-prelude.sh. The agent is `poppet`, and $w is C:\w.
-export WINEPREFIX=/var/wine WINEDEBUG=-all,+eventlog WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=
+# Runs before every Windows drill, after drill-prelude.sh and wine-prelude.sh. The agent is `poppet`, and $w is C:\w.
 c=$WINEPREFIX/drive_c
 w=$c/w home="$c/Program Files/Poppet Agent" data=$c/ProgramData/PuppetLabs/puppet
 mkdir -p $w "$home" $data/etc
@@ -8,7 +7,6 @@ cp -r $ssl $data/etc/ssl
 conf=$data/etc/puppet.conf
 printf '\xef\xbb\xbf[main]\r\nserver = localhost\r\ncertname = %s\r\nenvironment = %s\r\n' $node $environment >$conf
 
-wine() { /usr/lib/wine/wine64 "$@" </dev/null; }
 /usr/lib/wine/wineserver -p
 # The service manager starts now, so what its services send to the Event Log lands in this file.
 wine cmd /c exit &>/tmp/events

@@ -11,9 +11,14 @@ from system import locked, sh, write
 
 PREFIX = "var/wine"
 SOURCES = Path(__file__).with_name("windows")
-BOOT = f"""export WINEPREFIX=/{PREFIX} WINEDEBUG=-all
-export WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=
-/usr/lib/wine/wine64 wineboot; /usr/lib/wine/wineserver -w"""
+WINE_PRELUDE = Path(__file__).with_name("wine-prelude.sh").read_text()
+# Wine makes the prefix before it loads the first program that it is given. Only a program that
+# begins in the finished prefix, as the drills' do, shows whether that is sound.
+BOOT = f"""{WINE_PRELUDE}
+wine wineboot.exe --help || echo "the first program ended with code $?"
+/usr/lib/wine/wineserver -w
+wine cmd.exe /c exit
+/usr/lib/wine/wineserver -w"""
 COMPILE = ["x86_64-w64-mingw32-gcc", "-Wall", "-Werror"]
 
 
