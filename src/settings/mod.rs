@@ -8,6 +8,7 @@ pub mod file;
 mod kinds;
 mod layout;
 pub mod path;
+mod release;
 mod sources;
 mod table;
 
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use kinds::{Address, Endpoint, Interpreter, KeyType, Kind, Name, Revocation};
 use layout::Layout;
+pub use release::Release;
 use sources::Sources;
 #[cfg(test)]
 pub use table::BY_HOST;

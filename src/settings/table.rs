@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::kinds::{
     ChecksumType, Endpoint, Facility, Interpreter, KeyType, Kind, Limit, Name, Niceness, Revocation,
 };
+use super::release::Release;
 use super::sources::Sources;
 use crate::base::digest::Algorithm;
 use crate::base::error::Result;
@@ -123,6 +124,8 @@ settings! {
     external_fact_timeout: Limit = "30s";
     /// Directories of Ruby facts besides the synced ones, with colons between.
     factpath: String = "$vardir/lib/facter:$vardir/facts";
+    /// Whose defaults and wording to use: those of Puppet 7 or of 8.
+    follow_puppet: Release = "7";
     /// Whether to write the catalog's graphs as dot files.
     graph: bool = "false";
     /// The directory of the dot files.
@@ -377,8 +380,9 @@ pub const IGNORED_WITH_WARNING: [(&str, &str); 4] = [
 pub const NOT_PUPPETS: &str = "\
      accepted_missing_facts archive_files async_storeconfigs bindaddress cloud_facts \
      cloud_metadata_url configtimeout external_fact_timeout factdest factsource factsync \
-     ignorecache listen listen_allow localconfig ordering package_lock_timeout parser puppetport \
-     refuse_missing_facts ruby ruby_types run_mode server_list_timeout stringify_facts templatedir";
+     follow_puppet ignorecache listen listen_allow localconfig ordering package_lock_timeout \
+     parser puppetport refuse_missing_facts ruby ruby_types run_mode server_list_timeout \
+     stringify_facts templatedir";
 
 pub const NEW_IN_PUPPET_8: &str = "\
      allow_pson_serialization ca_refresh_interval hostcert_renewal_interval \
