@@ -2,7 +2,7 @@
 //! markers.
 
 use crate::resource::Type;
-use crate::settings::{self, BY_HOST, DEFINITIONS};
+use crate::settings::{self, BY_HOST, BY_RELEASE, DEFINITIONS};
 use crate::{deferred, facts, types};
 
 const BEGIN: &str = ".\\\" From here to the next such line, `make man` writes the text.\n";
@@ -54,7 +54,7 @@ fn the_settings_page_has_every_setting() {
     let mut definitions: Vec<_> = DEFINITIONS.iter().collect();
     definitions.sort_by_key(|it| it.name);
     let rows = definitions.iter().map(|it| match it.default {
-        "" | BY_HOST => (format!("Ic {}", it.name), it.doc.to_owned()),
+        "" | BY_HOST | BY_RELEASE => (format!("Ic {}", it.name), it.doc.to_owned()),
         default => (format!("Ic {} No = Li \"{default}\"", it.name), it.doc.to_owned()),
     });
     let ignored: Vec<_> =

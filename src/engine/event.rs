@@ -5,6 +5,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::secrets::REDACTED;
 use crate::report::{Event, Outcome};
 use crate::resource::{Context, Property, Resource};
+use crate::settings::Release;
 use crate::value::Value;
 
 pub(super) struct Wording<'a> {
@@ -15,10 +16,13 @@ pub(super) struct Wording<'a> {
 
 impl Wording<'_> {
     pub fn would_change(&self) -> String {
-        if !self.property.sensitive
-            && let Some(own_words) = self.resource.describe_noop(self.cx, self.property)
-        {
-            return self.cx.declaration.redact(own_words);
+        if !self.property.sensitive {
+            if let Some(own_words) = self.resource.describe_noop(self.cx, self.property) {
+                return self.cx.declaration.redact(own_words);
+            }
+            if self.cx.host.settings.follow_puppet == Release::Puppet8 {
+                return self.changed() + " (noop)";
+            }
         }
         format!("current_value {}, should be {} (noop)", self.is(), self.should())
     }

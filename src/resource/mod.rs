@@ -218,13 +218,13 @@ pub trait Resource {
         property.should.inspect_indented()
     }
 
-    /// The message for a change that is only shown, if not Puppet 7's.
+    /// The message for a change that is only shown, if not that of the release that is followed.
     fn describe_noop(&self, _cx: &Context, _property: &Property) -> Option<String> {
         None
     }
 
     /// The message after a sync, if not Puppet's usual "created", "removed" or "x changed 'a' to
-    /// 'b'".
+    /// 'b'". Puppet 8 says the same under noop, when there has been no sync.
     fn describe_change(&self, _cx: &Context, _property: &Property) -> Option<String> {
         None
     }

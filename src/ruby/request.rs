@@ -94,7 +94,7 @@ pub(super) enum Turn<'a> {
         property: &'a str,
         recorded: Option<Value>,
     },
-    ShowNoop {
+    ShowChange {
         property: &'a str,
     },
     ShowShould {

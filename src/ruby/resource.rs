@@ -267,11 +267,10 @@ impl Resource for RubyResource {
             .unwrap_or_else(|| property.should.inspect_indented())
     }
 
-    fn describe_noop(&self, cx: &Context, property: &Property) -> Option<String> {
-        self.words(cx, Turn::ShowNoop { property: property.name })
-    }
-
-    fn describe_change(&self, _: &Context, property: &Property) -> Option<String> {
+    fn describe_change(&self, cx: &Context, property: &Property) -> Option<String> {
+        if cx.noop {
+            return self.words(cx, Turn::ShowChange { property: property.name });
+        }
         self.findings.get(property.name)?.message.clone()
     }
 

@@ -28,6 +28,7 @@ pub fn recorded(
 ) -> Report {
     let started = Instant::now();
     let capture = log::Capture::start();
+    state::remember_predecessor(settings);
     let worked = work(&mut report);
     let postrun = postrun(settings, &report);
     for result in [worked, postrun] {

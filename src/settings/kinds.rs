@@ -22,7 +22,7 @@ pub trait Kind: Sized {
     }
 }
 
-pub(super) fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T> {
+fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T> {
     choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
         error!("expected one of {}{}", names.join(", "), suggestion(text, &names))

@@ -16,10 +16,10 @@ use std::path::{Path, PathBuf};
 
 pub use kinds::{Address, Endpoint, Interpreter, KeyType, Kind, Name, Revocation};
 use layout::Layout;
-pub use release::Release;
+pub use release::{Evidence, Predecessor, Release};
 use sources::Sources;
 #[cfg(test)]
-pub use table::BY_HOST;
+pub use table::{BY_HOST, BY_RELEASE};
 pub use table::{DEFINITIONS, Definition, Settings};
 
 use crate::base::error::{Doing, Result, fail};
@@ -124,6 +124,15 @@ impl Settings {
 
     pub fn is_given(&self, name: &str) -> bool {
         self.is_given_as_flag(name) || self.sources.assignment(name).is_some()
+    }
+
+    pub fn predecessor(&self) -> &Predecessor {
+        &self.sources.predecessor
+    }
+
+    /// Whether `follow_puppet` is auto.
+    pub fn follows_predecessor(&self) -> bool {
+        self.sources.follows_predecessor()
     }
 
     /// All that the command line gave, in its order.

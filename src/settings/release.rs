@@ -1,7 +1,18 @@
-//! The release of Puppet whose defaults and wording a node follows.
+//! The release of Puppet whose defaults and wording a node follows, when no setting says.
+//!
+//! The first run puts the answer on record, since that run overwrites what it was learned from.
 
-use super::kinds::{Kind, one_of};
-use crate::base::error::Result;
+use std::path::{Path, PathBuf};
+
+use super::PUPPET_VERSION;
+use super::kinds::Kind;
+use crate::base::error::{Result, fail};
+use crate::base::text::{self, MIB};
+use crate::sys;
+use crate::value::{Value, yaml};
+
+pub(super) const AUTO: &str = "auto";
+const HEADER: &str = "poppet follows 1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Release {
@@ -10,8 +21,170 @@ pub enum Release {
     Puppet8,
 }
 
+impl Release {
+    pub fn number(self) -> &'static str {
+        match self {
+            Self::Puppet7 => "7",
+            Self::Puppet8 => "8",
+        }
+    }
+
+    /// The nearest to a version such as 6.28.0.
+    fn nearest(version: &str) -> Option<Self> {
+        let major: u32 = version.split_once('.')?.0.parse().ok()?;
+        Some(if major >= 8 { Self::Puppet8 } else { Self::Puppet7 })
+    }
+
+    /// For the settings whose default differs between the releases.
+    pub(super) fn default_of(self, setting: &str) -> Option<&'static str> {
+        let by_release = match setting {
+            "exclude_unchanged_resources" => ["false", "true"],
+            "include_legacy_facts" | "preprocess_deferred" => ["true", "false"],
+            _ => return None,
+        };
+        Some(by_release[self as usize])
+    }
+}
+
 impl Kind for Release {
     fn parse(text: &str) -> Result<Self> {
-        one_of(text, &[("7", Self::Puppet7), ("8", Self::Puppet8)])
+        match text {
+            "7" => Ok(Self::Puppet7),
+            "8" => Ok(Self::Puppet8),
+            _ => fail!("expected 7, 8 or {AUTO}"),
+        }
+    }
+
+    fn normalize(text: &str) -> Result<String> {
+        if text != AUTO {
+            Self::parse(text)?;
+        }
+        Ok(text.to_owned())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    Record,
+    EarlierPoppet,
+    LastRun,
+    Installed,
+    NoAgent,
+}
+
+impl Evidence {
+    /// Words that can follow "since".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Record => "it was chosen at the first run",
+            Self::EarlierPoppet => "an earlier poppet has run here",
+            Self::LastRun => "it is nearest to the Ruby agent that last ran here",
+            Self::Installed => "it is nearest to the Ruby agent that is installed",
+            Self::NoAgent => "this host has no Ruby agent",
+        }
+    }
+}
+
+/// What the node follows when `follow_puppet` is auto.
+#[derive(Clone, Debug)]
+pub struct Predecessor {
+    pub release: Release,
+    pub evidence: Evidence,
+    /// Why the record could not be used, if there is one.
+    pub damage: Option<String>,
+}
+
+impl Predecessor {
+    pub(super) const NONE: Self =
+        Self { release: Release::Puppet7, evidence: Evidence::NoAgent, damage: None };
+
+    pub fn record_path(statedir: &Path) -> PathBuf {
+        statedir.join("followed_puppet")
+    }
+
+    pub fn record(&self) -> String {
+        format!("{HEADER}\n{}\n", self.release.number())
+    }
+
+    pub(super) fn find(statedir: &Path, summary: &Path) -> Self {
+        let found = |release, evidence| Self { release, evidence, damage: None };
+        let installed = || match installed() {
+            Some(release) => found(release, Evidence::Installed),
+            None => Self::NONE,
+        };
+        let path = Self::record_path(statedir);
+        match read(&path).and_then(|text| text.as_deref().map(parse_record).transpose()) {
+            Ok(Some(release)) => return found(release, Evidence::Record),
+            Ok(None) => {}
+            // poppet has run here, so the last run tells nothing.
+            Err(cause) if path.exists() => {
+                let damage = format!("{} cannot be used ({cause})", path.display());
+                return Self { damage: Some(damage), ..installed() };
+            }
+            // The directory is closed to us, so no run will take place.
+            Err(_) => {}
+        }
+        // Every poppet that got a catalog left this, and the Ruby agent never removes it.
+        if statedir.join("ruby_facts.json").exists() {
+            return found(Release::Puppet7, Evidence::EarlierPoppet);
+        }
+        let summary = read(summary).ok().flatten().and_then(|text| yaml::parse(&text).ok());
+        let summary = summary.unwrap_or(Value::Undef);
+        if is_poppets(&summary) {
+            return found(Release::Puppet7, Evidence::EarlierPoppet);
+        }
+        match Release::nearest(&summary.dig("version.puppet").to_string()) {
+            Some(release) => found(release, Evidence::LastRun),
+            None => installed(),
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = sys::read_optional(path, MIB)? else { return Ok(None) };
+    Ok(Some(text::decode(&bytes)?.to_owned()))
+}
+
+fn parse_record(text: &str) -> Result<Release> {
+    match text.trim().strip_prefix(HEADER).map(|rest| Release::parse(rest.trim())) {
+        Some(Ok(release)) => Ok(release),
+        _ => fail!("it does not hold the line '{HEADER}' and then 7 or 8"),
+    }
+}
+
+/// poppet gives a Puppet's version as its own, but does not time the same phases.
+fn is_poppets(summary: &Value) -> bool {
+    let is_apply = summary.dig("application.run_mode").as_str() == Some("user");
+    let rubys_phase = if is_apply { "time.config_retrieval" } else { "time.startup_time" };
+    summary.dig("version.puppet").as_str() == Some(PUPPET_VERSION)
+        && summary.dig(rubys_phase).is_undef()
+}
+
+/// By its files: asking Ruby would slow every command until the first run.
+fn installed() -> Option<Release> {
+    sys::layout::agent_version_files().iter().find_map(|path| version_in(&read(path).ok()??))
+}
+
+/// From Puppet's `version.rb`, or the `VERSION` of an all-in-one package.
+fn version_in(text: &str) -> Option<Release> {
+    let version = match text.split_once("PUPPETVERSION =") {
+        Some((_, rest)) => rest.trim_start_matches([' ', '\'', '"']),
+        None => text.trim(),
+    };
+    Release::nearest(version)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_read_from_either_kind_of_file() {
+        let library = "module Puppet\n  PUPPETVERSION = '8.10.0'\n";
+        assert_eq!(version_in(library), Some(Release::Puppet8));
+        assert_eq!(version_in("7.34.0\r\n"), Some(Release::Puppet7));
+        assert_eq!(version_in("5.5.22"), Some(Release::Puppet7));
+        assert_eq!(version_in("10.0.0"), Some(Release::Puppet8));
+        assert_eq!(version_in("module Puppet\nend\n"), None);
     }
 }

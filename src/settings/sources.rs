@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use super::file::{self, Assignment};
 use super::kinds::Kind;
 use super::layout::Layout;
-use super::table::IGNORED_WITH_WARNING;
+use super::release::{AUTO, Predecessor, Release};
+use super::table::{BY_RELEASE, IGNORED_WITH_WARNING};
 use super::{Flag, default_of, known_names};
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::suggestion;
@@ -24,6 +25,7 @@ pub struct Sources {
     assignments: Vec<Assignment>,
     layout: Layout,
     fqdn: OnceLock<String>,
+    pub predecessor: Predecessor,
 }
 
 impl Sources {
@@ -34,6 +36,7 @@ impl Sources {
             assignments: Vec::new(),
             layout,
             fqdn: OnceLock::new(),
+            predecessor: Predecessor::NONE,
         }
     }
 
@@ -79,6 +82,12 @@ impl Sources {
                 .assignments
                 .extend(all.iter().filter(|it| it.section == wanted && !is_unset(it)).cloned());
         }
+        // If either is bad, `check_all` says so.
+        if let (Ok(statedir), Ok(summary)) =
+            (sources.typed::<PathBuf>("statedir"), sources.typed::<PathBuf>("lastrunfile"))
+        {
+            sources.predecessor = Predecessor::find(&statedir, &summary);
+        }
         Ok(sources)
     }
 
@@ -102,14 +111,28 @@ impl Sources {
         self.assignments.iter().filter_map(|it| Some((it.name.as_str(), it.mode?)))
     }
 
+    fn given(&self, name: &str) -> Option<&str> {
+        self.flag(name).or_else(|| Some(&self.assignment(name)?.value))
+    }
+
+    pub fn follows_predecessor(&self) -> bool {
+        matches!(self.given("follow_puppet"), None | Some(AUTO))
+    }
+
     fn written(&self, name: &str) -> Option<&str> {
-        let given = |name: &str| self.flag(name).or_else(|| Some(&self.assignment(name)?.value));
-        given(name).or_else(|| match name {
+        if name == "follow_puppet" && self.follows_predecessor() {
+            return Some(self.predecessor.release.number());
+        }
+        self.given(name).or_else(|| match name {
             "certname" => Some(self.fqdn.get_or_init(|| {
                 crate::sys::host::Names::find_before_forking().fqdn().to_lowercase()
             })),
             "http_connect_timeout" | "http_read_timeout" => {
-                given("configtimeout").or_else(|| default_of(name))
+                self.given("configtimeout").or_else(|| default_of(name))
+            }
+            _ if default_of(name) == Some(BY_RELEASE) => {
+                let release = self.written("follow_puppet").map(Release::parse);
+                release?.ok()?.default_of(name)
             }
             _ => self.layout.directory(name).or_else(|| default_of(name)),
         })
@@ -198,6 +221,14 @@ impl Sources {
                     warnings.push(format!("{} is not a setting{nearest}", place()));
                 }
             }
+        }
+        if let Some(damage) = &self.predecessor.damage
+            && self.follows_predecessor()
+        {
+            let number = self.predecessor.release.number();
+            warnings.push(format!(
+                "{damage}, so Puppet {number} is followed; set follow_puppet to 7 or 8"
+            ));
         }
         for (name, instead) in IGNORED_WITH_WARNING {
             if self.written(name) != default_of(name) {

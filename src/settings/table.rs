@@ -18,7 +18,7 @@ use crate::log::{Color, Level};
 
 pub struct Definition {
     pub name: &'static str,
-    /// [`BY_HOST`] when it depends on the host or its layout.
+    /// [`BY_HOST`] when it depends on the host or its layout, [`BY_RELEASE`] when on the release.
     pub default: &'static str,
     pub is_flag: bool,
     pub is_path: bool,
@@ -29,6 +29,7 @@ pub struct Definition {
 }
 
 pub const BY_HOST: &str = "(by host)";
+pub const BY_RELEASE: &str = "(by follow_puppet)";
 
 macro_rules! settings {
     ($($(#[doc = $doc:literal])+ $name:ident: $kind:ty = $default:expr;)*) => {
@@ -118,14 +119,16 @@ settings! {
     environment: Name = "production";
     /// Whether to log each resource as it starts, and how long it took.
     evaltrace: bool = "false";
-    /// Whether the report leaves out resources that were already right.
-    exclude_unchanged_resources: bool = "false";
+    /// Whether the report leaves out resources that were already right. By default, only if
+    /// follow_puppet is 8.
+    exclude_unchanged_resources: bool = BY_RELEASE;
     /// How long an executable fact or a Ruby fact may take before it is ended and left out.
     external_fact_timeout: Limit = "30s";
     /// Directories of Ruby facts besides the synced ones, with colons between.
     factpath: String = "$vardir/lib/facter:$vardir/facts";
-    /// Whose defaults and wording to use: those of Puppet 7 or of 8.
-    follow_puppet: Release = "7";
+    /// Whose defaults and wording to use: 7, or 8 for Puppet 8 and OpenVox. With auto, the first
+    /// run chooses, and keeps its choice in statedir. See poppet-differences(7).
+    follow_puppet: Release = "auto";
     /// Whether to write the catalog's graphs as dot files.
     graph: bool = "false";
     /// The directory of the dot files.
@@ -167,8 +170,8 @@ settings! {
     ignore_plugin_errors: bool = "false";
     /// Whether to apply resources whatever their schedules say.
     ignoreschedules: bool = "false";
-    /// Whether the flat, older fact names are sent too.
-    include_legacy_facts: bool = "true";
+    /// Whether the flat, older fact names are sent too. By default, only if follow_puppet is 7.
+    include_legacy_facts: bool = BY_RELEASE;
     /// The kind of a new key: ec (P-256) or rsa, which needs the openssl command.
     key_type: KeyType = "ec";
     /// The bits in a new RSA key.
@@ -234,8 +237,9 @@ settings! {
     pluginsync: bool = "false";
     /// A command for after each run. If it fails, the run has failed.
     postrun_command: Option<String> = "";
-    /// Whether Deferred values are resolved before the run, or each at its resource's turn.
-    preprocess_deferred: bool = "true";
+    /// Whether Deferred values are resolved before the run, or each at its resource's turn. By
+    /// default, before if follow_puppet is 7.
+    preprocess_deferred: bool = BY_RELEASE;
     /// A command for before each run. If it fails, nothing is applied.
     prerun_command: Option<String> = "";
     /// The agent's niceness: a number, or high, normal, low or idle.

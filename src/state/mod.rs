@@ -6,6 +6,7 @@
 
 mod checked;
 mod enforced;
+mod followed;
 mod lock;
 mod owed;
 mod scratch;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 pub use checked::Checked;
 pub use enforced::Enforced;
+pub use followed::remember_predecessor;
 pub use lock::{Lock, disable, disabled_reason, enable};
 pub use owed::Owed;
 pub use scratch::Scratch;

@@ -12,6 +12,7 @@ mod edits;
 mod engine;
 mod facts;
 mod file;
+mod following;
 mod input;
 mod kills;
 mod limits;

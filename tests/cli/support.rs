@@ -58,6 +58,10 @@ impl Scratch {
         if !words.contains(&"--ruby") {
             command.args(["--ruby", "none"]);
         }
+        // Whatever Ruby agent this machine has.
+        if !words.contains(&"--follow_puppet") {
+            command.args(["--follow_puppet", "7"]);
+        }
         command.env("HOME", &self.root).env_remove("NOTIFY_SOCKET").env_remove("NO_COLOR");
         for name in ["https_proxy", "http_proxy", "no_proxy"] {
             command.env_remove(name).env_remove(name.to_uppercase());

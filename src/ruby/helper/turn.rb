@@ -109,13 +109,10 @@ module Poppet
       Wire.text(property.should_to_s(property.should))
     end
 
-    # Puppet 7 and 8 word this differently.
     # @rbs (Mirror::Entry, Hash[String, untyped]) -> String
-    def show_noop(entry, request)
+    def show_change(entry, request)
       property, current = property_of(entry, request)
-      event = property.event
-      Puppet::Transaction::ResourceHarness.allocate.send(:noop, event, property, current, '')
-      Wire.text(event.message)
+      Wire.text(property.change_to_s(current, property.should))
     end
 
     # Lets each provider write what it gathered, and gives the failures.

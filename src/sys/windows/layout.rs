@@ -22,3 +22,11 @@ pub fn single_root() -> Option<String> {
 pub fn fact_directories() -> Vec<PathBuf> {
     vec![Path::new(&puppet_labs()).join("facter").join("facts.d")]
 }
+
+/// The files that may give the version of an installed Ruby agent.
+pub fn agent_version_files() -> Vec<PathBuf> {
+    let programs = std::env::var_os("ProgramFiles").unwrap_or_else(|| r"C:\Program Files".into());
+    let version =
+        |product: &str| Path::new(&programs).join("Puppet Labs").join(product).join("VERSION");
+    vec![version("Puppet"), version("OpenVox")]
+}
