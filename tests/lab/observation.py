@@ -70,6 +70,9 @@ class Observer:
         self.case, self.host, self.environment = case, host, environment_name
         # Facter spends a fifth of a run on this one fact, which only the Ruby agent has.
         host.must("""sed -i 's/"EC2"/&, "augeas"/' /etc/facter/facter.conf""")
+        if case.has("no_ruby") and not host.agent.is_ruby:
+            # With no Ruby agent to follow, it would behave as Puppet 7 beside Puppet 8.
+            host.must(f"echo follow_puppet = {host.release.puppet} >>/etc/puppet/puppet.conf")
         self.furnished = {path: self.describe(host.upper, path) for path in host.furnishings}
 
     def run(self, staging: str) -> Run:

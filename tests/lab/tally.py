@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 
-import known
 from case import Case
 from system import LabError
 
@@ -15,30 +14,14 @@ MOST_SHOWN = 4
 @dataclass
 class Verdict:
     name: str
-    findings: list[str] = field(default_factory=list)
-    # Those findings that fail it: all but the known ones.
     faults: list[str] = field(default_factory=list)
     note: str = ""
     evidence: str = ""
     skipped: bool = False
 
     def headline(self) -> str:
-        word = (
-            "FAILS"
-            if self.faults
-            else "skips"
-            if self.skipped
-            else "known"
-            if self.findings
-            else "holds"
-        )
+        word = "FAILS" if self.faults else "skips" if self.skipped else "holds"
         return f"{word} {self.name}{self.note}"
-
-
-def judge(puppet: int, case: Case, findings: list[str]) -> Verdict:
-    return Verdict(
-        case.name, findings, known.unexplained(puppet, "/".join(case.path.parts[-3:]), findings)
-    )
 
 
 def skipping(case: Case) -> Verdict:
@@ -67,10 +50,7 @@ def side_by_side(
 
 def account(verdict: Verdict, verbose: bool) -> str:
     if verbose:
-        details = [
-            *dict.fromkeys(verdict.faults + verdict.findings),
-            *verdict.evidence.splitlines(),
-        ]
+        details = [*verdict.faults, *verdict.evidence.splitlines()]
     else:
         details = [fault[:600] for fault in verdict.faults[:MOST_SHOWN]]
         details += (
@@ -87,14 +67,13 @@ def account(verdict: Verdict, verbose: bool) -> str:
 
 
 def conclude(verdicts: Iterable[Verdict], verbose: bool, quiet: bool = False) -> bool:
-    """Known differences count as skipped: they are no proof of anything."""
     passed, skipped, failures = 0, 0, []
     for verdict in verdicts:
-        if verdict.faults or verdict.findings or not quiet:
+        if verdict.faults or not quiet:
             print(account(verdict, verbose), flush=True)
         if verdict.faults:
             failures.append(account(verdict, verbose=False))
-        elif verdict.findings or verdict.skipped:
+        elif verdict.skipped:
             skipped += 1
         else:
             passed += 1
