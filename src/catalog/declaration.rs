@@ -27,6 +27,8 @@ pub struct Declaration {
     /// part of a value was Sensitive, and has a Timestamp or a version as mere text. That suits the
     /// built-in types, but a type that is written for Puppet's own values needs them whole.
     pub as_compiled: Vec<(&'static str, Value)>,
+    /// Each parameter that is in `sensitive` because its Deferred was given secrets, with those.
+    pub made_from_secrets: Vec<(&'static str, Value)>,
 }
 
 /// A reference as Puppet spells it: `reference("class", "::a::b")` is `Class[A::B]`.
@@ -66,6 +68,7 @@ impl Declaration {
             parameters: Vec::new(),
             sensitive: Vec::new(),
             as_compiled: Vec::new(),
+            made_from_secrets: Vec::new(),
         }
     }
 
@@ -123,6 +126,7 @@ impl Declaration {
         }
         self.as_compiled.extend(amendment.as_compiled.iter().cloned());
         self.sensitive.extend(&amendment.sensitive);
+        self.made_from_secrets.extend_from_slice(&amendment.made_from_secrets);
     }
 
     /// Puppet takes false for no value in these attributes, and modules from before undef give it
@@ -166,6 +170,11 @@ impl Declaration {
 
     pub fn has(&self, name: &str) -> bool {
         !self.get(name).is_undef()
+    }
+
+    /// Whether it is set to anything but false.
+    pub fn is_switched_on(&self, name: &str) -> bool {
+        self.has(name) && !self.get(name).resembles(&Value::Bool(false))
     }
 
     pub fn has_deferred(&self) -> bool {

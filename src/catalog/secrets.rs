@@ -27,13 +27,34 @@ impl Declaration {
         secrets
     }
 
+    /// Makes a parameter sensitive, since functions worked it out from these secrets.
+    pub fn mark_made_from(&mut self, name: &'static str, secrets: Vec<Value>) {
+        if !secrets.is_empty() {
+            self.sensitive.push(name);
+            self.made_from_secrets.push((name, Value::Array(secrets)));
+        }
+    }
+
+    pub fn is_made_from_secrets(&self, name: &str) -> bool {
+        self.made_from_secrets.iter().any(|(known, _)| *known == name)
+    }
+
+    /// Whether the value itself was a Sensitive, or had one in it.
+    pub fn was_wrapped(&self, name: &str) -> bool {
+        self.times_marked(name) > usize::from(self.is_made_from_secrets(name))
+    }
+
+    fn times_marked(&self, name: &str) -> usize {
+        self.sensitive.iter().filter(|known| **known == name).count()
+    }
+
     fn secret_parts(&self) -> Vec<Part> {
         let mut parts = Vec::new();
         let mut add = |text: &str| parts.extend(parts_of(text));
         for name in &self.sensitive {
             // Where only some items were Sensitive, the others are no secret. One that is Sensitive
             // as a whole too is named twice.
-            let is_whole = self.sensitive.iter().filter(|known| *known == name).count() > 1;
+            let is_whole = self.times_marked(name) > 1;
             let compiled = self.as_compiled.iter().find(|(known, _)| known == name);
             let mut marked = Vec::new();
             if let Some((_, compiled)) = compiled
@@ -49,6 +70,12 @@ impl Declaration {
                     visit_texts(&value, &mut add);
                 }
             }
+        }
+        // What functions were given, and what those that are still to be called will be.
+        let mut pending = Vec::new();
+        self.parameters.iter().for_each(|(_, value)| value.gather_secrets(&mut pending));
+        for secret in self.made_from_secrets.iter().map(|(_, secrets)| secrets).chain(&pending) {
+            visit_texts(secret, &mut add);
         }
         parts
     }

@@ -22,17 +22,27 @@ pub type Facts<'a, 'f> = &'a dyn Fn() -> &'f Value;
 /// Resolves what the built-in functions cannot. It gets a whole parameter, so that no value on its
 /// way from one function to the next has to pass through ours.
 pub trait Evaluator {
-    /// In the notation of rich data. Asked again, it gives the same answer and calls nothing.
+    /// Asked again, it gives the same answer and calls nothing.
     /// `lack` is why it is needed, and its error if it has nothing better.
-    fn resolve(&self, declaration: &Declaration, name: &str, lack: Error) -> Result<Value>;
+    fn resolve(&self, declaration: &Declaration, name: &str, lack: Error) -> Result<Evaluated>;
 
     /// Whether it has each function in the value. Nothing is called.
     fn can_resolve(&self, value: &Value) -> bool;
 }
 
-/// Replaces each Deferred among a resource's parameters with its result.
-pub fn resolve_all(
+/// What an [`Evaluator`] made of a parameter, in the notation of rich data.
+#[derive(Clone)]
+pub struct Evaluated {
+    pub result: Value,
+    /// An array of what was inside each Sensitive that a function was given.
+    pub secrets: Value,
+}
+
+/// Replaces each Deferred in the chosen parameters with its result. A parameter becomes sensitive
+/// if any of its functions is given a Sensitive, whether by the catalog or by another function.
+pub fn resolve_chosen(
     declaration: &mut Declaration,
+    is_chosen: &dyn Fn(&str) -> bool,
     facts: Facts,
     evaluator: Option<&dyn Evaluator>,
 ) -> Result<()> {
@@ -40,74 +50,110 @@ pub fn resolve_all(
     if declaration.is_container {
         return Ok(());
     }
-    let waiting: Vec<_> =
-        declaration.parameters.iter().filter(|(_, value)| value.has_deferred()).cloned().collect();
-    for (name, mut value) in waiting {
+    let mut waiting = Vec::new();
+    for (name, value) in &declaration.parameters {
+        if value.has_deferred() && is_chosen(name) {
+            waiting.push(*name);
+        }
+    }
+    for name in waiting {
+        let mut calls = Calls { facts, secrets: Vec::new() };
+        let resolved = calls.resolve_parameter(declaration, name, evaluator);
+        // Even after a failure, whose message may quote one.
+        declaration.mark_made_from(name, calls.secrets);
+        resolved
+            .map_err(|cause| cause.reworded(|message| declaration.redact(message)))
+            .doing(|| format!("Could not resolve {name}"))?;
+    }
+    Ok(())
+}
+
+/// The calls for one parameter.
+struct Calls<'a, 'f> {
+    facts: Facts<'a, 'f>,
+    /// Those that they were given so far.
+    secrets: Vec<Value>,
+}
+
+impl Calls<'_, '_> {
+    fn resolve_parameter(
+        &mut self,
+        declaration: &mut Declaration,
+        name: &'static str,
+        evaluator: Option<&dyn Evaluator>,
+    ) -> Result<()> {
+        let mut value = declaration.get(name).clone();
+        value.gather_secrets(&mut self.secrets);
         // Known lacks come first, since a function that we have may fail where Ruby's would not.
         let resolved = match lacks(&value).into_iter().next() {
             Some(lack) => Err(lack),
-            None => resolve(&mut value, facts, false),
+            None => self.resolve(&mut value, false),
         };
-        let set = match (resolved, evaluator) {
+        match (resolved, evaluator) {
             (Ok(()), _) => {
                 bytes_to_text(&mut value);
                 declaration.set(name, value);
                 Ok(())
             }
-            (Err(lack), Some(evaluator)) if lack.kind() == ErrorKind::Unsupported => evaluator
-                .resolve(declaration, name, lack)
-                .and_then(|compiled| declaration.set_compiled(name, &compiled)),
+            (Err(lack), Some(evaluator)) if lack.kind() == ErrorKind::Unsupported => {
+                let Evaluated { result, mut secrets } =
+                    evaluator.resolve(declaration, name, lack)?;
+                rich::decode(&mut secrets)?;
+                self.secrets.extend_from_slice(secrets.items());
+                declaration.set_compiled(name, &result)
+            }
             (Err(cause), _) => Err(cause),
-        };
-        set.doing(|| format!("Could not resolve {name}"))?;
-    }
-    Ok(())
-}
-
-/// `is_for_text` says that the call around this value makes text of it.
-fn resolve(value: &mut Value, facts: Facts, is_for_text: bool) -> Result<()> {
-    let inner = |value: &mut Value| resolve(value, facts, is_for_text);
-    match value {
-        Value::Array(items) => items.iter_mut().try_for_each(inner)?,
-        Value::Hash(entries) => entries.iter_mut().map(|(_, value)| value).try_for_each(inner)?,
-        Value::Sensitive(secret) => inner(secret)?,
-        Value::Deferred(call) => {
-            let gives_binary = call.name == "binary_file" || converts_to(call) == Some("Binary");
-            *value = match evaluate(call, facts)? {
-                // A Binary from the catalog reaches a function as its bytes, but one from another
-                // function as an object, whose text is base64.
-                Value::Bytes(bytes) if gives_binary && is_for_text => {
-                    BASE64_STANDARD.encode(bytes).into()
-                }
-                result => result,
-            };
         }
-        _ => {}
     }
-    Ok(())
+
+    /// `is_for_text` says that the call around this value makes text of it.
+    fn resolve(&mut self, value: &mut Value, is_for_text: bool) -> Result<()> {
+        let mut inner = |value: &mut Value| self.resolve(value, is_for_text);
+        match value {
+            Value::Array(items) => items.iter_mut().try_for_each(inner)?,
+            Value::Hash(entries) => entries.iter_mut().try_for_each(|(_, value)| inner(value))?,
+            Value::Sensitive(secret) => inner(secret)?,
+            Value::Deferred(call) => {
+                let gives_binary =
+                    call.name == "binary_file" || converts_to(call) == Some("Binary");
+                *value = match self.evaluate(call)? {
+                    // A Binary from the catalog reaches a function as its bytes, but one from
+                    // another function as an object, whose text is base64.
+                    Value::Bytes(bytes) if gives_binary && is_for_text => {
+                        BASE64_STANDARD.encode(bytes).into()
+                    }
+                    result => result,
+                };
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, call: &mut Deferred) -> Result<Value> {
+        let may_be_bare = call.arguments.iter().any(|argument| has_call(argument, unwraps));
+        let makes_text = matches!(call.name.as_str(), "join" | "sprintf" | "inline_epp")
+            || (converts_to(call) == Some("String") && call.arguments.len() == 2);
+        for argument in &mut call.arguments {
+            self.resolve(argument, makes_text)?;
+            if !matches!(call.name.as_str(), "length" | "size") {
+                bytes_to_text(argument);
+            }
+            argument.gather_secrets(&mut self.secrets);
+        }
+        let result = match call.name.strip_prefix('$').map(|name| name.trim_start_matches("::")) {
+            Some("facts") => functions::dig((self.facts)(), &call.arguments),
+            Some(variable) => functions::dig((self.facts)().get(variable), &call.arguments),
+            None => functions::find(&call.name).ok_or_else(|| lack(call))?(&call.arguments),
+        };
+        let result =
+            result.map_err(|cause| if may_be_bare { withheld(call, cause) } else { cause });
+        result.doing(|| format!("Deferred('{}')", call.name))
+    }
 }
 
 fn converts_to(call: &Deferred) -> Option<&str> {
     call.arguments.first().filter(|_| call.name == "new")?.as_str()
-}
-
-fn evaluate(call: &mut Deferred, facts: Facts) -> Result<Value> {
-    let may_be_bare = call.arguments.iter().any(|argument| has_call(argument, unwraps));
-    let makes_text = matches!(call.name.as_str(), "join" | "sprintf" | "inline_epp")
-        || (converts_to(call) == Some("String") && call.arguments.len() == 2);
-    for argument in &mut call.arguments {
-        resolve(argument, facts, makes_text)?;
-        if !matches!(call.name.as_str(), "length" | "size") {
-            bytes_to_text(argument);
-        }
-    }
-    let result = match call.name.strip_prefix('$').map(|name| name.trim_start_matches("::")) {
-        Some("facts") => functions::dig(facts(), &call.arguments),
-        Some(variable) => functions::dig(facts().get(variable), &call.arguments),
-        None => functions::find(&call.name).ok_or_else(|| lack(call))?(&call.arguments),
-    };
-    let result = result.map_err(|cause| if may_be_bare { withheld(call, cause) } else { cause });
-    result.doing(|| format!("Deferred('{}')", call.name))
 }
 
 /// A Sensitive shows nothing of itself, but these can give its content as plain text.

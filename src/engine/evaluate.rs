@@ -82,10 +82,7 @@ impl Transaction<'_, '_> {
     fn take_resource(&mut self, id: ResourceId) -> Result<Box<dyn Resource>> {
         let mut body = self.plan.items[id].body.take();
         if let Body::Waiting(_) = body {
-            self.plan.host.resolve_deferred(&mut self.plan.catalog[id])?;
-            self.plan.items[id].body = Body::parse(&self.plan.catalog, &self.plan.catalog[id])?;
-            self.plan.items[id].heed_noop();
-            body = self.plan.items[id].body.take();
+            body = self.plan.resolve_late(id)?;
         }
         match body {
             Body::Ready(resource) => Ok(resource),

@@ -43,15 +43,25 @@ impl Item {
         };
         // The compiler has already handed a container's noop and loglevel down to its members.
         if !declaration.is_container {
-            let located = |cause| invalid(declaration, &cause);
-            item.noop = declaration.flag("noop").map_err(located)?;
-            item.level =
-                declaration.choice("loglevel", &Level::NAMES).map_err(located)?.unwrap_or_default();
+            item.heed_metaparameters(declaration)?;
             item.is_refreshable =
                 types.find(declaration.type_name).is_ok_and(|it| it.is_refreshable());
         }
-        item.heed_noop();
         Ok(item)
+    }
+
+    /// After its body has been parsed. One that is still Deferred is heeded at the resource's turn.
+    pub fn heed_metaparameters(&mut self, declaration: &Declaration) -> Result<()> {
+        let located = |cause| invalid(declaration, &cause);
+        if !declaration.get("noop").has_deferred() {
+            self.noop = declaration.flag("noop").map_err(located)?;
+        }
+        if !declaration.get("loglevel").has_deferred() {
+            let level = declaration.choice("loglevel", &Level::NAMES).map_err(located)?;
+            self.level = level.unwrap_or_default();
+        }
+        self.heed_noop();
+        Ok(())
     }
 
     /// After its body has been parsed.

@@ -15,6 +15,7 @@
 mod amend;
 mod contain;
 mod cycles;
+mod deferral;
 mod dot;
 mod evaluate;
 mod event;

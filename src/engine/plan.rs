@@ -6,10 +6,11 @@
 
 use std::rc::Rc;
 
+use super::deferral::swept_types;
 use super::graph::{Graph, NodeId, Rank};
 use super::item::{Body, Item, hand_over_inseparables};
 use super::rules::Rules;
-use crate::base::error::{Result, fail};
+use crate::base::error::Result;
 use crate::catalog::{Containment, secrets_of};
 use crate::log;
 use crate::resource::{Catalog, Context, Declaration, Host, Path, ResourceId, TypeRegistry};
@@ -56,6 +57,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         log::conceal(secrets_of(&declarations));
         hand_over_inseparables(&types, &declarations);
+        let swept = swept_types(&types, &declarations);
         let mut plan = Self {
             host,
             rules,
@@ -68,7 +70,7 @@ impl<'a> Plan<'a> {
         plan.catalog.reserve(declarations.len());
         let no_containers = Path::default();
         for mut declaration in declarations {
-            let body = plan.parse(&mut declaration)?;
+            let body = plan.parse(&mut declaration, &swept)?;
             plan.add(declaration, body, no_containers.clone())?;
         }
         plan.contain(containment)?;
@@ -76,17 +78,6 @@ impl<'a> Plan<'a> {
         plan.prepare(&mut generation.order)?;
         plan.link(generation)?;
         Ok(plan)
-    }
-
-    fn parse(&self, declaration: &mut Declaration) -> Result<Body> {
-        if self.host.settings.preprocess_deferred {
-            match self.host.resolve_deferred(declaration) {
-                Ok(()) => {}
-                Err(cause) if cause.is_confined() => return Ok(Body::Doomed(cause)),
-                Err(cause) => fail!("{}: {cause}{}", declaration.reference, declaration.location()),
-            }
-        }
-        Body::parse(&self.catalog, declaration)
     }
 
     pub(super) fn add(

@@ -16,6 +16,9 @@ use crate::catalog::{reference, split_reference};
 /// A resource's place in its [`Catalog`].
 pub type ResourceId = usize;
 
+/// The parameters by which most types name the thing managed.
+pub const NAMEVARS: [&str; 2] = ["name", "path"];
+
 #[derive(Clone, Copy)]
 pub struct Membership {
     pub container: ResourceId,
@@ -78,7 +81,8 @@ impl Catalog {
             && identity != declaration.title()
         {
             let name: Rc<str> = reference(type_name, &identity).into();
-            if resource_type.is_titled_by_identity() {
+            let is_secret = NAMEVARS.iter().any(|name| declaration.is_made_from_secrets(name));
+            if resource_type.is_titled_by_identity() && !is_secret {
                 new_reference = Some(name.clone());
             }
             other_names.push(name);
@@ -98,6 +102,19 @@ impl Catalog {
         self.by_type.entry(type_name).or_default().push(id);
         self.declarations.push(declaration);
         Ok(id)
+    }
+
+    /// For a resource whose identity may have been Deferred until now. Fails as [`Self::add`] does.
+    pub fn identify(&mut self, id: ResourceId) -> Result<()> {
+        let declaration = &self.declarations[id];
+        let known = self.types.known(declaration.type_name);
+        let Some(identity) = known.and_then(|it| it.identity(declaration)) else { return Ok(()) };
+        let name = reference(declaration.type_name, &identity);
+        if self.by_reference.get(name.as_str()) != Some(&id) {
+            self.refuse_duplicate(declaration, &name)?;
+            self.by_reference.insert(name.into(), id);
+        }
+        Ok(())
     }
 
     fn refuse_duplicate(&self, new: &Declaration, name: &str) -> Result<()> {

@@ -70,8 +70,18 @@ impl<'a> Host<'a> {
 
     /// Replaces each Deferred among a resource's parameters with its result.
     pub fn resolve_deferred(&self, declaration: &mut Declaration) -> Result<()> {
+        self.resolve_chosen(declaration, &|_| true)
+    }
+
+    /// [`Self::resolve_deferred`], for the parameters whose names pass the test.
+    pub fn resolve_chosen(
+        &self,
+        declaration: &mut Declaration,
+        is_chosen: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
         if declaration.has_deferred() {
-            deferred::resolve_all(declaration, &|| self.facts.facts(), self.evaluator)?;
+            let facts = &|| self.facts.facts();
+            deferred::resolve_chosen(declaration, is_chosen, facts, self.evaluator)?;
             log::conceal(declaration.certain_secrets());
         }
         Ok(())

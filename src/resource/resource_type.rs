@@ -57,6 +57,17 @@ pub trait ResourceType {
         Some(declaration.namevar("name"))
     }
 
+    /// Whether a parameter is used before the first resource's turn, so that a Deferred in it cannot
+    /// wait for its own.
+    fn needs_early(&self, _declaration: &Declaration, _parameter: &str) -> bool {
+        false
+    }
+
+    /// The type of which this resource removes or takes over whatever the catalog does not name.
+    fn sweeps(&self, _declaration: &Declaration) -> Option<String> {
+        None
+    }
+
     /// Whether logs and reports show the identity in place of the title.
     fn is_titled_by_identity(&self) -> bool {
         false

@@ -18,6 +18,8 @@ pub struct Type {
     pub differences: &'static [&'static str],
     pub refreshable: bool,
     pub identity: fn(&Declaration) -> Option<String>,
+    pub needs_early: fn(&Declaration, &str) -> bool,
+    pub sweeps: fn(&Declaration) -> Option<String>,
     pub titled_by_identity: bool,
     pub parse: Parse,
     pub instances: Option<Instances>,
@@ -42,6 +44,8 @@ impl Type {
             differences: &[],
             refreshable: false,
             identity: Self::BY_NAME,
+            needs_early: |_, _| false,
+            sweeps: |_| None,
             titled_by_identity: false,
             parse,
             instances: None,
@@ -50,6 +54,15 @@ impl Type {
             inseparable: &[],
         }
     }
+}
+
+/// Passes for a path, a command and any text. A resource that is parsed with it is never applied.
+const STAND_IN: &str = "/deferred";
+
+fn known_so_far(declaration: &Declaration) -> Declaration {
+    let mut known = declaration.clone();
+    known.parameters.retain(|(_, value)| !value.has_deferred());
+    known
 }
 
 impl ResourceType for Type {
@@ -65,9 +78,16 @@ impl ResourceType for Type {
         if !declaration.has_deferred() {
             return (self.parse)(declaration);
         }
-        let mut known_so_far = declaration.clone();
-        known_so_far.parameters.retain(|(_, value)| !value.has_deferred());
-        (self.parse)(&known_so_far)
+        // A type may not do without one of the missing values, as a file_line needs its line, and
+        // its relationships must not be lost for that.
+        let known = known_so_far(declaration);
+        let mut with_all = known.clone();
+        let mut parsed = (self.parse)(&known);
+        for &(name, _) in declaration.parameters.iter().filter(|(name, _)| !known.has(name)) {
+            with_all.set(name, STAND_IN.into());
+            parsed = parsed.or_else(|_| (self.parse)(&known.clone().with(name, STAND_IN)));
+        }
+        parsed.or_else(|_| (self.parse)(&with_all))
     }
 
     fn inseparable(&self) -> &'static [&'static str] {
@@ -91,7 +111,18 @@ impl ResourceType for Type {
     }
 
     fn identity(&self, declaration: &Declaration) -> Option<String> {
-        (self.identity)(declaration)
+        let identity = (self.identity)(declaration)?;
+        let is_undecided = declaration.has_deferred()
+            && (self.identity)(&known_so_far(declaration)).as_ref() != Some(&identity);
+        if is_undecided { None } else { Some(identity) }
+    }
+
+    fn needs_early(&self, declaration: &Declaration, parameter: &str) -> bool {
+        (self.needs_early)(declaration, parameter)
+    }
+
+    fn sweeps(&self, declaration: &Declaration) -> Option<String> {
+        (self.sweeps)(declaration)
     }
 
     fn is_titled_by_identity(&self) -> bool {

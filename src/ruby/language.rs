@@ -7,7 +7,7 @@ use super::request::Request;
 use super::session::{Session, required};
 use crate::base::error::{Doing, Error, ErrorKind, Result};
 use crate::catalog::{CompiledCatalog, Declaration};
-use crate::deferred::Evaluator;
+use crate::deferred::{Evaluated, Evaluator};
 use crate::value::Value;
 
 pub enum Manifest {
@@ -17,7 +17,7 @@ pub enum Manifest {
 }
 
 impl Evaluator for Session {
-    fn resolve(&self, declaration: &Declaration, name: &str, lack: Error) -> Result<Value> {
+    fn resolve(&self, declaration: &Declaration, name: &str, lack: Error) -> Result<Evaluated> {
         let key = (declaration.reference.clone(), name.to_owned());
         if let Some(result) = self.resolved.borrow().get(&key) {
             return result.clone();
@@ -33,16 +33,18 @@ impl Evaluator for Session {
 }
 
 impl Session {
-    fn resolve_afresh(&self, declaration: &Declaration, name: &str, lack: &Error) -> Result<Value> {
+    fn resolve_afresh(
+        &self,
+        declaration: &Declaration,
+        name: &str,
+        lack: &Error,
+    ) -> Result<Evaluated> {
         let value = declaration.get(name);
         self.find_functions(value, lack)?;
-        // What goes wrong may quote an argument.
-        let secrets = declaration.clone().with("arguments", secrets_in(value));
         let request = Request::ResolveDeferred { value: declaration.compiled(name) };
-        match self.ask::<Value>(&request, Some(&secrets)) {
-            Ok(result) => Ok(result.unwrap_or_default()),
-            Err(cause) => Err(cause.reworded(|message| secrets.redact(message))),
-        }
+        let answer: Value = required(self.ask(&request, Some(declaration)))?;
+        let part = |name| answer.get(name).clone();
+        Ok(Evaluated { result: part("result"), secrets: part("secrets") })
     }
 
     fn find_functions(&self, value: &Value, lack: &Error) -> Result<()> {
@@ -68,17 +70,6 @@ impl Session {
         }
         Ok(())
     }
-}
-
-/// One Sensitive around all that is Sensitive in a value, the arguments of calls included.
-fn secrets_in(value: &Value) -> Value {
-    let mut secrets = Vec::new();
-    visit(value, &mut |inner| {
-        if let Value::Sensitive(secret) = inner {
-            secrets.push((**secret).clone());
-        }
-    });
-    Value::Sensitive(Box::new(Value::Array(secrets)))
 }
 
 fn visit(value: &Value, see: &mut dyn FnMut(&Value)) {

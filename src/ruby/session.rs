@@ -15,9 +15,9 @@ use super::request::Request;
 use super::site::Site;
 use super::usage::Usage;
 use crate::base::error::{Doing, Error, ErrorKind, Result, error};
+use crate::deferred::Evaluated;
 use crate::log;
 use crate::resource::{Catalog, Declaration, FactSource};
-use crate::value::Value;
 
 /// Brings the site's code from the server.
 pub type PluginSync = Box<dyn FnOnce() -> Result<()>>;
@@ -42,7 +42,7 @@ pub(super) struct Session {
     /// And those whose changes a crash has taken with it.
     pub lost: RefCell<BTreeSet<Rc<str>>>,
     /// The results of Deferred values.
-    pub resolved: RefCell<HashMap<Parameter, Result<Value>>>,
+    pub resolved: RefCell<HashMap<Parameter, Result<Evaluated>>>,
     pub usage: RefCell<Usage>,
 }
 

@@ -22,6 +22,8 @@ pub(super) struct Sent<'a> {
     pub is_owned: bool,
     parameters: Value,
     sensitive: Vec<&'static str>,
+    /// The parameters that are to be hidden, though their type must not get a Sensitive for them.
+    concealed: Vec<&'static str>,
     /// The parameters that are left out until they are resolved.
     deferred: Vec<&'static str>,
 }
@@ -39,8 +41,10 @@ impl<'a> Sent<'a> {
             // Puppet marks a parameter only if it is Sensitive as a whole.
             let is_partly_sensitive =
                 compiled.contains(|it| rich::inside(it, "Sensitive").is_some());
-            if declaration.is_sensitive(name) && !is_partly_sensitive {
+            if declaration.was_wrapped(name) && !is_partly_sensitive {
                 sent.sensitive.push(name);
+            } else if declaration.is_made_from_secrets(name) {
+                sent.concealed.push(name);
             }
             parameters.push((name, compiled));
         }
@@ -61,6 +65,7 @@ impl<'a> Sent<'a> {
             is_owned: false,
             parameters: Value::Hash(Vec::new()),
             sensitive: Vec::new(),
+            concealed: Vec::new(),
             deferred: Vec::new(),
         }
     }

@@ -169,6 +169,24 @@ impl Value {
         self.contains(|value| matches!(value, Self::Deferred(_)))
     }
 
+    /// Adds what is inside each Sensitive, in the arguments of calls too. The type Sensitive, which
+    /// asks a function to make one, counts as well, and adds undef.
+    pub fn gather_secrets(&self, secrets: &mut Vec<Value>) {
+        match self {
+            Self::Sensitive(secret) => secrets.push((**secret).clone()),
+            Self::Symbol(name) if name == "Sensitive" => secrets.push(Self::Undef),
+            Self::Array(items) => items.iter().for_each(|item| item.gather_secrets(secrets)),
+            Self::Deferred(call) => call.arguments.iter().for_each(|it| it.gather_secrets(secrets)),
+            Self::Hash(entries) => {
+                for (key, value) in entries {
+                    key.gather_secrets(secrets);
+                    value.gather_secrets(secrets);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Removes every Sensitive wrapper, at any depth, but not from the arguments of a call still to
     /// be made.
     pub fn unwrap_sensitive(&mut self) {

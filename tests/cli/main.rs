@@ -8,6 +8,7 @@ mod commands;
 mod connections;
 mod cron;
 mod daemon;
+mod deferred;
 mod edits;
 mod engine;
 mod facts;

@@ -17,7 +17,15 @@ module Poppet
       resource = resource.copy_as_resource
       resource.parameters.transform_values! { |value| without_binary(value) }
       resource.catalog = catalog
-      Puppet::Type.type(is_component ? :component : data['type']).new(resource)
+      Puppet::Type.type(is_component ? :component : data['type']).new(resource).tap do |built|
+        conceal(built, data['concealed']) unless is_component
+      end
+    end
+
+    # For a resource that is built already. Some types hide more than the parameter itself.
+    # @rbs (Puppet::Type, Array[String]) -> void
+    def conceal(resource, names)
+      resource.send(:set_sensitive_parameters, names.map(&:to_sym)) unless names.empty?
     end
 
     # Puppet does not validate one of these. poppet sends the value at the resource's turn.

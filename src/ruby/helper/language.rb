@@ -17,12 +17,18 @@ module Poppet
       !loader.load(:function, request['name'].delete_prefix('::')).nil?
     end
 
-    # @rbs (Hash[String, untyped]) -> untyped
+    # The result, and the secrets that any function was given on the way to it.
+    # @rbs (Hash[String, untyped]) -> Hash[String, untyped]
     def resolve_deferred(request)
+      secrets = []
       value = Wire.decode(request['value'])
-      Puppet.override(global_scope: compiler.topscope) do
-        Wire.encode(Puppet::Pops::Evaluator::DeferredResolver.resolve(value, compiler))
-      end
+      result = Puppet.override(global_scope: compiler.topscope) { resolver(secrets).resolve(value) }
+      { 'result' => Wire.encode(result), 'secrets' => Wire.encode(secrets) }
+    rescue StandardError => e
+      texts = leaves(secrets).map(&:to_s).reject(&:empty?)
+      raise if texts.none? { |text| e.message.b.include?(text.b) }
+
+      raise Puppet::Error, without(texts, e.message)
     end
 
     # It raises if this host has no such environment.
@@ -46,6 +52,36 @@ module Poppet
     end
 
     private
+
+    # It adds what is inside each Sensitive that it hands to a function to `secrets`.
+    # @rbs (Array[untyped]) -> Puppet::Pops::Evaluator::DeferredResolver
+    def resolver(secrets)
+      note = ->(arguments) { secrets.concat(leaves(arguments).grep(sensitive).map(&:unwrap)) }
+      Puppet::Pops::Evaluator::DeferredResolver.new(compiler).tap do |resolver|
+        resolver.define_singleton_method(:map_arguments) { |given| super(given).tap(&note) }
+      end
+    end
+
+    # @rbs () -> Class
+    def sensitive
+      Puppet::Pops::Types::PSensitiveType::Sensitive
+    end
+
+    # @rbs (untyped) -> Array[untyped]
+    def leaves(value)
+      case value
+      when Array then value.flat_map { |item| leaves(item) }
+      when Hash then leaves(value.values)
+      else [value]
+      end
+    end
+
+    # @rbs (Array[String], String) -> String
+    def without(texts, message)
+      longest_first = texts.sort_by { |text| -text.bytesize }
+      bytes = longest_first.reduce(message.b) { |rest, text| rest.gsub(text.b, '[redacted]') }
+      bytes.force_encoding(message.encoding)
+    end
 
     # @rbs (Puppet::Node) -> Puppet::Resource::Catalog
     def catalog_of(node)

@@ -163,7 +163,7 @@ module Poppet
     # the resource is there with no parameters, or else as an empty container of its name.
     # @rbs (Hash[String, untyped]) -> Entry?
     def copy(data)
-      bare = data.merge('parameters' => {}, 'deferred' => [], 'sensitive' => [])
+      bare = data.merge('parameters' => {}, 'deferred' => [], 'sensitive' => [], 'concealed' => [])
       try_copy(data, stub: false) ||
         try_copy(bare, stub: true) ||
         try_copy(bare.merge('is_container' => true), stub: true)
@@ -210,6 +210,7 @@ module Poppet
       end
       resolved_to_undef = waiting.reject { |name, _| data['deferred'].include?(name.to_s) }
       resolved_to_undef.each_key { |name| resource.delete(name) }
+      Build.conceal(resource, (data['sensitive'] + data['concealed']) & changed.keys)
       data['sensitive'].each { |name| resource.property(name)&.sensitive = true }
       resource.validate_resource unless changed.empty? && resolved_to_undef.empty?
     end

@@ -21,6 +21,7 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter("port", "The server's port. Default: the setting serverport."),
     ],
+    needs_early: |_, _| true,
     ..Type::new("filebucket", |declaration| Ok(Box::new(Bucket::parse(declaration)?)))
 };
 

@@ -32,6 +32,8 @@ pub static TYPE: Type = Type {
          noaccess, daemon and sys are still spared. Ruby purges them all.",
         "Purging a type that cannot be listed fails. Ruby does nothing for some, such as file.",
     ],
+    needs_early: |_, _| true,
+    sweeps: |declaration| Some(declaration.namevar("name").to_lowercase()),
     ..Type::new("resources", parse)
 };
 

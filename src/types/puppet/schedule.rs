@@ -37,6 +37,7 @@ pub static TYPE: Type = Type {
         "A last check that is dated in the future does not hold a resource back.",
         "With repeat => 0 or an empty list of ranges it is never time, where Ruby ends the run.",
     ],
+    needs_early: |_, _| true,
     ..Type::new("schedule", parse)
 };
 

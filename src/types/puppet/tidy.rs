@@ -57,6 +57,8 @@ pub static TYPE: Type = Type {
          string.",
     ],
     identity: |_| None,
+    needs_early: |_, _| true,
+    sweeps: |_| Some("file".into()),
     ..Type::new("tidy", parse)
 };
 

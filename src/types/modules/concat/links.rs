@@ -33,7 +33,7 @@ impl CatalogIndex for Index {
             if fragment.type_name != FRAGMENT.name {
                 continue;
             }
-            if fragment.get("target").has_deferred() || fragment.get("tag").has_deferred() {
+            if is_undecided(fragment) {
                 index.undecided.push(id);
                 continue;
             }
@@ -43,6 +43,10 @@ impl CatalogIndex for Index {
         }
         index
     }
+}
+
+fn is_undecided(fragment: &Declaration) -> bool {
+    fragment.get("target").has_deferred() || fragment.get("tag").has_deferred()
 }
 
 fn links_of_file(file: &Declaration) -> Vec<Link> {
@@ -85,8 +89,9 @@ pub fn fragments(cx: &Context) -> Result<Vec<usize>> {
     Ok(ids)
 }
 
-/// Whether any file takes this fragment.
+/// Whether any file may take this fragment.
 pub fn has_file(cx: &Context) -> bool {
     let index = cx.host.indexes.get::<Index>(cx.catalog);
-    links_of_fragment(cx.declaration).iter().any(|link| index.answered.contains(link))
+    is_undecided(cx.declaration)
+        || links_of_fragment(cx.declaration).iter().any(|link| index.answered.contains(link))
 }

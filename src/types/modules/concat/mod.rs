@@ -86,6 +86,7 @@ pub static FILE: Type = Type {
     ],
     identity: |declaration| Some(declaration.namevar("path")),
     inseparable: &["concat_file", "concat_fragment"],
+    needs_early: |_, name| matches!(name, "name" | "path" | "ensure" | "tag"),
     ..Type::new("concat_file", parse_file)
 };
 

@@ -173,6 +173,7 @@ pub static TYPE: Type = Type {
          installed. Ruby also restores it on every run.",
     ],
     identity: parse::identity,
+    sweeps: |declaration| declaration.is_switched_on("recurse").then(|| "file".into()),
     ..Type::new("file", parse::parse)
 };
 

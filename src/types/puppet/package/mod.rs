@@ -170,6 +170,9 @@ pub static TYPE: Type = Type {
 /// Never the bare name, which another provider's package may have as its title.
 fn identity(declaration: &Declaration) -> Option<String> {
     let part = |name: &str| declaration.get(name).as_str().unwrap_or("default");
+    if declaration.get("provider").has_deferred() || declaration.get("command").has_deferred() {
+        return None;
+    }
     Some(format!(
         "{}, provider {}, command {}",
         declaration.namevar("name"),

@@ -129,6 +129,13 @@ pub static TYPE: Type = Type {
     instances: Some(|cx| {
         Ok(database::titled("user", cx.local_users()?.iter().map(|user| &user.name)))
     }),
+    needs_early: |declaration, name| {
+        declaration.is_switched_on("purge_ssh_keys")
+            && matches!(name, "name" | "ensure" | "home" | "purge_ssh_keys")
+    },
+    sweeps: |declaration| {
+        declaration.is_switched_on("purge_ssh_keys").then(|| "ssh_authorized_key".into())
+    },
     ..Type::new("user", parse)
 };
 

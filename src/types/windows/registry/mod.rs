@@ -41,6 +41,7 @@ pub static KEY: Type = Type {
     identity: |declaration| {
         Some(path::of_key(&path::key(&declaration.namevar("path")).ok()?).to_lowercase())
     },
+    sweeps: |declaration| declaration.is_switched_on("purge_values").then(|| VALUE.name.into()),
     ..Type::new("registry_key", parse)
 };
 
