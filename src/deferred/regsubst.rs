@@ -20,17 +20,23 @@ pub fn regsubst(given: &[Value]) -> Result<Value> {
         .filter_map(|(flag, option)| flags.contains(flag).then_some(option))
         .collect();
     let pattern = Pattern::new(&(options + source))?;
-    let each = |target: &Value| match target {
-        Value::Text(text) => {
-            substitute(text, &pattern, replacement, flags.contains('G')).map(Value::Text)
-        }
-        _ => fail!("it expects a string or an array of strings"),
+    let each = |target: &Value| {
+        let Value::Text(text) = bare(target) else {
+            fail!("it expects a string or an array of strings")
+        };
+        let result = Value::Text(substitute(text, &pattern, replacement, flags.contains('G'))?);
+        Ok(if target.has_sensitive() { Value::Sensitive(Box::new(result)) } else { result })
     };
-    if let Value::Array(items) = target {
+    if let Value::Array(items) = bare(target) {
         items.iter().map(each).collect::<Result<_>>().map(Value::Array)
     } else {
         each(target)
     }
+}
+
+/// As in OpenVox, the target may be Sensitive. A string then stays so, and an array does not.
+fn bare(target: &Value) -> &Value {
+    if let Value::Sensitive(inner) = target { inner } else { target }
 }
 
 fn substitute(

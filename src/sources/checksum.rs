@@ -59,6 +59,12 @@ impl Checksum {
         Some((*checksum, value))
     }
 
+    /// The digest that an ETag has the form of, if any.
+    pub fn of_etag(value: &str) -> Option<Self> {
+        let digests = [Algorithm::Sha256, Algorithm::Sha1, Algorithm::Md5].map(Self::Whole);
+        digests.into_iter().find(|checksum| checksum.validate(value).is_ok())
+    }
+
     /// The sum with this bare value.
     pub fn labelled(self, value: &str) -> Sum {
         Sum { checksum: self, text: ["{", self.name(), "}", value].concat() }

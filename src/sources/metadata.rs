@@ -51,6 +51,8 @@ pub enum Finding {
 pub struct Lookup<'a> {
     pub server: &'a dyn FileServer,
     pub checksum: Checksum,
+    /// Whether a web server's ETag counts as a digest. It then comes first, not `checksum`.
+    pub trusts_etag: bool,
     pub follow_links: bool,
     /// Whether a local link to nothing counts as a source.
     pub accepts_broken_links: bool,
@@ -90,6 +92,7 @@ impl<'a> Lookup<'a> {
         Self {
             server,
             checksum,
+            trusts_etag: false,
             follow_links: true,
             accepts_broken_links: false,
             source_permissions: "ignore",
@@ -180,8 +183,13 @@ impl<'a> Lookup<'a> {
         if !reply.is_success() {
             return Ok(Finding::Refused(reply.status));
         }
+        let sum = if self.trusts_etag {
+            etag_sum(&reply).or_else(|| web_sum(&reply, Checksum::Whole(Algorithm::Sha256)))
+        } else {
+            web_sum(&reply, self.checksum)
+        };
         Ok(Finding::Found(Box::new(Metadata {
-            sum: web_sum(&reply, self.checksum).map(|sum| sum.text),
+            sum: sum.map(|sum| sum.text),
             ..Metadata::bare(Source::Web(url.into()), Kind::File)
         })))
     }
@@ -203,6 +211,12 @@ impl Source {
             }
         }
     }
+}
+
+/// A weak ETag starts with `W/`, and so has no digest's form.
+fn etag_sum(reply: &WebReply) -> Option<Sum> {
+    let digest = reply.header("etag")?.replace('"', "").trim().to_ascii_lowercase();
+    Some(Checksum::of_etag(&digest)?.labelled(&digest))
 }
 
 /// The best that a web server's headers say.

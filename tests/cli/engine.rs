@@ -58,7 +58,7 @@ fn a_value_that_puppet_accepts_fails_at_most_its_own_resource() {
     for (type_name, parameters, words) in [
         ("File", json!({"ensure": true}), "ensure => true asks for a link"),
         ("File", json!({"ensure": "link", "target": 7}), "target => 7 asks for a link"),
-        ("File", json!({"checksum": "etag"}), "'etag' as the attribute 'checksum' of file"),
+        ("File", json!({"checksum": "sha3"}), "'sha3' as the attribute 'checksum' of file"),
         ("File", json!({"owner": {"a": "b"}}), "as the attribute 'owner' of file"),
         ("File", json!({"seltype": ["a", "b"]}), "as the attribute 'seltype' of file"),
         ("File", json!({"seltype": "a:b"}), "Refusing the value of seltype"),

@@ -18,6 +18,7 @@ mod input;
 mod kills;
 mod limits;
 mod modules;
+mod openvox;
 mod package;
 mod records;
 mod ruby;

@@ -8,12 +8,12 @@ use crate::support::{Background, Ran, Scratch, Value, eventually, json, resource
 const TOOLS: &str = "apk apt-cache apt-get apt-mark debconf-set-selections dnf dpkg dpkg-deb \
                      dpkg-query opkg pip pip2 pip3 rpm yum";
 
-struct Host(Scratch);
+pub struct Host(pub Scratch);
 
 impl Host {
     /// `arms` are those of a shell `case` on the whole command line. What they leave out succeeds
     /// and prints nothing.
-    fn new(arms: &str) -> Self {
+    pub fn new(arms: &str) -> Self {
         let scratch = Scratch::new();
         let record = r#"line="${0##*/} $*"; printf '%s\n' "$line" >>calls"#;
         scratch.program("tool", &format!("{record}\ncase $line in\n{arms}\nesac"));
@@ -24,7 +24,7 @@ impl Host {
     }
 
     /// dpkg's list is the file `db`, and `apt-get` puts `next` in its place.
-    fn debian(installed: &[&str], next: &[&str], arms: &str) -> Self {
+    pub fn debian(installed: &[&str], next: &[&str], arms: &str) -> Self {
         let host = Self::new(&format!("{arms}\ndpkg-query*) cat db;;\napt-get*) cp next db;;"));
         let row = |package: &&str| {
             format!("install ok installed\t{}\t\n", package.replace('=', "\tall\t"))
@@ -34,12 +34,12 @@ impl Host {
         host
     }
 
-    fn apply(&self, resources: &[Value], flags: &[&str]) -> Ran {
+    pub fn apply(&self, resources: &[Value], flags: &[&str]) -> Ran {
         self.0.write("calls", "");
         self.0.apply_with_stand_ins(resources, flags)
     }
 
-    fn calls(&self, start: &str) -> Vec<String> {
+    pub fn calls(&self, start: &str) -> Vec<String> {
         self.0
             .read("calls")
             .lines()
@@ -49,7 +49,7 @@ impl Host {
     }
 }
 
-fn package(provider: &str, name: &str, mut parameters: Value) -> Value {
+pub fn package(provider: &str, name: &str, mut parameters: Value) -> Value {
     parameters["provider"] = provider.into();
     resource("Package", name, parameters)
 }

@@ -115,7 +115,13 @@ impl File {
             Ensure::Present | Ensure::File => self.write(cx, seen, place, old),
             Ensure::Directory => {
                 self.clear(cx, place, old, true)?;
-                place.make_directory(if seen.access.mode.is_some() { 0o700 } else { 0o777 })?;
+                let mode = if seen.access.mode.is_some() { 0o700 } else { 0o777 };
+                // Another process may have made it meanwhile, which is as good.
+                if let Err(cause) = place.make_directory(mode)
+                    && !matches!(place.stat(), Ok(Some(stat)) if stat.kind == FileKind::Directory)
+                {
+                    return Err(cause.into());
+                }
                 self.finish(seen, place)
             }
             Ensure::Link => {

@@ -56,8 +56,9 @@ pub static TYPE: Type = Type {
         Attribute::parameter(
             "checksum",
             "How content is compared: sha256, sha224, sha384, sha512, sha1 or md5; sha256lite, \
-             sha1lite or md5lite, which read 512 bytes; mtime, ctime or none. Default: the \
-             setting digest_algorithm.",
+             sha1lite or md5lite, which read 512 bytes; mtime, ctime or none; or OpenVox's \
+             etag, which takes an HTTP source's strong ETag for its md5, sha1 or sha256 if it has \
+             that form, and is md5 for any other content. Default: the setting digest_algorithm.",
         ),
         Attribute::property(
             "checksum_value",
@@ -161,6 +162,8 @@ pub static TYPE: Type = Type {
          file on every run.",
         "With ensure => true, or another target that is no string, what is at the path stays. Ruby \
          deletes it, and then fails too.",
+        "checksum => etag works with checksum_value and with a source that is not HTTP. OpenVox \
+         refuses the content.",
         "Content counts as a checksum only if all of it is one.",
         "With links => follow, new content that replaces a link gets the mode of the file that it \
          led to, not 0777, and ensure => link still looks at the link itself.",

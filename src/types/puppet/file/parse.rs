@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::mode::Mode;
-use super::source::Sources;
+use super::source::{self, Sources};
 use super::{Ensure, File, selinux};
 use crate::base::error::{Error, Result, fail};
 use crate::resource::{Declaration, Resource};
@@ -28,6 +28,7 @@ pub(super) struct Options {
     pub modes: Box<[Mode]>,
     pub label: selinux::Wish,
     pub checksum: Option<Checksum>,
+    pub trusts_etag: bool,
     pub checksum_value: Option<Box<str>>,
     pub source_permissions: SourcePermissions,
     pub backup: Option<Box<Backup>>,
@@ -270,8 +271,8 @@ fn options(declaration: &Declaration) -> Result<Options> {
         groups,
         modes: modes(declaration)?,
         label: selinux::Wish::parse(declaration)?,
-        checksum: declaration
-            .leniently("checksum", |it, name| it.choice(name, &Checksum::NAMES))?,
+        checksum: source::parse_checksum(declaration)?,
+        trusts_etag: source::trusts_etag(declaration),
         checksum_value: match declaration.get("checksum_value") {
             Value::Bool(false) => None,
             _ => declaration.text("checksum_value")?.map(Box::from),

@@ -4,8 +4,9 @@
 //! is compared and what is copied are the same thing.
 
 use super::{Ensure, File};
+use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Result, fail};
-use crate::resource::Context;
+use crate::resource::{Context, Declaration};
 use crate::sources::{Checksum, Finding, Kind, Lookup, Metadata, Source};
 
 pub enum Sources {
@@ -19,6 +20,24 @@ pub enum Sources {
 /// A source as messages may show it.
 pub fn shown(cx: &Context, source: &Source) -> String {
     if cx.declaration.is_sensitive("source") { "[redacted]".into() } else { source.to_string() }
+}
+
+pub fn trusts_etag(declaration: &Declaration) -> bool {
+    matches!(declaration.get("checksum").items(), [only] if only.as_str() == Some("etag"))
+}
+
+pub fn parse_checksum(declaration: &Declaration) -> Result<Option<Checksum>> {
+    if !trusts_etag(declaration) {
+        return declaration.leniently("checksum", |it, name| it.choice(name, &Checksum::NAMES));
+    }
+    // For content that has no ETag, or whose sum the manifest gives.
+    match declaration.get("checksum_value").as_str() {
+        None => Ok(Some(Checksum::Whole(Algorithm::Md5))),
+        Some(value) => match Checksum::of_etag(value) {
+            None => fail!("Checksum value '{value}' is not a valid checksum type etag"),
+            found => Ok(found),
+        },
+    }
 }
 
 impl From<Kind> for Ensure {
@@ -41,6 +60,7 @@ impl File {
         Lookup {
             server: cx.host.files,
             checksum: self.checksum(cx),
+            trusts_etag: self.options.trusts_etag,
             follow_links: self.options.follow,
             // A link to nothing is copied as part of a tree, but is no source by itself.
             accepts_broken_links: !self.is_declared(),

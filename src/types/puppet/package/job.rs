@@ -79,11 +79,20 @@ impl<'a> Job<'a> {
         command: Command,
         attempt: &dyn Fn(&Command) -> Result<Output>,
     ) -> Result<String> {
+        let command = self.in_environment(command);
         let command = command.combined().must_finish().sensitive(self.spec.sensitive);
         let output = PACKAGE_LOCK.run(self.cx, &command, attempt);
         self.cx.host.caches.host_may_have_changed();
         let output = output?;
         if output.succeeded() { Ok(output.text()) } else { Err(command.failure(&output)) }
+    }
+
+    /// With the resource's `environment`. Lists that other resources share are made without it.
+    pub fn in_environment(&self, mut command: Command) -> Command {
+        for (name, value) in &self.spec.environment {
+            command = command.env(name, value);
+        }
+        command
     }
 
     pub fn failure(&self, command: Command, output: &Output) -> Error {

@@ -63,6 +63,11 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter("uninstall_options", "The same for removing, with rpm, apk and pip."),
         Attribute::parameter(
+            "environment",
+            "As in OpenVox: NAME=value, or an array of them, for the commands that change the \
+             package. Those that only look do not get it.",
+        ),
+        Attribute::parameter(
             "responsefile",
             "For apt: answers to give debconf-set-selections before each change.",
         ),
@@ -129,8 +134,8 @@ pub static TYPE: Type = Type {
         ),
         (
             "pip",
-            "Python packages, by pip. With source, a version is a revision of that repository. It \
-             takes no purged.",
+            "Python packages, by pip. With source, a version is a revision of that repository, \
+             and is met if it is the full name of the installed commit. It takes no purged.",
         ),
         ("pip2", "As pip, by pip2."),
         ("pip3", "As pip, by pip3."),
@@ -153,6 +158,7 @@ pub static TYPE: Type = Type {
         "An attribute that the provider has no use for draws a warning. Ruby drops it with a \
          debug message.",
         "An option with a space in it reaches the tool as it is. Ruby adds quotation marks to it.",
+        "environment works with every provider. OpenVox drops it with opkg.",
         "reinstall_on_refresh works with every provider. In Ruby it does nothing with any of \
          these.",
         "pip sees packages that came from a file or a URL, takes '-', '_' and '.' in names as the \

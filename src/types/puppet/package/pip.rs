@@ -101,7 +101,20 @@ impl Tool for Pip {
     }
 
     fn find(&self, job: &Job) -> Result<Option<Found>> {
-        Ok(self.database(job)?.find(&normalized(&job.spec.name)))
+        let name = normalized(&job.spec.name);
+        let found = self.database(job)?.find(&name);
+        // With a source, a version may be a commit, which only `freeze` tells.
+        if let (Some(found), Some(_), Ensure::Version(wanted)) =
+            (&found, &job.spec.source, &job.spec.ensure)
+            && found.version() != wanted
+        {
+            let freeze = self.command(job.spec, &["freeze", "--all"])?;
+            let at_commit = job.listing(freeze, parse_commits)?.find(&name);
+            if at_commit.as_ref().is_some_and(|it| it.version() == wanted) {
+                return Ok(at_commit);
+            }
+        }
+        Ok(found)
     }
 
     fn meets(&self, _: &Spec, found: &Found, wanted: &str) -> bool {
@@ -165,6 +178,16 @@ fn parse(text: &str) -> Database {
             key: normalized(name),
             ..Entry::installed(name, version.trim_start_matches('='))
         })
+    };
+    Database::new(text.lines().filter_map(entry).collect())
+}
+
+/// From lines of `NAME @ URL@COMMIT`, which may end in a fragment.
+fn parse_commits(text: &str) -> Database {
+    let entry = |line: &str| {
+        let (name, url) = line.split_once(" @ ")?;
+        let (_, commit) = url.split('#').next()?.rsplit_once('@')?;
+        Some(Entry { key: normalized(name), ..Entry::installed(name, commit) })
     };
     Database::new(text.lines().filter_map(entry).collect())
 }

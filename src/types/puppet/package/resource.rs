@@ -119,7 +119,20 @@ impl Package {
         }
     }
 
+    fn warn_of_environment(&self, job: &Job) {
+        let variables = &self.spec.environment;
+        for (at, (name, value)) in variables.iter().enumerate() {
+            if variables[..at].iter().any(|(earlier, _)| earlier == name) {
+                job.warn(format_args!("Overriding environment setting '{name}'"));
+            }
+            if value.is_empty() {
+                job.warn(format_args!("Empty environment setting '{name}'"));
+            }
+        }
+    }
+
     fn change(&self, job: &Job, found: &Found) -> Result<()> {
+        self.warn_of_environment(job);
         if self.spec.ensure.is_removal() {
             self.remove(job, found)
         } else {

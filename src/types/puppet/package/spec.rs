@@ -3,6 +3,7 @@
 //! It is read without knowing the provider, which may be chosen only at the resource's turn.
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::secrets::REDACTED;
 use crate::resource::Declaration;
 use crate::value::Value;
 
@@ -38,6 +39,8 @@ pub struct Spec {
     pub command: Option<String>,
     pub install_options: Vec<String>,
     pub uninstall_options: Vec<String>,
+    /// Names and values, for the commands that change the package.
+    pub environment: Vec<(String, String)>,
     pub replaces_config_files: bool,
     pub allows_cdrom: bool,
     pub allows_virtual: Option<bool>,
@@ -79,6 +82,25 @@ impl Mark {
     }
 }
 
+fn environment(declaration: &Declaration) -> Result<Vec<(String, String)>> {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let mut variables = Vec::new();
+    for setting in declaration.get("environment").items() {
+        match setting.as_str().and_then(|text| text.split_once('=')) {
+            Some((name, value)) if is_name(name) => variables.push((name.into(), value.into())),
+            _ => {
+                let is_secret = declaration.is_sensitive("environment");
+                let shown = if is_secret { REDACTED } else { &setting.to_string() };
+                let fault = format_args!("Invalid environment setting '{shown}'");
+                return Err(declaration.invalid("environment", fault));
+            }
+        }
+    }
+    Ok(variables)
+}
+
 impl Spec {
     pub fn parse(declaration: &Declaration) -> Result<Self> {
         let declaration = &*declaration.unless_false(&[
@@ -115,6 +137,7 @@ impl Spec {
             command: declaration.text("command")?.filter(|command| command != "default"),
             install_options: declaration.leniently("install_options", options)?,
             uninstall_options: declaration.leniently("uninstall_options", options)?,
+            environment: environment(declaration)?,
             replaces_config_files: declaration
                 .choice("configfiles", &[("keep", false), ("replace", true)])?
                 == Some(true),

@@ -171,7 +171,7 @@ impl Tool for Yum {
         let spec = job.spec;
         if spec.allows_virtual == Some(false) && spec.source.is_none() {
             // This fails for a name that is only provided.
-            job.ask(self.command(job, "list", &spec.name)?)?;
+            job.ask(job.in_environment(self.command(job, "list", &spec.name)?))?;
         }
         let (action, target) = match &spec.ensure {
             Ensure::Version(wanted) => self.plan_version(job, found, wanted)?,
