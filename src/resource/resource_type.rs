@@ -57,8 +57,8 @@ pub trait ResourceType {
         Some(declaration.namevar("name"))
     }
 
-    /// Whether a parameter is used before the first resource's turn, so that a Deferred in it cannot
-    /// wait for its own.
+    /// Whether a parameter is used before the first resource's turn, so that a Deferred in it
+    /// cannot wait for its own.
     fn needs_early(&self, _declaration: &Declaration, _parameter: &str) -> bool {
         false
     }

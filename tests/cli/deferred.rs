@@ -126,7 +126,8 @@ fn names_and_metaparameters_wait_for_their_turn() {
     let scratch = Scratch::new();
     let read = |name: &str| call("file", json!([scratch.path(name)]));
     let script = "printf $PWD/made >path; printf 0640 >mode; printf true >yes; printf one >one
-        printf two >two; printf warning >level; printf 'touch ran' >command; id -un | tr -d '\n' >me";
+        printf two >two; printf warning >level; printf 'touch ran' >command
+        id -un | tr -d '\n' >me";
     let file =
         json!({"path": read("path"), "mode": read("mode"), "owner": read("me"), "content": ""});
     let resources = [

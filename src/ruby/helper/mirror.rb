@@ -210,9 +210,15 @@ module Poppet
       end
       resolved_to_undef = waiting.reject { |name, _| data['deferred'].include?(name.to_s) }
       resolved_to_undef.each_key { |name| resource.delete(name) }
-      Build.conceal(resource, (data['sensitive'] + data['concealed']) & changed.keys)
-      data['sensitive'].each { |name| resource.property(name)&.sensitive = true }
+      mark_secrets(resource, data, changed.keys)
       resource.validate_resource unless changed.empty? && resolved_to_undef.empty?
+    end
+
+    # Puppet warns of a parameter that it cannot hide, so it is told only of those that are new.
+    # @rbs (Puppet::Type, Hash[String, untyped], Array[String]) -> void
+    def mark_secrets(resource, data, changed)
+      Build.conceal(resource, (data['sensitive'] + data['concealed']) & changed)
+      data['sensitive'].each { |name| resource.property(name)&.sensitive = true }
     end
   end
 end
