@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::config::Config;
 use crate::base::error::{ErrorKind, Result, fail};
 use crate::base::text::{self, MIB};
 use crate::process::Command;
@@ -15,6 +16,8 @@ const FILE_LIMIT: u64 = 16 * MIB;
 /// The parser holds a few hundred bytes for each, so they are counted first.
 const YAML_VALUE_LIMIT: usize = 500_000;
 const MOST_WARNINGS: u32 = 10;
+/// Set for an executable fact, so that one that runs `facter` is not run again by it.
+const GUARD: &str = "INSIDE_FACTER";
 
 type Named = Vec<(String, Value)>;
 
@@ -30,35 +33,57 @@ fn local_directories() -> Vec<PathBuf> {
         .collect()
 }
 
-/// A later one overrides an earlier one.
-pub fn facts(settings: &Settings, of_environment: &[PathBuf]) -> Named {
-    let mut facts = Vec::new();
-    for path in of_environment
-        .iter()
-        .cloned()
-        .chain(local_directories())
-        .flat_map(|directory| files_in(&directory))
-    {
+#[derive(Default)]
+pub struct External {
+    /// A later one overrides an earlier one.
+    pub facts: Named,
+    pub has_failures: bool,
+}
+
+/// Whether an external fact started this process, under poppet or under Facter.
+pub fn is_inside_facter() -> bool {
+    std::env::var_os(GUARD).is_some()
+}
+
+pub fn gather(settings: &Settings, config: &Config, of_environment: &[PathBuf]) -> External {
+    let mut external = External::default();
+    if config.no_external_facts {
+        return external;
+    } else if is_inside_facter() {
+        log::warning(format_args!(
+            "External facts are left out, since {GUARD} says that one of them started this command"
+        ));
+        return external;
+    }
+    let mut directories = of_environment.to_vec();
+    if config.external_directories.is_empty() {
+        directories.extend(local_directories());
+    }
+    directories.extend(config.external_directories.iter().rev().cloned());
+    for path in directories.iter().flat_map(|directory| files_in(directory)) {
+        if config.blocklist.blocks_file(&path.file_name().unwrap_or_default().to_string_lossy()) {
+            continue;
+        }
         match read(settings, &path) {
-            Ok(found) => facts.extend(found),
+            Ok(found) => external.facts.extend(found),
             Err(cause) if cause.kind() == ErrorKind::Stopped => break,
             Err(cause) => {
+                external.has_failures = true;
                 log::warning(format_args!("The facts in {} are left out: {cause}", path.display()))
             }
         }
     }
-    for (name, value) in std::env::vars_os() {
-        let name = name.to_string_lossy().to_lowercase();
-        facts.extend(
-            name.strip_prefix("facter_")
-                .map(|name| (name.to_owned(), value.to_string_lossy().as_ref().into())),
-        );
+    // Facter reads the variables with its Ruby facts.
+    for (name, value) in std::env::vars_os().filter(|_| !config.no_custom_facts) {
+        if let Some(rest) = name.to_string_lossy().to_lowercase().strip_prefix("facter_") {
+            external.facts.push((rest.to_owned(), value.to_string_lossy().as_ref().into()));
+        }
     }
-    facts
-        .into_iter()
-        .map(|(name, value)| (name.to_lowercase(), value))
-        .filter(|(name, value)| !name.is_empty() && !value.is_undef())
-        .collect()
+    external.facts.retain_mut(|(name, value)| {
+        *name = name.to_lowercase();
+        !name.is_empty() && !value.is_undef() && !config.blocklist.blocks(name)
+    });
+    external
 }
 
 fn files_in(directory: &Path) -> Vec<PathBuf> {
@@ -113,7 +138,7 @@ fn read(settings: &Settings, path: &Path) -> Result<Named> {
 }
 
 fn run(settings: &Settings, command: Command, path: &Path) -> Result<Named> {
-    let mut command = command.timeout(settings.external_fact_timeout.nonzero());
+    let mut command = command.env(GUARD, "true").timeout(settings.external_fact_timeout.nonzero());
     if let Some(home) = std::env::var_os("HOME") {
         command = command.env("HOME", home);
     }

@@ -3,9 +3,15 @@
 //! Gathering never fails: a fact that cannot be found is left out, as Facter leaves it out. Linux's
 //! core facts are read through a `Root`, so that tests can give them another system's files.
 
+mod augeas;
+mod blocklist;
 mod cloud;
+mod config;
+mod dotted;
 mod external;
 mod hardware;
+mod hocon;
+mod installation;
 mod legacy;
 mod network;
 mod os;
@@ -19,7 +25,11 @@ mod windows;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 
+pub use blocklist::{Blocklist, GROUPS};
+pub use config::{Caller, Config};
+pub use external::is_inside_facter;
 use root::Root;
 use stand_ins::StandIn;
 
@@ -28,40 +38,55 @@ use crate::sys::host::{self, Names};
 use crate::sys::{interfaces, machine};
 use crate::value::Value;
 
-const FACTER_VERSION: &str = "4.10.0";
+pub const FACTER_VERSION: &str = "4.10.0";
+const CLOUD_FACTS: [&str; 5] = ["az_metadata", "cloud", "ec2_metadata", "ec2_userdata", "gce"];
 
 /// Top-level facts by name. Undef is the same as missing.
 type Facts = Vec<(&'static str, Value)>;
 
 /// What the node's environment adds to its facts.
 pub struct Scope {
+    pub config: Rc<Config>,
     /// Where the environment's external facts are.
     pub external_directories: Vec<PathBuf>,
     pub stand_ins: Vec<StandIn>,
     /// If not, the cheap facts of the common modules are given all the same.
     pub knows_environment: bool,
+    /// Whether `implementation` is `poppet` even beside a Ruby agent.
+    pub keeps_own_name: bool,
 }
 
 impl Scope {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, config: Rc<Config>) -> Self {
+        let synced = (config.caller != Caller::Facter).then(|| settings.pluginfactdest.clone());
         Self {
-            external_directories: vec![settings.pluginfactdest.clone()],
+            external_directories: synced.into_iter().collect(),
             stand_ins: Vec::new(),
-            knows_environment: false,
+            knows_environment: config.caller != Caller::Agent,
+            keeps_own_name: false,
+            config,
         }
     }
 }
 
 /// All the facts that poppet finds by itself, as hashes, from the weakest to the strongest.
 pub struct Layers {
+    config: Rc<Config>,
+    implementation: Value,
     legacy: Value,
     core: Value,
     pub stand_ins: Value,
     pub external: Value,
+    /// Whether a file of external facts was left out.
+    pub has_failures: bool,
 }
 
 /// The facts about the machine itself.
 pub fn core() -> Value {
+    machine(&Blocklist::default())
+}
+
+fn machine(blocklist: &Blocklist) -> Value {
     let (root, uname) = (Root::at("/"), host::uname());
     if let Some(machine) = machine::describe() {
         return Value::compact(windows::facts(&machine, &uname, &Names::find()));
@@ -77,35 +102,46 @@ pub fn core() -> Value {
         ("dmi", dmi),
         ("networking", network::networking(&root, &Names::find(), &interfaces::bindings())),
     ]);
-    facts.extend(storage::facts(&root, &mounts));
+    facts.extend(storage::facts(&root, &mounts, !blocklist.blocks("mountpoints")));
     facts.extend(system::facts(&root, &uname));
     Value::compact(facts)
 }
 
 impl Layers {
     pub fn gather(settings: &Settings, scope: &Scope) -> Self {
-        let machine = core();
-        let mut modules = stand_ins::facts(settings, &machine, &scope.stand_ins);
+        let (config, blocklist) = (&scope.config, &scope.config.blocklist);
+        let mut more = installation::facts(settings, !blocklist.blocks("augeas.version"));
+        more.push(("facterversion", FACTER_VERSION.into()));
+        if config.caller == Caller::Facter {
+            // It is Puppet that adds to PATH.
+            more.push(("path", std::env::var("PATH").ok().into()));
+        } else {
+            more.push(("puppetversion", PUPPET_VERSION.into()));
+        }
+        if settings.cloud_facts && !CLOUD_FACTS.iter().all(|name| blocklist.blocks(name)) {
+            more.extend(cloud::facts(settings));
+        }
+        let whole = overlay([&machine(blocklist), &Value::compact(more)]);
+        let core = blocklist.prune(whole.clone());
+
+        let mut modules = stand_ins::facts(settings, &core, &scope.stand_ins);
         if !scope.knows_environment {
             // An empty fact says only that its module is there, which is not known.
             modules.retain(|(_, value)| value.as_str() != Some(""));
-            modules.splice(0..0, stand_ins::without_environment(settings, &machine));
+            modules.splice(0..0, stand_ins::without_environment(settings, &core));
         }
-        let mut more = vec![
-            ("facterversion", FACTER_VERSION.into()),
-            ("puppetversion", PUPPET_VERSION.into()),
-        ];
-        if settings.cloud_facts {
-            more.extend(cloud::facts(settings));
-        }
+        modules.retain(|(name, _)| !blocklist.blocks(name));
+        let external = external::gather(settings, config, &scope.external_directories);
+        let of_ruby_agent =
+            if scope.keeps_own_name { None } else { installation::implementation() };
         Self {
-            legacy: Value::compact(legacy::derive(&machine)),
-            core: overlay([&machine, &Value::compact(more)]),
+            config: config.clone(),
+            implementation: of_ruby_agent.unwrap_or_else(|| "poppet".into()),
+            legacy: blocklist.legacy(&whole, &core, legacy_of),
+            core,
             stand_ins: overlay([&Value::compact(modules)]),
-            external: overlay([&Value::hash(external::facts(
-                settings,
-                &scope.external_directories,
-            ))]),
+            external: overlay([&Value::hash(external.facts)]),
+            has_failures: external.has_failures,
         }
     }
 
@@ -116,20 +152,55 @@ impl Layers {
 
     /// All that the node sends. `from_ruby` has been weighed against the other layers already.
     pub fn merge(self, settings: &Settings, from_ruby: &Value) -> Value {
-        let legacy = if settings.include_legacy_facts { &self.legacy } else { &Value::Undef };
-        let own = Value::hash([
+        let is_hidden = self.config.show_legacy == Some(false)
+            && !settings.is_given_as_flag("include_legacy_facts");
+        let has_legacy = settings.include_legacy_facts && !is_hidden;
+        let legacy = if has_legacy { &self.legacy } else { &Value::Undef };
+        let (weak, strong) = self.about_the_agent(settings);
+        let mut sites = overlay([&self.stand_ins, &self.external, from_ruby]);
+        if self.config.caller == Caller::Agent {
+            blank_undefs(&mut sites);
+        }
+        let all = overlay([legacy, &self.core, &weak, &sites, &strong]);
+        if self.config.splits_dots { dotted::nest(all) } else { all }
+    }
+
+    /// Those that the site's facts override, and those that they do not.
+    fn about_the_agent(&self, settings: &Settings) -> (Value, Value) {
+        let is_given = settings.is_given("environment") && self.config.caller != Caller::Facter;
+        let mut strong = vec![(
+            "agent_specified_environment",
+            is_given.then_some(&settings.environment.0).into(),
+        )];
+        if self.config.caller != Caller::Agent {
+            return (Value::Undef, Value::hash(strong));
+        }
+        strong.extend([
             ("clientcert", (&settings.certname.0).into()),
             ("clientversion", PUPPET_VERSION.into()),
             ("clientnoop", settings.noop.into()),
-            ("implementation", "poppet".into()),
             ("poppet_version", env!("CARGO_PKG_VERSION").into()),
-            (
-                "agent_specified_environment",
-                settings.is_given("environment").then_some(&settings.environment.0).into(),
-            ),
         ]);
-        overlay([legacy, &self.core, &self.stand_ins, &self.external, from_ruby, &own])
+        (Value::hash([("implementation", self.implementation.clone())]), Value::hash(strong))
     }
+}
+
+/// Inside a fact, the Ruby agent sends an empty string for nil.
+fn blank_undefs(value: &mut Value) {
+    match value {
+        Value::Undef => *value = "".into(),
+        Value::Array(items) => items.iter_mut().for_each(blank_undefs),
+        Value::Hash(entries) => entries.iter_mut().for_each(|(_, inner)| blank_undefs(inner)),
+        _ => {}
+    }
+}
+
+fn legacy_of(core: &Value) -> Value {
+    let mut facts = legacy::derive(core);
+    for (name, path) in installation::LEGACY_NAMES {
+        facts.push((name.to_owned(), core.dig(path).clone()));
+    }
+    Value::compact(facts)
 }
 
 /// One hash, by name, in which a later entry overrides an earlier one.

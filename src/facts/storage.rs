@@ -44,7 +44,8 @@ pub fn mounts(root: &Root) -> Vec<Mount> {
     root.read("/proc/self/mounts").unwrap_or_default().lines().filter_map(parse).collect()
 }
 
-pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
+/// Sites block `mountpoints` so that no mount is asked for its size.
+pub fn facts(root: &Root, mounts: &[Mount], wants_mountpoints: bool) -> Facts {
     let filesystems = root.read("/proc/filesystems").map(|text| {
         let mut names: Vec<_> = text
             .lines()
@@ -69,7 +70,7 @@ pub fn facts(root: &Root, mounts: &[Mount]) -> Facts {
         ("filesystems", filesystems.into()),
         ("disks", known(disks)),
         ("partitions", if blocks.is_empty() { Value::Undef } else { Value::hash(partitions) }),
-        ("mountpoints", mountpoints(root, mounts)),
+        ("mountpoints", if wants_mountpoints { mountpoints(root, mounts) } else { Value::Undef }),
     ]
 }
 
@@ -216,7 +217,7 @@ mod tests {
     #[test]
     fn disks_partitions_and_mounts_are_found() {
         let root = Root::fixture("server");
-        let facts = Value::hash(facts(&root, &mounts(&root)));
+        let facts = Value::hash(facts(&root, &mounts(&root), true));
         assert_eq!(
             facts.dig("disks.sda").to_string(),
             "{'size' => '1.00 GiB', 'size_bytes' => 1073741824, 'model' => 'Test Disk', 'type' => \

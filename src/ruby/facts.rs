@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use super::helper::{Helper, LogEntry, Step};
 use super::request::Request;
 use super::site::Site;
-use crate::base::error::{ErrorKind, Result};
+use crate::base::error::{ErrorKind, Result, fail};
 use crate::catalog::rich;
 use crate::facts::Layers;
 use crate::log::{self, Level};
 use crate::value::Value;
+
+/// `helper/facts.rb` sets this, so that a Ruby fact that runs `facter` is not run again by it.
+const GUARD: &str = "POPPET_INSIDE_RUBY_FACTS";
 
 /// A Ruby that is ready to gather facts.
 pub struct Facter<'a> {
@@ -28,6 +31,9 @@ pub struct Resolved {
 impl<'a> Facter<'a> {
     /// The error says why there is no Ruby, in words that can follow "since".
     pub fn start(site: &'a Site) -> Result<Self> {
+        if std::env::var_os(GUARD).is_some() {
+            fail!("one of them started this command");
+        }
         Ok(Self { site, helper: Helper::start(site)? })
     }
 

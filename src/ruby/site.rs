@@ -8,9 +8,11 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::helper::Step;
+use crate::facts::{Caller, Config};
 use crate::log::{self, Level};
 use crate::settings::{Address, Interpreter, Settings};
 use crate::sys;
+use crate::value::Value;
 
 /// poppet's defaults for these depend on the host, so Ruby is told what they came to.
 const RESOLVED_SETTINGS: [&str; 7] =
@@ -29,6 +31,7 @@ pub enum Role {
 #[derive(Clone)]
 pub struct Site {
     pub settings: Rc<Settings>,
+    pub facter: Rc<Config>,
     pub role: Role,
     pub environment: String,
     /// For a Ruby type that fetches `puppet:` sources itself.
@@ -45,6 +48,7 @@ pub(super) struct Setup {
     libdir: PathBuf,
     module_libraries: Vec<PathBuf>,
     fact_directories: Vec<PathBuf>,
+    facter: Value,
     skipped_facts: Vec<Step>,
     run_mode: Role,
     settings: BTreeMap<&'static str, String>,
@@ -63,6 +67,7 @@ impl Site {
     pub fn new(settings: &Settings, role: Role) -> Self {
         Self {
             settings: Rc::new(settings.clone()),
+            facter: Rc::new(Config::for_agent()),
             role,
             environment: settings.environment.0.clone(),
             server: None,
@@ -96,8 +101,11 @@ impl Site {
     /// Where Ruby facts are that did not come from the server.
     pub fn own_fact_directories(&self) -> Vec<PathBuf> {
         let settings = &self.settings;
-        let mut directories: Vec<PathBuf> = std::env::split_paths(&settings.factpath).collect();
-        directories.extend(std::env::var_os("FACTERLIB").iter().flat_map(std::env::split_paths));
+        let mut directories = self.facter.ruby_directories();
+        if self.facter.caller == Caller::Facter {
+            return directories;
+        }
+        directories.splice(0..0, std::env::split_paths(&settings.factpath));
         directories.extend(self.modules.iter().map(|module| module.join("lib").join("facter")));
         let synced = [self.synced_fact_directory(), settings.libdir.join("facter")];
         directories.retain(|directory| directory.is_absolute() && !synced.contains(directory));
@@ -105,8 +113,10 @@ impl Site {
     }
 
     pub(super) fn setup(&self) -> Setup {
-        let mut fact_directories = vec![self.synced_fact_directory()];
-        fact_directories.extend(self.own_fact_directories());
+        let mut fact_directories = self.own_fact_directories();
+        if self.facter.caller != Caller::Facter {
+            fact_directories.insert(0, self.synced_fact_directory());
+        }
         let server = self.server.clone();
         Setup {
             libdir: self.settings.plugindest.clone(),
@@ -114,6 +124,7 @@ impl Site {
             run_mode: self.role,
             settings: self.puppet_settings(&fact_directories),
             fact_directories,
+            facter: self.facter.for_ruby(),
             skipped_facts: self.skipped_facts.borrow().clone(),
             // Notices at the least, since the log may be quiet only for a while.
             log_level: log::level().min(Level::Notice).name(),

@@ -155,7 +155,8 @@ impl Fetcher<'_, '_> {
             self.list_ruby_facts(&mut record)?;
         }
         let files = record.files.as_deref().filter(|_| environment_exists);
-        let gathered = self.gather_facts(FactFiles::new(&site, files), &mut has_plugins)?;
+        let gathered =
+            self.gather_facts(FactFiles::new(&site, files, &record), &mut has_plugins)?;
 
         let answer = self.ask_for_catalog(&gathered.facts);
         if self.keeps_state && environment_exists {

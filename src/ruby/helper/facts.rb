@@ -28,6 +28,7 @@ module Poppet
       @steps = []
       Facts.forward_logs(channel)
       Facter.load_external(false)
+      configure(setup['facter'])
       Facter.search(*setup['fact_directories'])
       hook_lookups
       hook_steps
@@ -49,19 +50,14 @@ module Poppet
       Facter.define_singleton_method(:core_value) { |name| facts.built_in(name.to_s) }
       offer(request['stand_ins'], 0, :custom)
       offer(request['external'], EXTERNAL_WEIGHT, :external)
-      loader.load_all
-      values = {}
-      # A fact may add others while it is resolved.
-      until (names = defined.keys.map(&:to_s) - values.keys).empty?
-        names.each { |name| values[name] = Facter.value(name) }
-      end
-      Wire.encode(sanitize(values.compact))
+      Wire.encode(sanitize(resolve_all.compact))
     end
 
     # The block asks Facter itself.
     # @rbs (String) { () -> Facter::ResolvedFact? } -> Facter::ResolvedFact?
     def find(query)
-      return Facter::ResolvedFact.new(query, Puppet.version) if query == 'puppetversion'
+      return if @blocked.match?(query) && !@known.key?(query[/[^.]*/])
+      return Facter::ResolvedFact.new(query, Puppet.version) if puppet_version?(query)
 
       is_whole_name = @known.key?(query) || defined.key?(query.to_sym)
       name, *keys = is_whole_name ? [query] : query.split('.')
@@ -111,6 +107,37 @@ module Poppet
 
     private
 
+    # Facter has read facter.conf, but poppet may have been given another file, and caches nothing.
+    # @rbs (Hash[String, untyped]) -> void
+    def configure(options)
+      @has_puppet = options['with_puppet']
+      @blocked = Regexp.union(options['blocked'].map { |name| /^#{name}\.|^#{name}$/ })
+      Facter::Options[:blocked_facts].replace(options['blocked'])
+      Facter::Options.store(block_list: options['blocks_legacy'] ? ['legacy'] : [], cache: false,
+                            custom_dir: [], config_file_custom_dir: [])
+      directories = @setup['fact_directories']
+      loader.define_singleton_method(:search_path) { directories } unless @has_puppet
+    end
+
+    # @rbs (String) -> bool
+    def puppet_version?(query)
+      @has_puppet && query == 'puppetversion'
+    end
+
+    # @rbs () -> Hash[String, untyped]
+    def resolve_all
+      ENV['POPPET_INSIDE_RUBY_FACTS'] = 'true'
+      loader.load_all
+      values = {}
+      # A fact may add others while it is resolved.
+      until (names = defined.keys.map(&:to_s) - values.keys).empty?
+        names.each { |name| values[name] = (Facter.value(name) unless @blocked.match?(name)) }
+      end
+      values
+    ensure
+      ENV.delete('POPPET_INSIDE_RUBY_FACTS')
+    end
+
     # @rbs (Array[Hash[String, String?]]) -> Array[Hash[String, String?]]
     def expanded(steps)
       steps.map { |step| step.merge('file' => File.expand_path(step['file'])) }
@@ -158,13 +185,13 @@ module Poppet
       end
     end
 
-    # What the Ruby agent sends for a value.
+    # What the Ruby agent sends for a value, but for nil, which the facter command shows as it is.
     # @rbs (untyped) -> untyped
     def sanitize(value)
       case value
       when Hash then value.to_h { |key, inner| [sanitize(key).to_s, sanitize(inner)] }
       when Array then value.map { |item| sanitize(item) }
-      when Integer, Float, true, false then value
+      when Integer, Float, true, false, nil then value
       else Wire.text(value)
       end
     end

@@ -52,7 +52,9 @@ pub(super) fn compare(
         .doing(|| "Could not get the Ruby agent's facts")?;
     // A costly fact that this environment does not ship was left unsent on purpose.
     let stand_ins = StandIn::latest().collect();
-    let scope = Scope { stand_ins, external_directories: Vec::new(), knows_environment: true };
+    let usual = Scope::new(settings, crate::facts::Config::for_agent().into());
+    let scope =
+        Scope { stand_ins, external_directories: Vec::new(), knows_environment: true, ..usual };
     let all = Layers::gather(settings, &scope).stand_ins;
     let mut differences = Vec::new();
     for (name, theirs) in rubys.entries() {

@@ -61,7 +61,7 @@ pub fn online(settings: &Settings) -> Result<Findings> {
     let mut fetcher =
         Fetcher { settings, server: &mut server, report: &mut report, keeps_state: false };
     let Fetched { catalog, gathered, site, later_sync, .. } = log::quietly(|| fetcher.fetch())?;
-    let Gathered { facts: sent, missing, from_ruby } = gathered;
+    let Gathered { facts: sent, missing, from_ruby, .. } = gathered;
 
     let mut findings = Findings { node: report.host, ..Findings::default() };
     let missing = missing.unaccepted(settings).files.into_iter();

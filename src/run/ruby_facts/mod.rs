@@ -17,7 +17,7 @@ pub(super) use record::Record;
 
 use crate::base::error::{ErrorKind, Result};
 use crate::facts::stand_ins::StandIn;
-use crate::facts::{Layers, Scope};
+use crate::facts::{Caller, Layers, Scope};
 use crate::log;
 use crate::resource::FactSource;
 use crate::ruby::Site;
@@ -37,11 +37,13 @@ pub struct Gathered {
     pub missing: Missing,
     /// The names of the files that Ruby ran.
     pub from_ruby: Vec<String>,
+    /// Whether a file of facts was tried, and failed.
+    pub has_failures: bool,
 }
 
 impl<'a> FactFiles<'a> {
     /// `synced` are the environment's, if they are known.
-    pub(super) fn new(site: &'a Site, synced: Option<&[FactFile]>) -> Self {
+    pub(super) fn new(site: &'a Site, synced: Option<&[FactFile]>, record: &Record) -> Self {
         let directory = site.synced_fact_directory();
         let mut all: Vec<(PathBuf, FactFile)> = Vec::new();
         for file in synced.unwrap_or_default() {
@@ -51,15 +53,22 @@ impl<'a> FactFiles<'a> {
             let files = file::in_directory(&directory).into_iter();
             all.extend(files.map(|file| (directory.join(&file.name), file)));
         }
-        let mut scope = Scope::new(&site.settings);
-        scope.knows_environment = synced.is_some() || !site.modules.is_empty();
+        if site.facter.no_custom_facts {
+            all.clear();
+        }
+        let mut scope = Scope::new(&site.settings, site.facter.clone());
+        scope.keeps_own_name = record.keeps_own_name;
+        scope.knows_environment |= synced.is_some() || !site.modules.is_empty();
         scope.external_directories.extend(site.modules.iter().map(|it| it.join("facts.d")));
         let mut files = Self { site, scope, stood_in_for: Vec::new(), for_ruby: Vec::new() };
         let everything: Vec<&FactFile> = all.iter().map(|(_, file)| file).collect();
         for (path, file) in all.iter().filter(|(_, file)| !file.is_library()) {
             match trusted_stand_in(file, &everything) {
                 Some(stand_in) => {
-                    files.scope.stand_ins.push(stand_in);
+                    let is_blocked = |fact: &String| site.facter.blocklist.blocks(fact);
+                    if file.facts.is_empty() || !file.facts.iter().all(is_blocked) {
+                        files.scope.stand_ins.push(stand_in);
+                    }
                     files.stood_in_for.push(path.clone());
                 }
                 None => files.for_ruby.push((path.clone(), file.clone())),
@@ -70,11 +79,15 @@ impl<'a> FactFiles<'a> {
 
     /// With no server to ask: as the last run knew them, or else as the Ruby agent left them.
     pub fn remembered(site: &'a Site) -> Self {
+        if site.facter.caller == Caller::Facter {
+            return Self::new(site, None, &Record::default());
+        }
         let left = || {
             let files = file::in_directory(&site.synced_fact_directory());
             Some(files).filter(|files| !files.is_empty())
         };
-        Self::new(site, Record::load(&site.settings).files.or_else(left).as_deref())
+        let mut record = Record::load(&site.settings);
+        Self::new(site, record.files.take().or_else(left).as_deref(), &record)
     }
 
     /// For showing some facts only: of the costly stand-ins, takes just those that are wanted. With
@@ -90,13 +103,13 @@ impl<'a> FactFiles<'a> {
     }
 
     /// `sync` brings the plugins, and is called only if Ruby is to run them. An error is its own,
-    /// or a stop.
+    /// a stop, or a `facter.conf` that only Facter can read.
     pub fn gather(self, sync: impl FnOnce() -> Result<()>) -> Result<Gathered> {
         let settings = &*self.site.settings;
+        self.site.facter.judge()?;
         let layers = Layers::gather(settings, &self.scope);
         if self.for_ruby.is_empty() {
-            let facts = layers.merge(settings, &Value::Undef);
-            return Ok(Gathered { facts, missing: Missing::default(), from_ruby: Vec::new() });
+            return Ok(self.without_ruby(layers, String::new()));
         }
         let resolved = match Facter::start(self.site) {
             Ok(facter) => {
@@ -126,15 +139,20 @@ impl<'a> FactFiles<'a> {
         if !from_ruby.is_empty() {
             log::info(format_args!("Ruby gave the facts in {}", from_ruby.join(", ")));
         }
-        Gathered { facts: layers.merge(&self.site.settings, &resolved.facts), missing, from_ruby }
+        let has_failures = layers.has_failures || !resolved.failed.is_empty();
+        let facts = layers.merge(&self.site.settings, &resolved.facts);
+        Gathered { facts, missing, from_ruby, has_failures }
     }
 
-    /// An external fact outweighs a Ruby one, so a file that they cover is not missed.
+    /// An external fact outweighs a Ruby one, so a file that they cover is not missed. Nor is one
+    /// whose facts are blocked.
     fn without_ruby(self, layers: Layers, reason: String) -> Gathered {
         let mut files = Vec::new();
         for (_, mut file) in self.for_ruby {
             let is_understood = !file.facts.is_empty();
-            let is_covered = |fact: &str| !layers.external.get(fact).is_undef();
+            let is_covered = |fact: &str| {
+                !layers.external.get(fact).is_undef() || self.site.facter.blocklist.blocks(fact)
+            };
             file.facts.retain(|fact| !is_covered(fact));
             let is_replaced = if is_understood {
                 file.facts.is_empty()
@@ -145,8 +163,9 @@ impl<'a> FactFiles<'a> {
                 files.push(file);
             }
         }
+        let has_failures = layers.has_failures;
         let facts = layers.merge(&self.site.settings, &Value::Undef);
-        Gathered { facts, missing: Missing { files, reason }, from_ruby: Vec::new() }
+        Gathered { facts, missing: Missing { files, reason }, from_ruby: Vec::new(), has_failures }
     }
 }
 
@@ -171,10 +190,14 @@ fn trusted_stand_in(file: &FactFile, all: &[&FactFile]) -> Option<StandIn> {
 pub fn when_needed(site: &Site, known_missing: Vec<String>) -> Rc<dyn FactSource> {
     let site = site.clone();
     Rc::new(LazyCell::new(move || {
-        // Only a stop can fail this, and the engine sees that for itself.
-        let Ok(Gathered { facts, missing, .. }) = FactFiles::remembered(&site).gather(|| Ok(()))
-        else {
-            return Value::Undef;
+        let Gathered { facts, missing, .. } = match FactFiles::remembered(&site).gather(|| Ok(())) {
+            Ok(gathered) => gathered,
+            // The engine sees a stop for itself.
+            Err(cause) if cause.kind() == ErrorKind::Stopped => return Value::Undef,
+            Err(cause) => {
+                log::err(format_args!("The facts are missing: {cause}"));
+                return Value::Undef;
+            }
         };
         if missing.names() != known_missing {
             missing.warn(&site.settings);

@@ -12,7 +12,7 @@ use crate::base::text::MIB;
 use crate::settings::Settings;
 use crate::{log, state, sys, value};
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -21,6 +21,14 @@ pub struct Record {
     /// `None` if they are not known.
     pub files: Option<Vec<FactFile>>,
     pub missing: Missing,
+    /// The poppets that wrote the earlier formats always sent `implementation` as `poppet`. A site
+    /// may keep the Ruby agent stopped by that, so on their nodes it stays.
+    #[serde(default = "as_before_version_3")]
+    pub keeps_own_name: bool,
+}
+
+fn as_before_version_3() -> bool {
+    true
 }
 
 /// It had no version, and knew files only by their names, without `.rb`.
@@ -37,6 +45,7 @@ impl Default for Record {
             environment: String::new(),
             files: None,
             missing: Missing::default(),
+            keeps_own_name: false,
         }
     }
 }
@@ -53,13 +62,18 @@ impl Record {
 
     fn parse(json: &str) -> Option<Self> {
         if let Ok(record) = value::from_json::<Self>(json) {
-            return Some(record);
+            return Some(Self { version: VERSION, ..record });
         }
         let first: FirstFormat = value::from_json(json).ok()?;
         let unread = |name: &String| FactFile::read(&format!("{name}.rb"), None, &[]);
         let files = first.warned_of.iter().map(unread).collect();
         let missing = Missing { files, reason: "Ruby was not used".into() };
-        Some(Self { environment: first.environment, missing, ..Self::default() })
+        Some(Self {
+            environment: first.environment,
+            missing,
+            keeps_own_name: true,
+            ..Self::default()
+        })
     }
 
     pub fn save(&self, settings: &Settings) {
@@ -83,7 +97,16 @@ mod tests {
         assert!(record.files.is_none());
 
         let saved = serde_json::to_string(&record).unwrap();
-        assert!(saved.starts_with(r#"{"version":2,"#));
+        assert!(saved.starts_with(r#"{"version":3,"#));
         assert!(Record::parse(&saved) == Some(record));
+    }
+
+    #[test]
+    fn only_the_node_of_an_earlier_poppet_keeps_its_name() {
+        let second = r#"{"version":2,"environment":"a","files":[],
+                         "missing":{"files":[],"reason":""}}"#;
+        let saved = |record: &Record| serde_json::to_string(record).unwrap();
+        assert!(Record::parse(&saved(&Record::parse(second).unwrap())).unwrap().keeps_own_name);
+        assert!(!Record::parse(&saved(&Record::default())).unwrap().keeps_own_name);
     }
 }

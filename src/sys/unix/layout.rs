@@ -62,3 +62,12 @@ fn newest_first(directory: impl AsRef<Path>) -> Vec<PathBuf> {
     paths.reverse();
     paths
 }
+
+/// Debian's Facter has a path of its own. With no Facter left, it is whichever file is there.
+pub fn facter_conf() -> PathBuf {
+    let [official, debians] =
+        ["/etc/puppetlabs/facter/facter.conf", "/etc/facter/facter.conf"].map(Path::new);
+    let is_debians = !Path::new(RUBIES[0]).exists()
+        && (Path::new("/usr/lib/ruby/vendor_ruby/facter.rb").exists() || !official.exists());
+    if is_debians { debians } else { official }.into()
+}

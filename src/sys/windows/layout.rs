@@ -30,3 +30,7 @@ pub fn agent_version_files() -> Vec<PathBuf> {
         |product: &str| Path::new(&programs).join("Puppet Labs").join(product).join("VERSION");
     vec![version("Puppet"), version("OpenVox")]
 }
+
+pub fn facter_conf() -> PathBuf {
+    Path::new(&puppet_labs()).join("facter").join("etc").join("facter.conf")
+}
