@@ -11,6 +11,7 @@ mod check;
 mod complete;
 mod config;
 mod describe;
+mod facter;
 mod facts;
 mod kick;
 mod logging;
@@ -43,6 +44,7 @@ const EVERYWHERE: &[Subcommand] = &[
     check::COMMAND,
     config::COMMAND,
     describe::COMMAND,
+    facter::COMMAND,
     facts::COMMAND,
     kick::COMMAND,
     resource::COMMAND,
@@ -99,6 +101,9 @@ fn find(name: &str) -> Result<&'static Subcommand> {
 fn dispatch() -> Result<u8> {
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    if let Some(own) = facter::words_for_it() {
+        return facter::run(own);
+    }
     if let Some((_, typed)) = words.split_first().filter(|(first, _)| *first == "complete") {
         log::print(complete::candidates(typed));
         return Ok(0);

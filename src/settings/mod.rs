@@ -108,6 +108,11 @@ impl Settings {
         Ok(settings)
     }
 
+    /// As if puppet.conf were empty.
+    pub fn without_file(flags: &[Flag]) -> Result<Self> {
+        Self::resolve(Sources::without_file(flags, Layout::of_this_host()))
+    }
+
     fn refuse_planted(&self) -> Result<()> {
         let cached = self.cached_catalog(&self.node_name_value.0);
         let named =

@@ -11,6 +11,7 @@ mod daemon;
 mod deferred;
 mod edits;
 mod engine;
+mod facter;
 mod facts;
 mod file;
 mod following;

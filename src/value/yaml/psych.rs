@@ -25,10 +25,18 @@ enum Style {
 
 struct Psych {
     numeric: LazyPattern,
+    must_quote: Option<fn(&str) -> bool>,
 }
 
 pub fn document(value: &Value) -> Result<String> {
-    let mut text = layout::document(&Psych { numeric: LazyPattern::new(NUMERIC.into()) }, value)?;
+    restyled(value, None)
+}
+
+/// With `must_quote`, the texts that it picks get double quotes, and keys none if they can do
+/// without.
+pub fn restyled(value: &Value, must_quote: Option<fn(&str) -> bool>) -> Result<String> {
+    let dialect = Psych { numeric: LazyPattern::new(NUMERIC.into()), must_quote };
+    let mut text = layout::document(&dialect, value)?;
     // Only a block that keeps its final newlines ends so, and Ruby closes the document after one.
     if text.ends_with("\n\n") {
         text.push_str("...\n");
@@ -40,7 +48,13 @@ impl Dialect for Psych {
     type Error = Error;
 
     fn scalar(&self, out: &mut String, value: &Value, indent: usize) -> Result<()> {
-        self.write(out, value, Some(indent))
+        match (value, self.must_quote) {
+            (Value::Text(text), Some(picks)) if picks(text) => {
+                double_quoted(out, text, Some(indent))
+            }
+            _ => self.write(out, value, Some(indent))?,
+        }
+        Ok(())
     }
 
     fn is_complex_key(&self, key: &Value) -> bool {
@@ -52,7 +66,13 @@ impl Dialect for Psych {
     }
 
     fn key(&self, out: &mut String, key: &Value, _: usize) -> Result<()> {
-        self.write(out, key, None)
+        match key {
+            Value::Text(text) if self.must_quote.is_some() && can_be_bare(text) => {
+                out.push_str(text)
+            }
+            _ => self.write(out, key, None)?,
+        }
+        Ok(())
     }
 }
 
@@ -96,12 +116,19 @@ impl Psych {
             || text.starts_with(':')
             || (text.starts_with(|c: char| c.is_ascii_digit())
                 && self.numeric.compiled()?.is_match(text)?);
-        let has_syntax = text.starts_with(|c| " #,[]{}&*!|>'\"%@`".contains(c))
-            || ["---", "...", "- ", "? "].iter().any(|start| text.starts_with(start))
-            || text.ends_with([' ', ':'])
-            || [": ", " #", "\n"].iter().any(|mark| text.contains(mark));
-        Ok(if is_other_type || has_syntax { Style::Single } else { Style::Plain })
+        Ok(if is_other_type || has_syntax(text) { Style::Single } else { Style::Plain })
     }
+}
+
+fn has_syntax(text: &str) -> bool {
+    text.starts_with(|c| " #,[]{}&*!|>'\"%@`".contains(c))
+        || ["---", "...", "- ", "? "].iter().any(|start| text.starts_with(start))
+        || text.ends_with([' ', ':'])
+        || [": ", " #", "\n"].iter().any(|mark| text.contains(mark))
+}
+
+fn can_be_bare(text: &str) -> bool {
+    !["", "-", "?"].contains(&text) && !has_syntax(text) && text.chars().all(is_printable)
 }
 
 fn is_printable(c: char) -> bool {
