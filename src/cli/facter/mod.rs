@@ -47,7 +47,7 @@ Prints facts as Facter does: all of them, or those that are asked for.
 
 See poppet-facter(8).
 
-Example: facter os.release.major
+Example: poppet facter os.release.major
 ",
     run: |_| fail!("'facter' must be the first word, since it takes none of poppet's flags"),
 };

@@ -79,6 +79,10 @@ impl Options {
             Some("version") => options.action = Action::Version,
             _ => {}
         }
+        // As for poppet's own commands, this outweighs a bad flag.
+        if words.iter().take_while(|word| *word != "--").any(|word| word == "--help") {
+            return Ok(Self { action: Action::Help, ..options });
+        }
         while let Some(word) = words.pop_front() {
             if word == "--" {
                 words.drain(..).for_each(|query| options.ask(query));
