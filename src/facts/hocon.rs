@@ -245,7 +245,8 @@ mod tests {
 
     const SPELLINGS: [&str; 5] = [
         r#"{"facts": {"blocklist": ["file system", "os.name"]}, "global": {"no-ruby": true}}"#,
-        "facts : {\n  blocklist : [ \"file system\", \"os.name\", ],\n}\nglobal : { no-ruby : true }",
+        "facts : {\n  blocklist : [ \"file system\", \"os.name\", ],\n}\n\
+         global : { no-ruby : true }",
         "\u{feff}# a\r\nfacts.blocklist = [\r\n file system // b\r\n os.name\r\n]\r\n\
          global.no-ruby=true\r\n",
         "facts { blocklist: old }, facts\n{ blocklist:\n[\"\"\"file\"\"\" system, \"os\".name] }\n\
