@@ -71,7 +71,8 @@ fn type_section(kind: &&Type) -> String {
             .map(|(name, doc)| (format!("Ic provider No => Cm {name}"), doc.to_string())),
     );
     let differences = differences(kind);
-    format!(".Ss {}\n{}{attributes}{providers}{differences}", kind.name, prose(kind.doc))
+    let module = kind.module.map(|it| format!("Follows {it}.\n.Pp\n")).unwrap_or_default();
+    format!(".Ss {}\n{module}{}{attributes}{providers}{differences}", kind.name, prose(kind.doc))
 }
 
 fn differences(kind: &Type) -> String {

@@ -115,6 +115,9 @@ fn describe(resource_type: &dyn ResourceType, is_short: bool) -> String {
     let name = resource_type.name();
     let paragraphs: Vec<_> = resource_type.doc().split("\n\n").map(|it| wrapped(it, "")).collect();
     let mut text = format!("{name}\n{}\n{}", "=".repeat(name.len()), paragraphs.join("\n"));
+    if let Some(module) = resource_type.module() {
+        text += &format!("\nFollows {module}.\n");
+    }
 
     let attributes: Vec<_> =
         resource_type.attributes().iter().map(|it| (it.name, it.doc)).collect();

@@ -36,6 +36,11 @@ pub trait ResourceType {
         ""
     }
 
+    /// For a built-in type that stands in for a module's: the module, and the release followed.
+    fn module(&self) -> Option<&str> {
+        None
+    }
+
     /// Each name with its description. A `provider` that is not here fails its resource by name.
     fn providers(&self) -> &[(&str, &str)] {
         &[]

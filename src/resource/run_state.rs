@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::time::Duration;
 
 #[derive(Default)]
@@ -15,4 +16,6 @@ pub struct RunState {
     /// The time spent so far on waiting for another process's package lock. A stuck lock must not
     /// cost the timeout once for each package.
     pub package_lock_wait: Cell<Duration>,
+    /// The modules' files that the server was asked for, each with its text if it has one.
+    pub module_files: RefCell<Vec<(&'static str, Option<Rc<str>>)>>,
 }

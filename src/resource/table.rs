@@ -13,6 +13,7 @@ type Instances = fn(&Context) -> Result<Vec<Declaration>>;
 pub struct Type {
     pub name: &'static str,
     pub doc: &'static str,
+    pub module: Option<&'static str>,
     pub attributes: &'static [Attribute],
     pub providers: &'static [(&'static str, &'static str)],
     pub differences: &'static [&'static str],
@@ -39,6 +40,7 @@ impl Type {
         Self {
             name,
             doc: "",
+            module: None,
             attributes: &[],
             providers: &[],
             differences: &[],
@@ -96,6 +98,10 @@ impl ResourceType for Type {
 
     fn doc(&self) -> &str {
         self.doc
+    }
+
+    fn module(&self) -> Option<&str> {
+        self.module
     }
 
     fn providers(&self) -> &[(&str, &str)] {

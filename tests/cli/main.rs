@@ -22,6 +22,7 @@ mod modules;
 mod openvox;
 mod package;
 mod records;
+mod releases;
 mod ruby;
 mod secrets;
 mod server;

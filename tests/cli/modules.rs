@@ -94,11 +94,9 @@ fn an_ini_value_cannot_add_settings() {
         .exits(4)
         .says("would not be read back");
     assert_eq!(scratch.read("app.ini"), "[s]\na = 1\n");
-    converge(
-        &scratch,
-        &in_file("Ini_setting", &path, json!([{"section": "s", "setting": "a", "value": [2, 3]}])),
-    );
-    assert_eq!(scratch.read("app.ini"), "[s]\na = 2\na = 3\n");
+    let several = json!([{"section": "s", "setting": "a", "value": [2, 3]}]);
+    converge(&scratch, &in_file("Ini_setting", &path, several)).says("only its first item");
+    assert_eq!(scratch.read("app.ini"), "[s]\na = 2\n");
 }
 
 #[test]
@@ -259,7 +257,7 @@ fn a_repository_follows_its_remote_but_not_under_noop() {
         json!({"ensure": "present", "revision": "v1", "includes": ["f"], "excludes": "*.log"}),
     );
     converge(&scratch, &pinned);
-    assert_eq!(sh(&scratch, "ls copy; cat copy/f copy/.git/info/exclude"), "f\n1\n*.log\n");
+    assert_eq!(sh(&scratch, "ls copy; cat copy/f copy/.git/info/exclude"), "f\ng\n1\n*.log\n");
     sh(&scratch, "git -C origin tag -fam 2 v1");
     converge(&scratch, &pinned);
     assert_eq!(scratch.read("copy/f"), "2\n");

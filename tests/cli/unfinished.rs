@@ -20,7 +20,7 @@ fn sabotaged(scratch: &Scratch, tool: &str, pattern: &str, script: &str, with: &
 fn packed(scratch: &Scratch, name: &str, creates: Value) -> [Value; 1] {
     let parameters = json!({
         "source": scratch.path(name), "extract": true, "extract_path": scratch.path("into"),
-        "creates": creates,
+        "cleanup": !creates.is_null(), "creates": creates,
     });
     [resource("Archive", &scratch.path(&format!("copy-{name}")), parameters)]
 }

@@ -4,9 +4,11 @@
 //! refresh through it.
 
 use crate::resource::{Resource, Type};
+use crate::types::shared::releases;
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-stdlib. Does nothing, but holds a place in the order and passes \
+    module: releases::STDLIB,
+    doc: "Does nothing, but holds a place in the order and passes \
           refreshes on.",
     refreshable: true,
     ..Type::new("anchor", |_| Ok(Box::new(Anchor)))

@@ -6,17 +6,21 @@
 use std::path::Path;
 
 use crate::base::error::{Result, fail};
+use crate::log::Level;
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::types::shared::ini::{self, Document, Target};
 use crate::types::shared::parameters::{presence, wants_present};
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-inifile. Keeps one setting of an INI file. A new setting goes after a \
-          commented-out example of it, or else last in its section. It comes after the file's \
-          directory.",
+    module: releases::INIFILE,
+    doc: "Keeps one setting of an INI file. A new setting goes after a \
+          commented-out example of it, or else last in its section. A section that loses its \
+          last setting keeps its header, unless the site's module is older than 6.3.0. It comes \
+          after the file's directory.",
     attributes: &[
         ini::ENSURE,
         ini::PATH,
@@ -25,7 +29,7 @@ pub static TYPE: Type = Type {
             "setting",
             "The setting's name. Without it, only the section's header is managed.",
         ),
-        Attribute::property("value", "The value. An array gives the setting a line for each item."),
+        Attribute::property("value", "The value. Of an array, only the first item counts."),
         ini::SEPARATOR,
         Attribute::parameter("section_prefix", "What a header starts with. Default: [."),
         Attribute::parameter("section_suffix", "What a header ends with. Default: ]."),
@@ -63,7 +67,7 @@ pub static TYPE: Type = Type {
 struct IniSetting {
     target: Target,
     name: Option<String>,
-    values: Vec<String>,
+    value: Option<String>,
     is_wanted: bool,
     makes_section: bool,
     refresh_only: bool,
@@ -73,7 +77,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     Ok(Box::new(IniSetting {
         target: Target::parse(declaration)?,
         name: declaration.text("setting")?.map(|name| name.trim_ascii().into()),
-        values: declaration.list("value")?.iter().map(|value| value.trim_ascii().into()).collect(),
+        value: declaration.list("value")?.first().map(|value| value.trim_ascii().into()),
         is_wanted: wants_present(declaration)?,
         makes_section: declaration.flag("force_new_section_creation")?.unwrap_or(true),
         refresh_only: declaration.flag("refreshonly")?.unwrap_or(false),
@@ -83,29 +87,27 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 impl IniSetting {
     fn write(&self, cx: &Context) -> Result<()> {
         // A refresh may ask for a removal from a file whose directory does not exist.
-        if !self.is_wanted && self.revised(&*self.target.document(cx)?)?.is_none() {
+        if !self.is_wanted && self.revised(cx, &*self.target.document(cx)?)?.is_none() {
             return Ok(());
         }
-        self.target.edit(cx, &|document| self.revised(document))
+        if self.is_wanted && cx.declaration.get("value").items().len() > 1 {
+            cx.log(Level::Warning, "value is an array, and only its first item is written");
+        }
+        self.target.edit(cx, &|document| self.revised(cx, document))
     }
 
     /// The file's new content, unless there is nothing to do.
-    fn revised(&self, document: &Document) -> Result<Option<Vec<u8>>> {
+    fn revised(&self, cx: &Context, document: &Document) -> Result<Option<Vec<u8>>> {
         let Target { path, section, .. } = &self.target;
-        let values: Vec<&[u8]> = self.values.iter().map(String::as_bytes).collect();
         Ok(Some(match (&self.name, self.is_wanted) {
-            (Some(name), true) => self.target.with(
-                document,
-                name,
-                if values.is_empty() { &[b""] } else { &values },
-            )?,
+            (Some(name), true) => self
+                .target
+                .with(document, Some((name, self.value.as_deref().unwrap_or_default())))?,
             (Some(name), false) if document.values(section, name).next().is_some() => {
-                document.without(section, name)
+                self.target.without(cx, document, name)
             }
-            (None, true) if !values.is_empty() => fail!("a value needs a setting"),
-            (None, true) if !document.has_section(section) => {
-                self.target.with(document, "", &[])?
-            }
+            (None, true) if self.value.is_some() => fail!("a value needs a setting"),
+            (None, true) if !document.has_section(section) => self.target.with(document, None)?,
             (None, false) if document.has_settings(section) => {
                 fail!(
                     "the section '{section}' of {path} still has settings; remove each of them \
@@ -133,20 +135,16 @@ impl Resource for IniSetting {
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
         let (document, section) = (self.target.document(cx)?, &self.target.section);
-        let lines = self.name.iter().flat_map(|name| document.values(section, name));
-        let mut found: Vec<Value> = lines.map(|value| Value::from_bytes(value.to_vec())).collect();
+        let found = self.name.as_ref().and_then(|name| document.values(section, name).last());
         let is_there = match &self.name {
-            Some(_) => !found.is_empty(),
+            Some(_) => found.is_some(),
             None => document.has_section(section) && (self.is_wanted || !section.is_empty()),
         };
         self.is_wanted &=
             self.name.is_none() || self.makes_section || document.has_section(section);
-        let (is, should) = match self.values.as_slice() {
-            [] | [_] => (found.pop().unwrap_or(Value::ABSENT), self.values.first().into()),
-            several => (Value::Array(found), Value::array(several)),
-        };
+        let is = found.map_or(Value::ABSENT, |value| Value::from_bytes(value.to_vec()));
         let ensure = Property::new("ensure", presence(is_there), presence(self.is_wanted));
-        Ok(vec![ensure, Property::new("value", is, should)])
+        Ok(vec![ensure, Property::new("value", is, self.value.as_ref())])
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {

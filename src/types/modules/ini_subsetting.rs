@@ -7,10 +7,12 @@ use crate::base::error::{Error, Result, error};
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
 use crate::types::shared::ini::{self, Document, Target};
 use crate::types::shared::parameters::{presence, wants_present};
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-inifile. Keeps one item of a setting that is a list, such as -Xmx in \
+    module: releases::INIFILE,
+    doc: "Keeps one item of a setting that is a list, such as -Xmx in \
           JAVA_ARGS.",
     attributes: &[
         ini::ENSURE,
@@ -138,7 +140,7 @@ impl IniSubsetting {
         }
     }
 
-    fn revised(&self, document: &Document) -> Result<Vec<u8>> {
+    fn revised(&self, cx: &Context, document: &Document) -> Result<Vec<u8>> {
         let List { quote, mut items } = self.list(document)?;
         let is_ours = |item: &String| self.value_in(item, &self.name).is_some();
         if !self.is_wanted {
@@ -150,9 +152,9 @@ impl IniSubsetting {
         }
         let text = [quote, &items.join(&self.item_separator), quote].concat();
         if text.is_empty() && self.deletes_empty {
-            return Ok(document.without(&self.target.section, &self.setting));
+            return Ok(self.target.without(cx, document, &self.setting));
         }
-        self.target.with(document, &self.setting, &[text.as_bytes()])
+        self.target.with(document, Some((&self.setting, &text)))
     }
 
     fn place_for_new(&self, items: &[String]) -> usize {
@@ -192,7 +194,7 @@ impl Resource for IniSubsetting {
     }
 
     fn sync(&mut self, cx: &Context, _: &Property) -> Result<()> {
-        self.target.edit(cx, &|document| self.revised(document).map(Some))
+        self.target.edit(cx, &|document| self.revised(cx, document).map(Some))
     }
 
     fn show_is(&self, cx: &Context, property: &Property) -> String {

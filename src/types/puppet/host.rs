@@ -10,9 +10,11 @@ use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type}
 use crate::types::shared::records::{
     Format, Kind, Managed, Record, Store, Table, Targeted, Wishes, is_digits, is_space, is_word,
 };
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
+    module: releases::HOST,
     doc: "An entry in /etc/hosts, known by its first name. Before a run first changes the file, \
           it is copied to the local filebucket, as are the files of mailalias, mount, \
           ssh_authorized_key, sshkey and yumrepo.",

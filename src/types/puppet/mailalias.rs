@@ -9,9 +9,11 @@ use crate::types::shared::records::{
     Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space, is_word,
     split_unquoted,
 };
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
+    module: releases::MAILALIAS,
     doc: "An entry in /etc/aliases. It does not run newaliases: notify an exec for that.",
     attributes: &[
         Attribute::property("ensure", "present or absent."),

@@ -10,10 +10,12 @@ use crate::base::error::{Result, fail};
 use crate::log::Level;
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::types::shared::records::{self, Managed, Wishes, is_space, is_word};
+use crate::types::shared::releases;
 use crate::types::shared::ssh_keys::{AuthorizedKey, key_type, keys_in, usual_path};
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
+    module: releases::SSHKEYS,
     doc: "A key in a user's authorized_keys, known by its comment. The file is read and written \
           with the user's rights and gets mode 0600; a missing .ssh gets 0700. It comes after its \
           user. To purge keys, use the user's purge_ssh_keys.",

@@ -8,10 +8,12 @@ use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::types::shared::records::{
     Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space,
 };
+use crate::types::shared::releases;
 use crate::types::shared::ssh_keys::key_type;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
+    module: releases::SSHKEYS,
     doc: "A host's public key in ssh_known_hosts, known by the host's name and the key's type. \
           The title may give both, as NAME@TYPE.",
     attributes: &[
@@ -32,6 +34,7 @@ pub static TYPE: Type = Type {
     providers: &[("parsed", "Edits the file. Other lines stay as they are.")],
     differences: &[
         "Lines marked @cert-authority or @revoked are no resources, and a purge leaves them.",
+        "Spaces and line breaks around key are dropped. Ruby refuses the catalog.",
     ],
     identity: |declaration| Some(Identity::of(declaration).to_string()),
     titled_by_identity: true,

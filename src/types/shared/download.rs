@@ -241,7 +241,8 @@ fn through_file(
 }
 
 /// Takes up to [`READ_LIMIT`] bytes, and then refuses.
-struct Bounded(Vec<u8>);
+#[derive(Default)]
+pub struct Bounded(pub Vec<u8>);
 
 impl Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

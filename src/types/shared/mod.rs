@@ -9,6 +9,7 @@ pub mod lines;
 pub mod parameters;
 pub mod paths;
 pub mod records;
+pub mod releases;
 pub mod services;
 pub mod shell;
 pub mod ssh_keys;

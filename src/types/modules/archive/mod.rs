@@ -25,11 +25,13 @@ use crate::sys::place::Place;
 use crate::types::shared::download::{Access, Download};
 use crate::types::shared::parameters::{absolute, presence, wants_present};
 use crate::types::shared::paths::make_directories;
+use crate::types::shared::releases;
 use crate::types::shared::unfinished::Unfinished;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "From puppet-archive. Downloads a file, checks it, and extracts it with the host's tar, \
+    module: releases::ARCHIVE,
+    doc: "Downloads a file, checks it, and extracts it with the host's tar, \
           unzip, gunzip or bunzip2. It comes after the file's directory and extract_path.\n\nA tar \
           or zip file is listed first, and refused whole if a member has .. in its name, goes \
           through a link that the archive makes, or goes through a link that leads out of \
@@ -79,7 +81,9 @@ pub static TYPE: Type = Type {
         ),
         Attribute::parameter(
             "cleanup",
-            "Whether to remove the archive once creates exists. Default: true.",
+            "Whether to remove the archive after an extraction. Default: true. Without creates, \
+             each run then fetches and extracts it again. If the site's module is older than \
+             6.1.2, it is removed only once creates exists.",
         ),
         Attribute::parameter(
             "user",
@@ -130,6 +134,8 @@ pub static TYPE: Type = Type {
          made creates. Ruby would report the resource as in sync from then on.",
         "absent looks only at the archive itself. Ruby reports a removal on every run while \
          creates exists.",
+        "If a download fails or has the wrong checksum, an archive that was there is kept. Ruby \
+         removes it.",
         "A checksum with no checksum_type is not checked, as in Ruby, but there is a warning.",
         "With checksum_type, no checksum and checksum_verify => false, any archive that is there \
          will do. Ruby downloads it again on every run.",
@@ -203,7 +209,7 @@ fn parse_source(declaration: &Declaration, name: &str) -> Result<Option<Download
     let Some(text) = declaration.text(name)? else { return Ok(None) };
     let source = Download::parse(&text, declaration.is_sensitive(name));
     // The module takes any text with one of its schemes in it, such as `sftp://host`.
-    let passes = ["http:", "https:", "ftp:", "file:", "s3:", "gs:", "puppet:"];
+    let passes = ["http", "ftp", "file", "s3", "gs", "puppet"];
     match source {
         Err(_) if passes.iter().any(|it| text.contains(it)) => Err(declaration.unsupported(name)),
         source => source.map(Some).map_err(|why| declaration.invalid(name, why)),
@@ -316,12 +322,17 @@ impl Archive {
         }
         let extracted = self.extract(cx);
         self.was_cut_short = false;
-        // A download that cannot be extracted may be damaged, so the next run fetches another.
-        let is_done_with = if extracted.is_ok() {
-            self.cleans_up && self.is_extracted()?
-        } else {
-            self.creates.is_none()
+        let is_done_with = match extracted {
+            Ok(()) if self.is_extracted()? => self.cleans_up,
+            // A download that cannot be extracted may be damaged, so the next run fetches another.
+            Err(_) if self.creates.is_none() => true,
+            _ => self.cleans_up && releases::ARCHIVE_ALWAYS_CLEANS_UP.is_made(cx) == Some(true),
         };
+        if is_done_with && extracted.is_ok() && !self.is_extracted()? {
+            let words = "Each run will fetch and extract this again; set creates to a path that \
+                         the archive makes, or set cleanup => false";
+            cx.log(Level::Warning, words);
+        }
         let removed = if is_done_with { self.remove() } else { Ok(()) };
         extracted.and(removed)
     }

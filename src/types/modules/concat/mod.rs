@@ -17,6 +17,7 @@ use crate::resource::{Attribute, Context, Declaration, Generated, Resource, Type
 use crate::sys::{LINE_END, files};
 use crate::types::shared::download::{Access, Download};
 use crate::types::shared::parameters::{absolute, refuse_attributes, wants_present};
+use crate::types::shared::releases;
 use crate::value::Value;
 
 /// The attributes and metaparameters that the `file` resource gets as they are.
@@ -40,7 +41,8 @@ const PASSED_TO_FILE: [&str; 14] = [
 const AS_FOR_FILE: &str = "As for file.";
 
 pub static FILE: Type = Type {
-    doc: "From puppetlabs-concat. Joins the fragments that name its path, its title or its tag, \
+    module: releases::CONCAT,
+    doc: "Joins the fragments that name its path, its title or its tag, \
           and manages the result through a file resource. If the catalog has that file already, \
           only its content is set.",
     attributes: &[
@@ -91,7 +93,8 @@ pub static FILE: Type = Type {
 };
 
 pub static FRAGMENT: Type = Type {
-    doc: "From puppetlabs-concat. A piece of the concat_file that target or tag names. If its \
+    module: releases::CONCAT,
+    doc: "A piece of the concat_file that target or tag names. If its \
           content or source is Sensitive, so is the whole file's content.",
     attributes: &[
         Attribute::parameter("target", "The path or title of a concat_file."),

@@ -18,10 +18,12 @@ use crate::resource::{
 };
 use crate::types::shared::lines::{self, Lines};
 use crate::types::shared::parameters::{absolute, presence, required, wants_present};
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-stdlib. Keeps one line in a file, or out of it. The file must exist, \
+    module: releases::STDLIB,
+    doc: "Keeps one line in a file, or out of it. The file must exist, \
           and this comes after it.",
     attributes: &[
         Attribute::property("ensure", "present (the default) or absent."),

@@ -1,13 +1,12 @@
 //! Changing a repository. Every change but a removal ends by giving the files to their owner.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::git::{Config, Git};
 use super::inspect::{NO_HOOKS, is_same_url};
 use super::progress::{self, CONVERTING, Step};
 use super::secret_url::{self, STAND_IN};
-use super::{Repository, State};
+use super::{Repository, State, announce};
 use crate::base::error::{Doing, Result, error, fail};
 use crate::log::Level;
 use crate::resource::Context;
@@ -15,6 +14,7 @@ use crate::sys::files;
 use crate::sys::place::{FileKind, Place};
 use crate::types::shared::lines::{read, save};
 use crate::types::shared::paths::make_directories;
+use crate::types::shared::releases::VCSREPO_MANAGES_REMOTES;
 
 const CHECK_OUT_IF_NEW: &str = r#"index=$(git rev-parse --git-dir)/index
 test -e "$index" || { rm -f "$index.lock" && git checkout --force; }"#;
@@ -25,15 +25,18 @@ impl Repository {
             // What has been put in the place of a half-removed repository is not ours to delete.
             if self.state == State::Absent { self.finish_removal() } else { self.destroy() }?;
             self.work(cx).finish();
-            return if self.is_safe.is_some() { self.list_as_safe(false) } else { Ok(()) };
+            return self.unlist_as_safe(cx);
         }
         let git = &self.setup.git(cx, &self.path)?;
         match (property, self.wanted) {
             ("ensure", Some(wanted)) => self.reach(cx, git, wanted)?,
-            ("safe_directory", _) => self.list_as_safe(self.is_safe == Some(true))?,
-            ("source", _) => self.set_remotes(git)?,
+            ("source", _) => {
+                self.set_remotes(git)?;
+                for name in self.unwanted_remotes(cx) {
+                    git.run(&["remote", "remove", name])?;
+                }
+            }
             ("revision", _) => self.update(cx, git, self.revision.as_deref())?,
-            ("includes", _) => self.set_includes(git)?,
             ("skip_hooks", _) => self.set_hooks(git)?,
             (progress::PROPERTY, _) => self.update_submodules(git)?,
             _ => {}
@@ -43,8 +46,13 @@ impl Repository {
             make_directories(Path::new(&info)).doing(|| format!("Could not make {info}"))?;
             save(&self.own_file("info/exclude"), (self.excludes.join("\n") + "\n").as_bytes())?;
         }
+        // Files that are half handed over may pass for the owner's.
+        let is_only_handing = matches!(property, "owner" | "group") && self.left.is_none();
+        if is_only_handing {
+            self.begin(cx, Step::Finishing)?;
+        }
         self.hand_over(cx)?;
-        if matches!(property, "ensure" | "revision" | progress::PROPERTY) {
+        if is_only_handing || matches!(property, "ensure" | "revision" | progress::PROPERTY) {
             self.work(cx).finish();
         }
         Ok(())
@@ -61,7 +69,9 @@ impl Repository {
 
     fn reach(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {
         if self.state == State::Absent {
-            if !wanted.is_bare() {
+            let is_announced = wanted == State::Latest
+                || (wanted == State::Present && VCSREPO_MANAGES_REMOTES.is_made(cx) == Some(false));
+            if is_announced {
                 cx.log_about(
                     "ensure",
                     Level::Notice,
@@ -93,6 +103,8 @@ impl Repository {
 
     /// Between a working copy, whose files are lost, and a bare repository.
     fn convert(&self, cx: &Context, git: &Git, to_bare: bool) -> Result<()> {
+        let (from, to) = if to_bare { ("working copy", "bare") } else { ("bare", "working copy") };
+        announce(cx, &format!("Converting {from} repository to {to} repository"));
         let path = Path::new(&self.path);
         let rearrange = || {
             let (directory, inner) = (Place::of(path)?, || Place::beneath(&path.join(".git"), 1));
@@ -136,7 +148,9 @@ impl Repository {
         }
         if self.wanted == Some(State::Latest) && config.url(&self.remote).is_some() {
             // A bare repository has no branches of the remote's to follow.
-            git.run(&["remote", "set-branches", &self.remote, "*"])?;
+            let key = format!("remote.{}.fetch", self.remote);
+            let branches = format!("+refs/heads/*:refs/remotes/{}/*", self.remote);
+            git.run(&["config", "--replace-all", &key, &branches])?;
         }
         Ok(())
     }
@@ -173,26 +187,6 @@ impl Repository {
             Some(false) if self.config.get("core.hookspath") == Some(NO_HOOKS) => {
                 git.run(&["config", "--local", "--unset-all", "core.hooksPath"]).map(drop)
             }
-            _ => Ok(()),
-        }
-    }
-
-    pub(super) fn set_includes(&self, git: &Git) -> Result<()> {
-        let words = ["sparse-checkout", "set", "--no-cone", "--"]
-            .into_iter()
-            .chain(self.includes.iter().map(String::as_str));
-        git.run(&words.collect::<Vec<_>>()).map(drop)
-    }
-
-    pub(super) fn list_as_safe(&self, is_wanted: bool) -> Result<()> {
-        let (key, path) = ("safe.directory", self.path.as_str());
-        match (self.is_listed_as_safe()?, is_wanted) {
-            (false, true) => {
-                Git::of_system().run(&["config", "--system", "--add", key, path]).map(drop)
-            }
-            (true, false) => Git::of_system()
-                .run(&["config", "--system", "--fixed-value", "--unset-all", key, path])
-                .map(drop),
             _ => Ok(()),
         }
     }
@@ -272,45 +266,6 @@ impl Repository {
                 git.run(&["submodule", "foreach", "--recursive", CHECK_OUT_IF_NEW])?;
             }
             git.run(&["submodule", "update", "--init", "--recursive"])?;
-        }
-        Ok(())
-    }
-
-    /// Gives the files to owner and group. The top directory goes last, since the next run judges
-    /// by it.
-    fn hand_over(&self, cx: &Context) -> Result<()> {
-        let (uid, gid) = self.ids(cx)?;
-        if uid.is_none() && gid.is_none() {
-            return Ok(());
-        }
-        let top = Path::new(&self.path);
-        let excluded: Vec<PathBuf> =
-            self.excludes.iter().map(|it| top.join(it.trim_matches('/'))).collect();
-        let mut waiting = vec![(top.to_owned(), 0, false)];
-        while let Some((path, depth, is_entered)) = waiting.pop() {
-            let mut visit = || {
-                let place = if depth == 0 {
-                    Place::behind_links(&path)
-                } else {
-                    Place::beneath(&path, depth)
-                }?;
-                let held = place.hold()?;
-                if held.stat.kind == FileKind::Directory && !is_entered {
-                    waiting.push((path.clone(), depth, true));
-                    for entry in fs::read_dir(&path)? {
-                        let inner = entry?.path();
-                        if !excluded.contains(&inner) {
-                            waiting.push((inner, depth + 1, false));
-                        }
-                    }
-                } else if uid.is_some_and(|uid| uid != held.stat.uid)
-                    || gid.is_some_and(|gid| gid != held.stat.gid)
-                {
-                    held.set_owner(uid, gid)?;
-                }
-                Ok::<_, std::io::Error>(())
-            };
-            visit().doing(|| format!("Could not change the owner of {}", path.display()))?;
         }
         Ok(())
     }

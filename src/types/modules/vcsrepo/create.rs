@@ -7,9 +7,8 @@ use std::path::Path;
 
 use super::git::Git;
 use super::progress::{REMOVING, Step, remove_at, remove_whole};
-use super::{Repository, State};
+use super::{Repository, State, announce};
 use crate::base::error::{Doing, Result, fail};
-use crate::log::Level;
 use crate::resource::Context;
 use crate::sys::files;
 use crate::sys::place::{FileKind, Place};
@@ -75,7 +74,7 @@ impl Repository {
                     "HEAD",
                 ])?;
             }
-            cx.log(Level::Info, format_args!("Removing {} to put the repository there", self.path));
+            announce(cx, &format!("Removing {} to replace with desired repository.", self.path));
             self.destroy()?;
         }
         self.begin(cx, Step::Cloning)?;
@@ -100,9 +99,6 @@ impl Repository {
         if wanted == State::Mirror {
             self.set_mirroring(git, true)?;
         }
-        if !self.includes.is_empty() {
-            self.set_includes(git)?;
-        }
         if has_files {
             if let Some(revision) = &self.revision {
                 // The next run sees the wrong revision, and putting that right does the rest.
@@ -112,7 +108,7 @@ impl Repository {
             self.begin(cx, Step::Finishing)?;
             self.update_submodules(git)?;
         }
-        self.is_safe.map_or(Ok(()), |is_safe| self.list_as_safe(is_safe))
+        Ok(())
     }
 
     fn init(&self, cx: &Context, git: &Git, wanted: State) -> Result<()> {

@@ -5,6 +5,7 @@
 
 use std::path::Path;
 
+use super::ownership::SAFE;
 use super::secret_url::{self, Access, STAND_IN, Setting};
 use crate::base::error::{Error, Result};
 use crate::base::secrets::REDACTED;
@@ -41,7 +42,12 @@ pub struct Git<'a> {
 }
 
 impl Setup {
-    pub fn parse(declaration: &Declaration, path: &str, urls: &[(String, String)]) -> Result<Self> {
+    /// git is to work in the `trusted` path whoever owns it.
+    pub fn parse(
+        declaration: &Declaration,
+        trusted: Option<&str>,
+        urls: &[(String, String)],
+    ) -> Result<Self> {
         let proxy = declaration.get("http_proxy");
         let mut settings: Vec<Setting> = proxy
             .entries()
@@ -52,9 +58,7 @@ impl Setup {
         if declaration.flag("trust_server_cert")? == Some(true) {
             settings.push(Setting::new("http.sslVerify", "false"));
         }
-        if declaration.flag("safe_directory")? == Some(true) {
-            settings.push(Setting::new("safe.directory", path));
-        }
+        settings.extend(trusted.map(|path| Setting::new(SAFE, path)));
         let secret = |url: &str| {
             if declaration.is_sensitive("source") {
                 Some(url.into())

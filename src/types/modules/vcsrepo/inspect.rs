@@ -14,6 +14,7 @@ use crate::resource::{Context, Property};
 use crate::sources::url::without_credentials;
 use crate::sys::place::FileKind;
 use crate::sys::{self, files};
+use crate::types::shared::releases::VCSREPO_MANAGES_REMOTES;
 use crate::value::Value;
 
 pub const NO_HOOKS: &str = "/dev/null";
@@ -57,9 +58,13 @@ impl Repository {
             None if kind("config")?.and(kind("HEAD")?).and(kind("objects")?).is_some() => true,
             _ => return Ok((State::Absent, Config::default())),
         };
-        // A removal runs no git, as its user may be gone already.
         if self.wanted == Some(State::Absent) {
-            return Ok((if is_bare { State::Bare } else { State::Present }, Config::default()));
+            let state = match is_bare {
+                true => State::Bare,
+                false if self.is_of_another_source()? => State::Absent,
+                false => State::Present,
+            };
+            return Ok((state, Config::default()));
         }
         let config = Config::read(&self.setup.git(cx, &self.path)?, &self.own_file("config"))?;
         let is_ours = |url| {
@@ -76,9 +81,17 @@ impl Repository {
         Ok((state, config))
     }
 
+    /// Before a removal. git does not run as `user`, who may be gone already.
+    fn is_of_another_source(&self) -> Result<bool> {
+        let Some(url) = self.url()? else { return Ok(false) };
+        let config = Config::read(&Git::of_system(), &self.own_file("config"))?;
+        let known = config.url(&self.remote);
+        Ok(!known.is_some_and(|known| known == STAND_IN || is_same_place(url, known)))
+    }
+
     pub(super) fn properties(&self, cx: &Context) -> Result<Vec<Property>> {
-        let source = self.source_property();
-        let has_right_source = source.is == source.should;
+        let source = self.source_property(cx);
+        let has_right_source = self.has_right_urls();
         // With a stale URL the remote cannot be asked, and the update puts the URL right first.
         let is_latest = self.wanted == Some(State::Latest)
             && self.state == State::Present
@@ -101,8 +114,8 @@ impl Repository {
                 .extend([source, Property::new("revision", Value::ABSENT, self.revision.as_ref())]);
             return Ok(properties);
         }
-        if let Some(wanted) = self.is_safe {
-            properties.push(Property::new("safe_directory", self.is_listed_as_safe()?, wanted));
+        if self.is_foreign {
+            properties.push(Property::new("safe_directory", !self.is_unlisted(cx)?, true));
         }
         properties.push(source);
         if cx.declaration.wants("revision") {
@@ -112,34 +125,16 @@ impl Repository {
                 self.revision.as_ref(),
             ));
         }
-        for (name, file, wanted) in [
-            ("includes", "sparse-checkout", &self.includes),
-            ("excludes", "exclude", &self.excludes),
-        ] {
-            if !wanted.is_empty() {
-                let content =
-                    sys::read_optional(Path::new(&self.own_file(&format!("info/{file}"))), MIB)?;
-                let lines =
-                    content.map(|content| Value::array(String::from_utf8_lossy(&content).lines()));
-                properties.push(Property::new(
-                    name,
-                    lines.unwrap_or(Value::ABSENT),
-                    Value::array(wanted),
-                ));
-            }
+        if !self.excludes.is_empty() {
+            let content = sys::read_optional(Path::new(&self.own_file("info/exclude")), MIB)?;
+            let lines = content.map(|it| Value::array(String::from_utf8_lossy(&it).lines()));
+            let is = lines.unwrap_or(Value::ABSENT);
+            properties.push(Property::new("excludes", is, Value::array(&self.excludes)));
         }
-        properties.push(Property::new(
-            "skip_hooks",
-            self.config.get("core.hookspath") == Some(NO_HOOKS),
-            self.skips_hooks,
-        ));
-        if self.owner.is_some() || self.group.is_some() {
-            let stat = files::look(Path::new(&self.path), true);
-            let stat = stat.doing(|| format!("Could not look at {}", self.path))?;
-            let (uid, gid) = self.ids(cx)?;
-            properties.push(Property::new("owner", stat.map(|it| it.uid), uid));
-            properties.push(Property::new("group", stat.map(|it| it.gid), gid));
-        }
+        let symbol = |is_so| Value::symbol(if is_so { "true" } else { "false" });
+        let skips_hooks = symbol(self.config.get("core.hookspath") == Some(NO_HOOKS));
+        properties.push(Property::new("skip_hooks", skips_hooks, self.skips_hooks.map(symbol)));
+        properties.extend(self.owner_properties(cx)?);
         // It comes last, since another revision may be what cures it.
         if self.left.is_some() {
             properties.push(Property::new(progress::PROPERTY, "unfinished", "finished"));
@@ -147,33 +142,45 @@ impl Repository {
         Ok(properties)
     }
 
-    pub(super) fn ids(&self, cx: &Context) -> Result<(Option<u32>, Option<u32>)> {
-        let uid = match &self.owner {
-            Some(owner) => Some(cx.uid(owner)?),
-            None => None,
+    fn has_right_urls(&self) -> bool {
+        let is_right = |(name, url): &(String, String)| {
+            self.config.url(name).is_some_and(|known| is_same_url(known, url))
         };
-        let gid = match &self.group {
-            Some(group) => Some(cx.gid(group)?),
-            None => None,
-        };
-        Ok((uid, gid))
+        self.sources.iter().all(is_right)
     }
 
-    pub(super) fn is_listed_as_safe(&self) -> Result<bool> {
-        let listed =
-            Git::of_system().ask(&["config", "--system", "--get-all", "safe.directory"])?;
-        Ok(listed.is_some_and(|listed| listed.lines().any(|path| path == self.path)))
+    /// Those that `source` does not name.
+    pub(super) fn unwanted_remotes(&self, cx: &Context) -> Vec<&str> {
+        let mut names = Vec::new();
+        for (name, _) in self.config.of_remotes("url") {
+            if self.sources.iter().all(|(wanted, _)| wanted != name) && !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        let are_managed = !names.is_empty()
+            && !self.sources.is_empty()
+            && VCSREPO_MANAGES_REMOTES.is_made(cx) == Some(true);
+        if are_managed { names } else { Vec::new() }
     }
 
-    fn source_property(&self) -> Property {
-        let found = |(name, url): &(String, String)| match self.config.url(name) {
-            Some(known) if is_same_url(known, url) => url.into(),
-            known => known.map_or(Value::ABSENT, Value::from),
+    fn source_property(&self, cx: &Context) -> Property {
+        let shown = |remotes: &[(String, String)]| match remotes {
+            [] => None,
+            [(_, url)] => Some(Value::from(url)),
+            several => Some(Value::hash(several.iter().map(|(name, url)| (name, url.into())))),
         };
-        let gather = |each: &dyn Fn(&(String, String)) -> Value| match self.sources.as_slice() {
-            [] => Value::Undef,
-            [only] => each(only),
-            several => Value::hash(several.iter().map(|source| (&source.0, each(source)))),
+        let should = Value::from(shown(&self.sources));
+        let is = if self.has_right_urls() && self.unwanted_remotes(cx).is_empty() {
+            should.clone()
+        } else {
+            let found = self.config.of_remotes("url").map(|(name, url)| (name.into(), url.into()));
+            let mut found: Vec<(String, String)> = found.collect();
+            found.sort();
+            match &found[..] {
+                // The URL alone would look right, where it is the remote's name that is wrong.
+                [(name, url)] if *name != self.remote => Value::hash([(name, url.into())]),
+                found => shown(found).unwrap_or(Value::ABSENT),
+            }
         };
         let mut urls = self
             .sources
@@ -181,8 +188,7 @@ impl Repository {
             .map(|(_, url)| url.as_str())
             .chain(self.config.of_remotes("url").map(|(_, url)| url));
         let has_secret = urls.any(|url| without_credentials(url) != url);
-        Property::new("source", gather(&found), gather(&|(_, url)| url.into()))
-            .sensitive(has_secret)
+        Property::new("source", is, should).sensitive(has_secret)
     }
 
     /// For a command that talks to the remote that is followed.

@@ -1,12 +1,14 @@
 //! `vcsrepo`, from puppetlabs-vcsrepo.
 //!
 //! Only git. This file has the table and the parameters; `inspect` observes, `create` and
-//! `change` act, `progress` picks up what they left halfway, and all go through `git`.
+//! `change` act, `progress` picks up what they left halfway, `ownership` deals with another user's
+//! repository, and all go through `git`.
 
 mod change;
 mod create;
 mod git;
 mod inspect;
+mod ownership;
 mod progress;
 mod secret_url;
 
@@ -14,30 +16,39 @@ use git::{Config, Setup};
 use progress::Step;
 
 use crate::base::error::{Result, error, fail};
+use crate::log::{self, Level};
 use crate::process;
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::types::shared::parameters::absolute;
+use crate::types::shared::releases;
 use crate::value::Value;
 
 const NOT_FOR_GIT: &str = "For other providers. As in Puppet, it has no effect with git.";
 
 pub static TYPE: Type = Type {
-    doc: "From puppetlabs-vcsrepo. Keeps a git repository. It comes after the package git.\n\nA \
+    module: releases::VCSREPO,
+    doc: "Keeps a git repository. It comes after the package git.\n\nA \
           password in source is kept out of logs, reports and the list of processes. But git \
           stores it in the repository, and shows it among its arguments for a submodule with a \
-          relative URL; prefer identity or a credential helper. git refuses to work in another \
-          user's repository, so with owner, set user to the same, or else safe_directory.",
+          relative URL; prefer identity or a credential helper.\n\ngit refuses to work in another \
+          user's repository. So if owner is set and user is not the same, the path is added to \
+          safe.directory in git's system settings, until the repository is removed. The owner can \
+          then make git run commands as whoever runs it there, which by default is root; set user \
+          to the owner to avoid that. If the site's module is older than 5.1.0, only poppet's own \
+          git commands trust the path.",
     attributes: &[
         Attribute::property(
             "ensure",
-            "present, latest (which follows the remote's branch), bare, mirror or absent.",
+            "present, latest (which follows the remote's branch), bare, mirror or absent. absent \
+             leaves a working copy of another source.",
         ),
         Attribute::parameter("path", "The repository's directory; by default, the title."),
         Attribute::property(
             "source",
-            "The URL to clone, or a hash of URLs by remote. Without it, it starts empty.",
+            "The URL to clone, or a hash of URLs by remote. Other remotes are removed, unless the \
+             site's module is older than 1.5.0. Without it, it starts empty.",
         ),
         Attribute::property("revision", "The branch, tag or commit to check out."),
         Attribute::parameter("remote", "The remote to follow. Default: origin."),
@@ -52,17 +63,19 @@ pub static TYPE: Type = Type {
             "keep_local_changes",
             "Whether edits survive a change of revision. Default: false.",
         ),
-        Attribute::property("includes", "The only paths to check out."),
         Attribute::property(
             "excludes",
-            "The lines of .git/info/exclude. These paths keep their owner.",
+            "The lines of .git/info/exclude. With it, owner and group leave out the paths that \
+             start with one of them, the top directory, and all whose name starts with a dot, \
+             unless the site's module is older than 3.1.0.",
         ),
         Attribute::property("owner", "The user who is given the files after each change."),
         Attribute::property("group", "The group that is given them."),
         Attribute::property("skip_hooks", "Whether git's hooks are turned off."),
         Attribute::property(
             "safe_directory",
-            "Whether git's system settings trust this directory, despite owner.",
+            "Whether git trusts the path, whoever owns it. With owner it does so anyway: as in the \
+             module, false does not prevent that, but there is a warning.",
         ),
         Attribute::parameter("user", "The user to run git as."),
         Attribute::parameter("umask", "The umask to run git with, in octal."),
@@ -75,20 +88,31 @@ pub static TYPE: Type = Type {
         Attribute::parameter("tmpdir", "Has no effect, as no temporary script is written."),
         Attribute::parameter("basic_auth_username", NOT_FOR_GIT),
         Attribute::parameter("basic_auth_password", NOT_FOR_GIT),
+        Attribute::parameter("compression", NOT_FOR_GIT),
+        Attribute::parameter("configuration", NOT_FOR_GIT),
+        Attribute::parameter("conflict", NOT_FOR_GIT),
+        Attribute::parameter("cvs_rsh", NOT_FOR_GIT),
+        Attribute::parameter("fstype", NOT_FOR_GIT),
+        Attribute::parameter("includes", NOT_FOR_GIT),
+        Attribute::parameter("module", NOT_FOR_GIT),
+        Attribute::parameter("p4config", NOT_FOR_GIT),
     ],
     providers: &[("git", "Runs git.")],
     differences: &[
         "Looking changes nothing: the remote is asked, and fetched only for a change. Ruby \
          fetches even under noop.",
         "owner, group, excludes and safe_directory are reported when they are put right, and the \
-         first two are judged by the top directory. Ruby sets them silently.",
+         first two are judged by the top directory, or with excludes by its entries. Ruby sets them silently.",
         "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on \
          every run.",
         "A clone, checkout or removal that fails or is killed halfway is finished by the next run. \
          Ruby takes it for done. Files that differ from HEAD in half a checkout are put in git's \
          stash first, with a warning.",
-        "Remotes that source does not name are kept, and SSH host keys are checked. Some releases \
-         of the module differ.",
+        "A path is listed in safe.directory once, and by the agent itself. Ruby may list it again \
+         at each change, and fails if user may not write git's system settings.",
+        "A bare repository can become latest, and http_proxy may be any proxy that git knows. \
+         Ruby fails.",
+        "SSH host keys are checked. Some releases of the module differ.",
     ],
     identity: |declaration| Some(declaration.namevar("path")),
     ..Type::new("vcsrepo", parse)
@@ -139,12 +163,13 @@ struct Repository {
     submodules: bool,
     force: bool,
     keeps_changes: bool,
-    includes: Vec<String>,
     excludes: Vec<String>,
     owner: Option<String>,
     group: Option<String>,
     skips_hooks: Option<bool>,
     is_safe: Option<bool>,
+    /// Whether git runs as someone other than the owner.
+    is_foreign: bool,
     setup: Setup,
     /// As observed.
     state: State,
@@ -187,23 +212,24 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         _ => declaration.text("source")?.map(|url| (remote.clone(), url)).into_iter().collect(),
     };
     let (revision, owner) = (name("revision")?, declaration.text("owner")?);
+    let is_safe = declaration.flag("safe_directory")?;
+    let is_foreign = owner.is_some() && owner != declaration.text("user")?;
+    let trusted = (is_foreign || is_safe == Some(true)).then_some(path.as_str());
     // As in Puppet, a managed property implies ensure.
     let implied = (revision.is_some() || !sources.is_empty()).then_some(State::Present);
     Ok(Box::new(Repository {
-        setup: Setup::parse(declaration, &path, &sources)?,
+        setup: Setup::parse(declaration, trusted, &sources)?,
         wanted: declaration.choice("ensure", &State::NAMES)?.or(implied),
         branch: name("branch")?,
         depth: declaration.leniently("depth", Declaration::integer)?.filter(|depth| *depth > 0),
         submodules: declaration.flag("submodules")?.unwrap_or(true),
         force: declaration.flag("force")?.unwrap_or(false),
         keeps_changes: declaration.flag("keep_local_changes")?.unwrap_or(false),
-        includes: lines("includes")?,
         excludes: lines("excludes")?,
         group: declaration.text("group")?,
         skips_hooks: declaration.flag("skip_hooks")?,
-        is_safe: declaration
-            .flag("safe_directory")?
-            .filter(|_| owner.is_some() && declaration.get("owner") != declaration.get("user")),
+        is_safe,
+        is_foreign,
         path,
         sources,
         remote,
@@ -226,9 +252,18 @@ impl Repository {
     }
 }
 
+/// Logs under the name that Puppet gives a provider.
+fn announce(cx: &Context, message: &str) {
+    let Declaration { reference, origin, .. } = cx.declaration;
+    let source = || Some((format!("{reference}(provider=git)"), origin.clone()));
+    log::write(Level::Notice, source, message);
+}
+
 impl Resource for Repository {
     fn relations(&self, _: &Catalog) -> Vec<Relation> {
-        ["git", "git-core"].map(|name| Relation::require("package", name)).into()
+        ["git", "git-core", "mercurial", "subversion"]
+            .map(|name| Relation::require("package", name))
+            .into()
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
@@ -236,16 +271,23 @@ impl Resource for Repository {
     }
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        if self.wanted.is_some_and(State::is_bare)
-            && (self.revision.is_some() || !self.includes.is_empty())
-        {
-            fail!("A bare repository can have no revision and no includes");
+        if self.wanted.is_some_and(State::is_bare) && self.revision.is_some() {
+            fail!("A bare repository can have no revision");
         }
         if self.wanted != Some(State::Absent) {
             self.left = self.step_left(cx)?;
         }
         (self.state, self.config) = self.identify(cx)?;
-        self.properties(cx)
+        match self.properties(cx) {
+            // Before 2.38, git heeds safe.directory only in its files, so the rest waits for that.
+            Err(cause)
+                if cause.to_string().contains(ownership::SAFE) && self.is_unlisted(cx)? =>
+            {
+                let ensure = Property::new("ensure", self.state.value(), Value::Undef);
+                Ok(vec![ensure, Property::new("safe_directory", false, true)])
+            }
+            properties => properties,
+        }
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {
@@ -257,6 +299,9 @@ impl Resource for Repository {
     }
 
     fn sync(&mut self, cx: &Context, property: &Property) -> Result<()> {
+        if self.wanted != Some(State::Absent) && self.is_unlisted(cx)? {
+            self.list_as_safe(cx)?;
+        }
         if let Some(step) = self.left
             && self.state != State::Absent
         {

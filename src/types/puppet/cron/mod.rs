@@ -15,9 +15,11 @@ use crate::resource::{Attribute, Context, Declaration, Property, Relation, Resou
 use crate::types::shared::records::{
     self, Format, Kind, Managed, Record, Store, Stray, Table, Wishes, is_digits, is_space,
 };
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
+    module: releases::CRON,
     doc: "A job in a user's crontab, known by a comment with its name. A line without such a \
           comment is taken for the job if its command and schedule match. It comes after its \
           user.\n\nA time is a number, a range such as 1-5, a step such as */2 or 0-30/5, or an \
@@ -61,7 +63,7 @@ pub static TYPE: Type = Type {
         "A job whose user and target differ fails. Ruby moves it between the two crontabs in \
          every run.",
         "Setting a time on a job with an unmanaged special schedule replaces that schedule, and \
-         environment => absent or [] removes the variables. Ruby never converges on these.",
+         environment => absent removes the variables. Ruby never converges on these.",
         "A purge passes over a nameless line that a job has taken for its own. Ruby reports its \
          removal in every run.",
         "A TZ variable stays with its job. Ruby moves the first one to the top of the crontab.",
@@ -339,6 +341,19 @@ impl Kind for Job {
             return None;
         }
         Some(property.should.items().iter().map(Value::to_string).collect::<Vec<_>>().join(","))
+    }
+
+    /// To the module, a job with no variables has an empty list of them.
+    fn describe_change(&self, cx: &Context, property: &Property) -> Option<String> {
+        let should = self.show_should(property)?;
+        let is_emptied = cx.declaration.get("environment").items().is_empty();
+        if !(property.is.is_absent() || is_emptied)
+            || releases::CRON_HAS_EMPTY_ENVIRONMENTS.is_made(cx) == Some(false)
+        {
+            return None;
+        }
+        let is = if property.is.is_absent() { "[]".into() } else { property.is.inspect() };
+        Some(format!("environment changed {is} to {}", if is_emptied { "" } else { &should }))
     }
 }
 

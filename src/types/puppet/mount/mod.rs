@@ -20,9 +20,11 @@ use crate::resource::{
 use crate::types::shared::records::{
     self, Format, Kind, Managed, Store, Wishes, is_digits, is_space,
 };
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
+    module: releases::MOUNT,
     doc: "An entry in /etc/fstab, and whether it is mounted. A change or a refresh remounts it if \
           it is mounted. It comes after the mounts above it, and before the files below it. It \
           does not make the mount point.",

@@ -12,9 +12,11 @@ use crate::base::error::Result;
 use crate::base::text::capitalize;
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::types::shared::records::{self, Format, Kind, Managed, Store, Stray, Wishes, is_digits};
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static TYPE: Type = Type {
+    module: releases::YUMREPO,
     doc: "A repository for yum or dnf: a section in yum.conf, or in a .repo file in one of its \
           reposdir directories. Any setting may be absent, which removes it. A yes-or-no setting \
           takes 1, 0, true, false, yes or no. A file is removed with its last section.",
@@ -248,7 +250,8 @@ impl Kind for Repository {
 
     /// dnf, from release 8 of the Red Hat family on, spells "no proxy" as nothing.
     fn adapt(&self, cx: &Context, field: &str, should: &mut Value) {
-        let has_dnf = || cx.fact("os.release.major").as_int().is_some_and(|major| major >= 8);
+        let has_dnf =
+            || cx.fact("os.distro.release.major").as_int().is_some_and(|major| major >= 8);
         if field == "proxy" && should.as_str() == Some(NO_PROXY) && has_dnf() {
             *should = "".into();
         }

@@ -77,6 +77,11 @@ pub trait Kind {
     fn show_should(&self, _property: &Property) -> Option<String> {
         None
     }
+
+    /// The message after a change, if not the usual one.
+    fn describe_change(&self, _cx: &Context, _property: &Property) -> Option<String> {
+        None
+    }
 }
 
 struct Found {
@@ -328,5 +333,9 @@ impl Resource for Managed {
 
     fn show_should(&self, _: &Context, property: &Property) -> String {
         self.kind.show_should(property).unwrap_or_else(|| property.should.inspect())
+    }
+
+    fn describe_change(&self, cx: &Context, property: &Property) -> Option<String> {
+        self.kind.describe_change(cx, property)
     }
 }

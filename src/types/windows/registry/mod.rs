@@ -17,10 +17,12 @@ use crate::resource::{
 };
 use crate::sys::registry::Key;
 use crate::types::shared::parameters::presence;
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static KEY: Type = Type {
-    doc: "From puppetlabs-registry. A key in the registry. It comes after the nearest key above \
+    module: releases::REGISTRY,
+    doc: "A key in the registry. It comes after the nearest key above \
           it that the catalog has, or if it is to be absent, before.",
     attributes: &[
         Attribute::parameter(
@@ -38,6 +40,10 @@ pub static KEY: Type = Type {
         ),
     ],
     providers: PROVIDERS,
+    differences: &[
+        "A key that is to be absent comes before the key above it. Ruby puts it after, and so \
+         cannot remove both in one run.",
+    ],
     identity: |declaration| {
         Some(path::of_key(&path::key(&declaration.namevar("path")).ok()?).to_lowercase())
     },
@@ -62,7 +68,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         key: path::key(&declaration.namevar("path"))
             .map_err(|why| declaration.invalid("path", why))?,
         is_wanted: ensure(declaration)?,
-        purges: declaration.flag("purge_values")?.unwrap_or(false),
+        purges: declaration.flag_in_any_case("purge_values")?.unwrap_or(false),
     }))
 }
 

@@ -8,10 +8,12 @@ use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::sys::registry::{Data, Key};
+use crate::types::shared::releases;
 use crate::value::Value;
 
 pub static VALUE: Type = Type {
-    doc: "From puppetlabs-registry. A value in a key that exists. It comes after the nearest key \
+    module: releases::REGISTRY,
+    doc: "A value in a key that exists. It comes after the nearest key \
           above it that the catalog has.",
     attributes: &[
         Attribute::parameter(

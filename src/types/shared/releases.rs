@@ -1,0 +1,92 @@
+//! The releases of modules that the built-in types follow, and what older ones did otherwise.
+//!
+//! Debian's packages and many sites keep an older release. Where that matters to a change at hand,
+//! the module's own file is fetched from the server, as text, to see which side of a [`Change`] the
+//! site is on.
+
+use std::rc::Rc;
+
+use super::download::Bounded;
+use crate::resource::Context;
+
+pub const ARCHIVE: Option<&str> = Some("puppet-archive 8.1.0");
+pub const CONCAT: Option<&str> = Some("puppetlabs-concat 10.0.1");
+pub const CRON: Option<&str> = Some("puppetlabs-cron_core 2.0.2");
+pub const HOST: Option<&str> = Some("puppetlabs-host_core 2.0.1");
+pub const INIFILE: Option<&str> = Some("puppetlabs-inifile 6.3.1");
+pub const MAILALIAS: Option<&str> = Some("puppetlabs-mailalias_core 1.2.0");
+pub const MOUNT: Option<&str> = Some("puppetlabs-mount_core 2.0.1");
+pub const REGISTRY: Option<&str> = Some("puppetlabs-registry 5.0.3");
+pub const SSHKEYS: Option<&str> = Some("puppetlabs-sshkeys_core 3.0.1");
+pub const STDLIB: Option<&str> = Some("puppetlabs-stdlib 9.7.0");
+pub const VCSREPO: Option<&str> = Some("puppetlabs-vcsrepo 7.0.0");
+pub const YUMREPO: Option<&str> = Some("puppetlabs-yumrepo_core 3.0.1");
+
+/// A change of behaviour between two releases.
+pub struct Change {
+    /// Below the module's `lib/puppet`.
+    file: &'static str,
+    sign: Sign,
+}
+
+/// Text that tells the sides apart, in every tag of the module.
+enum Sign {
+    Added(&'static str),
+    Removed(&'static str),
+}
+
+/// In 6.1.2.
+pub const ARCHIVE_ALWAYS_CLEANS_UP: Change = Change {
+    file: "provider/archive/ruby.rb",
+    sign: Sign::Removed("extracted? && resource[:cleanup]"),
+};
+/// In 2.0.0.
+pub const CRON_HAS_EMPTY_ENVIRONMENTS: Change = Change {
+    file: "provider/cron/crontab.rb",
+    sign: Sign::Removed("record[:environment] = :absent"),
+};
+/// In 6.3.0.
+pub const INIFILE_KEEPS_EMPTY_SECTIONS: Change =
+    Change { file: "util/ini_file.rb", sign: Sign::Removed("lines.delete_at(section.start_line)") };
+/// In 1.5.0, which also stopped announcing a clone.
+pub const VCSREPO_MANAGES_REMOTES: Change =
+    Change { file: "provider/vcsrepo/git.rb", sign: Sign::Added("def source=") };
+/// In 3.1.0.
+pub const VCSREPO_SPARES_EXCLUDES: Change =
+    Change { file: "provider/vcsrepo.rb", sign: Sign::Added("def files") };
+/// In 5.1.0.
+pub const VCSREPO_LISTS_AS_SAFE: Change =
+    Change { file: "provider/vcsrepo/git.rb", sign: Sign::Added("safe.directory") };
+
+impl Change {
+    /// Whether the site's module has it. With no such module, or no server at all, the latest
+    /// release counts. `None` while the server is out of reach: the caller then does the least.
+    pub fn is_made(&self, cx: &Context) -> Option<bool> {
+        let Some(code) = self.code(cx) else {
+            return if cx.host.files.was_lost() { None } else { Some(true) };
+        };
+        Some(match self.sign {
+            Sign::Added(text) => code.contains(text),
+            Sign::Removed(text) => !code.contains(text),
+        })
+    }
+
+    fn code(&self, cx: &Context) -> Option<Rc<str>> {
+        let mut known = cx.host.run.module_files.borrow_mut();
+        if let Some((_, code)) = known.iter().find(|(file, _)| *file == self.file) {
+            return code.clone();
+        }
+        if cx.host.files.was_lost() {
+            return None;
+        }
+        let source = format!("{}/puppet/{}", cx.host.settings.pluginsource, self.file);
+        let mut content = Bounded::default();
+        let fetched = cx.host.files.download(&source, None, &mut content);
+        let code = fetched.ok().map(|()| String::from_utf8_lossy(&content.0).into());
+        // After a failover, the next server is asked.
+        if !cx.host.files.was_lost() {
+            known.push((self.file, code.clone()));
+        }
+        code
+    }
+}
