@@ -110,6 +110,10 @@ impl FileServer for Server<'_> {
         self.was_lost.get()
     }
 
+    fn has_server(&self) -> bool {
+        !matches!(&self.address, Err(cause) if cause.kind() != ErrorKind::ServerLost)
+    }
+
     fn metadata(&self, query: SourceQuery) -> Result<Option<FileMetadata>> {
         self.describe("file_metadata", query, &[])
     }

@@ -8,6 +8,9 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
+/// A path, and the text there if the site has such a file.
+type ModuleFile = (&'static str, Option<Rc<str>>);
+
 #[derive(Default)]
 pub struct RunState {
     /// The files of records that have gone to the filebucket. Each goes once, as it was before the
@@ -16,6 +19,6 @@ pub struct RunState {
     /// The time spent so far on waiting for another process's package lock. A stuck lock must not
     /// cost the timeout once for each package.
     pub package_lock_wait: Cell<Duration>,
-    /// The modules' files that the server was asked for, each with its text if it has one.
-    pub module_files: RefCell<Vec<(&'static str, Option<Rc<str>>)>>,
+    /// The modules' files that the server was asked for.
+    pub module_files: RefCell<Vec<ModuleFile>>,
 }

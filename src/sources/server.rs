@@ -59,6 +59,11 @@ pub trait FileServer {
         false
     }
 
+    /// False for a command that works without a server.
+    fn has_server(&self) -> bool {
+        true
+    }
+
     /// `None` if the server has no such file.
     fn metadata(&self, query: SourceQuery) -> Result<Option<FileMetadata>>;
 

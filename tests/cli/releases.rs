@@ -43,12 +43,14 @@ fn with_no_server_the_latest_release_counts() {
 }
 
 #[test]
-fn a_site_with_the_latest_release_gets_its_behaviour() {
-    let (server, scratch) = site();
-    server.on("/file_content/plugins/puppet/", "200 OK", "def source=(desired)");
-    server.test(&scratch, &[]).exits(2);
-    assert_eq!(outcome(&scratch), (false, "[s]\n".into(), "origin\n".into()));
-    assert_eq!(server.requests("/vcsrepo/git.rb").len(), 1);
+fn a_site_with_the_latest_release_or_none_gets_its_behaviour() {
+    for status in ["200 OK", "404 Not Found"] {
+        let (server, scratch) = site();
+        server.on("/file_content/plugins/puppet/", status, "def source=(desired)");
+        server.test(&scratch, &[]).exits(2);
+        assert_eq!(outcome(&scratch), (false, "[s]\n".into(), "origin\n".into()));
+        assert_eq!(server.requests("/file_content/plugins/puppet/provider/vcsrepo/").len(), 1);
+    }
 }
 
 #[test]
@@ -67,10 +69,12 @@ fn a_site_with_an_older_release_keeps_its_behaviour() {
 
 #[test]
 fn while_the_server_cannot_say_nothing_is_removed() {
-    let (server, scratch) = site();
-    server.on("/file_content/plugins/puppet/", HANG_UP, "");
-    server.test(&scratch, &[]).exits(2);
-    assert_eq!(outcome(&scratch), (true, "[s]\n".into(), "origin up\n".into()));
+    for status in [HANG_UP, "500 Internal Server Error"] {
+        let (server, scratch) = site();
+        server.on("/plugins/puppet/", status, "");
+        server.test(&scratch, &[]).exits(2).says("Could not tell the module's release");
+        assert_eq!(outcome(&scratch), (true, "[s]\n".into(), "origin up\n".into()));
+    }
 }
 
 #[test]

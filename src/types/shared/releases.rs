@@ -7,7 +7,10 @@
 use std::rc::Rc;
 
 use super::download::Bounded;
+use crate::base::error::{Result, fail};
+use crate::log::Level;
 use crate::resource::Context;
+use crate::sources::SourceQuery;
 
 pub const ARCHIVE: Option<&str> = Some("puppet-archive 8.1.0");
 pub const CONCAT: Option<&str> = Some("puppetlabs-concat 10.0.1");
@@ -60,33 +63,44 @@ pub const VCSREPO_LISTS_AS_SAFE: Change =
 
 impl Change {
     /// Whether the site's module has it. With no such module, or no server at all, the latest
-    /// release counts. `None` while the server is out of reach: the caller then does the least.
+    /// release counts. `None` if the server cannot say: the caller then does the least.
     pub fn is_made(&self, cx: &Context) -> Option<bool> {
-        let Some(code) = self.code(cx) else {
-            return if cx.host.files.was_lost() { None } else { Some(true) };
-        };
-        Some(match self.sign {
-            Sign::Added(text) => code.contains(text),
-            Sign::Removed(text) => !code.contains(text),
-        })
+        match (self.code(cx), &self.sign) {
+            (Ok(None), _) => Some(true),
+            (Ok(Some(code)), Sign::Added(text)) => Some(code.contains(text)),
+            (Ok(Some(code)), Sign::Removed(text)) => Some(!code.contains(text)),
+            (Err(cause), _) => {
+                cx.log(Level::Info, format_args!("Could not tell the module's release: {cause}"));
+                None
+            }
+        }
     }
 
-    fn code(&self, cx: &Context) -> Option<Rc<str>> {
-        let mut known = cx.host.run.module_files.borrow_mut();
+    fn code(&self, cx: &Context) -> Result<Option<Rc<str>>> {
+        let (server, mut known) = (cx.host.files, cx.host.run.module_files.borrow_mut());
         if let Some((_, code)) = known.iter().find(|(file, _)| *file == self.file) {
-            return code.clone();
+            return Ok(code.clone());
         }
-        if cx.host.files.was_lost() {
-            return None;
+        if server.was_lost() {
+            fail!("the server does not answer");
         }
-        let source = format!("{}/puppet/{}", cx.host.settings.pluginsource, self.file);
+        let source = &format!("{}/puppet/{}", cx.host.settings.pluginsource, self.file);
+        let query = SourceQuery {
+            source,
+            follow_links: true,
+            checksum_type: "none",
+            source_permissions: "ignore",
+        };
+        if !server.has_server() {
+            return Ok(None);
+        }
         let mut content = Bounded::default();
-        let fetched = cx.host.files.download(&source, None, &mut content);
-        let code = fetched.ok().map(|()| String::from_utf8_lossy(&content.0).into());
-        // After a failover, the next server is asked.
-        if !cx.host.files.was_lost() {
-            known.push((self.file, code.clone()));
-        }
-        code
+        let code = match server.download(source, None, &mut content) {
+            Ok(()) => Some(String::from_utf8_lossy(&content.0).into()),
+            Err(_) if !server.was_lost() && server.metadata(query)?.is_none() => None,
+            Err(cause) => return Err(cause),
+        };
+        known.push((self.file, code.clone()));
+        Ok(code)
     }
 }
