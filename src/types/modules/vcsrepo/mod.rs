@@ -102,7 +102,8 @@ pub static TYPE: Type = Type {
         "Looking changes nothing: the remote is asked, and fetched only for a change. Ruby \
          fetches even under noop.",
         "owner, group, excludes and safe_directory are reported when they are put right, and the \
-         first two are judged by the top directory, or with excludes by its entries. Ruby sets them silently.",
+         first two are judged by the top directory, or with excludes by its entries. Ruby \
+         sets them silently.",
         "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on \
          every run.",
         "A clone, checkout or removal that fails or is killed halfway is finished by the next run. \
