@@ -118,7 +118,7 @@ fn compile(
 ) -> Result<(CompiledCatalog, Ruby)> {
     let mut site = Site::new(settings, Role::User);
     // The modules have facts, and a Ruby keeps those that it starts with.
-    site.modules = Ruby::new(site.clone(), Rc::new(facts::core()), None).modules()?;
+    site.modules = Ruby::new(site.clone(), Rc::new(facts::core(settings)), None).modules()?;
     let Gathered { facts, missing, .. } = FactFiles::remembered(&site).gather(|| Ok(()))?;
     missing.judge(settings)?;
     if let Some(name) = fetch::name_from_facts(settings, &facts)? {

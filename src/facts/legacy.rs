@@ -10,7 +10,8 @@ const ALIASES: &str = "\
      operatingsystemmajrelease=os.release.major lsbdistid=os.distro.id \
      lsbdistcodename=os.distro.codename lsbdistdescription=os.distro.description \
      lsbdistrelease=os.distro.release.full lsbmajdistrelease=os.distro.release.major \
-     lsbminordistrelease=os.distro.release.minor selinux=os.selinux.enabled \
+     lsbminordistrelease=os.distro.release.minor lsbrelease=os.distro.specification \
+     selinux=os.selinux.enabled \
      selinux_config_mode=os.selinux.config_mode selinux_config_policy=os.selinux.config_policy \
      selinux_current_mode=os.selinux.current_mode selinux_enforced=os.selinux.enforced \
      selinux_policyversion=os.selinux.policy_version id=identity.user gid=identity.group \
@@ -50,8 +51,21 @@ pub fn derive(core: &Value) -> Vec<(String, Value)> {
     let mut facts = Vec::new();
     let mut add = |name: String, value: &Value| facts.push((name, value.clone()));
     let (networking, interfaces) = (core.get("networking"), core.dig("networking.interfaces"));
+    let is_oracle = core.dig("os.distro.id").as_str() == Some("Ol");
     for (name, path) in pairs(ALIASES) {
-        add(name.into(), core.dig(path));
+        match name {
+            // These are lsb_release's, which goes by /etc/oracle-release.
+            "lsbdistid" if is_oracle => add(name.into(), &"OracleServer".into()),
+            "lsbdistdescription" if is_oracle => {
+                let banner = format!("Oracle Linux Server release {}", core.dig("os.release.full"));
+                add(name.into(), &banner.into());
+            }
+            _ => add(name.into(), core.dig(path)),
+        }
+    }
+    if let Value::Array(domains) = core.dig("xen.domains") {
+        let names: Vec<_> = domains.iter().filter_map(Value::as_str).collect();
+        add("xendomains".into(), &names.join(",").into());
     }
     if !core.dig("os.windows").is_undef() {
         for (name, path) in pairs(ON_WINDOWS) {

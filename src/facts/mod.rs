@@ -19,9 +19,12 @@ mod root;
 pub mod stand_ins;
 mod storage;
 mod system;
+#[cfg(test)]
+mod testing;
 mod units;
 mod virtualization;
 mod windows;
+mod zfs;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -82,11 +85,11 @@ pub struct Layers {
 }
 
 /// The facts about the machine itself.
-pub fn core() -> Value {
-    machine(&Blocklist::default())
+pub fn core(settings: &Settings) -> Value {
+    machine(settings, &Blocklist::default())
 }
 
-fn machine(blocklist: &Blocklist) -> Value {
+fn machine(settings: &Settings, blocklist: &Blocklist) -> Value {
     let (root, uname) = (Root::at("/"), host::uname());
     if let Some(machine) = machine::describe() {
         return Value::compact(windows::facts(&machine, &uname, &Names::find()));
@@ -96,7 +99,7 @@ fn machine(blocklist: &Blocklist) -> Value {
     let dmi = hardware::dmi(&root);
     let mut facts =
         vec![("processors", hardware::processors(&root, &os)), ("memory", hardware::memory(&root))];
-    facts.extend(virtualization::facts(&root, &dmi));
+    facts.extend(virtualization::facts(&root, &dmi, settings.follow_puppet));
     facts.extend([
         ("os", os),
         ("dmi", dmi),
@@ -121,7 +124,7 @@ impl Layers {
         if settings.cloud_facts && !CLOUD_FACTS.iter().all(|name| blocklist.blocks(name)) {
             more.extend(cloud::facts(settings));
         }
-        let whole = overlay([&machine(blocklist), &Value::compact(more)]);
+        let whole = overlay([&machine(settings, blocklist), &Value::compact(more)]);
         let core = blocklist.prune(whole.clone());
 
         let mut modules = stand_ins::facts(settings, &core, &scope.stand_ins);

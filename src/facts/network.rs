@@ -22,6 +22,9 @@ const FLAGS: [&str; 8] = [
 ];
 const LEASE_DIRECTORIES: [&str; 5] =
     ["/var/lib/dhclient", "/var/lib/dhcp", "/var/lib/dhcp3", "/var/lib/NetworkManager", "/var/db"];
+const DHCPCD: &str = "/var/lib/dhcpcd";
+const BONDS: &str = "/proc/net/bonding";
+const NO_MAC: &str = "00:00:00:00:00:00";
 /// What `networking` repeats from the primary interface.
 pub const PRIMARY_KEYS: [&str; 10] =
     ["dhcp", "ip", "ip6", "mac", "mtu", "netmask", "netmask6", "network", "network6", "scope6"];
@@ -117,7 +120,40 @@ fn dhcp_server(root: &Root, interface: &str, leases: &[LeaseFile]) -> Option<Str
     {
         return Some(server.to_owned());
     }
-    leases.iter().find_map(|lease| lease.server(interface)).map(str::to_owned)
+    let by_text = leases.iter().find_map(|lease| lease.server(interface)).map(str::to_owned);
+    by_text.or_else(|| offering_server(&root.bytes(&format!("{DHCPCD}/{interface}.lease"))?))
+}
+
+/// dhcpcd keeps the server's own message as its lease.
+fn offering_server(message: &[u8]) -> Option<String> {
+    const OPTIONS_START: usize = 240;
+    const PADDING: u8 = 0;
+    const SERVER_IDENTIFIER: u8 = 54;
+    const END: u8 = 255;
+    let mut options = message.get(OPTIONS_START..)?;
+    loop {
+        options = match *options {
+            [SERVER_IDENTIFIER, 4, a, b, c, d, ..] => {
+                return Some(IpAddr::from([a, b, c, d]).to_string());
+            }
+            [] | [_] | [END, ..] => return None,
+            [PADDING, ..] => &options[1..],
+            [_, length, ..] => options.get(2 + usize::from(length)..)?,
+        };
+    }
+}
+
+/// A member of a bond takes on the bond's address, so its own is in the bond's table.
+fn mac(root: &Root, name: &str, bonds: &str) -> Option<String> {
+    let file = |file: &str| root.read(&format!("/sys/class/net/{name}/{file}"));
+    let member = bonds.split("Slave Interface: ").find(|it| it.lines().next() == Some(name));
+    // Facter overlooks a member that is linked to another interface, such as a VLAN.
+    let own = member
+        .filter(|_| file("iflink") == file("ifindex"))
+        .and_then(|member| field(member, "Permanent HW addr"));
+    let address = own.map(str::to_owned).or_else(|| file("address"))?;
+    // An IPv4 tunnel has its end's four bytes there.
+    (address.len() >= NO_MAC.len() && address != NO_MAC).then_some(address)
 }
 
 /// An interface's details, with what follows from its addresses.
@@ -157,6 +193,11 @@ pub fn interface(
 pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
     let inet6_table = root.read("/proc/net/if_inet6").unwrap_or_default();
     let leases = LeaseFile::all(root);
+    let mut bonds = String::new();
+    for bond in root.list(BONDS) {
+        bonds += &root.read(&format!("{BONDS}/{bond}")).unwrap_or_default();
+        bonds.push('\n');
+    }
     let mut addresses = std::collections::BTreeMap::<&str, Vec<_>>::new();
     for binding in bindings {
         addresses.entry(&binding.interface).or_default().extend(binding.address);
@@ -165,19 +206,16 @@ pub fn networking(root: &Root, names: &Names, bindings: &[Binding]) -> Value {
     let describe = |name: &str, addresses: &[(IpAddr, IpAddr)]| {
         let file = |file: &str| format!("/sys/class/net/{name}/{file}");
         let is_physical = root.has(&file("device"));
+        // Often -1, for a card that is not real.
+        let speed = || root.read(&file("speed"))?.parse::<i64>().ok();
         let details = [
             ("dhcp", dhcp_server(root, name, &leases).into()),
-            (
-                "mac",
-                root.read(&file("address"))
-                    .filter(|mac| mac.contains(|c| c != '0' && c != ':'))
-                    .into(),
-            ),
+            ("mac", mac(root, name, &bonds).into()),
             ("mtu", root.number(&file("mtu")).into()),
             ("operational_state", root.read(&file("operstate")).into()),
             ("physical", is_physical.into()),
             ("duplex", is_physical.then(|| root.read(&file("duplex"))).into()),
-            ("speed", is_physical.then(|| root.number(&file("speed"))).into()),
+            ("speed", is_physical.then(speed).into()),
         ];
         interface(name, &details, addresses, &inet6_table)
     };
@@ -213,6 +251,7 @@ pub fn summary(names: &Names, primary: Option<&str>, interfaces: Value) -> Value
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::facts::testing::Sample;
 
     #[test]
     fn the_default_route_names_the_primary_interface() {
@@ -239,5 +278,38 @@ mod tests {
             "a.test eth0 192.0.2.9 192.0.2.8 2001:db8::9 2001:db8:: global 02:00:00:00:00:01 \
              192.0.2.14"
         );
+    }
+
+    #[test]
+    fn a_member_of_a_bond_has_its_own_address() {
+        let sample = Sample::new(
+            "/proc/net/bonding/bond0|Currently Active Slave: eth1
+             /proc/net/bonding/bond0|Slave Interface: eth10
+             /proc/net/bonding/bond0|Permanent HW addr: 02:00:00:00:00:10
+             /proc/net/bonding/bond0|Slave Interface: eth1
+             /proc/net/bonding/bond0|Permanent HW addr: 02:00:00:00:00:01
+             /sys/class/net/bond0/address|02:00:00:00:00:10
+             /sys/class/net/eth1/address|02:00:00:00:00:10
+             /sys/class/net/eth1/device|
+             /sys/class/net/eth1/speed|-1
+             /sys/class/net/gre1/address|c0:00:02:01",
+        );
+        let bindings =
+            ["bond0", "eth1", "gre1"].map(|name| Binding { interface: name.into(), address: None });
+        let names = Names { hostname: "a".into(), domain: None };
+        let facts = networking(&sample.root, &names, &bindings);
+        let found = ["bond0.mac", "eth1.mac", "eth1.speed", "gre1.mac"]
+            .map(|path| facts.get("interfaces").dig(path).to_string());
+        assert_eq!(found, ["02:00:00:00:00:10", "02:00:00:00:00:01", "-1", ""]);
+    }
+
+    #[test]
+    fn the_server_is_found_in_a_lease_of_dhcpcd_however_it_is_cut() {
+        let mut message = vec![0; 240];
+        message.extend([53, 1, 5, 0, 3, 4, 54, 4, 0, 1, 54, 4, 192, 0, 2, 7]);
+        assert_eq!(offering_server(&message).as_deref(), Some("192.0.2.7"));
+        for length in 0..message.len() {
+            assert_eq!(offering_server(&message[..length]), None);
+        }
     }
 }

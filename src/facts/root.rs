@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::text::MIB;
-use crate::sys;
+use crate::{process, sys};
 
 pub struct Root(PathBuf);
 
@@ -16,9 +16,13 @@ impl Root {
         self.0.join(path.trim_start_matches('/'))
     }
 
+    pub fn bytes(&self, path: &str) -> Option<Vec<u8>> {
+        sys::read_optional(&self.path(path), 64 * MIB).ok()?
+    }
+
     /// Trimmed; `None` if it is missing, empty or unreadable, as files in /sys often are.
     pub fn read(&self, path: &str) -> Option<String> {
-        let bytes = sys::read_optional(&self.path(path), 64 * MIB).ok()??;
+        let bytes = self.bytes(path)?;
         Some(String::from_utf8_lossy(&bytes).trim().to_owned()).filter(|text| !text.is_empty())
     }
 
@@ -28,6 +32,17 @@ impl Root {
 
     pub fn has(&self, path: &str) -> bool {
         self.path(path).exists()
+    }
+
+    /// Where Facter would find a program, if it is installed.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        std::env::split_paths(&process::search_path())
+            .find_map(|directory| sys::program_at(self.path(directory.to_str()?).join(name)))
+    }
+
+    /// An installed program's output. Only for what few hosts have, as a process is slow to start.
+    pub fn ask(&self, name: &str, words: &[&str]) -> Option<String> {
+        super::stand_ins::host::ask(self.program(name)?.to_str()?, words)
     }
 
     /// The names in a directory, sorted.

@@ -25,6 +25,17 @@ pub struct Mount {
     options: String,
 }
 
+/// What the kernel was told to mount, when it had no initial RAM disk to do so.
+fn root_device(root: &Root) -> Option<String> {
+    let line = root.read("/proc/cmdline")?;
+    let named = line.split(' ').find_map(|word| word.strip_prefix("root="))?;
+    let by_udev = named.split_once('=').and_then(|(kind, name)| {
+        let link = root.path(&format!("/dev/disk/by-{}/{name}", kind.to_lowercase()));
+        Some(format!("/dev/{}", link.read_link().ok()?.file_name()?.to_str()?))
+    });
+    Some(by_udev.unwrap_or_else(|| named.to_owned()))
+}
+
 pub fn mounts(root: &Root) -> Vec<Mount> {
     let unescape = |text: &str| {
         text.replace("\\040", " ")
@@ -35,7 +46,10 @@ pub fn mounts(root: &Root) -> Vec<Mount> {
     let parse = |line: &str| {
         let mut words = line.split(' ').map(unescape);
         Some(Mount {
-            device: words.next()?,
+            device: match words.next()? {
+                device if device == "/dev/root" => root_device(root).unwrap_or(device),
+                device => device,
+            },
             path: words.next()?,
             filesystem: words.next()?,
             options: words.next()?,
@@ -69,7 +83,7 @@ pub fn facts(root: &Root, mounts: &[Mount], wants_mountpoints: bool) -> Facts {
     vec![
         ("filesystems", filesystems.into()),
         ("disks", known(disks)),
-        ("partitions", if blocks.is_empty() { Value::Undef } else { Value::hash(partitions) }),
+        ("partitions", known(partitions)),
         ("mountpoints", if wants_mountpoints { mountpoints(root, mounts) } else { Value::Undef }),
     ]
 }
@@ -213,6 +227,7 @@ fn mountpoints(root: &Root, mounts: &[Mount]) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::facts::testing::Sample;
 
     #[test]
     fn disks_partitions_and_mounts_are_found() {
@@ -237,5 +252,24 @@ mod tests {
                 .collect::<Vec<_>>(),
             ["/", "/mnt/a b"]
         );
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn the_root_device_is_the_one_that_the_kernel_was_given() {
+        for (given, device) in [
+            ("root=/dev/vda1", "/dev/vda1"),
+            ("root=PARTUUID=6c58-02", "/dev/mmcblk0p2"),
+            ("quiet", "/dev/root"),
+        ] {
+            let sample = Sample::new(&format!(
+                "/proc/self/mounts|/dev/root / ext4 rw 0 0
+                 /dev/disk/by-partuuid/other|
+                 /proc/cmdline|ro {given} rootwait"
+            ));
+            let link = sample.root.path("/dev/disk/by-partuuid/6c58-02");
+            std::os::unix::fs::symlink("../../mmcblk0p2", link).unwrap();
+            assert_eq!(mounts(&sample.root)[0].device, device);
+        }
     }
 }

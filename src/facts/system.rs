@@ -14,24 +14,16 @@ use crate::value::Value;
 pub const SSH_KEYS: [&str; 4] = ["rsa", "dsa", "ecdsa", "ed25519"];
 
 pub fn facts(root: &Root, uname: &Uname) -> Facts {
-    let numbers =
-        uname.release.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
-    let version = |parts: usize| {
-        Value::from(
-            numbers.trim_end_matches('.').split('.').take(parts).collect::<Vec<_>>().join("."),
-        )
-    };
+    let numbers = uname.release.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty());
     let loads = root.read("/proc/loadavg").unwrap_or_default();
     let loads = ["1m", "5m", "15m"]
         .into_iter()
         .zip(loads.split(' ').map(|load| load.parse::<f64>().ok().into()));
-    let seconds_up =
-        root.read("/proc/uptime").and_then(|text| text.split('.').next()?.parse().ok());
     let mut facts = vec![
         ("kernel", (&uname.system).into()),
         ("kernelrelease", (&uname.release).into()),
-        ("kernelversion", version(3)),
-        ("kernelmajversion", version(2)),
+        ("kernelversion", numbers.take(3).collect::<Vec<_>>().join(".").into()),
+        ("kernelmajversion", uname.release.split('.').take(2).collect::<Vec<_>>().join(".").into()),
         ("fips_enabled", (root.number("/proc/sys/crypto/fips_enabled") == Some(1)).into()),
         ("identity", identity(root)),
         ("load_averages", known(loads)),
@@ -43,10 +35,23 @@ pub fn facts(root: &Root, uname: &Uname) -> Facts {
                     .map(|(number, kind)| (kind, host_key(root, kind, number).into())),
             ),
         ),
-        ("system_uptime", seconds_up.map(uptime).into()),
+        ("system_uptime", seconds_up(root).map(uptime).into()),
     ];
     facts.extend(surroundings());
+    facts.extend(super::zfs::facts(root));
     facts
+}
+
+/// A Docker container's is that of its first process.
+fn seconds_up(root: &Root) -> Option<u64> {
+    const TICKS_A_SECOND: u64 = 100;
+    let machine: u64 = root.read("/proc/uptime")?.split('.').next()?.parse().ok()?;
+    let container_start = || {
+        root.read("/proc/1/cgroup").filter(|groups| groups.contains("docker/"))?;
+        let status = root.read("/proc/1/stat")?;
+        status.rsplit_once(") ")?.1.split(' ').nth(19)?.parse::<u64>().ok()
+    };
+    Some(machine.saturating_sub(container_start().unwrap_or(0) / TICKS_A_SECOND))
 }
 
 pub fn surroundings() -> Facts {
@@ -109,6 +114,7 @@ fn host_key(root: &Root, kind: &str, number: u8) -> Option<Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::facts::testing::Sample;
 
     #[test]
     fn a_host_key_has_its_sshfp_records() {
@@ -117,5 +123,22 @@ mod tests {
             key.dig("fingerprints.sha1").to_string(),
             "SSHFP 4 1 a9993e364706816aba3e25717850c26c9cd0d89d"
         );
+    }
+
+    #[test]
+    fn a_kernel_with_two_numbers_is_split_as_facter_splits_it() {
+        let uname = Uname { release: "6.12+bpo-amd64".into(), ..crate::facts::testing::uname() };
+        let found = Value::hash(facts(&Root::fixture("missing"), &uname));
+        assert_eq!(found.get("kernelversion").to_string(), "6.12.64");
+        assert_eq!(found.get("kernelmajversion").to_string(), "6.12+bpo-amd64");
+    }
+
+    #[test]
+    fn a_docker_container_is_as_old_as_its_first_process() {
+        let files = "/proc/uptime|1000.52 1.0
+                     /proc/1/stat|1 (a b) S 0 1 1 0 -1 4 9 9 0 0 1 1 1 1 20 0 1 0 90000 5 6\n";
+        assert_eq!(seconds_up(&Sample::new(files).root), Some(1000));
+        let contained = Sample::new(&format!("{files}/proc/1/cgroup|1:cpu:/docker/abc"));
+        assert_eq!(seconds_up(&contained.root), Some(100));
     }
 }

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use attend::has_left_a_tool;
 pub use dialogue::Dialogue;
 pub use output::{OUTPUT_LIMIT, Output};
-pub use search::{find_in, which};
+pub use search::{find_in, search_path, which};
 pub use start::set_end_of_run;
 
 use crate::base::error::{Doing, Error, Result, error};

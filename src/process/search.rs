@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::sys;
 
-pub(super) fn search_path() -> OsString {
+pub fn search_path() -> OsString {
     let inherited = crate::settings::path::current();
     let mut directories: Vec<PathBuf> = std::env::split_paths(&inherited)
         .filter(|directory| !directory.as_os_str().is_empty())

@@ -6,7 +6,7 @@ use crate::support::{Background, Ran, Scratch, Value, eventually, json, resource
 
 /// Every tool has a stand-in in every test, so none can reach this machine's own.
 const TOOLS: &str = "apk apt-cache apt-get apt-mark debconf-set-selections dnf dpkg dpkg-deb \
-                     dpkg-query opkg pip pip2 pip3 rpm yum";
+                     dpkg-query opkg pip pip2 pip3 rpm tdnf yum";
 
 pub struct Host(pub Scratch);
 
@@ -83,7 +83,7 @@ fn the_list_is_read_again_after_a_command() {
 #[test]
 fn a_list_that_cannot_be_read_is_not_an_empty_one() {
     let host = Host::new("*) echo damaged >&2; exit 2;;");
-    for provider in ["apt", "dnf", "apk", "opkg", "pip"] {
+    for provider in ["apt", "dnf", "tdnf", "apk", "opkg", "pip"] {
         host.apply(&[package(provider, "a", json!({"ensure": "absent"}))], &[])
             .exits(4)
             .says("damaged");
@@ -101,6 +101,13 @@ fn noop_changes_nothing_and_names_the_latest_version() {
     .says("current_value '1', should be '2' (noop)")
     .says("current_value 'purged', should be 'present' (noop)");
     assert_eq!(host.calls("apt-get"), [""; 0]);
+}
+
+#[test]
+fn tdnf_installs_as_dnf_does() {
+    let host = Host::new("'rpm -qa'*) echo b 0 1 1 noarch;;\n'rpm -q'*) exit 1;;");
+    host.apply(&[package("tdnf", "a", json!({}))], &[]);
+    assert_eq!(host.calls("tdnf"), ["tdnf -y install a"]);
 }
 
 #[test]

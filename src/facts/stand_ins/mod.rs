@@ -18,7 +18,7 @@ mod archive;
 mod fingerprint;
 mod firewall;
 mod haproxy;
-mod host;
+pub(super) mod host;
 mod providers;
 mod redis;
 mod releases;

@@ -57,9 +57,8 @@ fn package_given(host: &Host, has: impl Fn(&str) -> bool) -> Option<&'static str
         "Suse" => Some("zypper"),
         "Archlinux" => Some("pacman"),
         "Gentoo" => Some("portage"),
-        _ if host.is("os.name", "PhotonOS") && has("tdnf") => Some("tdnf"),
-        "RedHat" if is_before_dnf && has("yum") => Some("yum"),
-        _ => match ["dnf", "yum", "tdnf", "apk", "opkg", "apt-get", "rpm"]
+        "RedHat" | "Redhat" if is_before_dnf && has("yum") => Some("yum"),
+        _ => match ["dnf", "tdnf", "yum", "apk", "opkg", "apt-get", "rpm"]
             .into_iter()
             .find(|program| has(program))
         {
@@ -94,6 +93,13 @@ mod tests {
         assert_eq!(service_of(&rocky, "/sbin/chkconfig /sbin/service"), "redhat");
         assert_eq!(service_of(&rocky, "systemctl"), "base");
         assert_eq!(service_of(&Mock::new("Poky", "Poky", "4"), ""), "init");
+    }
+
+    #[test]
+    fn tdnf_comes_before_the_yum_that_links_to_it() {
+        let photon = Mock::new("Redhat", "VMware", "3");
+        let has = |program: &str| ["tdnf", "yum", "rpm"].contains(&program);
+        assert_eq!(package_given(&photon.host(), has), Some("tdnf"));
     }
 
     #[test]

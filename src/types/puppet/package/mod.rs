@@ -117,6 +117,7 @@ pub static TYPE: Type = Type {
              depends on it.",
         ),
         ("yum", "As dnf, and the default up to release 7."),
+        ("tdnf", "As dnf, and the default on Photon OS and Azure Linux."),
         (
             "rpm",
             "Installs the file or URL in source. It takes no range and no purged; latest is the \

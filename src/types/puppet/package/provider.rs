@@ -71,8 +71,8 @@ pub struct Provider {
 }
 
 /// In the order in which they are tried where the system names no default.
-static SYSTEM: [&Provider; 7] =
-    [&apt::APT, &yum::DNF, &yum::YUM, &apk::APK, &opkg::OPKG, &dpkg::DPKG, &rpm::RPM];
+static SYSTEM: [&Provider; 8] =
+    [&apt::APT, &yum::DNF, &yum::YUM, &yum::TDNF, &apk::APK, &opkg::OPKG, &dpkg::DPKG, &rpm::RPM];
 static PYTHON: [&Provider; 3] = [&pip::PIP, &pip::PIP2, &pip::PIP3];
 
 /// Not for the whole run: a resource may install or remove a package tool.
@@ -107,6 +107,7 @@ impl Provider {
     fn system_default(cx: &Context) -> Result<&'static Self> {
         let preferred = preferred(
             cx.fact("os.family").as_str().unwrap_or_default(),
+            cx.fact("os.name").as_str().unwrap_or_default(),
             cx.fact("os.release.major").as_int(),
         )?;
         preferred
@@ -115,8 +116,8 @@ impl Provider {
             .find(|provider| provider.missing_program().is_none())
             .ok_or_else(|| {
                 error!(
-                    "Could not find a suitable provider for package: none of apt, dnf, yum, apk, \
-                     opkg, dpkg and rpm is installed"
+                    "Could not find a suitable provider for package: none of apt, dnf, yum, tdnf, \
+                     apk, opkg, dpkg and rpm is installed"
                 )
             })
     }
@@ -156,7 +157,11 @@ impl Provider {
     }
 }
 
-fn preferred(family: &str, major_release: Option<i64>) -> Result<Option<&'static Provider>> {
+fn preferred(
+    family: &str,
+    system: &str,
+    major_release: Option<i64>,
+) -> Result<Option<&'static Provider>> {
     // Falling back on rpm or another tool that happens to be there would go behind the system's
     // own.
     let lacking = |name: &str| {
@@ -166,11 +171,13 @@ fn preferred(family: &str, major_release: Option<i64>) -> Result<Option<&'static
     };
     Ok(Some(match family.to_lowercase().as_str() {
         "debian" => &apt::APT,
+        // Facter calls Photon OS "VMware", and takes Azure Linux's build number for its release.
+        "redhat" if matches!(system, "VMware" | "Mariner" | "AzureLinux") => &yum::TDNF,
         // Amazon Linux 2 is among these.
         "redhat" if major_release.is_some_and(|major| major <= 7) => &yum::YUM,
         "redhat" => &yum::DNF,
         "alpine" => &apk::APK,
-        "openwrt" => &opkg::OPKG,
+        _ if system == "OpenWrt" => &opkg::OPKG,
         "suse" => return lacking("zypper"),
         "archlinux" => return lacking("pacman"),
         "gentoo" => return lacking("portage"),
@@ -235,11 +242,20 @@ mod tests {
     #[test]
     fn the_default_follows_the_system() {
         let name =
-            |family, major| preferred(family, major).map(|provider| provider.map(|it| it.name));
+            |family, major| preferred(family, "", major).map(|provider| provider.map(|it| it.name));
         assert_eq!(name("Debian", Some(12)).unwrap(), Some("apt"));
         assert_eq!(name("RedHat", Some(7)).unwrap(), Some("yum"));
         assert_eq!(name("RedHat", Some(2023)).unwrap(), Some("dnf"));
-        assert_eq!(name("OpenWrt", None).unwrap(), Some("opkg"));
+        for (family, system, major, provider) in [
+            ("Lede openwrt", "OpenWrt", 22, "opkg"),
+            ("Redhat", "VMware", 5, "tdnf"),
+            ("RedHat", "Mariner", 2, "tdnf"),
+            ("RedHat", "AzureLinux", 20241005, "tdnf"),
+            ("Redhat", "Mageia", 9, "dnf"),
+            ("Alpine", "postmarketOS", 24, "apk"),
+        ] {
+            assert_eq!(preferred(family, system, Some(major)).unwrap().unwrap().name, provider);
+        }
         assert_eq!(name("Linux", None).unwrap(), None);
         assert!(name("Suse", Some(15)).unwrap_err().to_string().contains("zypper"));
     }

@@ -120,7 +120,11 @@ pub fn yum_options(job: &Job, program: &str, mut options: Vec<String>) -> Result
     if credentials.is_empty() && repositories.is_empty() {
         return Ok(options);
     }
-    let usual = if program == "dnf" { &DNF_SETTINGS[..] } else { &YUM_SETTINGS };
+    let usual = match program {
+        "dnf" => &DNF_SETTINGS[..],
+        "tdnf" => &["/etc/tdnf/tdnf.conf"],
+        _ => &YUM_SETTINGS,
+    };
     let mut content = match take(&mut options, &["--config", "-c"], |_| true).pop() {
         Some(own) => fs::read(own).doing(|| "Could not read the file that --config names")?,
         None => match usual.iter().map(Path::new).find(|path| path.exists()) {

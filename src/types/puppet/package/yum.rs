@@ -1,4 +1,4 @@
-//! `dnf` and `yum`, for the Red Hat family.
+//! `dnf`, `tdnf` and `yum`, for the Red Hat family.
 //!
 //! rpm says what is installed, since it is much quicker to start. One `check-update` serves all the
 //! packages that have the same repository options.
@@ -31,6 +31,13 @@ pub static YUM: Provider = Provider {
     name: "yum",
     tool: &Yum { program: "yum", upgrade: "update" },
     programs: &["yum", "rpm"],
+    ..DNF
+};
+
+pub static TDNF: Provider = Provider {
+    name: "tdnf",
+    tool: &Yum { program: "tdnf", upgrade: "upgrade" },
+    programs: &["tdnf", "rpm"],
     ..DNF
 };
 
