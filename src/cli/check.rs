@@ -6,7 +6,7 @@ use super::Subcommand;
 use super::arguments::{Arguments, Voice};
 use crate::base::error::Result;
 use crate::log;
-use crate::run::check::{self, Findings};
+use crate::run::check::{self, Findings, Obstacle, ResourceDifference, Verdict};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "check",
@@ -14,10 +14,13 @@ pub const COMMAND: Subcommand = Subcommand {
     help: "\
 Usage: poppet check [--json] [--catalog FILE] [OPTIONS]
 
-Has this node's catalog compiled, and says what of it poppet can apply, what
-goes to Ruby, and which Ruby facts would be missing. Where the Ruby agent is
-installed, it also compares facts, and that agent's cached catalog. Nothing is
-changed or cached.
+Has this node's catalog compiled, and says what of it poppet can apply and what
+goes to Ruby. Where the Ruby agent is installed, it compares the catalogs that
+each agent's facts give, and what each agent would change under noop.
+
+Nothing on the node is changed, but guards and Deferred functions run, as under
+noop. The server stores each request's facts and catalog, as for a run; the last
+request is that of the agent that runs the node.
 
   --json                 Print the findings as JSON
   --catalog FILE         Check a compiled catalog, with no server
@@ -43,65 +46,106 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     } else {
         log::printable(&describe(&findings), &['\n'])
     });
-    Ok(if findings.safe { 0 } else { 2 })
+    Ok(match (findings.safe, findings.conclusive) {
+        (true, _) => 0,
+        (false, true) => 2,
+        (false, false) => 1,
+    })
 }
 
-fn section<T>(text: &mut String, heading: &str, rows: Option<&Vec<T>>, row: impl Fn(&T) -> String) {
-    let _ = match rows.map(Vec::as_slice) {
+/// `None` if it is not known.
+fn section(text: &mut String, heading: &str, rows: Option<Vec<String>>) {
+    let _ = match rows.as_deref() {
         None => writeln!(text, "{heading}: not compared"),
         Some([]) => writeln!(text, "{heading}: none"),
-        Some(rows) => writeln!(
-            text,
-            "{heading}:\n  {}",
-            rows.iter().map(row).collect::<Vec<_>>().join("\n  ")
-        ),
+        Some(rows) => writeln!(text, "{heading}:\n  {}", rows.join("\n  ")),
     };
 }
 
+fn obstacles(all: &[Obstacle]) -> Option<Vec<String>> {
+    let row = |it: &Obstacle| {
+        let place = it.file.map(|file| {
+            format!(" ({file}{})", it.line.map(|line| format!(":{line}")).unwrap_or_default())
+        });
+        format!("{}: {}{}", it.resource, it.problem, place.unwrap_or_default())
+    };
+    Some(all.iter().map(row).collect())
+}
+
+fn differences(all: Option<&[ResourceDifference]>) -> Option<Vec<String>> {
+    let row = |it: &ResourceDifference| {
+        let cause = match it.facts.as_slice() {
+            [] => String::new(),
+            [fact] => format!(", because of the fact {fact}"),
+            facts => format!(", because of the facts {}", facts.join(", ")),
+        };
+        format!("{}: {}{cause}", it.resource, it.difference)
+    };
+    Some(all?.iter().map(row).collect())
+}
+
 fn describe(findings: &Findings) -> String {
+    let mut text = String::new();
+    if findings.has_catalog {
+        describe_catalog(&mut text, findings);
+    }
+    section(&mut text, "What would go wrong after the switch", obstacles(&findings.hazards));
+    if !findings.not_compared.is_empty() {
+        section(&mut text, "Not compared", Some(findings.not_compared.clone()));
+    }
+    if let Some(agent) = findings.server_holds {
+        let whose = if agent == "ruby" { "the Ruby agent's" } else { "poppet's" };
+        let _ = writeln!(
+            text,
+            "The server stores the facts and catalog of each request, exported resources included, \
+             as for a run. The last was made with {whose} facts."
+        );
+    }
+    let (verdict, separator) = match findings.verdict {
+        Verdict::SafeWithNoRuby => ("safe to switch, with no Ruby", ""),
+        Verdict::SafeWhileRubyStays => ("safe to switch while Ruby stays, for ", ", "),
+        Verdict::NotSafe if findings.conclusive => ("not safe to switch: ", "; "),
+        Verdict::NotSafe => ("not safe to switch, since this could not be compared: ", "; and "),
+    };
+    let _ = writeln!(text, "Verdict: {verdict}{}", findings.reasons.join(separator));
+    text
+}
+
+fn describe_catalog(text: &mut String, findings: &Findings) {
     let counts: Vec<_> =
         findings.supported.iter().map(|(name, count)| format!("{name} {count}")).collect();
-    let mut text = format!(
+    *text += &format!(
         "Resources that poppet can apply: {} ({})\n",
         findings.supported.values().sum::<usize>(),
         counts.join(", ")
     )
     .replace(" ()", "");
-    let through_ruby = findings.ruby.in_words();
-    if !through_ruby.is_empty() {
-        section(&mut text, "What goes to Ruby", Some(&through_ruby), String::clone);
+    for (heading, rows) in [
+        ("What goes to Ruby", findings.ruby.in_words()),
+        ("What else needs Ruby", findings.ruby_also_for.clone()),
+    ] {
+        if !rows.is_empty() {
+            section(text, heading, Some(rows));
+        }
     }
-    section(&mut text, "Resources that it cannot", Some(&findings.unsupported), |it| {
-        let place = it.file.map(|file| {
-            format!(" ({file}{})", it.line.map(|line| format!(":{line}")).unwrap_or_default())
+    section(text, "Resources that it cannot", obstacles(&findings.unsupported));
+    let missing = findings
+        .missing_facts
+        .as_ref()
+        .map(|all| all.iter().map(|it| format!("{}: {}", it.file, it.facts.join(", "))).collect());
+    section(text, "Ruby facts that would be missing", missing);
+    let differing = findings.differing_facts.as_ref().map(|all| {
+        let rows = all.iter().map(|it| {
+            let (ruby, poppet) = (it.ruby.inspect(), it.poppet.inspect());
+            format!("{}: Ruby has {ruby:.80}, poppet has {poppet:.80}", it.fact)
         });
-        format!("{}: {}{}", it.resource, it.problem, place.unwrap_or_default())
+        rows.collect()
     });
-    section(&mut text, "Ruby facts that would be missing", findings.missing_facts.as_ref(), |it| {
-        format!("{}: {}", it.file, it.facts.join(", "))
-    });
-    section(
-        &mut text,
-        "Facts that differ from the Ruby agent's",
-        findings.differing_facts.as_ref(),
-        |it| {
-            format!(
-                "{}: Ruby has {:.80}, poppet has {:.80}",
-                it.fact,
-                it.ruby.inspect(),
-                it.poppet.inspect()
-            )
-        },
-    );
-    section(
-        &mut text,
-        "Resources that differ from the cached catalog",
-        findings.differing_resources.as_ref(),
-        |it| format!("{}: {}", it.resource, it.difference),
-    );
-    text + if findings.safe {
-        "Verdict: safe to switch\n"
-    } else {
-        "Verdict: not safe to switch; see poppet-migrating(7)\n"
+    section(text, "Facts that differ from the Ruby agent's", differing);
+    for (heading, found) in [
+        ("Resources that differ between the agents' catalogs", &findings.differing_resources),
+        ("Resources that the agents would treat differently", &findings.differing_changes),
+    ] {
+        section(text, heading, differences(found.as_deref()));
     }
 }

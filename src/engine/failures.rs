@@ -31,7 +31,7 @@ impl Transaction<'_, '_> {
                 failed.push(edge.from);
             }
         }
-        if !has_failed_dependency {
+        if !has_failed_dependency || self.plan.rules.only_looks {
             return;
         }
         let mut seen = HashSet::new();

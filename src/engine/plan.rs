@@ -117,7 +117,7 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn is_noop(&self, id: ResourceId) -> bool {
-        self.items[id].noop.unwrap_or(self.rules.noop)
+        self.rules.only_looks || self.items[id].noop.unwrap_or(self.rules.noop)
     }
 
     pub(super) fn context(&self, id: ResourceId) -> Context<'_> {

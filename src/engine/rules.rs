@@ -16,6 +16,8 @@ pub struct Rules {
     pub is_whole_catalog: bool,
     /// A stop need not wait for the current resource.
     pub is_housekeeping: bool,
+    /// For `check`: no resource can opt out of noop, and none is skipped for another's failure.
+    pub only_looks: bool,
 }
 
 impl Rules {

@@ -157,6 +157,17 @@ pub fn quietly<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Does some work whose errors are its result, and logs them only for --debug.
+pub fn silently<T>(work: impl FnOnce() -> T) -> T {
+    let usual = level();
+    if usual != Level::Debug {
+        logger().level = Level::Crit;
+    }
+    let result = work();
+    logger().level = usual;
+    result
+}
+
 /// `source` and `message` are worked out only if the entry is wanted.
 pub fn write(
     level: Level,

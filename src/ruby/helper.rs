@@ -43,6 +43,8 @@ static SOURCES: &[(&str, &str)] = &sources![
     "turn.rb",
     "types.rb",
     "language.rb",
+    "restraint.rb",
+    "agent.rb",
     "main.rb"
 ];
 

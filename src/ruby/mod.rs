@@ -13,9 +13,11 @@
 //! | `session`, `mirror` | the helper for a catalog, through crashes; its copy of the catalog |
 //! | `resource_type`, `resource` | a Ruby type and its resources, as the engine sees them |
 //! | `language` | Deferred functions, and compiling a manifest |
+//! | `agent` | the Ruby agent itself, for `check` |
 //! | `usage` | what went to Ruby |
 //! | `helper/*.rb` | the helper's own code, which is part of this binary |
 
+pub mod agent;
 pub mod facts;
 mod helper;
 mod language;

@@ -66,6 +66,21 @@ pub(super) enum Request<'a> {
         path: Option<&'a Path>,
         node: &'a str,
     },
+
+    /// These three are for a helper that is not set up.
+    BecomeAgent {
+        flags: &'a Value,
+        scratch: &'a Path,
+    },
+    AgentFacts {
+        environment: &'a str,
+        server: Option<&'a str>,
+        serverport: Option<u16>,
+    },
+    AgentNoop {
+        node: &'a str,
+        catalog: &'a Value,
+    },
 }
 
 /// What is asked of one resource.

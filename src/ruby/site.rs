@@ -40,6 +40,8 @@ pub struct Site {
     pub modules: Vec<PathBuf>,
     /// Shared by its clones, so that a fact that hung one helper is not run by the next.
     pub skipped_facts: Rc<RefCell<Vec<Step>>>,
+    /// For `check`, where Ruby is held to more than noop, and may write only here.
+    pub check_scratch: Option<PathBuf>,
 }
 
 /// A helper's first request.
@@ -50,6 +52,7 @@ pub(super) struct Setup {
     fact_directories: Vec<PathBuf>,
     facter: Value,
     skipped_facts: Vec<Step>,
+    check_scratch: Option<PathBuf>,
     run_mode: Role,
     settings: BTreeMap<&'static str, String>,
     log_level: &'static str,
@@ -73,6 +76,7 @@ impl Site {
             server: None,
             modules: Vec::new(),
             skipped_facts: Rc::default(),
+            check_scratch: None,
         }
     }
 
@@ -121,6 +125,7 @@ impl Site {
         Setup {
             libdir: self.settings.plugindest.clone(),
             module_libraries: self.modules.iter().map(|module| module.join("lib")).collect(),
+            check_scratch: self.check_scratch.clone(),
             run_mode: self.role,
             settings: self.puppet_settings(&fact_directories),
             fact_directories,

@@ -153,7 +153,10 @@ impl Application<'_> {
 }
 
 /// They go first, so that they are never what a stop leaves undone.
-fn with_implicit_resources(settings: &Settings, mut own: Vec<Declaration>) -> Vec<Declaration> {
+pub(super) fn with_implicit_resources(
+    settings: &Settings,
+    mut own: Vec<Declaration>,
+) -> Vec<Declaration> {
     let mut implicit = types::implicit_resources(settings);
     implicit.retain(|extra| own.iter().all(|declared| declared.reference != extra.reference));
     own.splice(0..0, implicit);

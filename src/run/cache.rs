@@ -21,29 +21,22 @@ pub(super) fn save(settings: &Settings, node: &str, bytes: &[u8]) -> Result<()> 
     })
 }
 
+/// Whether it was poppet that cached the one that is there, and so last applied a catalog.
+pub(super) fn is_ours(settings: &Settings, node: &str) -> bool {
+    let bytes = sys::read_optional(&settings.cached_catalog(node), catalog::SIZE_LIMIT);
+    bytes.ok().flatten().is_some_and(|bytes| bytes.ends_with(b"\n"))
+}
+
 pub(super) fn load(settings: &Settings, node: &str) -> Result<Option<CompiledCatalog>> {
-    load_if(settings, node, |_| true)
-}
-
-/// `None` if it was poppet that cached the one that is there.
-pub(super) fn load_rubys(settings: &Settings, node: &str) -> Result<Option<CompiledCatalog>> {
-    load_if(settings, node, |bytes| !bytes.ends_with(b"\n"))
-}
-
-fn load_if(
-    settings: &Settings,
-    node: &str,
-    is_wanted: fn(&[u8]) -> bool,
-) -> Result<Option<CompiledCatalog>> {
     let path = settings.cached_catalog(node);
     // The settings vouch only for the file under node_name_value.
     if sys::layout::IS_OPEN_TO_USERS {
         sys::refuse_planted(&path).doing(|| format!("Could not trust {}", path.display()))?;
     }
     match sys::read_optional(&path, catalog::SIZE_LIMIT)? {
-        Some(bytes) if is_wanted(&bytes) => CompiledCatalog::decode(&bytes)
+        Some(bytes) => CompiledCatalog::decode(&bytes)
             .map(Some)
             .doing(|| format!("Could not use the catalog in {}", path.display())),
-        _ => Ok(None),
+        None => Ok(None),
     }
 }

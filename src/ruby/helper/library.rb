@@ -17,6 +17,17 @@ module Poppet
       "it does not have the #{missing} library" if missing
     end
 
+    # Those of the settings that Puppet has, as its command line.
+    # @rbs (Hash[String, String]) -> Array[String]
+    def self.flags(settings)
+      known = settings.select { |name, _| Puppet.settings.include?(name) }
+      known.flat_map do |name, value|
+        next ["--#{name}", value] unless Puppet.settings.boolean?(name)
+
+        value.casecmp?('true') ? "--#{name}" : "--no-#{name}"
+      end
+    end
+
     # @rbs (Channel, Hash[String, untyped]) -> void
     def initialize(channel, setup)
       @channel = channel
@@ -32,6 +43,7 @@ module Poppet
 
       @is_loaded = true
       require 'puppet'
+      Restraint.install(@setup['check_scratch']) if @setup['check_scratch']
       read_settings
       forward_logs
       enter_environment
@@ -83,22 +95,12 @@ module Poppet
     def read_settings
       mode = Puppet::Util::RunMode[@setup['run_mode'].to_sym]
       settings = Puppet.settings
-      settings.initialize_global_settings(flags)
+      settings.initialize_global_settings(Library.flags(@setup['settings']))
       settings.initialize_app_defaults(Puppet::Settings.app_defaults_for_run_mode(mode))
       $LOAD_PATH.concat(Dir.glob('*/lib', base: Puppet[:vendormoduledir]).sort
                            .map { |path| File.join(Puppet[:vendormoduledir], path) })
       Puppet.push_context_global(Puppet.base_context(settings))
       Puppet::Parser::Functions.reset
-    end
-
-    # @rbs () -> Array[String]
-    def flags
-      known = @setup['settings'].select { |name, _| Puppet.settings.include?(name) }
-      known.flat_map do |name, value|
-        next ["--#{name}", value] unless Puppet.settings.boolean?(name)
-
-        value.casecmp?('true') ? "--#{name}" : "--no-#{name}"
-      end
     end
 
     # @rbs () -> void

@@ -6,6 +6,7 @@ module Poppet
     # @rbs () -> void
     def initialize
       @channel = Channel.new
+      @agent = Agent.new(@channel)
     end
 
     # @rbs () -> void
@@ -51,9 +52,9 @@ module Poppet
       end
     end
 
-    # @rbs (String) -> (Types | Language | Planning | Turn)
+    # @rbs (String) -> (Types | Language | Planning | Turn | Agent)
     def part_for(name)
-      parts = [Types.new, @language, @planning, @turn]
+      parts = [Types.new, @language, @planning, @turn, @agent]
       parts.find { |part| part.respond_to?(name) } || raise("Nothing answers the request #{name}")
     end
 

@@ -1,22 +1,35 @@
 //! Whether a node can switch to poppet. Nothing on the host is changed, and nothing is cached.
+//!
+//! A wrong "safe" is the worst outcome, so what could not be compared is said, and is no agreement.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `online` | the steps for a node and its server |
+//! | `review`, `deferred`, `agents` | what poppet's catalog alone tells |
+//! | `facts`, `compile`, `catalogs` | each agent's facts, and the catalogs that they give |
+//! | `changes` | what each agent would change |
+//! | `findings` | the result, and the verdict |
 
+mod agents;
 mod catalogs;
+mod changes;
+mod compile;
+mod deferred;
 mod facts;
 mod findings;
+mod online;
+mod review;
 
 use std::rc::Rc;
 
-pub use findings::Findings;
-use findings::{MissingFacts, Obstacle};
+pub use findings::{Findings, Obstacle, ResourceDifference, Verdict};
+pub use online::online;
 
-use super::fetch::{self, Fetched, Fetcher};
-use super::ruby_facts::Gathered;
-use super::{cache, registry};
+use super::{fetch, plugins};
 use crate::base::error::{Result, error};
-use crate::catalog::CompiledCatalog;
-use crate::client::{Client, Server, ServerPool};
-use crate::engine::{Inspector, Providers, Review};
-use crate::log;
+use crate::catalog::{CompiledCatalog, Declaration};
+use crate::client::{Client, Server};
+use crate::engine::{Providers, Rules};
 use crate::report::Report;
 use crate::resource::Host;
 use crate::ruby::{Role, Ruby, Site};
@@ -28,121 +41,68 @@ use crate::value::Value;
 pub fn offline(settings: &Settings, catalog: CompiledCatalog) -> Result<Findings> {
     let client = Client::new(settings);
     let server = Server::new(&client, Err(error!("there is no server")), &settings.environment.0);
-    let ruby = Ruby::new(
-        under_noop(Site::new(settings, Role::User)),
-        Rc::new(Value::Hash(Vec::new())),
-        None,
-    );
     let mut report = Report::new(settings, "agent");
     fetch::name_offline(settings, &mut report);
     let mut findings = Findings { node: report.host, ..Findings::default() };
-    findings.review(settings, &server, &ruby, Providers::Ignore, catalog)?;
-    findings.safe = findings.is_safe();
-    Ok(findings)
+    let scratch = Scratch::within(&std::env::temp_dir())?;
+    let examination = Examination {
+        settings: &under_noop(settings),
+        server: &server,
+        site: Site { check_scratch: Some(scratch.path.clone()), ..Site::new(settings, Role::User) },
+        facts: Rc::new(Value::Hash(Vec::new())),
+        catalog: &catalog,
+    };
+    review::review(&examination, Providers::Ignore, &mut findings)?;
+    findings.hazards.extend(agents::packages_named_after_us(&catalog.declarations, None));
+    findings.note("facts, catalogs and changes, since only a catalog was given".into());
+    Ok(findings.conclude())
 }
 
-/// For the catalog that the server compiles for this node now.
-pub fn online(settings: &Settings) -> Result<Findings> {
-    // The synced facts must be able to run, which /tmp often forbids.
-    let parent =
-        if settings.vardir.is_dir() { settings.vardir.clone() } else { std::env::temp_dir() };
-    let scratch = Scratch::within(&parent)?;
+fn under_noop(settings: &Settings) -> Settings {
     let mut settings = settings.clone();
-    settings.pluginfactdest = scratch.path.join("facts.d");
-    settings.plugindest = scratch.path.join("lib");
-    settings.pluginsync = false;
-    let settings = &settings;
+    settings.noop = true;
+    settings.show_diff = false;
+    settings
+}
 
-    let mut pool = ServerPool::new(Client::new(settings));
-    let address = pool.advance()?;
-    let environment = fetch::starting_environment(settings);
-    let mut server = Server::new(pool.client(), Ok(address), &environment);
-    let mut report = Report::new(settings, "agent");
-    let mut fetcher =
-        Fetcher { settings, server: &mut server, report: &mut report, keeps_state: false };
-    let Fetched { catalog, gathered, site, later_sync, .. } = log::quietly(|| fetcher.fetch())?;
-    let Gathered { facts: sent, missing, from_ruby, .. } = gathered;
+fn rules(settings: &Settings) -> Rules {
+    Rules { only_looks: true, ..Rules::from_settings(settings) }
+}
 
-    let mut findings = Findings { node: report.host, ..Findings::default() };
-    let missing = missing.unaccepted(settings).files.into_iter();
-    findings.missing_facts =
-        Some(missing.map(|file| MissingFacts { file: file.name, facts: file.facts }).collect());
-    if let Some(ruby) = facts::ruby_agent() {
-        match facts::compare(settings, &ruby, &scratch.path, &sent) {
-            Ok(differences) => findings.differing_facts = Some(differences),
-            Err(cause) => log::warning(cause),
-        }
-        match cache::load_rubys(settings, &findings.node) {
-            Ok(Some(rubys)) => {
-                findings.differing_resources = Some(catalogs::compare(&rubys, &catalog));
-            }
-            Ok(None) => {}
-            Err(cause) => log::warning(cause),
-        }
+/// poppet's catalog, and all that it takes to look at it without changing anything.
+struct Examination<'e> {
+    /// Under noop.
+    settings: &'e Settings,
+    server: &'e Server<'e>,
+    site: Site,
+    facts: Rc<Value>,
+    catalog: &'e CompiledCatalog,
+}
+
+impl Examination<'_> {
+    /// Some Ruby types purge while they generate, unless the run is noop.
+    fn ruby(&self) -> Ruby {
+        let site = Site { settings: Rc::new(self.settings.clone()), ..self.site.clone() };
+        let sync = plugins::later(&site, self.server);
+        Ruby::new(site, self.facts.clone(), sync)
     }
-    let ruby = Ruby::new(under_noop(site), Rc::new(sent), later_sync);
-    log::quietly(|| findings.review(settings, &server, &ruby, Providers::Choose, catalog))?;
-    findings.ruby.facts = from_ruby;
-    findings.safe = findings.is_safe();
-    Ok(findings)
-}
 
-/// Some Ruby types purge while they generate, unless the run is noop.
-fn under_noop(mut site: Site) -> Site {
-    Rc::make_mut(&mut site.settings).noop = true;
-    site
-}
+    fn host<'h>(&'h self, settings: &'h Settings, ruby: &'h Ruby) -> Host<'h> {
+        let Self { server, catalog, .. } = self;
+        let mut host =
+            Host::new(settings, &server.environment, ruby.facts(), *server, &catalog.inlined);
+        host.evaluator = Some(ruby.evaluator());
+        host
+    }
 
-impl Findings {
-    /// Sorts the catalog's resources into those that poppet can apply and those that it cannot.
-    fn review(
-        &mut self,
-        settings: &Settings,
-        server: &Server,
-        ruby: &Ruby,
-        providers: Providers,
-        mut catalog: CompiledCatalog,
-    ) -> Result<()> {
-        // What a Deferred needs may be there only at the run.
-        let mut settings = settings.clone();
-        settings.preprocess_deferred = false;
-        settings.noop = true;
-        for declaration in &mut catalog.declarations {
+    /// None of them opts out of noop.
+    fn declarations(&self) -> Vec<Declaration> {
+        let mut declarations = self.catalog.declarations.clone();
+        for declaration in &mut declarations {
             if matches!(declaration.flag("noop"), Ok(Some(false))) {
                 declaration.set("noop", Value::Undef);
             }
         }
-        let facts = ruby.facts();
-        let mut host = Host::new(&settings, &server.environment, facts, server, &catalog.inlined);
-        host.evaluator = Some(ruby.evaluator());
-        let inspector = Inspector { host: &host, types: registry(&settings, ruby)? };
-        let vetted = inspector.vet(catalog.declarations.clone(), &catalog.containment);
-        for Review { declaration, problems } in inspector.review(catalog.declarations, providers) {
-            if problems.is_empty() {
-                *self.supported.entry(declaration.type_name).or_default() += 1;
-            }
-            for problem in problems {
-                self.unsupported.push(Obstacle {
-                    resource: declaration.reference.to_string(),
-                    problem: declaration.redact(problem.to_string()),
-                    file: declaration.origin.file,
-                    line: declaration.origin.line,
-                });
-            }
-        }
-        // Otherwise the refusal would mostly repeat one of the obstacles.
-        if let Err(refusal) = vetted
-            && self.unsupported.is_empty()
-        {
-            self.unsupported.push(Obstacle {
-                resource: "The whole catalog".into(),
-                problem: refusal.to_string(),
-                file: None,
-                line: None,
-            });
-        }
-        self.environment = catalog.environment;
-        self.ruby = ruby.usage();
-        ruby.check_plugins()
+        declarations
     }
 }

@@ -1,0 +1,196 @@
+//! Having the catalog compiled with each agent's facts, and finding the facts behind a difference.
+//!
+//! A server with PuppetDB replaces the node's facts and catalog, exported resources included, at
+//! each request. The one endpoint that can store nothing is closed to agents. So requests are kept
+//! few, and the last is always that of the agent that runs the node.
+
+use super::catalogs::{self, Likeness, Place, Sample};
+use super::findings::{Findings, ResourceDifference, some_of};
+use super::{agents, facts};
+use crate::base::error::{Doing, ErrorKind, Result};
+use crate::catalog::{CompiledCatalog, secrets_of};
+use crate::client::{CatalogRequest, Server};
+use crate::log;
+use crate::report::Report;
+use crate::settings::Settings;
+use crate::value::Value;
+
+/// A difference must last through this many compilations for each agent.
+const ROUNDS: usize = 3;
+/// How many facts are tried alone, as the cause of a difference.
+const MOST_TRIALS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Ruby,
+    Poppet,
+}
+
+impl Side {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ruby => "ruby",
+            Self::Poppet => "poppet",
+        }
+    }
+}
+
+pub(super) struct Compiler<'c, 'a> {
+    pub settings: &'c Settings,
+    pub server: &'c mut Server<'a>,
+    pub node: &'c str,
+    pub rubys_facts: &'c Value,
+    pub our_facts: &'c Value,
+    /// Whose request was the last, if it was answered. A mixture of facts is poppet's.
+    pub stored: Side,
+}
+
+impl Compiler<'_, '_> {
+    /// Gives the Ruby agent's catalog.
+    pub fn compare(&mut self, findings: &mut Findings) -> Result<CompiledCatalog> {
+        let (mut rubys, mut ours) = (Vec::new(), Vec::new());
+        let (mut found, catalog) = loop {
+            let own = self.compile(Side::Poppet)?;
+            let theirs = self.compile(Side::Ruby)?;
+            ours.push(self.sample(&own));
+            rubys.push(self.sample(&theirs));
+            let mut found = catalogs::compare(&rubys, &ours);
+            let meant = agents::handover(&theirs, &own);
+            found.retain(|((reference, _), _)| !meant.contains(reference));
+            if ours.len() == ROUNDS || found.iter().all(|(_, it)| *it != Likeness::Different) {
+                break (found, theirs);
+            }
+        };
+
+        let mut unsteady: Vec<&str> = Vec::new();
+        for ((reference, _), _) in found.iter().filter(|(_, it)| *it == Likeness::Unsteady) {
+            unsteady.push(reference);
+        }
+        unsteady.dedup();
+        if !unsteady.is_empty() {
+            let what = format!("what varies with each compilation in {}", some_of(&unsteady));
+            if findings.lacks_facts() {
+                findings.doubt(format!(
+                    "{what}, which may hide the effect of a missing fact; if it does not, list the \
+                     files in accepted_missing_facts"
+                ));
+            } else {
+                findings.note(what);
+            }
+        }
+        found.retain(|(_, likeness)| *likeness == Likeness::Different);
+        let places: Vec<Place> = found.into_iter().map(|(place, _)| place).collect();
+        let causes = self.explain(&rubys, &places)?;
+
+        let explained: Vec<_> = places.iter().zip(&causes).collect();
+        let mut differences = Vec::new();
+        for group in explained.chunk_by(|(one, _), (next, _)| one.0 == next.0) {
+            let places: Vec<&Place> = group.iter().map(|(place, _)| *place).collect();
+            let reference = &places[0].0;
+            let words = catalogs::in_words(&places, rubys[0].has(reference));
+            let mut difference = ResourceDifference::new(reference, words);
+            for fact in group.iter().filter_map(|(_, cause)| cause.as_ref()) {
+                if !difference.facts.contains(fact) {
+                    difference.facts.push(fact.clone());
+                }
+            }
+            differences.push(difference);
+        }
+        findings.differing_resources = Some(differences);
+        Ok(catalog)
+    }
+
+    /// For each place, the one fact whose Ruby value makes poppet's catalog right there, if any.
+    ///
+    /// The facts that differ are numbered, and each trial swaps those that have one bit set. So the
+    /// trials that mend a place spell the number of its fact, which is then tried alone.
+    fn explain(&mut self, rubys: &[Sample], places: &[Place]) -> Result<Vec<Option<String>>> {
+        let mut causes = vec![None; places.len()];
+        if places.is_empty() {
+            return Ok(causes);
+        }
+        let suspects = facts::suspects(self.rubys_facts, self.our_facts);
+        let mut numbers = vec![0usize; places.len()];
+        let mut bit = 1;
+        while bit <= suspects.len() {
+            let chosen = suspects.iter().zip(1usize..).filter(|(_, number)| number & bit != 0);
+            let names: Vec<&str> = chosen.map(|(name, _)| name.as_str()).collect();
+            for index in self.mended_by(&names, rubys, places)? {
+                numbers[index] |= bit;
+            }
+            bit <<= 1;
+        }
+        let named = suspects.iter().zip(1..).filter(|(_, number)| numbers.contains(number));
+        for (name, _) in named.take(MOST_TRIALS) {
+            for index in self.mended_by(&[name], rubys, places)? {
+                causes[index] = Some(name.clone());
+            }
+        }
+        Ok(causes)
+    }
+
+    /// The indexes of the places that no longer differ with the Ruby agent's values for these facts.
+    fn mended_by(
+        &mut self,
+        names: &[&str],
+        rubys: &[Sample],
+        places: &[Place],
+    ) -> Result<Vec<usize>> {
+        self.stored = Side::Poppet;
+        let catalog = match self.request(&facts::swap(self.rubys_facts, self.our_facts, names)) {
+            Err(cause) if cause.kind() != ErrorKind::Stopped => return Ok(Vec::new()),
+            answer => answer?,
+        };
+        let mut left = catalogs::compare(rubys, &[self.sample(&catalog)]);
+        left.retain(|(_, likeness)| *likeness == Likeness::Different);
+        // By resource, since one that is gone has no parameter to differ in.
+        let is_left = |index: &usize| {
+            left.iter().any(|((it, name), _)| {
+                *it == places[*index].0 && (name.is_empty() || *name == places[*index].1)
+            })
+        };
+        Ok((0..places.len()).filter(|index| !is_left(index)).collect())
+    }
+
+    /// Makes the last request that of the agent that runs the node.
+    pub fn leave_with(&mut self, side: Side) -> Result<()> {
+        if self.stored != side || side == Side::Poppet {
+            self.compile(side)?;
+        }
+        Ok(())
+    }
+
+    pub fn compile(&mut self, side: Side) -> Result<CompiledCatalog> {
+        self.stored = Side::Poppet;
+        let (facts, whose) = match side {
+            Side::Ruby => (self.rubys_facts, "the Ruby agent's"),
+            Side::Poppet => (self.our_facts, "poppet's"),
+        };
+        let catalog = self.request(facts).doing(|| format!("With {whose} facts"))?;
+        self.stored = side;
+        Ok(catalog)
+    }
+
+    /// Other facts may put the node in another environment, whose first catalog is an empty one.
+    fn request(&mut self, facts: &Value) -> Result<CompiledCatalog> {
+        let uuid = Report::new(self.settings, "agent").transaction_uuid;
+        let asked =
+            CatalogRequest { node: self.node, facts, transaction_uuid: &uuid, job_id: None };
+        let (mut catalog, _) = self.server.catalog(&asked)?;
+        if let Some(theirs) = catalog.environment.clone()
+            && !theirs.is_empty()
+            && theirs != self.server.environment
+        {
+            let ours = std::mem::replace(&mut self.server.environment, theirs);
+            let answer = self.server.catalog(&asked);
+            self.server.environment = ours;
+            catalog = answer?.0;
+        }
+        log::conceal(secrets_of(&catalog.declarations));
+        Ok(catalog)
+    }
+
+    fn sample(&self, catalog: &CompiledCatalog) -> Sample {
+        Sample::of(catalog, !self.settings.tags.is_empty() || !self.settings.skip_tags.is_empty())
+    }
+}

@@ -1,0 +1,154 @@
+//! Deferred values that poppet has the functions for, and that would still go wrong in a run.
+
+use super::findings::{Findings, Obstacle};
+use crate::base::error::ErrorKind;
+use crate::catalog::Declaration;
+use crate::deferred;
+use crate::resource::Host;
+use crate::value::{Deferred, Value};
+
+const READERS: [&str; 3] = ["binary_file", "file", "find_file"];
+const REMEDY: &str = "set preprocess_deferred to false";
+
+/// Puts in the result of each value that the built-in functions can give now, so that it is
+/// reviewed like any other. Those functions only read.
+pub(super) fn try_out(
+    host: &Host,
+    is_early: bool,
+    declarations: &mut [Declaration],
+    findings: &mut Findings,
+) {
+    for declaration in declarations.iter_mut().filter(|it| it.has_deferred()) {
+        if declaration.parameters.iter().any(|(_, value)| !deferred::lacks(value).is_empty()) {
+            continue;
+        }
+        let mut resolved = declaration.clone();
+        let is_known = findings.hazards.iter().any(|it| *it.resource == *declaration.reference);
+        match deferred::resolve_all(&mut resolved, &|| host.facts.facts(), None) {
+            Ok(()) => {
+                crate::log::conceal(resolved.certain_secrets());
+                *declaration = resolved;
+            }
+            Err(lack) if lack.kind() == ErrorKind::Unsupported => {
+                let mut values = declaration.parameters.iter().filter(|(_, it)| it.has_deferred());
+                if !values.all(|(_, it)| host.evaluator.is_some_and(|ruby| ruby.can_resolve(it))) {
+                    findings.unsupported.push(Obstacle::at(declaration, lack.to_string()));
+                }
+            }
+            // By its turn, the run may have made what it reads.
+            Err(_) if !is_early && calls(declaration).iter().any(|call| is_reader(call)) => {
+                let reference = &declaration.reference;
+                findings.note(format!("{reference}, whose Deferred value cannot be had yet"));
+            }
+            Err(_) if is_known => {}
+            Err(cause) => {
+                let effect = if is_early { "the whole run would fail" } else { "it would fail" };
+                findings.hazards.push(Obstacle::at(declaration, format!("{effect}: {cause}")));
+            }
+        }
+    }
+}
+
+/// For when values are resolved before the run: those that read what the run is to make.
+pub(super) fn read_too_early(declarations: &[Declaration]) -> Vec<Obstacle> {
+    let mut hazards = Vec::new();
+    for declaration in declarations {
+        let mut paths = Vec::new();
+        for call in calls(declaration).into_iter().filter(|call| may_read(call)) {
+            for argument in call.arguments.iter().flat_map(Value::flattened) {
+                let argument =
+                    if let Value::Sensitive(inner) = argument { inner } else { argument };
+                let is_path = |text: &&str| text.len() > 1 && text.contains(['/', '\\']);
+                paths.extend(argument.as_str().filter(is_path));
+            }
+        }
+        if paths.is_empty() {
+            continue;
+        }
+        let mut others = declarations.iter().filter(|it| it.reference != declaration.reference);
+        if let Some(maker) = others.find(|it| paths.iter().any(|path| makes(it, path))) {
+            let problem = format!(
+                "its Deferred value is resolved before the run, and so before {} has made what it \
+                 reads; {REMEDY}",
+                maker.reference
+            );
+            hazards.push(Obstacle::at(declaration, problem));
+        }
+    }
+    hazards
+}
+
+/// For when poppet resolves values before the run, and the Ruby agent does so at their turn.
+pub(super) fn earlier_than_ruby(declarations: &[Declaration], findings: &mut Findings) {
+    for declaration in declarations {
+        let is_known = findings.hazards.iter().any(|it| *it.resource == *declaration.reference);
+        if !is_known && calls(declaration).into_iter().any(may_read) {
+            let problem = format!(
+                "poppet would resolve its Deferred value before the run, and the Ruby agent does \
+                 so at its turn; {REMEDY}"
+            );
+            findings.hazards.push(Obstacle::at(declaration, problem));
+        }
+    }
+}
+
+fn is_reader(call: &Deferred) -> bool {
+    READERS.contains(&call.name.as_str())
+}
+
+/// Nothing is known of a function that is not built in.
+fn may_read(call: &Deferred) -> bool {
+    let bare = Deferred { name: call.name.clone(), arguments: Vec::new() };
+    let is_foreign = || !deferred::lacks(&Value::Deferred(Box::new(bare))).is_empty();
+    is_reader(call) || (call.name != "inline_epp" && is_foreign())
+}
+
+/// At any depth.
+fn calls(declaration: &Declaration) -> Vec<&Deferred> {
+    fn collect<'v>(value: &'v Value, found: &mut Vec<&'v Deferred>) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| collect(item, found)),
+            Value::Hash(entries) => entries.iter().for_each(|(_, inner)| collect(inner, found)),
+            Value::Sensitive(inner) => collect(inner, found),
+            Value::Deferred(call) => {
+                found.push(call);
+                call.arguments.iter().for_each(|argument| collect(argument, found));
+            }
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    // A container's parameters have been copied to the resources that use them.
+    for (_, value) in declaration.parameters.iter().filter(|_| !declaration.is_container) {
+        collect(value, &mut found);
+    }
+    found
+}
+
+/// Whether a resource may write the file at this path.
+fn makes(declaration: &Declaration, path: &str) -> bool {
+    let holds = |directory: &str| {
+        let rest = path.strip_prefix(directory.trim_end_matches('/'));
+        !directory.is_empty() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let gives = |name: &str| {
+        declaration.get(name).flattened().iter().any(|it| it.as_str().is_some_and(holds))
+    };
+    match declaration.type_name {
+        _ if declaration.is_container => false,
+        "exec" => {
+            let is_named = |line: &str| super::agents::words(line).any(|word| word == path);
+            gives("creates") || is_named(&super::agents::command_of(declaration))
+        }
+        "file" if declaration.has("source") && declaration.has("recurse") => {
+            holds(&declaration.namevar("path"))
+        }
+        // One that sets only a mode or an owner leaves the content as it is.
+        "file" => {
+            declaration.namevar("path") == path
+                && ["content", "ensure", "source", "target"].iter().any(|it| declaration.has(it))
+        }
+        "vcsrepo" => holds(&declaration.namevar("path")),
+        _ => declaration.namevar("path") == path || gives("extract_path") || gives("target"),
+    }
+}
