@@ -4,6 +4,7 @@
 
 mod account;
 mod agent;
+mod check;
 mod commands;
 mod connections;
 mod cron;

@@ -11,7 +11,7 @@ JUDGING_KEYS = {"fails", "aborts", "only"}
 PARITY_KEYS = (
     HOST_KEYS | JUDGING_KEYS | {"before", "between", "inspect", "args", "ignore", "secret"}
 )
-DRILL_KEYS = HOST_KEYS | {"manifest", "copies", "busybox", "only"}
+DRILL_KEYS = HOST_KEYS | {"manifest", "copies", "busybox", "only", "patch"}
 SWITCHES = {"systemd", "no_ruby", "net_admin", "busybox"}
 SCRIPTS = {"before", "between", "inspect", "manifest"}
 WHOLE_RUN = "the run"

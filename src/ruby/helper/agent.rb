@@ -91,7 +91,7 @@ module Poppet
     def decode(sent)
       format, text = sent.is_a?(String) ? [:json, sent] : [:pson, Wire.decode(sent).binary_buffer]
       catalog = Puppet::Resource::Catalog.convert_from(format, text)
-      catalog.resources.each { |resource| resource.delete(:noop) }
+      catalog.resources.each { |resource| resource.delete(:noop) if resource.include?(:noop) }
       catalog
     end
 

@@ -66,6 +66,10 @@ impl Sample {
         Self { values, order }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
     pub fn has(&self, reference: &str) -> bool {
         self.values.contains_key(&(reference.to_owned(), PRESENCE))
     }

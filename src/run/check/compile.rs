@@ -19,6 +19,16 @@ use crate::value::Value;
 const ROUNDS: usize = 3;
 /// How many facts are tried alone, as the cause of a difference.
 const MOST_TRIALS: usize = 4;
+/// poppet gives these only while the Ruby agent is installed.
+const GONE_WITH_RUBY: [&str; 7] = [
+    "aio_agent_version",
+    "augeas",
+    "augeasversion",
+    "ruby",
+    "rubyplatform",
+    "rubysitedir",
+    "rubyversion",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -48,8 +58,15 @@ pub(super) struct Compiler<'c, 'a> {
 impl Compiler<'_, '_> {
     /// Gives the Ruby agent's catalog.
     pub fn compare(&mut self, findings: &mut Findings) -> Result<CompiledCatalog> {
-        let (mut rubys, mut ours) = (Vec::new(), Vec::new());
+        let (mut rubys, mut ours, mut bare) = (Vec::new(), Vec::new(), Vec::new());
+        let mut dependents = Vec::new();
+        let bare_facts = facts::swap(&Value::Undef, self.our_facts, &GONE_WITH_RUBY);
         let (mut found, catalog) = loop {
+            let tries_bare =
+                bare_facts != *self.our_facts && (ours.is_empty() || !dependents.is_empty());
+            if tries_bare {
+                bare.push(self.trial(&bare_facts)?);
+            }
             let own = self.compile(Side::Poppet)?;
             let theirs = self.compile(Side::Ruby)?;
             ours.push(self.sample(&own));
@@ -57,10 +74,22 @@ impl Compiler<'_, '_> {
             let mut found = catalogs::compare(&rubys, &ours);
             let meant = agents::handover(&theirs, &own);
             found.retain(|((reference, _), _)| !meant.contains(reference));
-            if ours.len() == ROUNDS || found.iter().all(|(_, it)| *it != Likeness::Different) {
+            if tries_bare {
+                dependents = differing(&ours, &bare);
+            }
+            let is_settled = found.iter().all(|(_, it)| *it != Likeness::Different);
+            if ours.len() == ROUNDS || (is_settled && dependents.is_empty()) {
                 break (found, theirs);
             }
         };
+        if !dependents.is_empty() {
+            let mut references: Vec<&str> = dependents.iter().map(|(it, _)| it.as_str()).collect();
+            references.dedup();
+            findings.ruby_also_for.push(log::without_secrets(format!(
+                "the facts aio_agent_version, augeas and ruby, which decide {}",
+                some_of(&references)
+            )));
+        }
 
         let mut unsteady: Vec<&str> = Vec::new();
         for ((reference, _), _) in found.iter().filter(|(_, it)| *it == Likeness::Unsteady) {
@@ -136,20 +165,26 @@ impl Compiler<'_, '_> {
         rubys: &[Sample],
         places: &[Place],
     ) -> Result<Vec<usize>> {
-        self.stored = Side::Poppet;
-        let catalog = match self.request(&facts::swap(self.rubys_facts, self.our_facts, names)) {
-            Err(cause) if cause.kind() != ErrorKind::Stopped => return Ok(Vec::new()),
-            answer => answer?,
-        };
-        let mut left = catalogs::compare(rubys, &[self.sample(&catalog)]);
-        left.retain(|(_, likeness)| *likeness == Likeness::Different);
-        // By resource, since one that is gone has no parameter to differ in.
+        let trial = self.trial(&facts::swap(self.rubys_facts, self.our_facts, names))?;
+        if trial.is_empty() {
+            return Ok(Vec::new());
+        }
+        let left = differing(rubys, &[trial]);
+        // A resource that is gone has no parameter to differ in.
         let is_left = |index: &usize| {
-            left.iter().any(|((it, name), _)| {
-                *it == places[*index].0 && (name.is_empty() || *name == places[*index].1)
-            })
+            let (reference, parameter) = &places[*index];
+            left.iter().any(|(it, name)| it == reference && (name.is_empty() || name == parameter))
         };
         Ok((0..places.len()).filter(|index| !is_left(index)).collect())
+    }
+
+    /// With facts that neither agent sends. If they give no catalog, it is an empty one.
+    fn trial(&mut self, facts: &Value) -> Result<Sample> {
+        self.stored = Side::Poppet;
+        match self.request(facts) {
+            Err(cause) if cause.kind() == ErrorKind::Stopped => Err(cause),
+            answer => Ok(self.sample(&answer.unwrap_or_default())),
+        }
     }
 
     /// Makes the last request that of the agent that runs the node.
@@ -193,4 +228,10 @@ impl Compiler<'_, '_> {
     fn sample(&self, catalog: &CompiledCatalog) -> Sample {
         Sample::of(catalog, !self.settings.tags.is_empty() || !self.settings.skip_tags.is_empty())
     }
+}
+
+fn differing(these: &[Sample], those: &[Sample]) -> Vec<Place> {
+    let mut found = catalogs::compare(these, those);
+    found.retain(|(_, likeness)| *likeness == Likeness::Different);
+    found.into_iter().map(|(place, _)| place).collect()
 }
