@@ -109,7 +109,7 @@ fn flags(site: &Site) -> Value {
 }
 
 /// By its files, whether or not its Ruby can be found and run.
-fn is_installed() -> bool {
+pub fn is_installed() -> bool {
     if sys::layout::RUBIES.is_empty() {
         return sys::layout::agent_version_files().iter().any(|path| path.exists());
     }

@@ -148,7 +148,10 @@ impl Fetcher<'_, '_> {
             self.server.environment = settings.environment.0.clone();
             return Ok(None);
         }
-        let site = site(settings, self.server);
+        let mut site = site(settings, self.server);
+        if !self.keeps_state {
+            site.check_scratch = settings.plugindest.parent().map(Into::into);
+        }
         let mut record = Record::load(settings);
         let mut has_plugins = settings.pluginsync;
         if environment_exists {

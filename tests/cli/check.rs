@@ -17,6 +17,10 @@ fn hazards(resources: Value, flags: &[&str]) -> (Vec<String>, Value) {
 
 #[test]
 fn whatever_keeps_the_ruby_agent_running_is_flagged() {
+    let links = Scratch::new();
+    let link = links.write("puppet", "");
+    std::fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_poppet"), &link).unwrap();
     let file = |path, content| resource("File", path, json!({"content": content}));
     let cron = |title, command| resource("Cron", title, json!({"command": command}));
     let running = |title| resource("Service", title, json!({"ensure": "running"}));
@@ -37,7 +41,7 @@ fn whatever_keeps_the_ruby_agent_running_is_flagged() {
         resource("Service", "puppet-agent", json!({"ensure": "stopped", "enable": false})),
         resource("Cron", "gone", json!({"command": "puppet agent -t", "ensure": "absent"})),
         cron("unlock", "puppet agent --enable"),
-        cron("ours", &format!("{} agent -t", env!("CARGO_BIN_EXE_poppet"))),
+        cron("ours", &format!("{link} agent -t")),
         file("/usr/local/bin/converge", "#!/bin/sh\nexec puppet agent -t\n"),
         file("/etc/systemd/system/nightly.service", "ExecStart=/opt/no/such/puppet agent -t\n"),
         file("/etc/cron.d/b", "# 0 * * * * root puppet agent -t\n"),

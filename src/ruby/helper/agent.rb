@@ -21,7 +21,8 @@ module Poppet
       require 'puppet/application/agent'
       require 'facter'
       @scratch = request['scratch']
-      Restraint.install(@scratch)
+      Restraint.on_puppet
+      Restraint.on_facter(@scratch)
       read_settings(request['flags'])
       Puppet::SSL::Oids.register_puppet_oids
       TOLD.to_h { |name| [name, Puppet[name.to_sym].to_s] }

@@ -33,6 +33,7 @@ module Poppet
       @channel = channel
       @setup = setup
       $LOAD_PATH.unshift(setup['libdir']).concat(setup['module_libraries'])
+      Restraint.on_facter(setup['check_scratch']) if setup['check_scratch']
       load_at_first_use
     end
 
@@ -43,7 +44,7 @@ module Poppet
 
       @is_loaded = true
       require 'puppet'
-      Restraint.install(@setup['check_scratch']) if @setup['check_scratch']
+      Restraint.on_puppet if @setup['check_scratch']
       read_settings
       forward_logs
       enter_environment

@@ -35,13 +35,18 @@ module Poppet
       end
     end
 
-    # @rbs (String) -> void
-    def self.install(scratch)
+    # @rbs () -> void
+    def self.on_puppet
       Puppet::Type.prepend(AlwaysNoop)
       Puppet::Settings.prepend(NoSettingsCatalog)
       Puppet::Provider.prepend(Providers)
       # Or `git status` rewrites the index.
       ENV['GIT_OPTIONAL_LOCKS'] = '0'
+    end
+
+    # It caches the facts that facter.conf gives a time to live.
+    # @rbs (String) -> void
+    def self.on_facter(scratch)
       return unless defined?(LegacyFacter::Util::Config)
 
       cache = File.join(scratch, "facter-#{Process.pid}")

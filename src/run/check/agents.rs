@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::findings::Obstacle;
 use crate::catalog::{CompiledCatalog, Declaration};
-use crate::ruby::agent::is_ruby_script;
+use crate::ruby::agent::{self, is_ruby_script};
 use crate::settings::Settings;
-use crate::sys;
+use crate::{process, sys};
 
 const RUBY_PACKAGES: [&str; 5] = ["facter", "openvox", "openvox-agent", "puppet", "puppet-agent"];
 /// The official packages keep their Ruby and its tools here.
@@ -105,17 +105,17 @@ fn runs_agent(text: &str) -> bool {
     })
 }
 
-/// A bare name may be found on any PATH, so only a full path is known to lead to poppet.
+/// A bare name may be found on any PATH, so it leads to poppet only once the Ruby agent is gone.
 fn is_ruby_agent(program: &str) -> bool {
-    let name = program.rsplit(['/', '\\']).next().unwrap_or_default();
-    let path = Path::new(program);
-    let is_poppet = || {
-        path.is_absolute()
-            && path
-                .canonicalize()
-                .is_ok_and(|target| std::env::current_exe().is_ok_and(|own| own == target))
+    if !matches!(program.rsplit(['/', '\\']).next(), Some("puppet" | "puppet.bat")) {
+        return false;
+    }
+    let path = match Path::new(program) {
+        full if full.is_absolute() => Some(full.to_owned()),
+        _ => process::which(program).filter(|_| !agent::is_installed()),
     };
-    matches!(name, "puppet" | "puppet.bat") && !is_poppet()
+    let target = path.and_then(|path| path.canonicalize().ok());
+    target.is_none() || target != std::env::current_exe().ok()
 }
 
 /// As in `systemctl enable --now puppet` or `service puppet start`.

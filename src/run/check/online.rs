@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::compile::{Compiler, Side};
 use super::findings::{Findings, MissingFacts, Obstacle, THIS_NODE, WHOLE_CATALOG};
 use super::{Examination, agents, changes, deferred, facts, review, under_noop};
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::catalog::CompiledCatalog;
+use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::catalog::{CompiledCatalog, SIZE_LIMIT};
 use crate::client::{Client, Server, ServerPool, ssldir};
 use crate::engine::Providers;
 use crate::report::Report;
@@ -18,7 +18,7 @@ use crate::run::ruby_facts::{self, FactFiles};
 use crate::run::{cache, plugins};
 use crate::settings::Settings;
 use crate::state::Scratch;
-use crate::sys::wait;
+use crate::sys::{self, wait};
 use crate::value::Value;
 use crate::{log, process};
 
@@ -88,6 +88,11 @@ impl Check<'_> {
                 }
                 _ => return Err(cause),
             }
+        } else if matches!(ssldir::authorities(settings), Ok(None))
+            || matches!(ssldir::crls(settings), Ok(None))
+        {
+            // A run would fetch them.
+            return Err(cause);
         }
         let problem = format!("poppet cannot use its certificate: {cause}");
         self.findings.hazards.push(Obstacle::of(THIS_NODE, problem));
@@ -126,8 +131,7 @@ impl Check<'_> {
 
     fn examine(&mut self, server: &mut Server, fetched: Fetched) -> Result<()> {
         let settings = self.settings;
-        let Fetched { catalog, bytes, gathered, mut site, .. } = fetched;
-        site.check_scratch = Some(self.scratch.to_owned());
+        let Fetched { mut catalog, mut bytes, gathered, site, .. } = fetched;
         let missing = gathered.missing.unaccepted(settings).files.into_iter();
         self.findings.missing_facts =
             Some(missing.map(|file| MissingFacts { file: file.name, facts: file.facts }).collect());
@@ -144,6 +148,20 @@ impl Check<'_> {
             Err(cause) => self.findings.doubt(format!("the agents' catalogs: {cause}")),
         }
 
+        if settings.use_cached_catalog
+            && let Some(cached) =
+                sys::read_optional(&settings.cached_catalog(&self.findings.node), SIZE_LIMIT)?
+        {
+            catalog =
+                CompiledCatalog::decode(&cached).doing(|| "Could not use the cached catalog")?;
+            bytes = cached;
+            let what =
+                "what the agents would do with a new catalog, since a run uses the cached one";
+            self.findings.note(format!("{what}; check with --no-use_cached_catalog too"));
+            if catalog.environment.as_ref().is_some_and(|it| *it != server.environment) {
+                self.findings.doubt("the cached catalog, which is of another environment".into());
+            }
+        }
         server.code_id = catalog.code_id.clone();
         let examination = Examination {
             settings: &under_noop(settings),
