@@ -18,8 +18,8 @@ Has this node's catalog compiled, and says what of it poppet can apply and what
 goes to Ruby. Where the Ruby agent is installed, it compares the catalogs that
 each agent's facts give, and what each agent would change under noop.
 
-Nothing on the node is changed, but guards and Deferred functions run, as under
-noop. The server stores each request's facts and catalog, as for a run; the last
+Nothing on the node is changed, but facts and exec's guards run, as under noop.
+The server stores each request's facts and catalog, as for a run; the last
 request is that of the agent that runs the node.
 
   --json                 Print the findings as JSON

@@ -72,9 +72,10 @@ impl Agent {
     }
 
     /// After [`Self::facts`]: what it would do with this catalog, as `helper/agent.rb` tells it.
-    pub fn noop(&mut self, node: &str, catalog: Vec<u8>) -> Result<Value> {
+    /// Each edit is a resource's index, a parameter, and its new value.
+    pub fn noop(&mut self, node: &str, catalog: Vec<u8>, edits: &Value) -> Result<Value> {
         let catalog = rich::encode(&Value::from_bytes(catalog));
-        self.ask(&Request::AgentNoop { node, catalog: &catalog }, Some(TURN_TIME))
+        self.ask(&Request::AgentNoop { node, catalog: &catalog, edits }, Some(TURN_TIME))
     }
 
     /// The resource whose turn it had begun last.

@@ -80,6 +80,7 @@ pub(super) enum Request<'a> {
     AgentNoop {
         node: &'a str,
         catalog: &'a Value,
+        edits: &'a Value,
     },
 }
 

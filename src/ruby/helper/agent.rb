@@ -46,6 +46,7 @@ module Poppet
       settle_for_noop(request['node'])
       follow_turns
       catalog = decode(request['catalog'])
+      edit(catalog.resources, request['edits'])
       Puppet::Pops::Evaluator::DeferredResolver.resolve_and_replace(
         @facts, catalog, Puppet.lookup(:current_environment), *deferral
       )
@@ -91,9 +92,19 @@ module Poppet
     # @rbs (untyped) -> Puppet::Resource::Catalog
     def decode(sent)
       format, text = sent.is_a?(String) ? [:json, sent] : [:pson, Wire.decode(sent).binary_buffer]
-      catalog = Puppet::Resource::Catalog.convert_from(format, text)
-      catalog.resources.each { |resource| resource.delete(:noop) if resource.include?(:noop) }
-      catalog
+      Puppet::Resource::Catalog.convert_from(format, text)
+    end
+
+    # @rbs (Array[Puppet::Resource], Array[[Integer, String, String?]]) -> void
+    def edit(resources, edits)
+      without_noop = resources.each_index.map { |index| [index, 'noop', nil] }
+      (edits + without_noop).each do |index, name, value|
+        resource = resources.fetch(index)
+        next unless resource.include?(name)
+
+        value ? resource[name] = value : resource.delete(name.to_sym)
+        resource.sensitive_parameters -= [name.to_sym]
+      end
     end
 
     # Before 7.17 there is no choice.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use super::Examination;
+use super::deferred::{self, Edit};
 use super::findings::{Findings, ResourceDifference, WHOLE_CATALOG, some_of};
 use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::catalog::{Declaration, split_reference};
@@ -58,7 +59,10 @@ pub(super) fn compare(
     let before = last_run(examination.settings);
     let mut forecasts = Forecasts::new();
     let declarations = &examination.catalog.declarations;
-    match agent.noop(&findings.node, bytes) {
+    let edits = deferred::withhold(declarations);
+    let sent =
+        edits.iter().map(|it| Value::array([it.index.into(), it.name.into(), it.value.clone()]));
+    match agent.noop(&findings.node, bytes, &Value::array(sent)) {
         Ok(answer) => add_rubys(&answer, &mut forecasts),
         Err(cause) if cause.kind() == ErrorKind::Stopped => return Err(cause),
         Err(cause) => {
@@ -68,7 +72,7 @@ pub(super) fn compare(
     }
     drop(agent);
     let ruby = examination.ruby();
-    let looked = log::silently(|| look(examination, &ruby, &mut forecasts));
+    let looked = log::silently(|| look(examination, &ruby, &edits, &mut forecasts));
     wait::check_stop()?;
     add_usage(&mut findings.ruby, ruby.usage());
     if before.is_none() || last_run(examination.settings) != before {
@@ -79,6 +83,16 @@ pub(super) fn compare(
         let words = format!("poppet would refuse it, and the Ruby agent would not: {refusal}");
         findings.differing_changes = Some(vec![ResourceDifference::new(WHOLE_CATALOG, words)]);
     } else {
+        let edited = edits.iter().map(|it| &declarations[it.index]).filter(|it| !it.is_container);
+        let mut withheld: Vec<&str> = edited.map(|it| &*it.reference).collect();
+        withheld.dedup();
+        forecasts.retain(|reference, _| !withheld.contains(&reference.as_str()));
+        if !withheld.is_empty() {
+            findings.note(format!(
+                "{}, since a Deferred function that is not built in is never called",
+                some_of(&withheld)
+            ));
+        }
         judge(&forecasts, declarations, findings);
     }
     Ok(())
@@ -129,11 +143,20 @@ fn add(forecasts: &mut Forecasts, reference: &str, side: usize, forecast: Foreca
 }
 
 /// poppet's own run under noop, which keeps no state.
-fn look(examination: &Examination, ruby: &Ruby, forecasts: &mut Forecasts) -> Result<()> {
+fn look(
+    examination: &Examination,
+    ruby: &Ruby,
+    edits: &[Edit],
+    forecasts: &mut Forecasts,
+) -> Result<()> {
     let Examination { settings, catalog, .. } = examination;
     let host = examination.host(settings, ruby);
     let rules = Rules { ignores_schedules: true, ..super::rules(settings) };
-    let declarations = apply::with_implicit_resources(settings, examination.declarations());
+    let mut declarations = examination.declarations();
+    for Edit { index, name, value } in edits {
+        declarations[*index].set(name, value.clone());
+    }
+    let declarations = apply::with_implicit_resources(settings, declarations);
     let types = registry(settings, ruby)?;
     let plan = Plan::new(&host, types, rules, declarations, &catalog.containment)?;
     let mut ledger = Ledger::default();

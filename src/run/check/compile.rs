@@ -158,7 +158,7 @@ impl Compiler<'_, '_> {
         Ok(causes)
     }
 
-    /// The indexes of the places that no longer differ with the Ruby agent's values for these facts.
+    /// The indexes of the places that the Ruby agent's values for these facts make right.
     fn mended_by(
         &mut self,
         names: &[&str],

@@ -8,6 +8,9 @@ use crate::resource::Host;
 use crate::value::{Deferred, Value};
 
 const READERS: [&str; 3] = ["binary_file", "file", "find_file"];
+/// A resource may be invalid without these, so they get a text that is also a path and a command.
+const NEEDED: [&str; 5] = ["command", "content", "key", "line", "source"];
+const STAND_IN: &str = "/poppet/check/withheld";
 const REMEDY: &str = "set preprocess_deferred to false";
 
 /// Puts in the result of each value that the built-in functions can give now, so that it is
@@ -24,7 +27,7 @@ pub(super) fn try_out(
         }
         let mut resolved = declaration.clone();
         let is_known = findings.hazards.iter().any(|it| *it.resource == *declaration.reference);
-        match deferred::resolve_all(&mut resolved, &|| host.facts.facts(), None) {
+        match deferred::resolve_chosen(&mut resolved, &|_| true, &|| host.facts.facts(), None) {
             Ok(()) => {
                 crate::log::conceal(resolved.certain_secrets());
                 *declaration = resolved;
@@ -47,6 +50,38 @@ pub(super) fn try_out(
             }
         }
     }
+}
+
+/// A parameter's value for the comparison under noop; undef to leave it out.
+pub(super) struct Edit {
+    /// Of the resource, in the catalog.
+    pub index: usize,
+    pub name: &'static str,
+    pub value: Value,
+}
+
+/// What keeps both agents from calling a function that is not built in. It may do anything, such as
+/// use up a secret that can be read only once.
+pub(super) fn withhold(declarations: &[Declaration]) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (index, declaration) in declarations.iter().enumerate() {
+        let before = edits.len();
+        for &(name, ref value) in &declaration.parameters {
+            if !deferred::lacks(value).is_empty() {
+                let value = NEEDED.contains(&name).then_some(STAND_IN).into();
+                edits.push(Edit { index, name, value });
+            }
+        }
+        // Its guards must not run with a part of their setting left out.
+        if edits.len() > before && declaration.type_name == "exec" {
+            edits.extend(["onlyif", "unless"].map(|name| Edit {
+                index,
+                name,
+                value: Value::Undef,
+            }));
+        }
+    }
+    edits
 }
 
 /// For when values are resolved before the run: those that read what the run is to make.

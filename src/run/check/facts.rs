@@ -32,7 +32,7 @@ const SECRETIVE: [&str; 9] =
     ["credential", "key", "pass", "private", "pwd", "secret", "token", "user-data", "userdata"];
 
 /// Gives `ours` the Ruby agent's value wherever a fact changes by itself, and names those facts.
-/// Ours must have been gathered between its two readings, so that a clock that ticked shows in them.
+/// Ours must have been gathered between its two readings, so that they show any tick of a clock.
 pub(super) fn hold_equal(earlier: &Value, rubys: &Value, ours: &mut Value) -> Vec<String> {
     let mut held = Vec::new();
     hold("", earlier, rubys, ours, &mut held);

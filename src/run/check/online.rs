@@ -243,7 +243,7 @@ impl Check<'_> {
             let ours = self.settings.print(name).unwrap_or_default();
             if theirs != ours {
                 let problem = format!(
-                    "{name} is '{theirs}' for the Ruby agent, and '{ours}' for poppet; set it in {}",
+                    "{name} is '{theirs}' for the Ruby agent and '{ours}' for poppet; set it in {}",
                     self.settings.file().display()
                 );
                 self.findings.hazards.push(Obstacle::of(THIS_NODE, problem));
