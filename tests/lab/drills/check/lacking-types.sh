@@ -7,6 +7,7 @@ snapshot() { find $cache $ssl /w /etc/puppet -printf '%p %m %u' -type f -printf 
 before=$(snapshot)
 [[ $(puppet check >/tmp/log 2>&1; echo $?) == 2 ]] && logged "Firewall\[100 ssh\].*'firewall'.*site.pp:1" || fail "check did not name the type and its line"
 logged 'acme_role.rb: acme_role' || fail "check did not name the missing fact"
+checks 2 --refuse_missing_facts; logged "This node: refuse_missing_facts is set" || fail "check did not say that no run would apply anything"
 [[ $(snapshot) == "$before" ]] || fail "check changed something"
 run 6
 reported "sorted(k for k, v in r['resource_statuses'].items() if v['failed']) == ['Firewall[100 ssh]']" || fail "the wrong resources failed"
