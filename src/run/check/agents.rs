@@ -15,7 +15,7 @@ const RUBY_TOOLS: &str = "/opt/puppetlabs/puppet/bin/";
 const CRON_PLACES: [&str; 4] =
     ["/etc/cron", "/etc/anacrontab", "/etc/periodic/", "/var/spool/cron"];
 const KEEPS_RUNNING: &str = "it keeps the Ruby agent running, which would undo the switch; take it \
-    out of the catalog, or leave it out where the fact implementation is 'poppet'";
+    out of the catalog, or leave it out where the fact poppet_version is set";
 
 /// Resources that start the Ruby agent, now or later.
 pub(super) fn keep_ruby_running(declarations: &[Declaration]) -> Vec<Obstacle> {

@@ -19,11 +19,12 @@ use crate::value::Value;
 const ROUNDS: usize = 3;
 /// How many facts are tried alone, as the cause of a difference.
 const MOST_TRIALS: usize = 4;
-/// poppet gives these only while the Ruby agent is installed.
-const GONE_WITH_RUBY: [&str; 7] = [
+/// These describe the Ruby agent only while it is installed.
+const GONE_WITH_RUBY: [&str; 8] = [
     "aio_agent_version",
     "augeas",
     "augeasversion",
+    "implementation",
     "ruby",
     "rubyplatform",
     "rubysitedir",
@@ -60,10 +61,11 @@ impl Compiler<'_, '_> {
     pub fn compare(&mut self, findings: &mut Findings) -> Result<CompiledCatalog> {
         let (mut rubys, mut ours, mut bare) = (Vec::new(), Vec::new(), Vec::new());
         let mut dependents = Vec::new();
-        let bare_facts = facts::swap(&Value::Undef, self.our_facts, &GONE_WITH_RUBY);
+        let left = Value::hash([("implementation", "poppet".into())]);
+        let bare_facts = facts::swap(&left, self.our_facts, &GONE_WITH_RUBY);
+        let is_described = GONE_WITH_RUBY.iter().any(|it| self.our_facts.get(it) != left.get(it));
         let (mut found, catalog) = loop {
-            let tries_bare =
-                bare_facts != *self.our_facts && (ours.is_empty() || !dependents.is_empty());
+            let tries_bare = is_described && (ours.is_empty() || !dependents.is_empty());
             if tries_bare {
                 bare.push(self.trial(&bare_facts)?);
             }
@@ -86,7 +88,8 @@ impl Compiler<'_, '_> {
             let mut references: Vec<&str> = dependents.iter().map(|(it, _)| it.as_str()).collect();
             references.dedup();
             findings.ruby_also_for.push(log::without_secrets(format!(
-                "the facts aio_agent_version, augeas and ruby, which decide {}",
+                "the facts about it (aio_agent_version, augeas, implementation, ruby) that \
+                 decide {}",
                 some_of(&references)
             )));
         }

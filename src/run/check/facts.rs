@@ -25,8 +25,7 @@ const VOLATILE: [&str; 11] = [
 const VOLATILE_AMOUNTS: [&str; 5] =
     ["available", "available_bytes", "capacity", "used", "used_bytes"];
 /// They are meant to differ, and so are named only where they change the catalog.
-const ABOUT_THE_AGENT: [&str; 4] =
-    ["clientversion", "facterversion", "implementation", "puppetversion"];
+const ABOUT_THE_AGENT: [&str; 3] = ["clientversion", "facterversion", "puppetversion"];
 /// Nothing marks a fact as a secret but its name.
 const SECRETIVE: [&str; 9] =
     ["credential", "key", "pass", "private", "pwd", "secret", "token", "user-data", "userdata"];

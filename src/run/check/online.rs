@@ -14,7 +14,7 @@ use crate::report::Report;
 use crate::ruby::agent::Agent;
 use crate::ruby::{Role, Site};
 use crate::run::fetch::{self, Fetched, Fetcher};
-use crate::run::ruby_facts::{self, FactFiles};
+use crate::run::ruby_facts::{self, FactFiles, Record};
 use crate::run::{cache, plugins};
 use crate::settings::Settings;
 use crate::state::Scratch;
@@ -197,7 +197,8 @@ impl Check<'_> {
             return Ok(None);
         };
         let files = ruby_facts::on_server(settings, server, &[])?;
-        let gather = || FactFiles::new(site, files.as_deref()).gather(|| Ok(()));
+        let record = Record::load(settings);
+        let gather = || FactFiles::new(site, files.as_deref(), &record).gather(|| Ok(()));
         let mut our_facts = log::silently(gather)?.facts;
         // In a new process, since a fact may keep its value in any way.
         let Some((agent, rubys_facts)) = self.read_rubys_facts(server, site)? else {

@@ -1,10 +1,11 @@
 # `check` says for what Ruby must stay. Without Ruby it names the fact that changes the catalog, also beside content that varies, and shows no secret fact.
 #: manifest file { '/w/a': content => "at=${Timestamp.new.strftime('%s%N')},raid=${facts['raid']}" }
 #: manifest file { '/w/b': content => Sensitive("${facts['word']}") }
+#: manifest if $facts['ruby'] { file { '/w/c': content => '' } }
 export FACTERLIB=/w/facter; mkdir $FACTERLIB
 echo "Facter.add(:raid) { setcode { 'mirror' } }; Facter.add(:word) { setcode { 'hunter2-hunter2' } }" >$FACTERLIB/raid.rb
 checks 0
-logged '^Verdict: safe to switch while Ruby stays, for the facts in raid.rb$' || fail "the verdict is wrong"
+logged '^Verdict: safe to switch while Ruby stays, for the facts in raid.rb, the facts about it .* that decide File\[/w/c\]$' || fail "the verdict is wrong"
 run 2
 checks 2 --ruby none --json
 found() { /usr/bin/python3 -c "import json,sys; t=open('/tmp/log').read(); f=json.loads(t[t.index('{\n'):]); sys.exit(not ($1))"; }

@@ -1,8 +1,8 @@
 # `check` judges by the settings that a run would use, while the Ruby agent keeps its own defaults; and it names a key that poppet cannot use.
 #: manifest if $facts['osfamily'] { file { '/w/legacy': content => '' } }
 #: manifest file { '/w/key': content => 'new' } -> file { '/w/copy': content => Deferred('file', ['/w/key']) }
-#: manifest service { 'puppet': ensure => state_for($facts['implementation']), provider => base, start => '/bin/true', stop => '/bin/true', status => '/bin/false' }
-#: manifest function state_for($agent) { if $agent == 'poppet' { 'stopped' } else { 'running' } }
+#: manifest service { 'puppet': ensure => state_for($facts['poppet_version']), provider => base, start => '/bin/true', stop => '/bin/true', status => '/bin/false' }
+#: manifest function state_for($agent) { if $agent { 'stopped' } else { 'running' } }
 echo old >/w/key
 if /usr/bin/puppet --version | grep -q ^7; then other=8 side="the Ruby agent's"; else other=7 side="poppet's"; fi
 setting '[agent]' "follow_puppet = $other"
