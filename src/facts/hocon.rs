@@ -14,6 +14,10 @@ type Entries = Vec<(Value, Value)>;
 
 /// A hash. Numbers stay text, since no option is one.
 pub fn parse(text: &str) -> Result<Value> {
+    // A first comment would otherwise hide all that follows.
+    if let Some(at) = text.lines().position(|line| line.trim_end().contains('\r')) {
+        fail!("line {} holds a bare carriage return; save it with LF or CRLF line ends", at + 1);
+    }
     let mut reader = Reader { rest: text, values: 0 };
     reader.document().map_err(|cause| {
         let line = 1 + text[..text.len() - reader.rest.len()].matches('\n').count();
@@ -271,6 +275,7 @@ mod tests {
             ("\na: C:\\facts", "line 2: expected a comma, a new line, or quotes around the value"),
             ("a: \"C:\\Data\"", "line 1: a string has a tab or a bad escape"),
             ("a: \"b\nc: 1", "line 1: a quote is not closed"),
+            ("# a\rb: 1\r", "line 1 holds a bare carriage return"),
             ("a: [1,,2]", "line 1: expected a value, not ','"),
             ("a: 1\n}", "line 2: expected a name, not '}'"),
         ] {

@@ -1,6 +1,35 @@
 # frozen_string_literal: true
 
 module Poppet
+  # poppet's reading of facter.conf, in place of Facter's own: the command may have been given
+  # another file, and nothing is cached.
+  class FactOptions
+    # @rbs (Hash[String, untyped]) -> void
+    def initialize(options)
+      @options = options
+      @blocked = Regexp.union(options['blocked'].map { |name| /^#{name}\.|^#{name}$/ })
+    end
+
+    # @rbs (LegacyFacter::Util::Loader, Array[String]) -> void
+    def impose(loader, directories)
+      Facter::Options[:blocked_facts].replace(@options['blocked'])
+      Facter::Options.store(block_list: @options['blocks_legacy'] ? ['legacy'] : [], cache: false,
+                            custom_dir: [], config_file_custom_dir: [])
+      Facter.search(*directories)
+      loader.define_singleton_method(:search_path) { directories } unless puppet?
+    end
+
+    # @rbs (String) -> bool
+    def blocks?(name)
+      @blocked.match?(name)
+    end
+
+    # @rbs () -> bool
+    def puppet?
+      @options['with_puppet']
+    end
+  end
+
   # Facter, made to answer from the facts that poppet has. The site's code then sees what the server
   # sees, and no external fact runs twice.
   class Facts
@@ -28,8 +57,8 @@ module Poppet
       @steps = []
       Facts.forward_logs(channel)
       Facter.load_external(false)
-      configure(setup['facter'])
-      Facter.search(*setup['fact_directories'])
+      @options = FactOptions.new(setup['facter'])
+      @options.impose(loader, setup['fact_directories'])
       hook_lookups
       hook_steps
     end
@@ -56,8 +85,8 @@ module Poppet
     # The block asks Facter itself.
     # @rbs (String) { () -> Facter::ResolvedFact? } -> Facter::ResolvedFact?
     def find(query)
-      return if @blocked.match?(query) && !@known.key?(query[/[^.]*/])
-      return Facter::ResolvedFact.new(query, Puppet.version) if puppet_version?(query)
+      return if @options.blocks?(query) && !@known.key?(query[/[^.]*/])
+      return puppet_version if query == 'puppetversion'
 
       is_whole_name = @known.key?(query) || defined.key?(query.to_sym)
       name, *keys = is_whole_name ? [query] : query.split('.')
@@ -107,21 +136,9 @@ module Poppet
 
     private
 
-    # Facter has read facter.conf, but poppet may have been given another file, and caches nothing.
-    # @rbs (Hash[String, untyped]) -> void
-    def configure(options)
-      @has_puppet = options['with_puppet']
-      @blocked = Regexp.union(options['blocked'].map { |name| /^#{name}\.|^#{name}$/ })
-      Facter::Options[:blocked_facts].replace(options['blocked'])
-      Facter::Options.store(block_list: options['blocks_legacy'] ? ['legacy'] : [], cache: false,
-                            custom_dir: [], config_file_custom_dir: [])
-      directories = @setup['fact_directories']
-      loader.define_singleton_method(:search_path) { directories } unless @has_puppet
-    end
-
-    # @rbs (String) -> bool
-    def puppet_version?(query)
-      @has_puppet && query == 'puppetversion'
+    # @rbs () -> Facter::ResolvedFact?
+    def puppet_version
+      Facter::ResolvedFact.new('puppetversion', Puppet.version) if @options.puppet?
     end
 
     # @rbs () -> Hash[String, untyped]
@@ -131,7 +148,7 @@ module Poppet
       values = {}
       # A fact may add others while it is resolved.
       until (names = defined.keys.map(&:to_s) - values.keys).empty?
-        names.each { |name| values[name] = (Facter.value(name) unless @blocked.match?(name)) }
+        names.each { |name| values[name] = (Facter.value(name) unless @options.blocks?(name)) }
       end
       values
     ensure
