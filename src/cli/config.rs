@@ -55,8 +55,11 @@ pub fn print(settings: &Settings, names: &[&str], format: Option<&str>) -> Resul
         names.to_vec()
     };
     names.sort();
-    let rows =
-        names.iter().map(|name| Ok((*name, settings.print(name)?))).collect::<Result<Vec<_>>>()?;
+    let value = |name| match name {
+        "srv_domain" => Ok(crate::client::srv_domain(settings)),
+        _ => settings.print(name),
+    };
+    let rows = names.iter().map(|name| Ok((*name, value(name)?))).collect::<Result<Vec<_>>>()?;
     log::print(match (format, &rows[..]) {
         (Some(format), _) => super::facts::render(
             &Value::hash(rows.iter().map(|(name, value)| (*name, value.into()))),

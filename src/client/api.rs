@@ -23,7 +23,7 @@ pub struct Server<'a> {
     /// A static catalog's version of the code.
     pub code_id: Option<String>,
     /// Where another server may be found to take over the run.
-    pool: Option<&'a ServerPool<'a>>,
+    pub(super) pool: Option<&'a ServerPool<'a>>,
     /// Whether it has failed to answer for a file.
     pub(super) was_lost: Cell<bool>,
 }

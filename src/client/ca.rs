@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{connect, probe, request, service_address, ssldir};
+use super::pool::{is_there, probe, probe_any};
+use super::srv::{self, Service};
+use super::{connect, request, service_address, ssldir};
 use crate::base::digest::Algorithm;
 use crate::base::error::{Result, error, fail};
 use crate::base::text::percent_encode;
@@ -31,6 +33,12 @@ fn address_beside(settings: &Settings, server: &Address) -> Address {
         Address { host: settings.ca_server.0.clone(), port: settings.ca_port },
         server,
     )
+}
+
+/// These come first, even before `ca_server`, as in Puppet.
+fn advertised(settings: &Settings) -> Result<Vec<Address>> {
+    let own = srv::advertised(settings, Service::Ca)?;
+    if own.is_empty() { srv::advertised(settings, Service::Puppet) } else { Ok(own) }
 }
 
 /// The servers that the CA may be on. With `ca_server` there is no choice to make.
@@ -61,6 +69,11 @@ impl<'a> Ca<'a> {
         identity: Option<&Identity>,
     ) -> Result<Self> {
         let http = connect(settings, trust.client(identity, Strictness::AllowExpiredCrl)?)?;
+        for address in advertised(settings)? {
+            if is_there(probe_any(settings, &http, &address))? {
+                return Ok(Self { settings, http, address, limit: None });
+            }
+        }
         let servers = candidates(settings);
         let chosen = first_working(&servers, |server, _| {
             if servers.len() == 1 { Ok(()) } else { probe(settings, &http, server) }
@@ -71,12 +84,14 @@ impl<'a> Ca<'a> {
 
     /// Downloads and saves the CA bundle when there is none to verify the CA with.
     pub fn trust_on_first_use(settings: &Settings) -> Result<Vec<Certificate>> {
-        let (pem, authorities) = first_working(&candidates(settings), |server, is_last| {
+        let mut addresses = advertised(settings)?;
+        addresses.extend(candidates(settings).iter().map(|it| address_beside(settings, it)));
+        let (pem, authorities) = first_working(&addresses, |address, is_last| {
             let limit = settings.server_list_timeout.nonzero().filter(|_| !is_last);
             let ca = Ca {
                 settings,
                 http: connect(settings, pki::unverified()?)?,
-                address: address_beside(settings, server),
+                address: address.clone(),
                 limit,
             };
             ca.bundle(None)?.ok_or_else(|| error!("{} sent no CA bundle", ca.address))

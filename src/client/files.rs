@@ -1,20 +1,22 @@
 //! Files from the server, from its filebucket and from the web.
 
+use std::cell::Cell;
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::rc::Rc;
 
 use super::api::{JSON, Server};
+use super::pool::Turns;
+use super::srv::Service;
 use super::upload::Upload;
 use super::{Client, ssldir};
 use crate::base::error::{Doing, Error, ErrorKind, Result, error};
 use crate::base::text::percent_decode;
 use crate::catalog::{self, FileMetadata, decode_reply};
 use crate::http::{self, Body, Errand, Http, Proxies, REPLY_LIMIT, Reply, Request};
-use crate::pki;
 use crate::settings::{Address, Endpoint, Kind};
 use crate::sources::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
-use crate::sys;
+use crate::{log, pki, sys};
 
 const BINARY: &str = "application/octet-stream";
 
@@ -44,7 +46,57 @@ fn fetch(http: &Http, request: Request, into: &mut dyn Write) -> Result<()> {
         .copy_to(into)
 }
 
+/// Notes whether anything has been written, after which a download cannot start again.
+struct Watched<'a> {
+    into: &'a mut dyn Write,
+    has_begun: &'a Cell<bool>,
+}
+
+impl Write for Watched<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.has_begun.set(true);
+        self.into.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.into.flush()
+    }
+}
+
 impl Server<'_> {
+    /// [`Self::with`], unless SRV records name servers for files alone. Those have no catalog to
+    /// start afresh with, so when one is lost, the next simply takes its place.
+    fn with_file_server<T>(
+        &self,
+        named: Option<&Endpoint>,
+        has_begun: &Cell<bool>,
+        mut exchange: impl FnMut(&Http, &Address) -> Result<T>,
+    ) -> Result<T> {
+        let client = self.client;
+        let is_serverless = self.address.is_err() && self.pool.is_none();
+        if named.is_some() || is_serverless {
+            return self.with(named, exchange);
+        }
+        let turns = Turns::once(&client.file_servers, client.settings, Service::Files)?;
+        if turns.advertised.is_empty() {
+            return self.with(None, exchange);
+        }
+        loop {
+            let at =
+                client.file_server.borrow_mut().get_or_insert_with(|| turns.take(client)).clone();
+            let cause = match exchange(client.api()?, &at.map_err(without_failover)?) {
+                Err(cause) if cause.kind() == ErrorKind::ServerLost => cause,
+                result => return result,
+            };
+            let Ok(next) = turns.take(client) else { return Err(without_failover(cause)) };
+            client.file_server.replace(Some(Ok(next)));
+            if has_begun.get() {
+                return Err(without_failover(cause));
+            }
+            log::warning(format_args!("{cause}; turning to the next file server"));
+        }
+    }
+
     /// Runs an exchange with the named server, or else with the run's own.
     fn with<T>(
         &self,
@@ -88,7 +140,7 @@ impl Server<'_> {
             ],
         ]
         .concat();
-        self.with(named.as_ref(), |http, at| {
+        self.with_file_server(named.as_ref(), &Cell::new(false), |http, at| {
             let request = self.request(
                 "GET",
                 at,
@@ -147,7 +199,9 @@ impl FileServer for Server<'_> {
             None => ("file_content", source, &[][..]),
         };
         let (named, path) = split_source(url)?;
-        self.with(named.as_ref(), |http, at| {
+        let has_begun = &Cell::new(false);
+        let into = &mut Watched { into, has_begun };
+        self.with_file_server(named.as_ref(), has_begun, |http, at| {
             let request = self.request(
                 "GET",
                 at,

@@ -11,6 +11,7 @@ mod enrol;
 mod files;
 mod pool;
 mod refresh;
+mod srv;
 pub mod ssldir;
 mod upload;
 
@@ -20,8 +21,9 @@ use std::rc::Rc;
 pub use api::{CatalogRequest, Server};
 pub use enrol::{Enrolment, ask_for_certificate, next_asking, wait_for_certificate};
 pub use pool::ServerPool;
-use pool::probe;
+use pool::Turns;
 pub use refresh::refresh;
+pub use srv::srv_domain;
 
 use crate::base::error::Result;
 use crate::http::{Http, Proxies, Request};
@@ -34,11 +36,20 @@ pub struct Client<'a> {
     api: OnceCell<Result<Http>>,
     /// By the proxy that a resource names, if any.
     web: RefCell<Vec<(Option<String>, Rc<Http>)>>,
+    /// For when SRV records send files to servers of their own.
+    file_servers: OnceCell<Turns>,
+    file_server: RefCell<Option<Result<Address>>>,
 }
 
 impl<'a> Client<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, api: OnceCell::new(), web: RefCell::default() }
+        Self {
+            settings,
+            api: OnceCell::new(),
+            web: RefCell::default(),
+            file_servers: OnceCell::new(),
+            file_server: RefCell::default(),
+        }
     }
 
     /// For when the ssldir has been read already.

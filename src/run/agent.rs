@@ -102,7 +102,7 @@ impl<'a> Run<'a> {
             // With no server there is still an attempt, since the cache may stand in.
             let address = self.pool.advance();
             if let Ok(address) = &address
-                && !settings.server_list.is_empty()
+                && (settings.use_srv_records || !settings.server_list.is_empty())
             {
                 report.server_used = Some(address.to_string());
             }
@@ -124,15 +124,20 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// To `report_server` if it is set; otherwise to the run's server, or any other that answers.
+    /// By SRV records; or to `report_server` if it is set; or else to the run's server, or any
+    /// other that answers.
     fn send(&mut self, report: &Report) -> Result<()> {
         let settings = self.settings;
+        let send = |address| self.send_to(address, report);
+        if self.pool.report_by_srv(&send)? {
+            return Ok(());
+        }
         let configured =
             Address { host: settings.report_server.0.clone(), port: settings.report_port };
         if settings.is_given("report_server") {
             return self.send_to(configured, report);
         }
-        self.pool.renew_turns();
+        self.pool.renew_turns().doing(|| "Could not send report")?;
         loop {
             let Some(current) = self.pool.current() else {
                 fail!("Could not send report: there is no server to send it to");

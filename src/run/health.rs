@@ -110,7 +110,7 @@ impl LastRun {
         let is_agents = summary.dig("application.run_mode").as_str() == Some("agent");
         let server = match report.get("server_used").as_str() {
             Some(used) => Some(used.to_owned()),
-            None if is_agents && settings.server_list.is_empty() => {
+            None if is_agents && settings.server_list.is_empty() && !settings.use_srv_records => {
                 settings.servers().first().map(ToString::to_string)
             }
             None => None,

@@ -281,7 +281,7 @@ settings! {
     server: Name = "puppet";
     /// Servers to try in order, each as HOST or HOST:PORT.
     server_list: Vec<Endpoint> = "";
-    /// How long each server in server_list has to answer its probe.
+    /// How long each server in server_list or in an SRV record has to answer its probe.
     server_list_timeout: Limit = "5s";
     /// The server's port.
     serverport: u16 = "$masterport";
@@ -293,6 +293,8 @@ settings! {
     splay: bool = "false";
     /// The longest that splay waits.
     splaylimit: Duration = "$runinterval";
+    /// The domain of the SRV records, in full. By default, the host's.
+    srv_domain: String = "";
     /// The lock held while the ssldir is changed.
     ssl_lockfile: PathBuf = "$ssldir/ssl.lock";
     /// More CA certificates for https file sources, as PEM.
@@ -325,6 +327,8 @@ settings! {
     use_cached_catalog: bool = "false";
     /// Whether to start in the environment that the server chose last time.
     use_last_environment: bool = "true";
+    /// Whether the servers in DNS's SRV records come before all that these settings name.
+    use_srv_records: bool = "false";
     /// Whether to apply the cached catalog when no new one can be had.
     usecacheonfailure: bool = "true";
     /// The directory of caches and state.
@@ -366,15 +370,14 @@ pub const IGNORED: &str = "\
      reporturl rich_data=true route_file run_mode=agent serial server_datadir \
      settings_catalog=true \
      skip_logging_catalog_request_destination=false \
-     signeddir sourceaddress srv_domain ssl_client_header \
+     signeddir sourceaddress ssl_client_header \
      ssl_client_verify_header static_catalogs=true storeconfigs=false storeconfigs_backend strict \
      strict_variables=false stringify_facts=false tasks=false \
-     templatedir top_level_facts_soft_limit trusted_external_command use_srv_records=false \
+     templatedir top_level_facts_soft_limit trusted_external_command \
      user=puppet vendormoduledir versioned_environment_dirs=false yamldir";
 
 /// Ignored settings that would change what the agent does, and what happens instead.
-pub const IGNORED_WITH_WARNING: [(&str, &str); 4] = [
-    ("use_srv_records", "it uses server or server_list"),
+pub const IGNORED_WITH_WARNING: [(&str, &str); 3] = [
     ("sourceaddress", "the routing table chooses the address"),
     ("ciphers", "it offers the ECDHE suites with AES-GCM and ChaCha20"),
     ("named_curve", "a new key is P-256"),

@@ -106,6 +106,14 @@ pub struct Zone {
     pub name: String,
 }
 
+pub struct SrvRecord {
+    pub priority: u16,
+    pub weight: u16,
+    pub port: u16,
+    /// Without the final dot.
+    pub target: String,
+}
+
 pub struct Uname {
     pub system: String,
     pub node: String,

@@ -10,6 +10,7 @@ mod threads;
 
 pub mod clock;
 pub mod daemon;
+pub mod dns;
 pub mod files;
 pub mod host;
 pub mod identity;
@@ -75,6 +76,16 @@ fn pipe(flags: libc::c_int) -> io::Result<(File, File)> {
 /// Opens a file for reading without hanging on a FIFO.
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
+}
+
+/// The bits that a user's new files go without.
+pub fn umask() -> u32 {
+    // SAFETY: it takes only numbers. The mask can be read only by setting it, and is put back.
+    unsafe {
+        let mask = libc::umask(0o077);
+        libc::umask(mask);
+        mask
+    }
 }
 
 /// Opens a file for appending. A new one gets `mode`.

@@ -7,6 +7,7 @@ pub mod accounts;
 mod as_service;
 pub mod clock;
 pub mod daemon;
+pub mod dns;
 pub mod files;
 pub(super) mod handlers;
 pub mod host;
@@ -52,6 +53,11 @@ pub const PATH_SEPARATOR: &str = ";";
 const PROGRAM_ENDINGS: [&str; 4] = ["com", "exe", "bat", "cmd"];
 /// The bit that lets ordinary users read.
 const PUBLIC: u32 = 0o004;
+
+/// Windows has none.
+pub fn umask() -> u32 {
+    0
+}
 
 /// Turns a false or zero result into the thread's last error.
 fn check<T: Default + PartialEq>(result: T) -> io::Result<T> {
