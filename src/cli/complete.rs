@@ -9,8 +9,13 @@ pub fn candidates(typed: &[String]) -> String {
     let last_flag = typed.last().and_then(|word| word.strip_prefix("--"));
     // With nothing offered, the shell offers files.
     if last_flag.is_some_and(|name| {
-        name == "catalog" || settings::definition(name).is_some_and(|it| !it.is_flag)
+        matches!(name, "catalog" | "bucket")
+            || settings::definition(name).is_some_and(|it| !it.is_flag)
     }) {
+        return String::new();
+    }
+    let is_for_files = |word: &String| matches!(word.as_str(), "backup" | "restore" | "diff");
+    if typed.first().is_some_and(|name| name == "filebucket") && typed.iter().any(is_for_files) {
         return String::new();
     }
     let command = typed.first().and_then(|name| subcommands().find(|it| it.name == name));
@@ -23,7 +28,9 @@ pub fn candidates(typed: &[String]) -> String {
         }
         ["config"] => owned("print set delete"),
         ["config", ..] => settings::DEFINITIONS.iter().map(|it| it.name.to_owned()).collect(),
-        ["facts"] => owned("show"),
+        ["facts"] => owned("show upload"),
+        ["filebucket"] => super::filebucket::ACTIONS.map(str::to_owned).into(),
+        ["plugin"] => owned("download"),
         ["ssl"] => super::ssl::ACTIONS.map(str::to_owned).into(),
         _ => Vec::new(),
     };

@@ -1,4 +1,4 @@
-//! `poppet facts`: what this node would send, without asking a server.
+//! `poppet facts`: what this node would send, and sending it without a run.
 
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
@@ -10,11 +10,13 @@ use crate::value::{Value, yaml};
 
 pub const COMMAND: Subcommand = Subcommand {
     name: "facts",
-    summary: "Show this node's facts",
+    summary: "Show this node's facts, or send them to the server",
     help: "\
 Usage: poppet facts [show] [NAME...] [OPTIONS]
+       poppet facts upload [OPTIONS]
 
-Shows the facts that this node would send. A name may be dotted.
+Shows the facts that this node would send. A name may be dotted. upload sends
+them to the server, without a run.
 
   --show-legacy          Include the flat, older names
   --render-as json|yaml  The format; json by default
@@ -44,7 +46,15 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let mut names = arguments.rest()?;
     match names.first().map(String::as_str) {
         Some("show") => drop(names.remove(0)),
-        Some(action @ ("find" | "upload" | "diff" | "save")) => {
+        Some("upload") if names.len() > 1 || show_legacy || is_value_only => {
+            fail!("'facts upload' sends all of the facts, and takes only settings")
+        }
+        Some("upload") => {
+            super::take_over_signals()?;
+            let settings = arguments.configure("agent", Voice::Attended)?;
+            return crate::run::alone::upload_facts(&settings).map(|()| 0);
+        }
+        Some(action @ ("find" | "diff" | "save")) => {
             fail!("poppet does not support 'facts {action}'; use 'poppet facts show'")
         }
         _ => {}

@@ -13,8 +13,10 @@ mod config;
 mod describe;
 mod facter;
 mod facts;
+mod filebucket;
 mod kick;
 mod logging;
+mod plugin;
 mod resource;
 mod service;
 mod ssl;
@@ -46,7 +48,9 @@ const EVERYWHERE: &[Subcommand] = &[
     describe::COMMAND,
     facter::COMMAND,
     facts::COMMAND,
+    filebucket::COMMAND,
     kick::COMMAND,
+    plugin::COMMAND,
     resource::COMMAND,
     ssl::COMMAND,
     status::COMMAND,
@@ -66,7 +70,7 @@ const ELSEWHERE: [(&str, &str); 3] = [
          the PDK",
     ),
     (
-        "module node catalog report plugin device filebucket",
+        "module node catalog report device",
         "is not part of poppet; run it with the Ruby puppet command on the Puppet server",
     ),
     ("cert master server", "belongs to the server; use 'puppetserver' there"),
@@ -74,7 +78,7 @@ const ELSEWHERE: [(&str, &str); 3] = [
 
 fn overview() -> String {
     let rows: String =
-        subcommands().map(|it| format!("  {:<10}{}\n", it.name, it.summary)).collect();
+        subcommands().map(|it| format!("  {:<12}{}\n", it.name, it.summary)).collect();
     format!(
         "Usage: poppet COMMAND [OPTIONS]\n\nA Puppet agent in one small binary.\n\n{rows}\nEvery \
          setting is also a flag: --NAME VALUE, or --NAME and --no-NAME.\nSee 'poppet help \

@@ -40,12 +40,16 @@ static PROGRESS: Mutex<ProgressLine> = Mutex::new(ProgressLine { due: None, is_s
 
 /// Writes a command's result to standard output.
 pub fn print(text: impl Display) {
-    erase_progress();
-    to_stdout(&text.to_string());
+    print_bytes(text.to_string().as_bytes());
 }
 
-fn to_stdout(text: &str) {
-    match lock(&STDOUT).deliver(text.as_bytes(), |bytes, wait| Stream::Stdout.offer(bytes, wait)) {
+pub fn print_bytes(bytes: &[u8]) {
+    erase_progress();
+    to_stdout(bytes);
+}
+
+fn to_stdout(bytes: &[u8]) {
+    match lock(&STDOUT).deliver(bytes, |bytes, wait| Stream::Stdout.offer(bytes, wait)) {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {}
         written => {
             written.doing(|| "Could not write to standard output").unwrap_or_else(outlet::note_loss)
@@ -112,7 +116,7 @@ pub(super) fn write(entry: &Entry, color: Color, all_to_stderr: bool) {
     }
     text.push('\n');
     erase_progress();
-    if is_for_stderr { to_stderr(&text) } else { to_stdout(&text) }
+    if is_for_stderr { to_stderr(&text) } else { to_stdout(text.as_bytes()) }
 }
 
 fn painted(text: &str, paint: &str, is_diff: bool) -> String {

@@ -13,7 +13,7 @@ use std::fmt::Display;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, TryLockError};
 
 pub use capture::Capture;
-pub use console::{Color, print, progress};
+pub use console::{Color, print, print_bytes, progress};
 pub use destination::{Destination, FACILITIES};
 
 use crate::base::secrets::Secrets;

@@ -10,9 +10,11 @@
 //! | `fetch` | the environment, its `plugins` and `ruby_facts`, and its catalog |
 //! | `apply` | a catalog in hand, for the agent and for `poppet apply`, with its `registry` |
 //! | `record`, `crash`, `verdict` | what a run leaves behind |
+//! | `alone` | steps of a run as commands: `plugin download` and `facts upload` |
 //! | `check`, `health` | `poppet check` and `poppet status`, which only look |
 
 mod agent;
+pub mod alone;
 pub mod apply;
 mod attempt;
 mod cache;

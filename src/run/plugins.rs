@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
-use crate::catalog::{Declaration, FileMetadata, Inlined, RemoteKind};
+use crate::catalog::{Declaration, FileMetadata, Inlined, RemoteKind, split_reference};
 use crate::client::{Client, Server};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
 use crate::resource::Host;
@@ -25,7 +25,7 @@ pub(super) enum Mount {
 }
 
 impl Mount {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::ExternalFacts => "pluginfacts",
             Self::Plugins => "plugin",
@@ -49,6 +49,15 @@ impl Mount {
 
 /// False if the server has no such mount in this environment, as when it has no such environment.
 pub(super) fn sync(settings: &Settings, server: &Server, mount: Mount) -> Result<bool> {
+    Ok(sync_and_list(settings, server, mount)?.is_some())
+}
+
+/// [`sync`], which gives the paths that it changed.
+pub(super) fn sync_and_list(
+    settings: &Settings,
+    server: &Server,
+    mount: Mount,
+) -> Result<Option<Vec<String>>> {
     let directory = match mount {
         Mount::ExternalFacts => &settings.pluginfactdest,
         Mount::Plugins => &settings.plugindest,
@@ -57,10 +66,10 @@ pub(super) fn sync(settings: &Settings, server: &Server, mount: Mount) -> Result
     let query = mount.query(settings);
     let ignore: Vec<_> = settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
     let everything = Recursion { limit: None, ignore: &ignore, max_files: -1 };
-    let Some(mut listing) = server.listing(query, everything)? else { return Ok(false) };
+    let Some(mut listing) = server.listing(query, everything)? else { return Ok(None) };
     // A listing starts with the mount itself.
     if listing.len() <= 1 && is_empty(directory) {
-        return Ok(true);
+        return Ok(Some(Vec::new()));
     }
     // The file type would go by a time, and so take whatever arrived.
     if let Some(entry) = listing.iter().find(|it| it.kind == RemoteKind::File && !has_digest(it)) {
@@ -83,8 +92,8 @@ pub(super) fn sync(settings: &Settings, server: &Server, mount: Mount) -> Result
     let host = Host::new(settings, &server.environment, &Value::Undef, server, &inlined);
     state::make_directory_for(settings, directory)
         .and_then(|()| apply(&host, mirror(&path, query, &ignore)))
-        .doing(|| format!("Failed to retrieve {}", mount.name()))?;
-    Ok(true)
+        .doing(|| format!("Failed to retrieve {}", mount.name()))
+        .map(Some)
 }
 
 pub(super) fn sync_for_ruby(settings: &Settings, server: &Server) -> Result<()> {
@@ -144,7 +153,7 @@ fn mirror(path: &str, query: SourceQuery, ignore: &[String]) -> Declaration {
     file.with("owner", accounts::effective_uid()).with("group", accounts::effective_gid())
 }
 
-fn apply(host: &Host, mirror: Declaration) -> Result<()> {
+fn apply(host: &Host, mirror: Declaration) -> Result<Vec<String>> {
     let rules = Rules { is_housekeeping: true, ..Rules::default() };
     let plan = Plan::new(host, Rc::new(types::built_in()), rules, vec![mirror], &[])?;
     let mut ledger = Ledger::default();
@@ -155,5 +164,8 @@ fn apply(host: &Host, mirror: Declaration) -> Result<()> {
     if transaction.has_failures() {
         fail!("see the errors above");
     }
-    wait::check_stop().map(drop)
+    wait::check_stop()?;
+    let changed = transaction.statuses.iter().filter(|status| status.changed());
+    let paths = changed.filter_map(|status| split_reference(&status.reference));
+    Ok(paths.map(|(_, path)| path.to_owned()).collect())
 }

@@ -18,10 +18,12 @@ mod windows;
 use std::rc::Rc;
 
 use modules::{anchor, archive, concat, file_line, ini_setting, ini_subsetting, vcsrepo};
+pub use puppet::file::diff;
 use puppet::{
     cron, exec, file, filebucket, group, host, mailalias, mount, notify, package, resources,
     schedule, service, ssh_authorized_key, sshkey, stage, tidy, user, yumrepo,
 };
+pub use shared::bucket;
 use windows::registry;
 
 use crate::resource::{Declaration, Type, TypeRegistry};

@@ -103,6 +103,16 @@ const FACTS: &[Own] = &[
     valued("--external-dir"),
 ];
 
+const FILEBUCKET: &[Own] = &[
+    switch("--local").or('l'),
+    switch("--remote").or('r'),
+    valued("--bucket").or('b'),
+    valued("--fromdate").or('f'),
+    valued("--todate").or('t'),
+];
+
+const PLUGIN: &[Own] = &[valued("--render-as")];
+
 const RESOURCE: &[Own] = &[
     switch("--to_yaml").or('y'),
     switch("--types").or('t'),
@@ -130,6 +140,8 @@ fn options_of(command: &str) -> impl Iterator<Item = &'static Own> {
         "config" => CONFIG,
         "describe" => DESCRIBE,
         "facts" => FACTS,
+        "filebucket" => FILEBUCKET,
+        "plugin" => PLUGIN,
         "resource" => RESOURCE,
         "ssl" => SSL,
         "status" => STATUS,
@@ -186,6 +198,7 @@ pub fn by_letter(command: &str, letter: char) -> Result<Option<Meaning>> {
     }
     match LETTERS_OF_SETTINGS.iter().find(|(known, _)| *known == letter) {
         Some((_, name)) => Ok(Some(Meaning::Setting(name))),
+        None if (command, letter) == ("filebucket", 's') => Ok(Some(Meaning::Setting("server"))),
         None if letter.is_ascii_lowercase() => by_name(command, &format!("-{letter}")),
         None => Ok(None),
     }

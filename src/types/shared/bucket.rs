@@ -7,12 +7,19 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::MIB;
+use crate::base::time::Timestamp;
 use crate::resource::{Context, Declaration};
-use crate::settings::Endpoint;
+use crate::settings::{Endpoint, Settings};
+use crate::sources::FileServer;
 use crate::sys::{self, staged};
 use crate::value::Value;
+
+const CONTENTS: &str = "contents";
+const PATHS: &str = "paths";
+const PATHS_LIMIT: u64 = 256 * MIB;
 
 pub enum Bucket {
     /// Without a path, the settings give one.
@@ -68,44 +75,12 @@ impl Bucket {
 
     /// Returns the digest that it is kept under.
     pub fn store(&self, cx: &Context, path: &Path, file: &mut File) -> Result<String> {
-        let algorithm = cx.host.settings.digest_algorithm;
-        file.rewind()?;
-        let digest = algorithm.of_stream(&mut *file)?;
-        // The file may grow meanwhile, and only what was summed is kept.
-        let length = file.stream_position()?;
-        file.rewind()?;
-        let path = path.canonicalize()?;
-        // The bucket lists paths one to a line.
-        let name = path.to_string_lossy().replace('\n', "\\n");
-        let Some(top) = self.top(cx) else {
-            let key = format!("{}/{digest}{name}", algorithm.name());
-            let server = self.endpoint(cx);
-            cx.host.files.back_up(server.as_ref(), &key, length, file)?;
-            return Ok(digest);
-        };
-
-        let directory = directory_for(top, &digest);
-        let levels: Vec<&Path> =
-            directory.ancestors().take_while(|level| level.starts_with(top)).collect();
-        for level in levels.into_iter().rev() {
-            let mode = if level == cx.host.settings.clientbucketdir { 0o750 } else { 0o770 };
-            sys::make_directory(level, mode)
-                .doing(|| format!("Could not make {}", level.display()))?;
+        let backup = Backup::of(cx.host.settings, path, file)?;
+        match self.top(cx) {
+            Some(top) => backup.keep_in(cx.host.settings, top)?,
+            None => backup.send_to(cx.host.files, self.endpoint(cx).as_ref())?,
         }
-        staged::rewrite_with(&directory.join("contents"), 0o440, |copy| {
-            io::copy(&mut file.take(length), copy)?;
-            copy.rewind()?;
-            if algorithm.of_stream(copy)? != digest {
-                return Err(io::Error::other("the file changed meanwhile"));
-            }
-            Ok(())
-        })?;
-        let list = directory.join("paths");
-        let known = sys::read_optional(&list, 256 * MIB)?.unwrap_or_default();
-        if !known.split(|byte| *byte == b'\n').any(|line| line == name.as_bytes()) {
-            staged::rewrite(&list, &[&known, name.as_bytes(), b"\n"].concat(), 0o640)?;
-        }
-        Ok(digest)
+        Ok(backup.digest)
     }
 
     /// The caller checks what arrives against the digest.
@@ -123,12 +98,101 @@ impl Bucket {
                 into,
             );
         };
-        io::copy(
-            &mut sys::open_without_waiting(&directory_for(top, digest).join("contents"))?,
-            into,
-        )?;
+        io::copy(&mut sys::open_without_waiting(&contents_for(top, digest))?, into)?;
         Ok(())
     }
+}
+
+/// A file that has been summed, on its way to a bucket.
+pub struct Backup<'a> {
+    file: &'a File,
+    /// The file may grow meanwhile, and only what was summed is kept.
+    length: u64,
+    name: String,
+    algorithm: Algorithm,
+    pub digest: String,
+}
+
+impl<'a> Backup<'a> {
+    pub fn of(settings: &Settings, path: &Path, mut file: &'a File) -> Result<Self> {
+        let algorithm = settings.digest_algorithm;
+        file.rewind()?;
+        let digest = algorithm.of_stream(file)?;
+        let length = file.stream_position()?;
+        file.rewind()?;
+        // The bucket lists paths one to a line.
+        let name = path.canonicalize()?.to_string_lossy().replace('\n', "\\n");
+        Ok(Self { file, length, name, algorithm, digest })
+    }
+
+    pub fn send_to(&self, files: &dyn FileServer, server: Option<&Endpoint>) -> Result<()> {
+        let key = format!("{}/{}{}", self.algorithm.name(), self.digest, self.name);
+        files.back_up(server, &key, self.length, self.file)
+    }
+
+    pub fn keep_in(&self, settings: &Settings, top: &Path) -> Result<()> {
+        let directory = directory_for(top, &self.digest);
+        let levels: Vec<&Path> =
+            directory.ancestors().take_while(|level| level.starts_with(top)).collect();
+        for level in levels.into_iter().rev() {
+            let mode = if level == settings.clientbucketdir { 0o750 } else { 0o770 };
+            sys::make_directory(level, mode)
+                .doing(|| format!("Could not make {}", level.display()))?;
+        }
+        staged::rewrite_with(&directory.join(CONTENTS), 0o440, |copy| {
+            io::copy(&mut self.file.take(self.length), copy)?;
+            copy.rewind()?;
+            if self.algorithm.of_stream(copy)? != self.digest {
+                return Err(io::Error::other("the file changed meanwhile"));
+            }
+            Ok(())
+        })?;
+        let (list, name) = (directory.join(PATHS), self.name.as_bytes());
+        let known = sys::read_optional(&list, PATHS_LIMIT)?.unwrap_or_default();
+        if !known.split(|byte| *byte == b'\n').any(|line| line == name) {
+            staged::rewrite(&list, &[&known, name, b"\n"].concat(), 0o640)?;
+        }
+        Ok(())
+    }
+}
+
+/// One path that some content was backed up from. They sort by path, and then by time.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    pub path: Vec<u8>,
+    /// When this content last got a new path.
+    pub time: Timestamp,
+    pub digest: String,
+}
+
+/// All that a local bucket holds, in order.
+pub fn entries(top: &Path) -> Result<Vec<Entry>> {
+    let (mut entries, mut directories) = (Vec::new(), vec![top.to_owned()]);
+    while let Some(directory) = directories.pop() {
+        let reading = || format!("Could not read {}", directory.display());
+        for child in directory.read_dir().doing(reading)? {
+            let child = child.doing(reading)?;
+            if child.file_type().doing(reading)?.is_dir() {
+                directories.push(child.path());
+            } else if child.file_name() == PATHS {
+                let time = child.metadata().and_then(|it| it.modified()).doing(reading)?.into();
+                let digest = directory.file_name().unwrap_or_default().to_string_lossy();
+                let paths = sys::read_optional(&child.path(), PATHS_LIMIT)?.unwrap_or_default();
+                for line in paths.split(|byte| *byte == b'\n') {
+                    let path = line.strip_suffix(b"\r").unwrap_or(line).to_vec();
+                    if !path.is_empty() {
+                        entries.push(Entry { path, time, digest: digest.to_string() });
+                    }
+                }
+            }
+        }
+    }
+    entries.sort_unstable();
+    Ok(entries)
+}
+
+pub fn contents_for(top: &Path, digest: &str) -> PathBuf {
+    directory_for(top, digest).join(CONTENTS)
 }
 
 /// One level for each of the digest's first eight digits, then the digest.

@@ -8,7 +8,7 @@ mod access;
 mod backup;
 mod change;
 mod content;
-mod diff;
+pub mod diff;
 mod mode;
 mod observe;
 mod parse;
