@@ -122,6 +122,8 @@ module Poppet
       Puppet[:default_file_terminus] = 'file_server' if local
       environment = local&.override_from_commandline(Puppet.settings) ||
                     Puppet::Node::Environment.remote(name)
+      # A module's types may require its other files.
+      environment.each_plugin_directory { |directory| $LOAD_PATH << directory } if local
       context = { current_environment: environment, rich_data: true }
       context.update(@setup['server'].transform_keys(&:to_sym)) if @setup['server']
       Puppet.push_context_global(context)
