@@ -18,3 +18,6 @@ tar -C / -xpf /root/puppet-files.tar
 identity | diff /tmp/before - >>/tmp/log || fail "the node is not what it was"
 rm /w/a; run 2
 [[ $(cat /w/a) == web ]] && ! logged 'certificate request' || fail "the node did not carry on with its certificate"
+
+ln -sf poppet /usr/local/bin/facter
+[[ $(facter kernel) == Linux && $(puppet --version) == 8.10.0 ]] || fail "the links do not answer as the Ruby commands"
