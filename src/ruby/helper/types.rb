@@ -5,10 +5,13 @@ module Poppet
   class Types
     # @rbs (Hash[String, untyped]) -> Array[String]
     def list_types(_request)
-      Puppet::Type.loadall
-      names = []
-      Puppet::Type.eachtype { |type| names << type.name.to_s }
-      names - %w[component whit]
+      environment = Puppet.lookup(:current_environment)
+      Puppet::Type.typeloader.files_to_load(environment).each do |file|
+        name = File.basename(file, '.rb')
+        # A module may have required it already, and a type cannot be defined twice.
+        Puppet::Type.typeloader.load(name, environment) unless defined_types.include?(name)
+      end
+      defined_types - %w[component whit]
     end
 
     # @rbs (Hash[String, untyped]) -> Hash[Symbol, untyped]?
@@ -37,6 +40,13 @@ module Poppet
     end
 
     private
+
+    # @rbs () -> Array[String]
+    def defined_types
+      names = []
+      Puppet::Type.eachtype { |type| names << type.name.to_s }
+      names
+    end
 
     # The Resource API has a class of its own for this.
     # @rbs (untyped) -> Hash[Symbol, untyped]

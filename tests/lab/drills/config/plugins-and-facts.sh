@@ -22,4 +22,4 @@ puppet facts upload >/tmp/ours 2>>/tmp/log || fail "the upload failed"
 sed -i '/^environment/d' $conf
 puppet resource --types --ruby none >/tmp/built-in; grep -qx file /tmp/built-in && ! grep -q acme /tmp/built-in || fail "without Ruby, the types are wrong"
 /usr/bin/puppet resource --types | grep -vx whit >/tmp/rubys; grep -qx acme_flag /tmp/rubys || fail "Ruby lacks the site's type"
-puppet resource --types 2>&1 | diff <(LC_ALL=C sort -u /tmp/rubys /tmp/built-in) - >>/tmp/log || fail "the types differ"
+puppet resource --types 2>>/tmp/log | diff <(LC_ALL=C sort -u /tmp/rubys /tmp/built-in) - >>/tmp/log || fail "the types differ"
