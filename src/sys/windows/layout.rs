@@ -23,12 +23,10 @@ pub fn fact_directories() -> Vec<PathBuf> {
     vec![Path::new(&puppet_labs()).join("facter").join("facts.d")]
 }
 
-/// The files that may give the version of an installed Ruby agent.
+/// The files that may give the version of an installed Ruby agent. OpenVox keeps Puppet's paths.
 pub fn agent_version_files() -> Vec<PathBuf> {
     let programs = std::env::var_os("ProgramFiles").unwrap_or_else(|| r"C:\Program Files".into());
-    let version =
-        |product: &str| Path::new(&programs).join("Puppet Labs").join(product).join("VERSION");
-    vec![version("Puppet"), version("OpenVox")]
+    vec![Path::new(&programs).join(r"Puppet Labs\Puppet\VERSION")]
 }
 
 pub fn facter_conf() -> PathBuf {
