@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use super::Examination;
 use super::deferred::{self, Edit};
-use super::findings::{Findings, ResourceDifference, WHOLE_CATALOG, some_of};
+use super::findings::{Findings, ResourceDifference, WHOLE_CATALOG, most_of, some_of};
 use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::catalog::{Declaration, split_reference};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
@@ -90,7 +90,7 @@ pub(super) fn compare(
         if !withheld.is_empty() {
             findings.note(format!(
                 "{}, since a Deferred function that is not built in is never called",
-                some_of(&withheld)
+                most_of(&withheld)
             ));
         }
         judge(&forecasts, declarations, findings);
@@ -264,17 +264,18 @@ fn judge(forecasts: &Forecasts, declarations: &[Declaration], findings: &mut Fin
         findings.doubt(format!(
             "the site's module and the built-in type for {}, which both agents fail on under noop; \
              check again once a run has applied that",
-            some_of(&unproved)
+            most_of(&unproved)
         ));
     }
-    for (references, before, after) in [
-        (failing, "", ", which both agents fail on under noop"),
-        (skipped, "", ", which both agents skip"),
-        (changing, "how the agents would make the change that both foresee in ", ""),
-    ] {
-        if !references.is_empty() {
-            findings.note(format!("{before}{}{after}", some_of(&references)));
-        }
+    if !failing.is_empty() {
+        findings.note(format!("{}, which both agents fail on under noop", most_of(&failing)));
+    }
+    if !skipped.is_empty() {
+        findings.note(format!("{}, which both agents skip", some_of(&skipped)));
+    }
+    if !changing.is_empty() {
+        let names = some_of(&changing);
+        findings.note(format!("how the agents would make the change that both foresee in {names}"));
     }
 }
 

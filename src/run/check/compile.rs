@@ -5,7 +5,7 @@
 //! few, and the last is always that of the agent that runs the node.
 
 use super::catalogs::{self, Likeness, Place, Sample};
-use super::findings::{Findings, ResourceDifference, some_of};
+use super::findings::{Findings, ResourceDifference, most_of, some_of};
 use super::{agents, facts};
 use crate::base::error::{Doing, ErrorKind, Result};
 use crate::catalog::{CompiledCatalog, secrets_of};
@@ -100,7 +100,7 @@ impl Compiler<'_, '_> {
         }
         unsteady.dedup();
         if !unsteady.is_empty() {
-            let what = format!("what varies with each compilation in {}", some_of(&unsteady));
+            let what = format!("what varies with each compilation in {}", most_of(&unsteady));
             if findings.lacks_facts() {
                 findings.doubt(format!(
                     "{what}, which may hide the effect of a missing fact; if it does not, list the \

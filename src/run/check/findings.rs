@@ -153,7 +153,8 @@ impl Findings {
         let mut object = |reason: &str, mut names: Vec<&str>| {
             names.dedup();
             if !names.is_empty() {
-                reasons.push(format!("{reason} {}", some_of(&names).replace("The wh", "the wh")));
+                let names = some_of(&names).replace(WHOLE_CATALOG, "the whole catalog");
+                reasons.push(format!("{reason} {names}"));
             }
         };
         object("poppet cannot apply", self.unsupported.iter().map(|it| &*it.resource).collect());
@@ -177,10 +178,17 @@ impl Findings {
     }
 }
 
-/// The first few, and how many more.
+/// For what must be looked into one by one.
+pub(super) fn most_of(names: &[&str]) -> String {
+    first_of(names, 50)
+}
+
 pub(super) fn some_of(names: &[&str]) -> String {
-    const SHOWN: usize = 3;
-    match names.split_at_checked(SHOWN) {
+    first_of(names, 3)
+}
+
+fn first_of(names: &[&str], count: usize) -> String {
+    match names.split_at_checked(count) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),
     }
