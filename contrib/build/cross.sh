@@ -24,12 +24,14 @@ lower=$(echo "$target" | tr - _)
 upper=$(echo "$lower" | tr '[:lower:]' '[:upper:]')
 
 export "CC_$lower=$cc"
+# Optimising for size alone leaves a call in each step of an iterator. This wins back half of that time, for 5% more bytes.
+inlining=-Cllvm-args=-inline-threshold=45
 
 has_target() { [ -d "$(rustc --print sysroot)/lib/rustlib/$target" ] || timeout 120 rustup target add "$target" 2>/dev/null; }
 if [ -z "${STD_FROM_SOURCE:-}" ] && has_target; then
   # These are glibc's headers, whose fortified calls musl lacks.
   [ -z "$musl" ] || export "CFLAGS_$lower=-U_FORTIFY_SOURCE" "CARGO_TARGET_${upper}_LINKER=rust-lld" \
-    "CARGO_TARGET_${upper}_RUSTFLAGS=-Clink-arg=--icf=all -Clink-arg=--pack-dyn-relocs=relr -Clink-arg=--no-eh-frame-hdr -Clink-arg=-T$PWD/contrib/build/no-unwind-tables.ld"
+    "CARGO_TARGET_${upper}_RUSTFLAGS=$inlining -Clink-arg=--icf=all -Clink-arg=--pack-dyn-relocs=relr -Clink-arg=--no-eh-frame-hdr -Clink-arg=-T$PWD/contrib/build/no-unwind-tables.ld"
   exec cargo "$command" --locked --target "$target" "$@"
 fi
 
@@ -73,5 +75,5 @@ fi
 
 # Linking with musl-gcc would quietly give a dynamic binary. This musl cannot pack relocations, so there are none.
 export "CARGO_TARGET_${upper}_LINKER=$cc" "CFLAGS_$lower=$headers" \
-  "CARGO_TARGET_${upper}_RUSTFLAGS=-Cforce-unwind-tables=no -Crelocation-model=static -Clink-self-contained=no -Clink-arg=-B$lib -L$lib -Clink-arg=-lgcc"
+  "CARGO_TARGET_${upper}_RUSTFLAGS=$inlining -Cforce-unwind-tables=no -Crelocation-model=static -Clink-self-contained=no -Clink-arg=-B$lib -L$lib -Clink-arg=-lgcc"
 exec cargo "$command" --locked -Zbuild-std=std,panic_abort -Zbuild-std-features= --target "$target" "$@"

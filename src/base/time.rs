@@ -154,8 +154,17 @@ impl Timestamp {
 
 /// For one to nine decimal digits, and nothing else.
 fn number(digits: &[u8]) -> Option<i64> {
-    let is_number = matches!(digits.len(), 1..=9) && digits.iter().all(u8::is_ascii_digit);
-    is_number.then(|| digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')))
+    if !matches!(digits.len(), 1..=9) {
+        return None;
+    }
+    let mut number = 0;
+    for digit in digits {
+        if !digit.is_ascii_digit() {
+            return None;
+        }
+        number = number * 10 + i64::from(digit - b'0');
+    }
+    Some(number)
 }
 
 /// The nanoseconds of a leading `.5`, if there is one, and the text after it.
