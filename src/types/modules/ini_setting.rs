@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use crate::base::error::{Result, fail};
+use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
@@ -19,8 +19,8 @@ pub static TYPE: Type = Type {
     module: releases::INIFILE,
     doc: "Keeps one setting of an INI file. A new setting goes after a \
           commented-out example of it, or else last in its section. A section that loses its \
-          last setting keeps its header, unless the site's module is older than 6.3.0. It comes \
-          after the file's directory.",
+          last setting keeps its header, unless the site's module is one from 2.5.0 to 6.2.0. It \
+          comes after the file's directory.",
     attributes: &[
         ini::ENSURE,
         ini::PATH,
@@ -29,7 +29,11 @@ pub static TYPE: Type = Type {
             "setting",
             "The setting's name. Without it, only the section's header is managed.",
         ),
-        Attribute::property("value", "The value. Of an array, only the first item counts."),
+        Attribute::property(
+            "value",
+            "The value. Of an array, only the first item counts, unless the site's module gives \
+             each item a line, as 6.4 does. Where there is no module to read, such lines are kept.",
+        ),
         ini::SEPARATOR,
         Attribute::parameter("section_prefix", "What a header starts with. Default: [."),
         Attribute::parameter("section_suffix", "What a header ends with. Default: ]."),
@@ -67,7 +71,7 @@ pub static TYPE: Type = Type {
 struct IniSetting {
     target: Target,
     name: Option<String>,
-    value: Option<String>,
+    values: Vec<String>,
     is_wanted: bool,
     makes_section: bool,
     refresh_only: bool,
@@ -77,7 +81,7 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
     Ok(Box::new(IniSetting {
         target: Target::parse(declaration)?,
         name: declaration.text("setting")?.map(|name| name.trim_ascii().into()),
-        value: declaration.list("value")?.first().map(|value| value.trim_ascii().into()),
+        values: declaration.list("value")?.iter().map(|value| value.trim_ascii().into()).collect(),
         is_wanted: wants_present(declaration)?,
         makes_section: declaration.flag("force_new_section_creation")?.unwrap_or(true),
         refresh_only: declaration.flag("refreshonly")?.unwrap_or(false),
@@ -85,12 +89,30 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
 }
 
 impl IniSetting {
+    /// The values that get a line. A guess would overwrite lines, and the next run would undo it.
+    fn written(&self, cx: &Context, document: &Document) -> Result<&[String]> {
+        let (Some(name), true, [first, _, ..]) = (&self.name, self.is_wanted, &self.values[..])
+        else {
+            return Ok(&self.values);
+        };
+        let found = || document.values(&self.target.section, name);
+        let takes_all = match releases::INIFILE_TAKES_ARRAYS.is_at_site(cx) {
+            Ok(Some(takes_all)) => takes_all,
+            _ if found().eq(self.values.iter().map(String::as_bytes)) => true,
+            Err(cause) if found().last() != Some(first.as_bytes()) => {
+                return Err(cause).doing(|| "Could not tell whether the module takes an array");
+            }
+            _ => false,
+        };
+        Ok(if takes_all { &self.values } else { &self.values[..1] })
+    }
+
     fn write(&self, cx: &Context) -> Result<()> {
         // A refresh may ask for a removal from a file whose directory does not exist.
         if !self.is_wanted && self.revised(cx, &*self.target.document(cx)?)?.is_none() {
             return Ok(());
         }
-        if self.is_wanted && cx.declaration.get("value").items().len() > 1 {
+        if self.written(cx, &*self.target.document(cx)?)?.len() < self.values.len() {
             cx.log(Level::Warning, "value is an array, and only its first item is written");
         }
         self.target.edit(cx, &|document| self.revised(cx, document))
@@ -99,15 +121,20 @@ impl IniSetting {
     /// The file's new content, unless there is nothing to do.
     fn revised(&self, cx: &Context, document: &Document) -> Result<Option<Vec<u8>>> {
         let Target { path, section, .. } = &self.target;
+        let values: Vec<&[u8]> = self.written(cx, document)?.iter().map(String::as_bytes).collect();
         Ok(Some(match (&self.name, self.is_wanted) {
-            (Some(name), true) => self
-                .target
-                .with(document, Some((name, self.value.as_deref().unwrap_or_default())))?,
+            (Some(name), true) => self.target.with(
+                document,
+                name,
+                if values.is_empty() { &[b""] } else { &values },
+            )?,
             (Some(name), false) if document.values(section, name).next().is_some() => {
                 self.target.without(cx, document, name)
             }
-            (None, true) if self.value.is_some() => fail!("a value needs a setting"),
-            (None, true) if !document.has_section(section) => self.target.with(document, None)?,
+            (None, true) if !values.is_empty() => fail!("a value needs a setting"),
+            (None, true) if !document.has_section(section) => {
+                self.target.with(document, "", &[])?
+            }
             (None, false) if document.has_settings(section) => {
                 fail!(
                     "the section '{section}' of {path} still has settings; remove each of them \
@@ -135,16 +162,21 @@ impl Resource for IniSetting {
 
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
         let (document, section) = (self.target.document(cx)?, &self.target.section);
-        let found = self.name.as_ref().and_then(|name| document.values(section, name).last());
+        let lines = self.name.iter().flat_map(|name| document.values(section, name));
+        let mut found: Vec<Value> = lines.map(|value| Value::from_bytes(value.to_vec())).collect();
         let is_there = match &self.name {
-            Some(_) => found.is_some(),
+            Some(_) => !found.is_empty(),
             None => document.has_section(section) && (self.is_wanted || !section.is_empty()),
         };
         self.is_wanted &=
             self.name.is_none() || self.makes_section || document.has_section(section);
-        let is = found.map_or(Value::ABSENT, |value| Value::from_bytes(value.to_vec()));
+        // Only a write fails for want of an answer.
+        let (is, should) = match self.written(cx, &document).unwrap_or(&self.values) {
+            [] | [_] => (found.pop().unwrap_or(Value::ABSENT), self.values.first().into()),
+            several => (Value::Array(found), Value::array(several)),
+        };
         let ensure = Property::new("ensure", presence(is_there), presence(self.is_wanted));
-        Ok(vec![ensure, Property::new("value", is, self.value.as_ref())])
+        Ok(vec![ensure, Property::new("value", is, should)])
     }
 
     fn satisfies(&self, property: &Property, wanted: &Value) -> bool {

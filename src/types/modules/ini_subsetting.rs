@@ -154,7 +154,7 @@ impl IniSubsetting {
         if text.is_empty() && self.deletes_empty {
             return Ok(self.target.without(cx, document, &self.setting));
         }
-        self.target.with(document, Some((&self.setting, &text)))
+        self.target.with(document, &self.setting, &[text.as_bytes()])
     }
 
     fn place_for_new(&self, items: &[String]) -> usize {

@@ -1,16 +1,18 @@
-//! The releases of modules that the built-in types follow, and what older ones did otherwise.
+//! The releases of modules that the built-in types follow, and what others do otherwise.
 //!
-//! Debian's packages and many sites keep an older release. Where that matters to a change at hand,
+//! Debian's packages and many sites have another release. Where that matters to a change at hand,
 //! the module's own file is fetched from the server, as text, to see which side of a [`Change`] the
-//! site is on.
+//! site is on. A command with no server reads the copy on this host.
 
 use std::rc::Rc;
 
 use super::download::Bounded;
 use crate::base::error::{Result, fail};
+use crate::base::text::MIB;
 use crate::log::Level;
 use crate::resource::Context;
 use crate::sources::SourceQuery;
+use crate::sys;
 
 pub const ARCHIVE: Option<&str> = Some("puppet-archive 8.1.0");
 pub const CONCAT: Option<&str> = Some("puppetlabs-concat 10.0.1");
@@ -48,7 +50,13 @@ pub const CRON_HAS_EMPTY_ENVIRONMENTS: Change = Change {
     file: "provider/cron/crontab.rb",
     sign: Sign::Removed("record[:environment] = :absent"),
 };
-/// In 6.3.0.
+/// From 6.1.1 to 6.2.0.
+pub const INIFILE_DROPS_BLANK_SECTIONS: Change =
+    Change { file: "util/ini_file.rb", sign: Sign::Added("empty_line_count") };
+/// After 6.3.1.
+pub const INIFILE_TAKES_ARRAYS: Change =
+    Change { file: "type/ini_setting.rb", sign: Sign::Added("array_matching: :all") };
+/// In 6.3.0, and before 2.5.0.
 pub const INIFILE_KEEPS_EMPTY_SECTIONS: Change =
     Change { file: "util/ini_file.rb", sign: Sign::Removed("lines.delete_at(section.start_line)") };
 /// In 1.5.0, which also stopped announcing a clone.
@@ -60,26 +68,41 @@ pub const VCSREPO_SPARES_EXCLUDES: Change =
 /// In 5.1.0.
 pub const VCSREPO_LISTS_AS_SAFE: Change =
     Change { file: "provider/vcsrepo/git.rb", sign: Sign::Added("safe.directory") };
+/// After 7.0.0.
+pub const VCSREPO_TAKES_INCLUDES: Change =
+    Change { file: "provider/vcsrepo/git.rb", sign: Sign::Added(":include_paths") };
 
 impl Change {
-    /// Whether the site's module has it. With no such module, or no server at all, the latest
-    /// release counts. `None` if the server cannot say: the caller then does the least.
+    /// For a change that the named release has, which counts if there is no module to read.
+    /// `None` if the server cannot say: the caller then does the least.
     pub fn is_made(&self, cx: &Context) -> Option<bool> {
-        match (self.code(cx), &self.sign) {
-            (Ok(None), _) => Some(true),
-            (Ok(Some(code)), Sign::Added(text)) => Some(code.contains(text)),
-            (Ok(Some(code)), Sign::Removed(text)) => Some(!code.contains(text)),
-            (Err(cause), _) => {
+        match self.is_at_site(cx) {
+            Ok(is_made) => Some(is_made.unwrap_or(true)),
+            Err(cause) => {
                 cx.log(Level::Info, format_args!("Could not tell the module's release: {cause}"));
                 None
             }
         }
     }
 
+    /// Whether the site's module has it, if there is a module to read.
+    pub fn is_at_site(&self, cx: &Context) -> Result<Option<bool>> {
+        Ok(self.code(cx)?.map(|code| match self.sign {
+            Sign::Added(text) => code.contains(text),
+            Sign::Removed(text) => !code.contains(text),
+        }))
+    }
+
     fn code(&self, cx: &Context) -> Result<Option<Rc<str>>> {
         let (server, mut known) = (cx.host.files, cx.host.run.module_files.borrow_mut());
         if let Some((_, code)) = known.iter().find(|(file, _)| *file == self.file) {
             return Ok(code.clone());
+        }
+        if !server.has_server() {
+            let copy = cx.host.settings.plugindest.join("puppet").join(self.file);
+            return Ok(
+                sys::read_optional(&copy, MIB)?.map(|it| String::from_utf8_lossy(&it).into())
+            );
         }
         if server.was_lost() {
             fail!("the server does not answer");
@@ -91,9 +114,6 @@ impl Change {
             checksum_type: "none",
             source_permissions: "ignore",
         };
-        if !server.has_server() {
-            return Ok(None);
-        }
         let mut content = Bounded::default();
         let code = match server.download(source, None, &mut content) {
             Ok(()) => Some(String::from_utf8_lossy(&content.0).into()),

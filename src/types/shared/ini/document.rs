@@ -131,23 +131,26 @@ impl Document {
         })
     }
 
-    /// The content with a value on every line that has the setting, or else on a new one. With no
-    /// setting, it only makes the section.
-    pub fn with(&self, dialect: &Dialect, section: &str, setting: Option<(&str, &str)>) -> Vec<u8> {
-        let (name, value) = setting.unwrap_or_default();
+    /// The content with a line for each value. A single value goes on every line that has the
+    /// setting now.
+    pub fn with(&self, dialect: &Dialect, section: &str, name: &str, values: &[&[u8]]) -> Vec<u8> {
         let places = self.places(section, name);
         if !places.is_empty() {
-            let line = |&(at, start): &(usize, usize)| {
-                (at, [&self.lines.text(at)[..start], value.as_bytes()].concat())
+            let kept = if values.len() == 1 { places } else { &places[places.len() - 1..] };
+            let lines = |&(at, start): &(usize, usize)| {
+                values
+                    .iter()
+                    .map(move |value| (at, [&self.lines.text(at)[..start], value].concat()))
             };
             let dropped: Vec<usize> = places.iter().map(|(at, _)| *at).collect();
-            return self.spliced(&dropped, &places.iter().map(line).collect::<Vec<_>>());
+            return self.spliced(&dropped, &kept.iter().flat_map(lines).collect::<Vec<_>>());
         }
         let known = self.sections.get(section.as_bytes());
         let width =
             dialect.indent_width.map(usize::from).or(known.and_then(|it| it.indent)).unwrap_or(0);
-        let line = [&dialect.indent_char.repeat(width), name, &dialect.separator, value].concat();
-        let mut added: Vec<Vec<u8>> = setting.map(|_| line.into()).into_iter().collect();
+        let start = [&dialect.indent_char.repeat(width), name, &dialect.separator].concat();
+        let mut added: Vec<Vec<u8>> =
+            values.iter().map(|value| [start.as_bytes(), value].concat()).collect();
         let before = match known.and_then(|known| known.parts.last()) {
             Some(part) => {
                 if part.is_empty() && self.lines.count() > 0 {
@@ -174,15 +177,21 @@ impl Document {
         self.spliced(&[], &added.into_iter().map(|line| (before, line)).collect::<Vec<_>>())
     }
 
-    /// The content without a setting. If no other line is left in its section, `drops_header` is
-    /// asked whether that goes too.
-    pub fn without(&self, section: &str, name: &str, drops_header: &dyn Fn() -> bool) -> Vec<u8> {
+    /// The content without a setting. If at most empty lines are left in its section,
+    /// `drops_header` is told whether there are any, and says whether the header goes too.
+    pub fn without(
+        &self,
+        section: &str,
+        name: &str,
+        drops_header: &dyn Fn(bool) -> bool,
+    ) -> Vec<u8> {
         let mut dropped: Vec<usize> =
             self.places(section, name).iter().map(|(at, _)| *at).collect();
         for part in self.headed_parts(section) {
-            if part.len() > 1
-                && part.clone().skip(1).all(|at| dropped.contains(&at))
-                && drops_header()
+            let left = || part.clone().skip(1).filter(|at| !dropped.contains(at));
+            if left().count() + 1 < part.len()
+                && left().all(|at| self.lines.text(at).is_empty())
+                && drops_header(left().next().is_some())
             {
                 dropped.push(part.start);
             }
@@ -235,8 +244,7 @@ mod tests {
             ("\u{feff}[s]\r\n\tk\t=0\r\n", "s", "\u{feff}[s]\r\n\tk\t=v\r\n"),
             ("[s]\nk=0\n[t]\nk=0\n[s]\na=1\n", "s", "[s]\nk=v\n[t]\nk=0\n[s]\na=1\n"),
         ] {
-            let made =
-                document(old.as_bytes(), " = ").with(&dialect(" = "), section, Some(("k", "v")));
+            let made = document(old.as_bytes(), " = ").with(&dialect(" = "), section, "k", &[b"v"]);
             assert_eq!(String::from_utf8(made).unwrap(), new);
         }
     }
@@ -248,11 +256,12 @@ mod tests {
             |bytes| {
                 for separator in [" = ", " ", ":"] {
                     let old = document(bytes, separator);
-                    let set =
-                        document(&old.with(&dialect(separator), "s", Some(("k", "x"))), separator);
-                    assert_eq!(set.values("s", "k").count(), old.values("s", "k").count().max(1));
-                    assert!(set.values("s", "k").all(|value| value == b"x"));
-                    let removed = document(&set.without("s", "k", &|| true), separator);
+                    let set = document(
+                        &old.with(&dialect(separator), "s", "k", &[b"x", b"y"]),
+                        separator,
+                    );
+                    assert!(set.values("s", "k").eq([b"x", b"y"]));
+                    let removed = document(&set.without("s", "k", &|_| true), separator);
                     assert_eq!(removed.values("s", "k").count(), 0);
                     assert_eq!(removed.values("s", "a").count(), old.values("s", "a").count());
                     assert_eq!(removed.values("t", "k").count(), old.values("t", "k").count());

@@ -15,7 +15,7 @@ use crate::base::error::{Error, Result, fail};
 use crate::resource::{Attribute, Cache, Context, Declaration};
 use crate::types::shared::lines::{self, Lines};
 use crate::types::shared::parameters::absolute;
-use crate::types::shared::releases::INIFILE_KEEPS_EMPTY_SECTIONS;
+use crate::types::shared::releases::{INIFILE_DROPS_BLANK_SECTIONS, INIFILE_KEEPS_EMPTY_SECTIONS};
 use crate::value::Value;
 
 pub const ENSURE: Attribute = Attribute::property("ensure", "present (the default) or absent.");
@@ -107,18 +107,16 @@ impl Target {
         })
     }
 
-    /// The content with a setting's name and value. With none, it only makes the section.
-    pub fn with(&self, document: &Document, setting: Option<(&str, &str)>) -> Result<Vec<u8>> {
-        let content = document.with(&self.dialect, &self.section, setting);
+    /// The content with a line for each value. With no values, it only makes the section.
+    pub fn with(&self, document: &Document, name: &str, values: &[&[u8]]) -> Result<Vec<u8>> {
+        let content = document.with(&self.dialect, &self.section, name, values);
         // A newline, or a name with the separator in it, would add other settings, and add them
         // again on every run.
         let made = Document::parse(Lines::new(content.clone()), &self.dialect);
-        let reads_back = |(name, value): (&str, &str)| {
-            let found = made.values(&self.section, name).last();
-            found.is_some_and(|found| found.trim_ascii() == value.as_bytes().trim_ascii())
-        };
-        if !made.has_section(&self.section) || !setting.is_none_or(reads_back) {
-            let name = setting.map_or(self.section.as_str(), |(name, _)| name);
+        let found: Vec<&[u8]> = made.values(&self.section, name).map(<[u8]>::trim_ascii).collect();
+        let wanted: Vec<&[u8]> = values.iter().map(|value| value.trim_ascii()).collect();
+        if !made.has_section(&self.section) || !found.ends_with(&wanted) {
+            let name = if values.is_empty() { &self.section } else { name };
             fail!(
                 "'{name}' would not be read back from {} as it was given; look for a newline in \
                  the section, the setting or the value, and for the separator or a comment mark \
@@ -131,7 +129,10 @@ impl Target {
 
     /// The content without a setting.
     pub fn without(&self, cx: &Context, document: &Document, name: &str) -> Vec<u8> {
-        let drops_header = || INIFILE_KEEPS_EMPTY_SECTIONS.is_made(cx) == Some(false);
+        let drops_header = |has_empty_lines| match has_empty_lines {
+            true => matches!(INIFILE_DROPS_BLANK_SECTIONS.is_at_site(cx), Ok(Some(true))),
+            false => INIFILE_KEEPS_EMPTY_SECTIONS.is_made(cx) == Some(false),
+        };
         document.without(&self.section, name, &drops_header)
     }
 
