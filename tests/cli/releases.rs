@@ -81,9 +81,100 @@ fn while_the_server_cannot_say_nothing_is_removed() {
 fn absent_leaves_a_working_copy_of_another_source() {
     let scratch = with_origin();
     sh(&scratch, "git clone -q origin copy; git -C copy remote add upstream /elsewhere");
-    let other = repository(&scratch, json!({"ensure": "absent", "source": "/elsewhere"}));
-    scratch.apply(&other, &[]).exits(0);
-    assert!(scratch.has("copy/f"));
+    for source in ["/elsewhere".into(), scratch.path("origin.git")] {
+        let other = repository(&scratch, json!({"ensure": "absent", "source": source}));
+        scratch.apply(&other, &[]).exits(0);
+        assert!(scratch.has("copy/f"));
+    }
+}
+
+#[test]
+fn a_fork_is_not_taken_for_its_upstream() {
+    let scratch = with_origin();
+    sh(
+        &scratch,
+        "git clone -q origin fork; git clone -q fork copy; cd copy; echo mine >f
+         git commit -qam mine; git remote add upstream $(dirname $PWD)/origin",
+    );
+    let latest = repository(&scratch, json!({"ensure": "latest"}));
+    scratch.apply(&latest, &[]).exits(4).says("is not this repository");
+    assert_eq!(sh(&scratch, "cd copy; cat f; git remote"), "mine\norigin\nupstream\n");
+}
+
+#[test]
+fn without_a_source_a_branch_keeps_its_own_commits() {
+    let scratch = with_origin();
+    let with = |parameters| [resource("Vcsrepo", &scratch.path("copy"), parameters)];
+    let latest = with(json!({"ensure": "latest"}));
+    sh(&scratch, "git clone -q origin copy; cd origin; echo 2 >f; git commit -qam 2");
+    converge(&scratch, &latest);
+    sh(&scratch, "cd copy; echo mine >g; git commit -qam mine; git checkout -q v1");
+    converge(&scratch, &with(json!({"ensure": "present", "revision": "main"})));
+    sh(&scratch, "cd origin; echo 3 >f; git commit -qam 3");
+    scratch.apply(&latest, &[]).exits(4).says("--ff-only");
+    assert_eq!(sh(&scratch, "cat copy/f copy/g"), "2\nmine\n");
+}
+
+#[test]
+fn includes_is_not_ignored_quietly_where_it_once_counted() {
+    let scratch = with_origin();
+    let resources = repository(&scratch, json!({"includes": ["f"]}));
+    converge(&scratch, &resources).never_says("includes");
+    sh(&scratch, "git -C copy sparse-checkout set --no-cone f");
+    scratch.apply(&resources, &[]).exits(0).says("git sparse-checkout disable");
+    sh(&scratch, "git -C copy sparse-checkout disable");
+    scratch.apply(&resources, &[]).exits(0).never_says("includes");
+    scratch.write("lib/puppet/provider/vcsrepo/git.rb", "has_features :include_paths");
+    let flags = ["--plugindest", &scratch.path("lib")];
+    scratch.apply(&resources, &flags).exits(0).says("add vcsrepo to ruby_types");
+}
+
+#[test]
+fn with_no_server_the_synced_module_counts() {
+    let scratch = Scratch::new();
+    let resources = what_releases_differ_on(&scratch);
+    scratch.write("lib/puppet/provider/archive/ruby.rb", "extracted? && resource[:cleanup]");
+    for code in [2, 0] {
+        scratch.apply(&resources, &["--plugindest", &scratch.path("lib")]).exits(code);
+        assert!(scratch.has("kept.tar"));
+    }
+}
+
+#[test]
+fn an_ini_array_follows_the_sites_module_and_is_never_guessed_at() {
+    const ARRAYS: &str = "newproperty(:value, array_matching: :all) do";
+    const ERROR: &str = "500 Internal Server Error";
+    let both = "k = 1\nk = 2\n";
+    for (status, code, before, exit, after) in [
+        ("200 OK", ARRAYS, "k = 1\n", 2, both),
+        ("200 OK", ARRAYS, both, 0, both),
+        ("200 OK", "newproperty(:value) do", both, 2, "k = 1\nk = 1\n"),
+        ("404 Not Found", "", both, 0, both),
+        ("404 Not Found", "", "k = 0\n", 2, "k = 1\n"),
+        (ERROR, "", both, 0, both),
+        (ERROR, "", "k = 1\n", 0, "k = 1\n"),
+        (ERROR, "", "k = 3\nk = 4\n", 4, "k = 3\nk = 4\n"),
+    ] {
+        let (server, scratch) = Server::with_node(&[]);
+        scratch.write("ini", before);
+        let setting = json!({"path": scratch.path("ini"), "setting": "k", "value": [1, 2]});
+        server.state().resources = vec![resource("Ini_setting", "k", setting)];
+        server.on("/plugins/puppet/type/ini_setting.rb", status, code);
+        server.test(&scratch, &[]).exits(exit);
+        assert_eq!(scratch.read("ini"), after, "{status} {code}");
+    }
+}
+
+#[test]
+fn only_some_releases_drop_a_header_above_empty_lines() {
+    let drops = "lines.delete_at(section.start_line)";
+    for (code, after) in [(drops.into(), "[s]\n\n"), (format!("{drops} empty_line_count"), "\n")] {
+        let (server, scratch) = site();
+        scratch.write("ini", "[s]\nk = 1\n\n");
+        server.on("/ini_file.rb", "200 OK", code);
+        server.test(&scratch, &[]).exits(2);
+        assert_eq!(scratch.read("ini"), after);
+    }
 }
 
 #[test]

@@ -227,8 +227,13 @@ impl Repository {
     /// Checks the revision out, and if it is a branch of the remote's, goes to where that is.
     fn move_to(&self, cx: &Context, git: &Git, step: Step, revision: &str) -> Result<()> {
         self.check_out(cx, git, step, revision)?;
-        if let Some(theirs) = self.remote_branch(git, revision)? {
-            self.rewrite(cx, git, step, &["reset", "--hard", &theirs])?;
+        let Some(theirs) = self.remote_branch(git, revision)? else { return Ok(()) };
+        if !self.sources.is_empty() {
+            return self.rewrite(cx, git, step, &["reset", "--hard", &theirs]);
+        }
+        // Without a source, the module keeps the branch's own commits.
+        if self.wanted == Some(State::Latest) {
+            self.rewrite(cx, git, step, &["merge", "--ff-only", &theirs])?;
         }
         Ok(())
     }
@@ -246,6 +251,7 @@ impl Repository {
         }
         let Some(revision) = revision else { return Ok(()) };
         self.require_known(git, revision)?;
+        self.warn_of_hooks(cx);
         let stashes = self.keeps_changes
             && !git.run(&["status", "--porcelain", "--untracked-files=no"])?.is_empty();
         if stashes {

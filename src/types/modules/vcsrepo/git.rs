@@ -5,6 +5,7 @@
 
 use std::path::Path;
 
+use super::inspect::NO_HOOKS;
 use super::ownership::SAFE;
 use super::secret_url::{self, Access, STAND_IN, Setting};
 use crate::base::error::{Error, Result};
@@ -24,6 +25,7 @@ pub struct Setup {
     pub user: Option<String>,
     identity: Option<String>,
     pub umask: Option<u32>,
+    pub has_hooks_off: bool,
     /// As for `git -c`, but through the environment, since a proxy's URL may hold a password.
     settings: Vec<Setting>,
     has_sensitive_source: bool,
@@ -85,10 +87,18 @@ impl Setup {
             user: declaration.text("user")?,
             identity: declaration.text("identity")?,
             umask,
+            has_hooks_off: false,
             settings,
             has_sensitive_source: declaration.is_sensitive("source"),
             secrets,
         })
+    }
+
+    /// Whatever the repository or its submodules say.
+    pub fn turn_hooks_off(&mut self) {
+        self.has_hooks_off = true;
+        self.settings.push(Setting::new("core.hooksPath", NO_HOOKS));
+        self.settings.push(Setting::new("core.fsmonitor", ""));
     }
 
     pub fn git<'a>(&'a self, cx: &Context, directory: &'a str) -> Result<Git<'a>> {
@@ -212,7 +222,7 @@ impl Git<'_> {
 
 /// A repository's own settings.
 #[derive(Default)]
-pub struct Config(Vec<(String, String)>);
+pub struct Config(pub Vec<(String, String)>);
 
 impl Config {
     /// It is read as a plain file, which works whoever owns the repository.

@@ -10,11 +10,12 @@ use super::secret_url::STAND_IN;
 use super::{Repository, State};
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::MIB;
+use crate::log::Level;
 use crate::resource::{Context, Property};
 use crate::sources::url::without_credentials;
 use crate::sys::place::FileKind;
 use crate::sys::{self, files};
-use crate::types::shared::releases::VCSREPO_MANAGES_REMOTES;
+use crate::types::shared::releases::{VCSREPO_MANAGES_REMOTES, VCSREPO_TAKES_INCLUDES};
 use crate::value::Value;
 
 pub const NO_HOOKS: &str = "/dev/null";
@@ -72,7 +73,12 @@ impl Repository {
                 .of_remotes("url")
                 .any(|(_, known)| known == STAND_IN || is_same_place(url, known))
         };
+        // Someone's fork may have source for its upstream, and a checkout would drop their work.
+        let is_fork = config.url(&self.remote).is_some_and(|known| {
+            known != STAND_IN && self.sources.iter().all(|(_, url)| !is_same_place(url, known))
+        });
         let state = match is_bare {
+            false if is_fork && !self.sources.is_empty() && !self.force => State::Absent,
             _ if !self.url()?.is_none_or(is_ours) => State::Absent,
             true if config.of_remotes("mirror").any(|(_, value)| value == "true") => State::Mirror,
             true => State::Bare,
@@ -86,7 +92,26 @@ impl Repository {
         let Some(url) = self.url()? else { return Ok(false) };
         let config = Config::read(&Git::of_system(), &self.own_file("config"))?;
         let known = config.url(&self.remote);
-        Ok(!known.is_some_and(|known| known == STAND_IN || is_same_place(url, known)))
+        Ok(!known.is_some_and(|known| known == STAND_IN || known == url))
+    }
+
+    pub(super) fn warn_of_includes(&self, cx: &Context) -> Result<()> {
+        if cx.declaration.get("includes").items().is_empty() {
+            return Ok(());
+        }
+        let is_sparse = || {
+            let words = ["config", "--bool", "core.sparseCheckout"];
+            self.setup.git(cx, &self.path)?.ask(&words).map(|it| it.as_deref() == Some("true"))
+        };
+        let remedy = if matches!(VCSREPO_TAKES_INCLUDES.is_at_site(cx), Ok(Some(true))) {
+            "the site's module heeds it; to use that, add vcsrepo to ruby_types"
+        } else if self.state == State::Present && is_sparse()? {
+            "this working tree is sparse; 'git sparse-checkout disable' brings its files back"
+        } else {
+            return Ok(());
+        };
+        cx.log(Level::Warning, format_args!("includes has no effect with git, but {remedy}"));
+        Ok(())
     }
 
     pub(super) fn properties(&self, cx: &Context) -> Result<Vec<Property>> {

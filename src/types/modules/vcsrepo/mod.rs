@@ -1,11 +1,12 @@
 //! `vcsrepo`, from puppetlabs-vcsrepo.
 //!
 //! Only git. This file has the table and the parameters; `inspect` observes, `create` and
-//! `change` act, `progress` picks up what they left halfway, `ownership` deals with another user's
-//! repository, and all go through `git`.
+//! `change` act, `progress` picks up what they left halfway, `ownership` and `distrust` deal with
+//! another user's repository, and all go through `git`.
 
 mod change;
 mod create;
+mod distrust;
 mod git;
 mod inspect;
 mod ownership;
@@ -34,15 +35,16 @@ pub static TYPE: Type = Type {
           stores it in the repository, and shows it among its arguments for a submodule with a \
           relative URL; prefer identity or a credential helper.\n\ngit refuses to work in another \
           user's repository. So if owner is set and user is not the same, the path is added to \
-          safe.directory in git's system settings, until the repository is removed. The owner can \
-          then make git run commands as whoever runs it there, which by default is root; set user \
-          to the owner to avoid that. If the site's module is older than 5.1.0, only poppet's own \
-          git commands trust the path.",
+          safe.directory in git's system settings, until the repository is removed. If the site's \
+          module is older than 5.1.0, only poppet's own git commands accept the path. Those run \
+          none of the owner's hooks, and a setting of the owner's that names a command fails the \
+          resource. An owner who means harm can still misuse whoever runs git there, which by \
+          default is root; set user to the owner to avoid that.",
     attributes: &[
         Attribute::property(
             "ensure",
             "present, latest (which follows the remote's branch), bare, mirror or absent. absent \
-             leaves a working copy of another source.",
+             leaves a working copy whose URL is not exactly source.",
         ),
         Attribute::parameter("path", "The repository's directory; by default, the title."),
         Attribute::property(
@@ -74,8 +76,9 @@ pub static TYPE: Type = Type {
         Attribute::property("skip_hooks", "Whether git's hooks are turned off."),
         Attribute::property(
             "safe_directory",
-            "Whether git trusts the path, whoever owns it. With owner it does so anyway: as in the \
-             module, false does not prevent that, but there is a warning.",
+            "Whether git trusts the path, with its hooks and settings, whoever owns it. With owner \
+             the path is listed anyway: as in the module, false does not prevent that, but there \
+             is a warning.",
         ),
         Attribute::parameter("user", "The user to run git as."),
         Attribute::parameter("umask", "The umask to run git with, in octal."),
@@ -93,7 +96,11 @@ pub static TYPE: Type = Type {
         Attribute::parameter("conflict", NOT_FOR_GIT),
         Attribute::parameter("cvs_rsh", NOT_FOR_GIT),
         Attribute::parameter("fstype", NOT_FOR_GIT),
-        Attribute::parameter("includes", NOT_FOR_GIT),
+        Attribute::parameter(
+            "includes",
+            "Has no effect with git. There is a warning if the working tree is sparse, or the \
+             site's module would make it so.",
+        ),
         Attribute::parameter("module", NOT_FOR_GIT),
         Attribute::parameter("p4config", NOT_FOR_GIT),
     ],
@@ -104,8 +111,11 @@ pub static TYPE: Type = Type {
         "owner, group, excludes and safe_directory are reported when they are put right, and the \
          first two are judged by the top directory, or with excludes by its entries. Ruby \
          sets them silently.",
-        "force deletes only what is not the wanted repository. With latest, Ruby clones afresh on \
-         every run.",
+        "force deletes only what is not the wanted repository, even a plain file. With latest, \
+         Ruby clones afresh on every run.",
+        "With latest and no source, a branch follows its remote by fast-forward. Ruby never moves \
+         it.",
+        "Another user's hooks and commands run only with safe_directory => true. Ruby runs them.",
         "A clone, checkout or removal that fails or is killed halfway is finished by the next run. \
          Ruby takes it for done. Files that differ from HEAD in half a checkout are put in git's \
          stash first, with a warning.",
@@ -279,6 +289,12 @@ impl Resource for Repository {
             self.left = self.step_left(cx)?;
         }
         (self.state, self.config) = self.identify(cx)?;
+        if self.wanted != Some(State::Absent) {
+            if self.is_foreign && self.is_safe != Some(true) && self.state != State::Absent {
+                self.distrust_owner(cx)?;
+            }
+            self.warn_of_includes(cx)?;
+        }
         match self.properties(cx) {
             // Before 2.38, git heeds safe.directory only in its files, so the rest waits for that.
             Err(cause)

@@ -45,8 +45,14 @@ impl Repository {
             return Ok(());
         }
         announce(cx, &format!("Removing '{}' from safe directory list", self.path));
-        let words = ["config", "--system", "--fixed-value", "--unset-all", SAFE, &self.path];
-        Git::of_system().run(&words).map(drop)
+        // --fixed-value needs git 2.30, and older ones have been given safe.directory too.
+        let mut pattern = String::from("^");
+        for c in self.path.chars() {
+            pattern.extend(r"\.^$*+?()[{|".contains(c).then_some('\\'));
+            pattern.push(c);
+        }
+        pattern.push('$');
+        Git::of_system().run(&["config", "--system", "--unset-all", SAFE, &pattern]).map(drop)
     }
 
     fn ids(&self, cx: &Context) -> Result<(Option<u32>, Option<u32>)> {
