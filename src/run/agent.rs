@@ -3,12 +3,13 @@
 //! When a server is lost, the run starts afresh on the next one, with that server's own catalog:
 //! two servers may hold different code, and one's catalog must not meet the other's files.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::attempt::Attempt;
 use super::{Verdict, crash, fetch, recorded};
-use crate::base::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Error, Result, fail};
 use crate::client::{self, Client, Enrolment, Server, ServerPool};
 use crate::log;
 use crate::report::Report;
@@ -74,11 +75,14 @@ struct Run<'a> {
     pool: ServerPool<'a>,
     /// Some server's catalog has been begun.
     has_begun: bool,
+    /// Where the report has been sent in vain.
+    failed_reports: RefCell<Vec<(Address, Error)>>,
 }
 
 impl<'a> Run<'a> {
     fn new(settings: &'a Settings) -> Self {
-        Self { settings, pool: ServerPool::new(Client::new(settings)), has_begun: false }
+        let pool = ServerPool::new(Client::new(settings));
+        Self { settings, pool, has_begun: false, failed_reports: RefCell::default() }
     }
 
     /// Renews the CA's certificate, its CRL and our own certificate, where they are due.
@@ -153,7 +157,13 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Once, even if both an SRV record and a setting name it: it may have kept what it was sent.
     fn send_to(&self, address: Address, report: &Report) -> Result<()> {
-        Server::new(self.pool.client(), Ok(address), &report.environment).put_report(report)
+        let mut failed = self.failed_reports.borrow_mut();
+        if let Some((_, cause)) = failed.iter().find(|(tried, _)| *tried == address) {
+            return Err(cause.clone());
+        }
+        let server = Server::new(self.pool.client(), Ok(address.clone()), &report.environment);
+        server.put_report(report).inspect_err(|cause| failed.push((address, cause.clone())))
     }
 }

@@ -5,6 +5,7 @@
 install_packages dnsmasq-base
 for port in 9141 9142 9143 9144 9145 9146 9147; do relay $port; done
 answer 9148 503
+answer 9149 "404 if s.command == 'GET' else 503"
 # srv SERVICE DOMAIN PORT PRIORITY [HOST]
 srv() { echo "srv-host=_x-puppet$1._tcp.$2.test,${5:-localhost},$3,$4" >>/tmp/dns.conf; }
 serve() { [[ ! -s /tmp/dns.pid ]] || { kill "$(cat /tmp/dns.pid)"; await 60 eval '! listening 53'; }
@@ -19,6 +20,7 @@ srv -ca all 9142 0; srv -fileserver all 9 0; srv -fileserver all 9143 1; srv -re
 srv '' lab 9141 0
 srv '' down 9 0; srv '' down 9148 1
 srv '' lost 9146 0; srv '' lost 9141 1
+srv '' twice 9141 0; srv -report twice 9149 0
 srv '' files 9141 0; srv -fileserver files 9147 0; srv -fileserver files 9143 1
 # Too many for UDP, with the only one that matters in the middle.
 for n in $(seq 60); do srv '' many 9 9 "a-server-that-is-never-asked-$n.test"; ((n != 30)) || srv '' many 9142 0; done
@@ -46,6 +48,10 @@ went '8140:catalog 8140:file_ 8140:report' puppet agent -t --srv_domain none.tes
 ! logged '^Warning' || fail "a domain with no records is no trouble"
 went '9144:report 9145:catalog 9145:file_' puppet agent -t --srv_domain down.test --server_list localhost:9145 --report_server localhost --report_port 9144
 run 1 --srv_domain down.test --serverport 9; logged "functional puppet server from SRV records: 'localhost:9,localhost:9148'" || fail "the error does not name the records"
+
+# A server that both a record and a setting name gets the report once, since it may have kept it.
+puppet agent -t --srv_domain twice.test --report_server localhost --report_port 9149 >/tmp/log 2>&1
+[[ $(grep -c /report/ /tmp/asked-9149) == 1 ]] && logged '^Error: Could not send report' || fail "the report did not fail once"
 
 # A server that is lost half way is replaced by the next record's.
 echo 'kill -9 -- -$(cat /tmp/relay-9146); rm /tmp/meddle' >/tmp/meddle
