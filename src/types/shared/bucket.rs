@@ -120,13 +120,13 @@ impl<'a> Backup<'a> {
         let digest = algorithm.of_stream(file)?;
         let length = file.stream_position()?;
         file.rewind()?;
-        // The bucket lists paths one to a line.
-        let name = path.canonicalize()?.to_string_lossy().replace('\n', "\\n");
+        let name = listed_name(&path.canonicalize()?.to_string_lossy());
         Ok(Self { file, length, name, algorithm, digest })
     }
 
     pub fn send_to(&self, files: &dyn FileServer, server: Option<&Endpoint>) -> Result<()> {
-        let key = format!("{}/{}{}", self.algorithm.name(), self.digest, self.name);
+        let name = self.name.strip_prefix('/').unwrap_or(&self.name);
+        let key = format!("{}/{}/{name}", self.algorithm.name(), self.digest);
         files.back_up(server, &key, self.length, self.file)
     }
 
@@ -153,6 +153,17 @@ impl<'a> Backup<'a> {
             staged::rewrite(&list, &[&known, name, b"\n"].concat(), 0o640)?;
         }
         Ok(())
+    }
+}
+
+/// A canonical path as Puppet spells it, on one line. Windows gives `\\?\C:\a` for `C:/a`.
+fn listed_name(path: &str) -> String {
+    match path.strip_prefix(r"\\?\").map(|rest| rest.replace('\\', "/")) {
+        Some(rest) => match rest.strip_prefix("UNC/") {
+            Some(shared) => format!("//{shared}"),
+            None => rest,
+        },
+        None => path.replace('\n', "\\n"),
     }
 }
 
@@ -200,4 +211,13 @@ fn directory_for(top: &Path, digest: &str) -> PathBuf {
     let mut directory = top.to_owned();
     directory.extend(digest.chars().take(8).map(String::from));
     directory.join(digest)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_path_is_listed_as_puppet_spells_it() {
+        let paths = [r"\\?\C:\a\b", r"\\?\UNC\host\share\b", "/a\\b\nc"];
+        assert_eq!(paths.map(super::listed_name), ["C:/a/b", "//host/share/b", r"/a\b\nc"]);
+    }
 }
