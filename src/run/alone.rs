@@ -7,19 +7,35 @@ use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::client::{Client, Server, ServerPool};
 use crate::log;
 use crate::ruby::{Role, Site};
-use crate::settings::Settings;
+use crate::settings::{Predecessor, Settings};
 use crate::sys::wait;
 
-/// Does the work on the first server that answers, and again on the next if that one is lost.
-pub fn on_a_server(settings: &Settings, work: &mut dyn FnMut(&Server) -> Result<()>) -> Result<()> {
-    let mut pool = ServerPool::new(Client::new(settings));
-    loop {
-        let address = pool.advance()?;
-        match work(&Server::in_pool(&pool, Ok(address), &settings.environment.0)) {
-            Err(cause) if pool.can_fail_over(&cause) => {
-                log::warning(format_args!("{cause}; turning to the next server"));
+/// A command's servers. It keeps to one for as long as that answers, since each has its own bucket.
+pub struct Servers<'a> {
+    pool: ServerPool<'a>,
+    environment: &'a str,
+}
+
+impl<'a> Servers<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self { pool: ServerPool::new(Client::new(settings)), environment: &settings.environment.0 }
+    }
+
+    /// Does the work on the first server that answers, and again on the next if that one is lost.
+    pub fn on_one(&mut self, work: &mut dyn FnMut(&Server) -> Result<()>) -> Result<()> {
+        let Self { pool, environment } = self;
+        let mut address = match pool.current() {
+            Some(current) => current.clone(),
+            None => pool.advance()?,
+        };
+        loop {
+            match work(&Server::in_pool(pool, Ok(address), environment)) {
+                Err(cause) if pool.can_fail_over(&cause) => {
+                    log::warning(format_args!("{cause}; turning to the next server"));
+                }
+                result => return result,
             }
-            result => return result,
+            address = pool.advance()?;
         }
     }
 }
@@ -27,7 +43,7 @@ pub fn on_a_server(settings: &Settings, work: &mut dyn FnMut(&Server) -> Result<
 /// Returns the paths that changed.
 pub fn download_plugins(settings: &Settings) -> Result<Vec<String>> {
     let mut changed = Vec::new();
-    on_a_server(settings, &mut |server| {
+    Servers::new(settings).on_one(&mut |server| {
         for mount in [Mount::ExternalFacts, Mount::Plugins] {
             match plugins::sync_and_list(settings, server, mount) {
                 Ok(Some(paths)) => changed.extend(paths),
@@ -53,6 +69,11 @@ pub fn download_plugins(settings: &Settings) -> Result<Vec<String>> {
 /// Commands with no server to ask go by this record, and would miss a new fact.
 fn remember_fact_files(settings: &Settings, server: &Server) -> Result<()> {
     let mut record = Record::load(settings);
+    // Before the first run, the file would pass for the mark of an earlier poppet, and so decide
+    // `follow_puppet`. Without it, those commands look at the plugins themselves.
+    if record.files.is_none() && !Predecessor::record_path(&settings.statedir).exists() {
+        return Ok(());
+    }
     match ruby_facts::on_server(settings, server, record.files.as_deref().unwrap_or_default()) {
         Ok(files) => {
             (record.files, record.environment) = (files, server.environment.clone());
@@ -73,7 +94,7 @@ pub fn upload_facts(settings: &Settings) -> Result<()> {
     missing.judge(settings).doing(|| "Could not upload facts")?;
     let named = fetch::name_from_facts(settings, &facts)?;
     let node = named.as_ref().unwrap_or(&settings.node_name_value.0);
-    on_a_server(settings, &mut |server| {
+    Servers::new(settings).on_one(&mut |server| {
         let host = server.address.clone()?.host;
         log::notice(format_args!("Uploading facts for '{node}' to '{host}'"));
         server.put_facts(node, &facts)

@@ -111,6 +111,11 @@ settings! {
     daemonize: bool = "true";
     /// Whether the schedules puppet, hourly, daily, weekly, monthly and never exist.
     default_schedules: bool = "true";
+    /// The program for the command filebucket diff. If it is empty, or is diff and the host has
+    /// none, poppet compares by itself, as it always does in a run.
+    diff: String = "diff";
+    /// The arguments for that program, with spaces between.
+    diff_args: String = "-u";
     /// The digest for file content and filebuckets: sha256, sha384, sha512, sha224, md5 or sha1.
     digest_algorithm: Algorithm = "sha256";
     /// Other names for the certificate request, each as NAME, DNS:NAME or IP:ADDRESS.
@@ -350,8 +355,8 @@ pub const IGNORED: &str = "\
      binder_config bucketdir=$vardir/bucket ca_name ca_ttl cacert cacrl cadir cakey capub \
      catalog_cache_terminus catalog_terminus cert_inventory ciphers \
      clientyamldir=$vardir/client_yaml code codedir config_version csrdir data_binding_terminus \
-     default_file_terminus default_manifest deviceconfdir deviceconfig devicedir diff=diff \
-     diff_args=-u disable_i18n=true disable_per_environment_manifest=false disable_warnings \
+     default_file_terminus default_manifest deviceconfdir deviceconfig devicedir \
+     disable_i18n=true disable_per_environment_manifest=false disable_warnings \
      document_all=false environment_data_provider environment_timeout \
      environmentpath=$codedir/environments external_nodes fact_name_length_soft_limit \
      fact_value_length_soft_limit factdest \

@@ -86,6 +86,28 @@ fn what_a_server_sends_is_checked_against_the_sum() {
 }
 
 #[test]
+fn a_backup_keeps_to_one_server_until_that_is_lost() {
+    let (first, scratch) = Server::with_node(&[]);
+    let second = Server::start(&first.ca);
+    for server in [&first, &second] {
+        server.on("PUT /puppet/v3/file_bucket_file/", "200 OK", "");
+    }
+    first.on(SUM, "503 Service Unavailable", "");
+    for name in ["a", "abc", "b"] {
+        scratch.write(name, name);
+    }
+    let list = format!("localhost:{},localhost:{}", first.port, second.port);
+    let words = ["filebucket", "backup", "a", "abc", "b", "--server_list", &list];
+    first.run(&scratch, &words).exits(0).says("turning to the next server");
+    let kept = |server: &Server| -> Vec<_> {
+        server.requests("PUT ").into_iter().map(|it| String::from_utf8(it.body).unwrap()).collect()
+    };
+    assert_eq!(kept(&first), ["a"]);
+    assert_eq!(kept(&second), ["abc", "b"]);
+    assert_eq!(second.requests(&format!("/sha256/{SUM}{}?", scratch.path("abc"))).len(), 2);
+}
+
+#[test]
 fn a_backup_goes_on_past_a_file_that_it_cannot_read() {
     let scratch = with_abc();
     local(&scratch, &["backup", "none", "abc"]).exits(0).says("none: no such file").says(SUM);
@@ -121,6 +143,15 @@ fn a_diff_needs_no_diff_program_and_takes_no_name_for_an_option() {
     Ran::from(command.output().unwrap()).exits(0).says("\n+abd\n");
     local(&scratch, &["diff", "--diff_args=--wrong", SUM, "abc"]).exits(1).says("wrong");
     local(&scratch, &["diff", SUM, "none"]).exits(1).says("There is no file none");
+}
+
+#[test]
+fn a_diff_goes_by_the_settings() {
+    let scratch = with_abc();
+    scratch.executable("differ", "echo \"$1,$2,$(cat \"$3\"),$4\"; exit 1");
+    let conf = format!("[main]\ndiff = {}\ndiff_args = -w  -c\n", scratch.path("differ"));
+    scratch.write("confdir/puppet.conf", conf);
+    assert_eq!(local(&scratch, &["diff", SUM, "abc"]).exits(0).stdout, "-w,-c,abc,abc\n");
 }
 
 #[test]

@@ -43,3 +43,22 @@ fn a_failed_download_keeps_the_plugins() {
     }
     assert!(scratch.has("vardir/lib/kept.rb"));
 }
+
+#[test]
+fn neither_command_decides_which_puppet_the_node_follows() {
+    let (server, scratch) = Server::with_node(&[]);
+    let summary = "version:\n  puppet: 8.10.0\ntime:\n  startup_time: 0.5\n";
+    scratch.write("publicdir/last_run_summary.yaml", summary);
+    let run = |words: &[&str]| {
+        server.run(&scratch, &[words, &["--follow_puppet", "auto"]].concat()).exits(0)
+    };
+    for command in [["plugin", "download"], ["facts", "upload"]] {
+        run(&command);
+        assert_eq!(run(&["config", "print", "follow_puppet"]).stdout, "8\n", "{command:?}");
+    }
+    assert!(!scratch.has("vardir/state/followed_puppet"));
+
+    run(&["agent", "--test"]);
+    run(&["plugin", "download", "--environment", "staging"]);
+    assert!(scratch.read("vardir/state/ruby_facts.json").contains("staging"));
+}

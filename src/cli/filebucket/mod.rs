@@ -61,7 +61,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let mut store = Store::new(settings, top);
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["backup"] => fail!("You must specify a file to back up"),
-        ["backup", ref files @ ..] => return back_up(&store, files),
+        ["backup", ref files @ ..] => return back_up(&mut store, files),
         ["list"] => list(top, from.as_deref(), to.as_deref())?,
         ["get", sum] => get(&store.find(&Sum::parse(sum)?)?)?,
         ["restore", file, sum] => restore(&mut store, Path::new(file), &Sum::parse(sum)?)?,
@@ -81,7 +81,7 @@ fn run(mut arguments: Arguments) -> Result<u8> {
 }
 
 /// A file that cannot be read does not hold up the rest. As in Puppet, a missing one is no failure.
-fn back_up(store: &Store, names: &[&str]) -> Result<u8> {
+fn back_up(store: &mut Store, names: &[&str]) -> Result<u8> {
     let mut has_failed = false;
     for name in names {
         wait::check_stop()?;
@@ -167,7 +167,7 @@ fn keep_old(settings: &Settings, path: &Path) -> Result<()> {
 
 /// With the program in the setting `diff`. A host that lacks the usual one gets our own.
 fn diff(settings: &Settings, old: &Path, new: &Path) -> Result<()> {
-    let program = settings.print("diff")?;
+    let program = &settings.diff;
     if program.is_empty() || (program == "diff" && process::which("diff").is_none()) {
         let read = |path: &Path| text::read_limited(open(path)?, staged::EDIT_LIMIT);
         log::print(types::diff::unified(old, &open(old)?, &read(old)?, &read(new)?));
@@ -178,13 +178,11 @@ fn diff(settings: &Settings, old: &Path, new: &Path) -> Result<()> {
         true => Path::new(".").join(path),
         false => path.to_owned(),
     };
-    let command = Command::new(program).args(settings.print("diff_args")?.split_whitespace());
+    let command = Command::new(program).args(settings.diff_args.split_whitespace());
     let command = command.arg(operand(old)).arg(operand(new));
     let output = command.run()?;
     if !matches!(output.code(), Some(0 | 1)) {
         return Err(command.failure(&output));
-    } else if output.truncated {
-        fail!("The difference is too large to show; use 'poppet filebucket get', and diff");
     }
     log::print_bytes(&output.stdout);
     Ok(())

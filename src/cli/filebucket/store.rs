@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Result, fail};
-use crate::run::alone::on_a_server;
+use crate::run::alone::Servers;
 use crate::settings::Settings;
 use crate::sources::FileServer;
 use crate::state::Scratch;
@@ -50,19 +50,20 @@ pub struct Store<'a> {
     pub settings: &'a Settings,
     /// `None` for the server's.
     top: Option<&'a Path>,
+    servers: Servers<'a>,
     /// For what has come from the server.
     scratch: Option<Scratch>,
 }
 
 impl<'a> Store<'a> {
     pub fn new(settings: &'a Settings, top: Option<&'a Path>) -> Self {
-        Self { settings, top, scratch: None }
+        Self { settings, top, servers: Servers::new(settings), scratch: None }
     }
 
-    pub fn keep(&self, backup: &Backup) -> Result<()> {
+    pub fn keep(&mut self, backup: &Backup) -> Result<()> {
         match self.top {
             Some(top) => backup.keep_in(self.settings, top),
-            None => on_a_server(self.settings, &mut |server| backup.send_to(server, None)),
+            None => self.servers.on_one(&mut |server| backup.send_to(server, None)),
         }
     }
 
@@ -99,7 +100,7 @@ impl<'a> Store<'a> {
         };
         let path = scratch.path.join(&sum.digest);
         let key = format!("{}/{}", sum.algorithm.name(), sum.digest);
-        on_a_server(self.settings, &mut |server| {
+        self.servers.on_one(&mut |server| {
             let writing = || format!("Could not write {}", path.display());
             server.restore(None, &key, &mut File::create(&path).doing(writing)?)
         })?;

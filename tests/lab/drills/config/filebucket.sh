@@ -28,4 +28,6 @@ alike get "${one//?/0}"
 ruby restore rubys $two && ours restore ours $two && cmp ours 'two é%' && [[ $(stat -c %a ours) == $(stat -c %a rubys) ]] || fail "the restored files differ"
 chown daemon:bin ours; chmod 400 ours
 ours restore ours $one 2>>/tmp/log && cmp ours one && [[ $(stat -c %U:%G:%a ours) == daemon:bin:400 ]] || fail "the file lost its owner or mode"
+ln -s /w/ours planted; chown -h nobody planted
+! ours restore planted $two 2>>/tmp/log && cmp ours one && logged "the link 'planted' belongs to" || fail "another user's link was followed"
 ours -l get $two | cmp - 'two é%' || fail "the old content was lost"
