@@ -94,11 +94,23 @@ mod tests {
         let record = Record::parse(json).unwrap();
         assert_eq!(record.environment, "production");
         assert_eq!(record.missing.names(), ["role.rb"]);
-        assert!(record.files.is_none());
+        assert!(record.files.is_none() && record.keeps_own_name);
 
         let saved = serde_json::to_string(&record).unwrap();
         assert!(saved.starts_with(r#"{"version":3,"#));
         assert!(Record::parse(&saved) == Some(record));
+    }
+
+    #[test]
+    fn the_second_format_opens_whole() {
+        let file = r#"{"name":"role.rb","checksum":"{sha256}0a","fingerprint":"1b","facts":["r"]}"#;
+        let missing = format!(r#"{{"files":[{file}],"reason":"there is no Ruby"}}"#);
+        let fields = format!(r#""environment":"test","files":[{file}],"missing":{missing}"#);
+        let record = Record::parse(&format!(r#"{{"version":2,{fields}}}"#)).unwrap();
+        assert_eq!(
+            serde_json::to_string(&record).unwrap(),
+            format!(r#"{{"version":3,{fields},"keeps_own_name":true}}"#)
+        );
     }
 
     #[test]
