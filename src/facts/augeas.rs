@@ -1,6 +1,7 @@
 //! The version of Augeas. Facter asks `augparse`, or else Ruby's binding, and both ask the library.
 //! So it is read from the library, if the host has either.
 
+use std::io::BufRead;
 use std::path::Path;
 use std::time::Duration;
 
@@ -61,10 +62,13 @@ fn in_library(path: &Path) -> Option<String> {
     read.ok().and(version)
 }
 
-fn after_node(bytes: &[u8]) -> Option<String> {
-    let at = bytes.windows(NODE.len()).position(|window| window == NODE)?;
+fn after_node(mut bytes: &[u8]) -> Option<String> {
+    // Going from slash to slash is several times as fast as comparing at every byte.
+    while !bytes.starts_with(&NODE[1..]) {
+        bytes.skip_until(NODE[0]).ok().filter(|&count| count > 0)?;
+    }
     // Strings may be aligned with more NULs.
-    let mut strings = bytes[at + NODE.len()..].split_inclusive(|&byte| byte == 0);
+    let mut strings = bytes[NODE.len() - 1..].split_inclusive(|&byte| byte == 0);
     let next = strings.find(|string| string.len() > 1)?.strip_suffix(b"\0")?;
     package_version(str::from_utf8(next).ok()?).map(str::to_owned)
 }
