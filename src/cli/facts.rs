@@ -3,6 +3,7 @@
 use super::Subcommand;
 use super::arguments::{Arguments, Voice};
 use crate::base::error::{Result, fail};
+use crate::facts::{Blocklist, Config};
 use crate::log;
 use crate::ruby::{Role, Site};
 use crate::run::ruby_facts::{FactFiles, Gathered};
@@ -19,6 +20,7 @@ Shows the facts that this node would send. A name may be dotted. upload sends
 them to the server, without a run.
 
   --show-legacy          Include the flat, older names
+  --no-block             Ignore the blocklist in facter.conf
   --render-as json|yaml  The format; json by default
   --value-only           For one name, print its bare value
 
@@ -39,14 +41,13 @@ fn run(mut arguments: Arguments) -> Result<u8> {
     let (show_legacy, is_value_only) =
         (arguments.has("--show-legacy"), arguments.has("--value-only"));
     let format = arguments.value("--render-as");
-    // poppet has neither of Facter's lists that these two switch off.
-    for flag in ["--no-block", "--no-cache"] {
-        arguments.has(flag);
-    }
+    let is_unblocked = arguments.has("--no-block");
+    // poppet caches no fact.
+    arguments.has("--no-cache");
     let mut names = arguments.rest()?;
     match names.first().map(String::as_str) {
         Some("show") => drop(names.remove(0)),
-        Some("upload") if names.len() > 1 || show_legacy || is_value_only => {
+        Some("upload") if names.len() > 1 || show_legacy || is_value_only || is_unblocked => {
             fail!("'facts upload' sends all of the facts, and takes only settings")
         }
         Some("upload") => {
@@ -64,7 +65,12 @@ fn run(mut arguments: Arguments) -> Result<u8> {
         if show_legacy || !names.is_empty() { "true" } else { "false" },
     );
     let settings = arguments.configure("agent", Voice::Answer)?;
-    let site = Site::new(&settings, Role::Agent);
+    let mut site = Site::new(&settings, Role::Agent);
+    if is_unblocked {
+        let mut config = Config::for_agent();
+        config.blocklist = Blocklist::default();
+        site.facter = config.into();
+    }
     let mut files = FactFiles::remembered(&site);
     files.choose_costly(|file| {
         names.is_empty()

@@ -1,6 +1,6 @@
 //! The facts that `facter.conf` blocks, by Facter's rules.
 
-use crate::base::error::{Doing, Result};
+use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::value::Value;
 
@@ -105,7 +105,11 @@ impl Blocklist {
     fn add_name(&mut self, name: &str) -> Result<()> {
         if name.contains(|c| "*+?[](){}|^$\\".contains(c)) {
             let compile = |source: String| {
-                Pattern::new(&source).doing(|| format!("'{name}' is not a regular expression"))
+                Pattern::new(&source).map_err(|_| {
+                    Error::unsupported(format_args!(
+                        "blocking '{name}', which is not a valid regular expression"
+                    ))
+                })
             };
             let whole = compile(format!(r"^{name}\.|^{name}$"))?;
             self.patterns.push(NamePattern { whole, start: compile(format!("^{name}"))? });

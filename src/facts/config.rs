@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::blocklist::Blocklist;
 use super::hocon;
-use crate::base::error::{Error, ErrorKind, Result, fail};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{self, MIB};
 use crate::value::Value;
 use crate::{log, sys};
@@ -36,6 +36,8 @@ pub struct Config {
     pub no_custom_facts: bool,
     pub no_ruby: bool,
     pub log_level: Option<String>,
+    /// Core facts that the command can spare. Unlike blocked ones, they hide nothing of the site's.
+    pub unasked: Vec<&'static str>,
     has_ttls: bool,
     /// Why the file was not read. It waits until facts are wanted.
     problem: Option<Error>,
@@ -73,9 +75,18 @@ impl Config {
         }
         sys::refuse_planted(path)?;
         let bytes = sys::read_optional(path, MIB)?.unwrap_or_default();
-        Self::of(&hocon::parse(text::decode(&bytes)?)?, caller)
+        Self::parse(&bytes, caller)
     }
 
+    fn parse(bytes: &[u8], caller: Caller) -> Result<Self> {
+        // UTF-16, which Facter cannot read either. It does read past a comment in Latin-1.
+        if bytes.contains(&0) {
+            text::decode(bytes)?;
+        }
+        Self::of(&hocon::parse(&String::from_utf8_lossy(bytes))?, caller)
+    }
+
+    /// Facter never ignores valid HOCON, so every error here is of the kind `Unsupported`.
     fn of(file: &Value, caller: Caller) -> Result<Self> {
         let mut config = Self {
             caller,
@@ -87,6 +98,10 @@ impl Config {
             has_ttls: !file.dig("facts.ttls").is_undef(),
             ..Self::default()
         };
+        // Facter fails at this, and "a, b" would block nothing.
+        if file.dig("facts.blocklist").as_str().is_some() {
+            return Err(Error::unsupported("a facts.blocklist that is not a list; put it in [ ]"));
+        }
         for entry in texts(file, "facts.blocklist")? {
             config.blocklist.add(entry, &config.groups)?;
         }
@@ -97,6 +112,11 @@ impl Config {
             config.log_level = log_level(file)?.map(str::to_owned);
         }
         Ok(config)
+    }
+
+    /// Whether a core fact that takes time is worth finding.
+    pub(super) fn wants(&self, fact: &str) -> bool {
+        !self.blocklist.blocks(fact) && !self.unasked.contains(&fact)
     }
 
     /// Where Facter looks for Ruby facts without being told by Puppet.
@@ -142,15 +162,69 @@ fn is_on(file: &Value, option: &str) -> Result<bool> {
     Ok(flag(file, option)? == Some(true))
 }
 
+/// Each only once, since an entry may stand for a whole group.
 fn texts<'a>(file: &'a Value, option: &str) -> Result<Vec<&'a str>> {
     let mut texts = Vec::new();
     for item in file.dig(option).flattened() {
-        let Some(text) = item.as_str() else { fail!("{option} must be a list of strings") };
-        texts.push(text);
+        let Some(text) = item.as_str() else {
+            return Err(Error::unsupported(format_args!("{item} in {option}; list only strings")));
+        };
+        if !texts.contains(&text) {
+            texts.push(text);
+        }
     }
     Ok(texts)
 }
 
 fn directories(file: &Value, option: &str) -> Result<Vec<PathBuf>> {
     Ok(texts(file, option)?.into_iter().flat_map(std::path::absolute).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(bytes: &[u8]) -> Result<Config> {
+        Config::parse(bytes, Caller::Agent)
+    }
+
+    #[test]
+    fn what_facter_reads_is_read() {
+        for bytes in [
+            &b"# caf\xe9\nfacts.blocklist: [role]"[..],
+            b"\xef\xbb\xbffacts.blocklist: [role, role, null]",
+            b"facts { blocklist: [role]; };",
+        ] {
+            assert_eq!(parse(bytes).unwrap().blocklist.names(), ["role"]);
+        }
+    }
+
+    #[test]
+    fn a_file_is_ignored_only_if_facter_ignores_it() {
+        let kind = |bytes| parse(bytes).err().unwrap().kind();
+        for bytes in [
+            &b"facts.blocklist: [role, {slow: 1 day}]"[..],
+            b"facts.blocklist: [role, \"a(\"]",
+            b"facts.blocklist: \"role, os\"",
+            b"global.external-dir: /caf\xe9",
+            b"facts {\r blocklist: [role]\r}",
+        ] {
+            assert_eq!(kind(bytes), ErrorKind::Unsupported, "{}", bytes.escape_ascii());
+        }
+        for bytes in [&b"\xff\xfea\0:\0b\0"[..], b"[facts]\nblocklist = role"] {
+            assert_eq!(kind(bytes), ErrorKind::Failed, "{}", bytes.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn fuzz_options() {
+        let sample = "facts.blocklist: [EC2, legacy, mine, \"os.(name|family)\"]\n\
+                      fact-groups { mine: [\"a.+\", b] }\n\
+                      global { external-dir: [a], show-legacy: true }\ncli.log-level: warn";
+        crate::base::chance::fuzz(&[sample], |bytes| {
+            if let Ok(config) = Config::parse(bytes, Caller::Facter) {
+                config.blocklist.blocks("os.name");
+            }
+        });
+    }
 }

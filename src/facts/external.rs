@@ -37,6 +37,7 @@ fn local_directories() -> Vec<PathBuf> {
 pub struct External {
     /// A later one overrides an earlier one.
     pub facts: Named,
+    /// Facter's exit code tells of a bad data file, but not of a program that failed.
     pub has_failures: bool,
 }
 
@@ -68,7 +69,7 @@ pub fn gather(settings: &Settings, config: &Config, of_environment: &[PathBuf]) 
             Ok(found) => external.facts.extend(found),
             Err(cause) if cause.kind() == ErrorKind::Stopped => break,
             Err(cause) => {
-                external.has_failures = true;
+                external.has_failures |= matches!(&*ending(&path), "txt" | "yaml" | "json");
                 log::warning(format_args!("The facts in {} are left out: {cause}", path.display()))
             }
         }
@@ -109,6 +110,10 @@ fn files_in(directory: &Path) -> Vec<PathBuf> {
     paths
 }
 
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 fn read(settings: &Settings, path: &Path) -> Result<Named> {
     sys::refuse_planted(path)?;
     let content = || {
@@ -123,7 +128,7 @@ fn read(settings: &Settings, path: &Path) -> Result<Named> {
             log::warning(format_args!("In {}, {problem}{rest}", path.display()));
         }
     };
-    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+    match ending(path).as_str() {
         "txt" => key_values(&content()?, warn),
         "yaml" => entries(&parse_yaml(&content()?)?),
         "json" => entries(&value::from_json(&content()?)?),

@@ -1,7 +1,8 @@
 //! The HOCON that `facter.conf` is written in.
 //!
 //! Substitutions, `include`, `+=` and the joining of lists or objects are valid HOCON that is not
-//! read. Those, and text past a limit, give an error of the kind `Unsupported`.
+//! read. Those, text past a limit, and whatever else Facter may read give an error of the kind
+//! `Unsupported`.
 
 use crate::base::error::{Error, Result, fail};
 use crate::value::{self, Value};
@@ -16,7 +17,10 @@ type Entries = Vec<(Value, Value)>;
 pub fn parse(text: &str) -> Result<Value> {
     // A first comment would otherwise hide all that follows.
     if let Some(at) = text.lines().position(|line| line.trim_end().contains('\r')) {
-        fail!("line {} holds a bare carriage return; save it with LF or CRLF line ends", at + 1);
+        return Err(Error::unsupported(format_args!(
+            "the bare carriage return in line {}; save the file with LF or CRLF line ends",
+            at + 1
+        )));
     }
     let mut reader = Reader { rest: text, values: 0 };
     reader.document().map_err(|cause| {
@@ -162,7 +166,11 @@ impl<'a> Reader<'a> {
         } else {
             return self.scalar();
         };
+        // Facter passes over words here, such as the semicolon in `[a];`.
         self.take_spaces();
+        while !self.word().is_empty() {
+            self.take_spaces();
+        }
         if self.rest.starts_with(['[', '{', '$']) {
             return Err(Error::unsupported("joining lists or objects here; write them as one"));
         }
@@ -192,6 +200,9 @@ impl<'a> Reader<'a> {
             let piece = if is_quoted { self.quoted()? } else { self.word().to_owned() };
             if piece.is_empty() && !is_quoted {
                 return if pieces.is_empty() { self.expected(wanted) } else { Ok(pieces) };
+            }
+            if piece.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(Error::unsupported("this encoding; save the file as UTF-8"));
             }
             pieces.push((spaces.to_owned() + &piece, is_quoted));
         }
@@ -275,7 +286,7 @@ mod tests {
             ("\na: C:\\facts", "line 2: expected a comma, a new line, or quotes around the value"),
             ("a: \"C:\\Data\"", "line 1: a string has a tab or a bad escape"),
             ("a: \"b\nc: 1", "line 1: a quote is not closed"),
-            ("# a\rb: 1\r", "line 1 holds a bare carriage return"),
+            ("a: [1] b: 2", "line 1: expected a comma, a new line"),
             ("a: [1,,2]", "line 1: expected a value, not ','"),
             ("a: 1\n}", "line 2: expected a name, not '}'"),
         ] {
@@ -290,8 +301,8 @@ mod tests {
         let deep = format!("a: {}", "[".repeat(100_000));
         let dotted = format!("{}a: 1", "a.".repeat(100_000));
         let long = "a: 1\n".repeat(VALUE_LIMIT + 1);
-        for text in ["include \"b\"", "a: ${HOME}/b", "a += b", "a: [b] [c]", &deep, &dotted, &long]
-        {
+        let unread = ["include \"b\"", "a: ${HOME}/b", "a += b", "a: [b] [c]", "# a\rb: 1\r"];
+        for text in unread.into_iter().chain([&*deep, &dotted, &long]) {
             assert_eq!(parse(text).unwrap_err().kind(), ErrorKind::Unsupported, "{text:.20}");
         }
     }

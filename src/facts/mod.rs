@@ -42,7 +42,7 @@ use crate::sys::{interfaces, machine};
 use crate::value::Value;
 
 pub const FACTER_VERSION: &str = "4.10.0";
-const CLOUD_FACTS: [&str; 5] = ["az_metadata", "cloud", "ec2_metadata", "ec2_userdata", "gce"];
+pub const CLOUD_FACTS: [&str; 5] = ["az_metadata", "cloud", "ec2_metadata", "ec2_userdata", "gce"];
 
 /// Top-level facts by name. Undef is the same as missing.
 type Facts = Vec<(&'static str, Value)>;
@@ -80,16 +80,16 @@ pub struct Layers {
     core: Value,
     pub stand_ins: Value,
     pub external: Value,
-    /// Whether a file of external facts was left out.
+    /// Whether a data file of external facts was left out.
     pub has_failures: bool,
 }
 
 /// The facts about the machine itself.
 pub fn core(settings: &Settings) -> Value {
-    machine(settings, &Blocklist::default())
+    machine(settings, &Config::default())
 }
 
-fn machine(settings: &Settings, blocklist: &Blocklist) -> Value {
+fn machine(settings: &Settings, config: &Config) -> Value {
     let (root, uname) = (Root::at("/"), host::uname());
     if let Some(machine) = machine::describe() {
         return Value::compact(windows::facts(&machine, &uname, &Names::find()));
@@ -105,7 +105,7 @@ fn machine(settings: &Settings, blocklist: &Blocklist) -> Value {
         ("dmi", dmi),
         ("networking", network::networking(&root, &Names::find(), &interfaces::bindings())),
     ]);
-    facts.extend(storage::facts(&root, &mounts, !blocklist.blocks("mountpoints")));
+    facts.extend(storage::facts(&root, &mounts, config.wants("mountpoints")));
     facts.extend(system::facts(&root, &uname));
     Value::compact(facts)
 }
@@ -113,7 +113,7 @@ fn machine(settings: &Settings, blocklist: &Blocklist) -> Value {
 impl Layers {
     pub fn gather(settings: &Settings, scope: &Scope) -> Self {
         let (config, blocklist) = (&scope.config, &scope.config.blocklist);
-        let mut more = installation::facts(settings, !blocklist.blocks("augeas.version"));
+        let mut more = installation::facts(settings, config.wants("augeas"));
         more.push(("facterversion", FACTER_VERSION.into()));
         if config.caller == Caller::Facter {
             // It is Puppet that adds to PATH.
@@ -121,10 +121,10 @@ impl Layers {
         } else {
             more.push(("puppetversion", PUPPET_VERSION.into()));
         }
-        if settings.cloud_facts && !CLOUD_FACTS.iter().all(|name| blocklist.blocks(name)) {
+        if settings.cloud_facts && CLOUD_FACTS.iter().any(|name| config.wants(name)) {
             more.extend(cloud::facts(settings));
         }
-        let whole = overlay([&machine(settings, blocklist), &Value::compact(more)]);
+        let whole = overlay([&machine(settings, config), &Value::compact(more)]);
         let core = blocklist.prune(whole.clone());
 
         let mut modules = stand_ins::facts(settings, &core, &scope.stand_ins);

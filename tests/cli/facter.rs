@@ -92,6 +92,32 @@ fn exit_codes_tell_of_bad_flags_bad_files_and_strict_queries() {
 }
 
 #[test]
+fn a_file_that_facter_passes_over_fails_no_script() {
+    let scratch = host();
+    scratch.write("facts.d/short.yml", "a: 1");
+    scratch.executable("facts.d/killed", "kill -9 $$");
+    let ran = facter(&scratch, "role").exits(0).says("short.yml").says("signal 9");
+    assert_eq!(ran.stdout, "web\n");
+}
+
+#[test]
+fn a_file_with_the_name_of_a_costly_fact_is_run() {
+    let scratch = host();
+    scratch.executable("facts.d/cloud", "echo region=north");
+    assert_eq!(printed(&scratch, "region"), "north\n");
+}
+
+#[test]
+fn a_cloud_fact_that_was_not_looked_for_is_named() {
+    let scratch = host();
+    let ran = facter(&scratch, "ec2_metadata.hostname").exits(0).says("cloud_facts = true");
+    assert_eq!(ran.stdout, "\n");
+    scratch.write("facts.d/own.txt", "cloud=ours");
+    configure(&scratch, "facts.blocklist: [EC2]");
+    assert_eq!(facter(&scratch, "cloud ec2_metadata").exits(0).stderr, "");
+}
+
+#[test]
 fn the_first_directory_wins_and_a_variable_over_all() {
     let scratch = host();
     scratch.write("other/role.txt", "role=db");
@@ -183,7 +209,9 @@ fn ruby_is_described_without_being_started() {
 #[test]
 fn augparse_is_asked_only_if_its_library_does_not_tell() {
     let scratch = host();
-    scratch.program("augparse", "echo 'augparse 1.2.3 <http://augeas.net/>' >&2");
+    scratch.program("augparse", "touch started; echo 'augparse 1.2.3 <http://augeas.net/>' >&2");
+    assert_eq!(printed(&scratch, "role"), "web\n");
+    assert!(!scratch.has("started"));
     assert_eq!(printed(&scratch, "augeas.version"), "1.2.3\n");
     // Across two of the pieces that it is read in.
     scratch.write("lib/libaugeas.so.0", "x".repeat(16_365) + "/augeas/version\x001.14.1\0");

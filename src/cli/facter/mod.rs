@@ -13,7 +13,7 @@ use query::Answer;
 
 use super::Subcommand;
 use crate::base::error::{Result, error, fail};
-use crate::facts::{self, Caller, Config, FACTER_VERSION, GROUPS};
+use crate::facts::{self, CLOUD_FACTS, Caller, Config, FACTER_VERSION, GROUPS};
 use crate::log::{self, Destination, Level};
 use crate::ruby::{Role, Site};
 use crate::run::ruby_facts::FactFiles;
@@ -114,9 +114,7 @@ fn answer(options: &Options) -> Result<u8> {
     config.no_external_facts |= is_guarded;
     // A Ruby fact may ask for any other.
     if !options.with_puppet && config.ruby_directories().is_empty() {
-        for fact in query::costly_and_unasked(&options.queries) {
-            config.blocklist.add(fact, &Value::Undef)?;
-        }
+        config.unasked = query::costly_and_unasked(&options.queries).collect();
     }
     let settings = load_settings(options, &config)?;
     let site = Site { facter: config.into(), ..Site::new(&settings, Role::Agent) };
@@ -124,6 +122,9 @@ fn answer(options: &Options) -> Result<u8> {
     files.choose_costly(|file| query::may_concern(&options.queries, file));
     let gathered = files.gather(|| Ok(()))?;
     gathered.missing.warn(&settings);
+    if !settings.cloud_facts {
+        warn_of_cloud(&options.queries, &gathered.facts, &site.facter);
+    }
 
     let answer = Answer::find(gathered.facts, &options.queries, &site.facter.blocklist);
     // Each run would log this, and an external fact mostly asks for a core one.
@@ -136,6 +137,18 @@ fn answer(options: &Options) -> Result<u8> {
     }
     log::print(options.format.render(answer.shown)?);
     Ok(u8::from(is_refused || gathered.has_failures))
+}
+
+/// The empty answer would otherwise say that the host is in no cloud.
+fn warn_of_cloud(queries: &[String], facts: &Value, config: &Config) {
+    for fact in CLOUD_FACTS {
+        let is_asked = queries.iter().any(|query| query.split('.').next() == Some(fact));
+        if is_asked && facts.get(fact).is_undef() && !config.blocklist.blocks(fact) {
+            log::warning(format_args!(
+                "The fact {fact} is looked for only if puppet.conf has cloud_facts = true"
+            ));
+        }
+    }
 }
 
 fn groups(config: &Config) -> String {

@@ -21,11 +21,12 @@ const OPTIONAL: &str = "\
     os.selinux.current_mode os.selinux.enforced os.selinux.policy_version partitions \
     processors.speed productname productversion ruby rubyplatform rubysitedir rubyversion scope6 \
     selinux_config_mode selinux_config_policy selinux_current_mode selinux_enforced \
-    selinux_policyversion serialnumber ssh swapfree swapfree_mb swapsize swapsize_mb uuid xen \
-    xendomains";
+    selinux_policyversion serialnumber ssh sshdsakey sshecdsakey sshed25519key sshfp_dsa \
+    sshfp_ecdsa sshfp_ed25519 sshfp_rsa sshrsakey swapfree swapfree_mb swapsize swapsize_mb uuid \
+    xen xendomains";
 
-/// The core facts that may wait for a network.
-const COSTLY: &str = "az_metadata cloud ec2_metadata ec2_userdata gce mountpoints";
+/// The core facts that may wait for a network or a program.
+const COSTLY: &str = "augeas az_metadata cloud ec2_metadata ec2_userdata gce mountpoints";
 
 pub enum Shown {
     /// There was no query.

@@ -17,7 +17,7 @@ pub(super) use record::Record;
 
 use crate::base::error::{ErrorKind, Result};
 use crate::facts::stand_ins::StandIn;
-use crate::facts::{Caller, Layers, Scope};
+use crate::facts::{self, Caller, Layers, Scope};
 use crate::log;
 use crate::resource::FactSource;
 use crate::ruby::Site;
@@ -194,9 +194,10 @@ pub fn when_needed(site: &Site, known_missing: Vec<String>) -> Rc<dyn FactSource
             Ok(gathered) => gathered,
             // The engine sees a stop for itself.
             Err(cause) if cause.kind() == ErrorKind::Stopped => return Value::Undef,
+            // Types choose their providers and formats by the core facts.
             Err(cause) => {
-                log::err(format_args!("The facts are missing: {cause}"));
-                return Value::Undef;
+                log::err(format_args!("All but the core facts are missing: {cause}"));
+                return facts::core(&site.settings);
             }
         };
         if missing.names() != known_missing {

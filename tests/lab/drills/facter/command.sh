@@ -1,4 +1,5 @@
 # Under the name facter, the agent prints what Facter prints and exits as it does.
+#: manifest file { '/w/out': content => $facts['asked'] }
 mkdir -p /w/bin /w/first /w/second /w/ruby $cache/facts.d $cache/lib/facter /etc/facter/facts.d
 ln -s "$(command -v puppet)" /w/bin/facter
 cat >/w/first/a.json <<'JSON'
@@ -32,10 +33,14 @@ same --strict none kernel
 same --no-external-facts local variable
 same --custom-dir /w/ruby own plugin synced
 same -p plugin synced local puppetversion.none clientcert
+echo a: 1 >/w/second/a.yml; printf '#!/bin/none\n' >/w/second/broken; printf '#!/bin/sh\necho region=north\n' >/w/second/cloud
+chmod +x /w/second/{broken,cloud}
+same "${sites[@]}" region sshdsakey sshfp_dsa
 
 # Neither kind of fact starts itself again.
 printf '#!/bin/sh\necho x >>/w/runs; echo "asked=$(/w/bin/facter kernel)"\n' >/etc/facter/facts.d/asks; chmod +x /etc/facter/facts.d/asks
 [[ $(/w/bin/facter asked) == Linux && $(puppet facts show asked --value-only) == Linux && $(wc -l </w/runs) == 2 ]] || fail "the external fact"
+run 2; [[ $(cat /w/out) == Linux && $(wc -l </w/runs) == 3 ]] || fail "the external fact in a run"
 echo "Facter.add(:again) { setcode '/w/bin/facter kernel' }" >/w/ruby/own.rb
 [[ $(FACTERLIB=/w/ruby timeout 120 /w/bin/facter again) == Linux ]] || fail "the Ruby fact"
 echo '[main' >>$conf
