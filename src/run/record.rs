@@ -57,7 +57,7 @@ pub(super) fn keep_records(settings: &Settings, report: &Report) {
     if settings.summarize {
         log::print(report.summary_text());
     }
-    let summary = yaml::document(&report.summary());
+    let summary = yaml::document(&report.summary()) + &settings.predecessor().note();
     state::save(settings, &settings.lastrunfile, state::PRIVATE, summary.as_bytes())
         .unwrap_or_else(log::warning);
     if settings.report {

@@ -9,10 +9,12 @@ use super::kinds::Kind;
 use crate::base::error::{Result, fail};
 use crate::base::text::{self, MIB};
 use crate::sys;
-use crate::value::{Value, yaml};
+use crate::value::{Value, from_json, yaml};
 
 pub(super) const AUTO: &str = "auto";
 const HEADER: &str = "poppet follows 1";
+const NOTE: &str = "# Unless follow_puppet is set, poppet follows ";
+const EARLIER_POPPET: (Release, Evidence) = (Release::Puppet7, Evidence::EarlierPoppet);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Release {
@@ -66,6 +68,7 @@ impl Kind for Release {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Evidence {
     Record,
+    Note,
     EarlierPoppet,
     LastRun,
     Installed,
@@ -77,6 +80,7 @@ impl Evidence {
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Record => "it was chosen at the first run",
+            Self::Note => "the summary of the last run names it",
             Self::EarlierPoppet => "an earlier poppet has run here",
             Self::LastRun => "it is nearest to the Ruby agent that last ran here",
             Self::Installed => "it is nearest to the Ruby agent that is installed",
@@ -106,36 +110,32 @@ impl Predecessor {
         format!("{HEADER}\n{}\n", self.release.number())
     }
 
+    /// A last line for the run's summary, which often outlives a cache that is cleared.
+    pub fn note(&self) -> String {
+        format!("{NOTE}{}\n", self.release.number())
+    }
+
     pub(super) fn find(statedir: &Path, summary: &Path) -> Self {
-        let found = |release, evidence| Self { release, evidence, damage: None };
-        let installed = || match installed() {
-            Some(release) => found(release, Evidence::Installed),
-            None => Self::NONE,
-        };
         let path = Self::record_path(statedir);
-        match read(&path).and_then(|text| text.as_deref().map(parse_record).transpose()) {
-            Ok(Some(release)) => return found(release, Evidence::Record),
-            Ok(None) => {}
-            // poppet has run here, so the last run tells nothing.
+        let damage = match read(&path).and_then(|it| it.as_deref().map(parse_record).transpose()) {
+            Ok(Some(release)) => return Self { release, evidence: Evidence::Record, damage: None },
             Err(cause) if path.exists() => {
-                let damage = format!("{} cannot be used ({cause})", path.display());
-                return Self { damage: Some(damage), ..installed() };
+                Some(format!("{} cannot be used ({cause})", path.display()))
             }
-            // The directory is closed to us, so no run will take place.
-            Err(_) => {}
-        }
-        // Every poppet that got a catalog left this, and the Ruby agent never removes it.
-        if statedir.join("ruby_facts.json").exists() {
-            return found(Release::Puppet7, Evidence::EarlierPoppet);
-        }
-        let summary = read(summary).ok().flatten().and_then(|text| yaml::parse(&text).ok());
-        let summary = summary.unwrap_or(Value::Undef);
-        if is_poppets(&summary) {
-            return found(Release::Puppet7, Evidence::EarlierPoppet);
-        }
-        match Release::nearest(&summary.dig("version.puppet").to_string()) {
-            Some(release) => found(release, Evidence::LastRun),
-            None => installed(),
+            // After an error the directory is closed to us, so no run will take place.
+            _ => None,
+        };
+        let summary = read(summary).ok().flatten().unwrap_or_default();
+        let found = match summary.rsplit_once(NOTE).map(|(_, it)| Release::parse(it.trim())) {
+            Some(Ok(release)) => Some((release, Evidence::Note)),
+            // A poppet that keeps records has run here, so other traces of poppet tell nothing.
+            _ if damage.is_some() => None,
+            _ if has_earlier_state(statedir) => Some(EARLIER_POPPET),
+            _ => yaml::parse(&summary).ok().and_then(|summary| author_of(&summary)),
+        };
+        match found.or_else(|| Some((installed()?, Evidence::Installed))) {
+            Some((release, evidence)) => Self { release, evidence, damage },
+            None => Self { damage, ..Self::NONE },
         }
     }
 }
@@ -152,12 +152,30 @@ fn parse_record(text: &str) -> Result<Release> {
     }
 }
 
-/// poppet gives a Puppet's version as its own, but does not time the same phases.
-fn is_poppets(summary: &Value) -> bool {
-    let is_apply = summary.dig("application.run_mode").as_str() == Some("user");
-    let rubys_phase = if is_apply { "time.config_retrieval" } else { "time.startup_time" };
-    summary.dig("version.puppet").as_str() == Some(PUPPET_VERSION)
-        && summary.dig(rubys_phase).is_undef()
+/// Every poppet that got a catalog left this file, and the Ruby agent never removes it. But so does
+/// `plugin download`, which is no run.
+fn has_earlier_state(statedir: &Path) -> bool {
+    let path = statedir.join("ruby_facts.json");
+    let bytes = sys::read_optional(&path, 16 * MIB).ok().flatten().unwrap_or_default();
+    let state: Value = from_json(&String::from_utf8_lossy(&bytes)).unwrap_or_default();
+    path.exists() && !matches!(state.get("keeps_own_name"), Value::Bool(false))
+}
+
+/// poppet gives a Puppet's version as its own, but its times are other ones, in another order.
+/// After a run that got no catalog there may be no telling.
+fn author_of(summary: &Value) -> Option<(Release, Evidence)> {
+    let version = summary.dig("version.puppet").to_string();
+    let ruby = (Release::nearest(&version)?, Evidence::LastRun);
+    let times = summary.get("time").entries();
+    let place = |name: &str| times.iter().position(|(key, _)| key.as_str() == Some(name));
+    if version != PUPPET_VERSION || place("startup_time").is_some() {
+        return Some(ruby);
+    }
+    if summary.dig("application.run_mode").as_str() == Some("user") {
+        return Some(if place("config_retrieval").is_some() { ruby } else { EARLIER_POPPET });
+    }
+    // Ruby's daemon times no start. Ruby sorts them all, where poppet puts the types first.
+    Some(if place("catalog_application")? < place("schedule")? { ruby } else { EARLIER_POPPET })
 }
 
 /// By its files: asking Ruby would slow every command until the first run.
