@@ -211,8 +211,13 @@ impl Harness<'_, '_> {
     }
 }
 
-/// A time may have been recorded in another zone, or in the Ruby agent's spelling.
+/// A time may have been recorded in another zone, or in the Ruby agent's spelling, which from 7.24
+/// on has whole seconds.
 fn is_unchanged(recorded: &Value, is: &Value) -> bool {
     let time = |value: &Value| value.as_str().and_then(Timestamp::parse);
-    recorded.resembles(is) || (time(recorded).is_some() && time(recorded) == time(is))
+    match (time(recorded), time(is)) {
+        (Some(was), Some(is)) if was.nanos == 0 || is.nanos == 0 => was.seconds == is.seconds,
+        (Some(was), Some(is)) => was == is,
+        _ => recorded.resembles(is),
+    }
 }

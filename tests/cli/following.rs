@@ -66,15 +66,68 @@ fn a_first_run_with_the_flag_does_not_decide() {
 
 #[test]
 fn a_node_that_an_earlier_poppet_ran_on_stays_as_it_was() {
-    // Its summary says 8.10.0, and it kept no record.
-    let scratch = after_ruby("8.10.0");
-    scratch.apply(&[], &[]).exits(0);
-    std::fs::remove_file(scratch.path(RECORD)).unwrap();
-    assert_eq!(print(&scratch, "follow_puppet"), "7");
+    // Its summary says 8.10.0, and it kept no record and left no note.
+    for run_mode in ["user", "agent"] {
+        let scratch = after_ruby("8.10.0");
+        scratch.apply(&[], &[]).exits(0);
+        std::fs::remove_file(scratch.path(RECORD)).unwrap();
+        let summary = scratch.read(SUMMARY).replace("mode: user", &format!("mode: {run_mode}"));
+        scratch.write(SUMMARY, summary.split('#').next().unwrap());
+        let flags = [&AUTO[..], &["--verbose"]].concat();
+        scratch.apply(&[], &flags).says("Following Puppet 7 from now on, since an earlier poppet");
+    }
 
     let handed_back = after_ruby("8.10.0");
     handed_back.write("vardir/state/ruby_facts.json", "{}");
     assert_eq!(print(&handed_back, "follow_puppet"), "7");
+}
+
+#[test]
+fn rubys_daemon_is_told_from_poppet_though_both_say_8_10() {
+    let scratch = Scratch::new();
+    scratch.write(
+        SUMMARY,
+        "---\nversion:\n  puppet: 8.10.0\napplication:\n  run_mode: agent\ntime:\n  \
+         catalog_application: 0.04\n  config_retrieval: 1.1\n  schedule: 0.01\n  total: 9.3\n",
+    );
+    assert_eq!(print(&scratch, "follow_puppet"), "8");
+}
+
+#[test]
+fn what_plugin_download_leaves_decides_nothing() {
+    let scratch = after_ruby("8.10.0");
+    scratch.write("vardir/state/ruby_facts.json", r#"{"version":3,"keeps_own_name":false}"#);
+    assert_eq!(print(&scratch, "follow_puppet"), "8");
+}
+
+#[test]
+fn clearing_the_cache_keeps_the_choice() {
+    let scratch = after_ruby("8.10.0");
+    scratch.apply(&[], &["--follow_puppet", "7"]).exits(0);
+    std::fs::remove_dir_all(scratch.path("vardir")).unwrap();
+    scratch.apply(&[], &AUTO).exits(0);
+    assert_eq!(scratch.read(RECORD), "poppet follows 1\n8\n");
+}
+
+#[test]
+fn an_audited_time_is_as_fine_as_the_release_has_it_and_a_switch_is_no_change() {
+    let scratch = Scratch::new();
+    let path = scratch.write("a", "");
+    let date = |millis| {
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_millis(millis);
+        std::fs::File::open(&path).unwrap().set_modified(time).unwrap();
+    };
+    let catalog = [resource("File", &path, json!({"audit": "mtime"}))];
+    let run = |release| scratch.apply(&catalog, &["--follow_puppet", release]);
+    date(1_000_000_001_500);
+    run("8").says("newly-recorded value").never_says(":41.5");
+    run("7").never_says("audit change");
+    run("8").never_says("audit change");
+    date(1_000_000_002_500);
+    run("8").says("has been changed to '2001-09-0").never_says(":42.5");
+    run("7").never_says("audit change");
+    date(1_000_000_002_750);
+    run("7").says("has been changed to '2001-09-0").says(":42.750000000");
 }
 
 #[test]

@@ -15,6 +15,7 @@ use crate::base::error::{Doing, Result, fail};
 use crate::base::time::Timestamp;
 use crate::log::Level;
 use crate::resource::{Catalog, Context, Generated, Property, Relation, Resource};
+use crate::settings::Release;
 use crate::sources::{Kind, checksum};
 use crate::sys::place::{FileKind, Stat};
 use crate::sys::{self, files};
@@ -56,9 +57,12 @@ fn path_value(path: &Path) -> Value {
     Value::from_bytes(path.as_os_str().as_encoded_bytes().to_vec())
 }
 
-/// With the fraction, or an audit would miss a change within the same second.
-fn time_value(time: Timestamp) -> Value {
+/// With the fraction, an audit sees a change within the same second. Puppet 8 does without it.
+fn time_value(cx: &Context, time: Timestamp) -> Value {
     let text = sys::local_time::text(time);
+    if cx.host.settings.follow_puppet == Release::Puppet8 {
+        return text.into();
+    }
     let (clock, zone) = text.rsplit_once(' ').unwrap_or_default();
     format!("{clock}.{:09} {zone}", time.nanos).into()
 }
@@ -160,8 +164,8 @@ impl File {
         if properties.has_audit || self.options.label.is_given() {
             properties.add("type", Value::Undef, &|stat| kind_name(stat.kind).into());
             self.add_label(&mut properties)?;
-            properties.add("ctime", Value::Undef, &|stat| time_value(stat.ctime));
-            properties.add("mtime", Value::Undef, &|stat| time_value(stat.mtime));
+            properties.add("ctime", Value::Undef, &|stat| time_value(cx, stat.ctime));
+            properties.add("mtime", Value::Undef, &|stat| time_value(cx, stat.mtime));
         }
         Ok(properties.all)
     }
@@ -274,7 +278,6 @@ impl File {
         match (name, value) {
             ("owner" | "group", Value::Int(id)) => Account::name_of(cx, name, *id).inspect(),
             ("mode", Value::Text(mode)) => format!("'{mode:0>4}'"),
-            ("ctime" | "mtime", Value::Text(time)) => time.clone(),
             _ => value.inspect(),
         }
     }
