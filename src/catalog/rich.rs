@@ -116,7 +116,7 @@ pub fn encode(value: &Value) -> Value {
         Value::Bytes(bytes) => rich("Binary", BASE64_STANDARD.encode(bytes).into()),
         Value::Symbol(name) => rich("Symbol", name.as_ref().into()),
         Value::Regexp(source) => rich("Regexp", source.into()),
-        Value::Sensitive(inner) => rich("Sensitive", encode(inner)),
+        Value::Sensitive(inner) => sensitive(encode(inner)),
         Value::Deferred(call) => Value::hash([
             (TYPE_KEY, "Deferred".into()),
             ("name", (&call.name).into()),
@@ -124,6 +124,11 @@ pub fn encode(value: &Value) -> Value {
         ]),
         plain => plain.clone(),
     }
+}
+
+/// A Sensitive around a value that is in the notation already.
+pub fn sensitive(compiled: Value) -> Value {
+    Value::hash([(TYPE_KEY, "Sensitive".into()), (VALUE_KEY, compiled)])
 }
 
 /// What is inside, if this is the hash for a value of that type.

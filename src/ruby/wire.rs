@@ -24,20 +24,22 @@ pub(super) struct Sent<'a> {
     sensitive: Vec<&'static str>,
     /// The parameters that are to be hidden, though their type must not get a Sensitive for them.
     concealed: Vec<&'static str>,
-    /// The parameters that are left out until they are resolved.
-    deferred: Vec<&'static str>,
+    /// The parameters that are left out until they are resolved, each with its calls. Those come
+    /// back if a type hands the parameter on to another resource.
+    deferred: Value,
 }
 
 impl<'a> Sent<'a> {
     pub fn of(declaration: &'a Declaration) -> Self {
         let mut sent = Self::bare(declaration);
-        let mut parameters = Vec::new();
+        let (mut parameters, mut deferred) = (Vec::new(), Vec::new());
         for &(name, ref value) in &declaration.parameters {
+            let compiled = declaration.compiled(name);
             if value.has_deferred() {
-                sent.deferred.push(name);
+                let is_secret = declaration.is_sensitive(name);
+                deferred.push((name, if is_secret { rich::sensitive(compiled) } else { compiled }));
                 continue;
             }
-            let compiled = declaration.compiled(name);
             // Puppet marks a parameter only if it is Sensitive as a whole.
             let is_partly_sensitive =
                 compiled.contains(|it| rich::inside(it, "Sensitive").is_some());
@@ -48,7 +50,7 @@ impl<'a> Sent<'a> {
             }
             parameters.push((name, compiled));
         }
-        Self { parameters: Value::hash(parameters), ..sent }
+        Self { parameters: Value::hash(parameters), deferred: Value::hash(deferred), ..sent }
     }
 
     /// With no parameters.
@@ -66,7 +68,7 @@ impl<'a> Sent<'a> {
             parameters: Value::Hash(Vec::new()),
             sensitive: Vec::new(),
             concealed: Vec::new(),
-            deferred: Vec::new(),
+            deferred: Value::Hash(Vec::new()),
         }
     }
 }
@@ -153,7 +155,7 @@ mod tests {
             "password": "whole",
         });
         let mut all = parameters.clone();
-        all["later"] = serde_json::json!({"__ptype": "Deferred", "name": "f"});
+        all["later"] = serde_json::json!({"__ptype": "Deferred", "name": "f", "arguments": []});
         let catalog = serde_json::json!({"resources": [
             {"type": "Thing", "title": "a", "parameters": all, "sensitive_parameters": ["password"]}
         ]});
@@ -161,6 +163,6 @@ mod tests {
         let sent = serde_json::to_value(Sent::of(&catalog.declarations[0])).unwrap();
         assert_eq!(sent["parameters"], parameters);
         assert_eq!(sent["sensitive"], serde_json::json!(["password"]));
-        assert_eq!(sent["deferred"], serde_json::json!(["later"]));
+        assert_eq!(sent["deferred"], serde_json::json!({"later": all["later"]}));
     }
 }

@@ -13,7 +13,8 @@ module Poppet
             .merge('sensitive_parameters' => data['sensitive'],
                    'kind' => is_component ? 'defined_type' : 'compilable_type')
       )
-      data['deferred'].each { |name| resource[name] = placeholder(name) } unless is_component
+      waiting = is_component ? {} : data['deferred']
+      waiting.each { |name, calls| resource[name] = placeholder(name, calls) }
       resource = resource.copy_as_resource
       resource.parameters.transform_values! { |value| without_binary(value) }
       resource.catalog = catalog
@@ -29,9 +30,12 @@ module Poppet
     end
 
     # Puppet does not validate one of these. poppet sends the value at the resource's turn.
-    # @rbs (String) -> untyped
-    def placeholder(name)
-      Puppet::Pops::Evaluator::DeferredValue.new(-> { raise "#{name} is not resolved yet" })
+    # @rbs (String, untyped) -> untyped
+    def placeholder(name, calls)
+      problem = "#{name} is not resolved before its resource's turn; set preprocess_deferred"
+      Puppet::Pops::Evaluator::DeferredValue.new(-> { raise problem }).tap do |value|
+        value.define_singleton_method(:poppet_calls) { calls }
+      end
     end
 
     # The agent hands a Binary to types as a string.

@@ -22,6 +22,12 @@ module Poppet
         current&.note(resource, name)
       end
 
+      # Whether it was given another resource's Deferred, which is still for poppet to resolve.
+      # @rbs (Puppet::Type, String) -> bool
+      def waits?(resource, name)
+        given(resource)[name.to_sym].respond_to?(:poppet_calls)
+      end
+
       # Of its parameters that can be changed in place.
       # @rbs (Puppet::Type) -> Hash[Symbol, Integer]
       def sizes(resource)

@@ -21,11 +21,13 @@ module Poppet
     # @rbs (Hash[String, untyped]) -> Hash[String, untyped]
     def resolve_deferred(request)
       secrets = []
+      made = []
+      resolver = resolver(secrets, made)
       value = Wire.decode(request['value'])
-      result = Puppet.override(global_scope: compiler.topscope) { resolver(secrets).resolve(value) }
+      result = Puppet.override(global_scope: compiler.topscope) { resolver.resolve(value) }
       { 'result' => Wire.encode(result), 'secrets' => Wire.encode(secrets) }
     rescue StandardError => e
-      texts = leaves(secrets).map(&:to_s).reject(&:empty?)
+      texts = leaves([secrets, made]).map(&:to_s).reject(&:empty?)
       raise if texts.none? { |text| e.message.b.include?(text.b) }
 
       raise Puppet::Error, without(texts, e.message)
@@ -53,12 +55,16 @@ module Poppet
 
     private
 
-    # It adds what is inside each Sensitive that it hands to a function to `secrets`.
-    # @rbs (Array[untyped]) -> Puppet::Pops::Evaluator::DeferredResolver
-    def resolver(secrets)
+    # It adds what is inside each Sensitive that it hands to a function to `secrets`, and what
+    # functions give from then on to `made`.
+    # @rbs (Array[untyped], Array[untyped]) -> Puppet::Pops::Evaluator::DeferredResolver
+    def resolver(secrets, made)
       note = ->(arguments) { secrets.concat(leaves(arguments).grep(sensitive).map(&:unwrap)) }
       Puppet::Pops::Evaluator::DeferredResolver.new(compiler).tap do |resolver|
         resolver.define_singleton_method(:map_arguments) { |given| super(given).tap(&note) }
+        resolver.define_singleton_method(:resolve_future) do |call|
+          super(call).tap { |result| made << result unless secrets.empty? }
+        end
       end
     end
 

@@ -163,7 +163,7 @@ module Poppet
     # the resource is there with no parameters, or else as an empty container of its name.
     # @rbs (Hash[String, untyped]) -> Entry?
     def copy(data)
-      bare = data.merge('parameters' => {}, 'deferred' => [], 'sensitive' => [], 'concealed' => [])
+      bare = data.merge('parameters' => {}, 'deferred' => {}, 'sensitive' => [], 'concealed' => [])
       try_copy(data, stub: false) ||
         try_copy(bare, stub: true) ||
         try_copy(bare.merge('is_container' => true), stub: true)
@@ -201,7 +201,8 @@ module Poppet
     # @rbs (Entry, Hash[String, untyped]) -> void
     def update(entry, data)
       resource = entry.resource
-      news = data['parameters'].reject { |name, _| entry.sent[name] == SET_HERE }
+      settled = entry.sent.select { |name, it| it == SET_HERE && !Changes.waits?(resource, name) }
+      news = data['parameters'].reject { |name, _| settled.key?(name) }
       changed = news.reject { |name, value| entry.sent[name] == value }
       entry.sent = entry.sent.merge(changed)
       changed.each { |name, value| resource[name] = Build.without_binary(Wire.decode(value)) }

@@ -57,6 +57,8 @@ module Poppet
 
     # @rbs (untyped) -> untyped
     def encode_object(value)
+      return value.poppet_calls if value.respond_to?(:poppet_calls)
+
       case value
       when Puppet::Pops::Types::PSensitiveType::Sensitive
         rich('Sensitive', encode(value.unwrap))
