@@ -6,16 +6,21 @@
 
 use super::item::Body;
 use super::plan::Plan;
-use crate::base::error::{Result, fail};
-use crate::resource::{Declaration, NAMEVARS, ResourceId, TypeRegistry};
+use crate::base::error::{Result, error, fail};
+use crate::resource::{Declaration, ResourceId, TypeRegistry};
 
 /// The metaparameters that make the graph, or decide whether a resource gets a turn at all.
 const OF_THE_PLAN: [&str; 6] = ["alias", "before", "notify", "require", "schedule", "subscribe"];
 
+/// The parameters by which a purge knows what is managed. An sshkey's type is part of its name.
+const OF_THE_NAME: [&str; 3] = ["name", "path", "type"];
+
+fn has_deferred_name(declaration: &Declaration) -> bool {
+    OF_THE_NAME.iter().any(|name| declaration.get(name).has_deferred())
+}
+
 /// The types whose resources must all be known by name before the run.
 pub(super) fn swept_types(types: &TypeRegistry, declarations: &[Declaration]) -> Vec<String> {
-    let has_deferred_name =
-        |it: &Declaration| NAMEVARS.iter().any(|name| it.get(name).has_deferred());
     if !declarations.iter().any(has_deferred_name) {
         return Vec::new();
     }
@@ -42,10 +47,37 @@ impl Plan<'_> {
         let is_needed = |name: &&str| {
             self.host.settings.preprocess_deferred
                 || OF_THE_PLAN.contains(name)
-                || (is_swept && NAMEVARS.contains(name))
+                || (is_swept && OF_THE_NAME.contains(name))
                 || known.as_ref().is_some_and(|it| it.needs_early(declaration, name))
         };
         declaration.parameters.iter().map(|(name, _)| *name).filter(is_needed).collect()
+    }
+
+    /// A name that could not be resolved may be that of anything that a purge would remove.
+    pub(super) fn doom_blind_sweeps(&mut self) {
+        let all = self.catalog.all();
+        let mut nameless = Vec::new();
+        for (declaration, item) in all.iter().zip(&self.items) {
+            if has_deferred_name(declaration) {
+                nameless.push((declaration, matches!(item.body, Body::Doomed(_))));
+            }
+        }
+        for (sweeper, item) in all.iter().zip(&mut self.items) {
+            let known = self.catalog.types().known(sweeper.type_name);
+            let Some(swept) = known.and_then(|it| it.sweeps(sweeper)) else { continue };
+            // A resource of another type, such as concat_file, may have been about to make a file.
+            let at_risk = nameless
+                .iter()
+                .find(|(it, is_doomed)| it.type_name == swept || (*is_doomed && swept == "file"));
+            if let Some((at_risk, _)) = at_risk
+                && !matches!(item.body, Body::Doomed(_))
+            {
+                item.body = Body::Doomed(error!(
+                    "it cannot tell what is unmanaged, since the Deferred name of {} is not known",
+                    at_risk.reference
+                ));
+            }
+        }
     }
 
     /// Resolves the rest at the resource's turn, and parses it for good.

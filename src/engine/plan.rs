@@ -73,6 +73,9 @@ impl<'a> Plan<'a> {
             let body = plan.parse(&mut declaration, &swept)?;
             plan.add(declaration, body, no_containers.clone())?;
         }
+        if !swept.is_empty() {
+            plan.doom_blind_sweeps();
+        }
         plan.contain(containment)?;
         let mut generation = plan.generate()?;
         plan.prepare(&mut generation.order)?;

@@ -17,7 +17,7 @@ use crate::catalog::{reference, split_reference};
 pub type ResourceId = usize;
 
 /// The parameters by which most types name the thing managed.
-pub const NAMEVARS: [&str; 2] = ["name", "path"];
+const NAMEVARS: [&str; 2] = ["name", "path"];
 
 #[derive(Clone, Copy)]
 pub struct Membership {

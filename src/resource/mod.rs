@@ -26,7 +26,7 @@ mod table;
 
 pub use accounts::{Group, User};
 pub use caches::{Cache, Caches, Parsed};
-pub use catalog::{Catalog, CatalogKey, Membership, NAMEVARS, ResourceId};
+pub use catalog::{Catalog, CatalogKey, Membership, ResourceId};
 pub use context::{Context, Path};
 pub use host::{FactSource, Host};
 pub use indexes::{CatalogIndex, Indexes};

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
+use crate::package::{Host, package};
 use crate::support::*;
 
 const EARLY: &[&str] = &["--preprocess_deferred"];
@@ -196,6 +197,54 @@ fn what_removes_files_waits_for_no_value_and_spares_late_names() {
     scratch.apply(&resources, LATE).exits(2);
     assert!(scratch.has("tidied/a.txt") && scratch.has("purged/managed"));
     assert!(!scratch.has("tidied/a.tmp") && !scratch.has("purged/stray"));
+}
+
+#[test]
+fn nothing_is_purged_while_a_name_is_unknown() {
+    let unknown = call("site::unknown", json!([]));
+    for timing in [EARLY, LATE] {
+        for type_name in ["File", "Concat_file"] {
+            let scratch = Scratch::new();
+            scratch.write("purged/a", "mine");
+            scratch.write("tidied/a", "mine");
+            let resources = [
+                resource("File", &scratch.path("purged"), json!({"recurse": true, "purge": true})),
+                resource("Tidy", &scratch.path("tidied"), json!({"recurse": 1})),
+                resource(type_name, "kept", json!({"path": unknown})),
+                shell("free", "touch free", json!({})),
+            ];
+            let ran = scratch.apply(&resources, timing).exits(6).says("site::unknown");
+            ran.says(&format!("the Deferred name of {type_name}[kept] is not known"));
+            assert!(scratch.has("purged/a") && scratch.has("tidied/a") && scratch.has("free"));
+        }
+    }
+}
+
+#[test]
+fn a_purge_spares_the_file_of_a_concat_that_fails() {
+    for timing in [EARLY, LATE] {
+        let scratch = Scratch::new();
+        scratch.write("purged/stray", "");
+        let joined = scratch.write("purged/joined", "mine");
+        let resources = [
+            resource("File", &scratch.path("purged"), json!({"recurse": true, "purge": true})),
+            resource("Concat_file", &joined, json!({"ensure": call("site::unknown", json!([]))})),
+        ];
+        scratch.apply(&resources, timing).exits(6);
+        assert!(scratch.has("purged/joined") && !scratch.has("purged/stray"));
+    }
+}
+
+#[test]
+fn a_purge_spares_the_package_behind_a_virtual_name_with_a_late_value() {
+    let host = Host::debian(&["stray=1"], &[], "");
+    host.0.write("db", host.0.read("db") + "install ok installed\tpostfix\tall\t1\tmta\n");
+    let resources = [
+        package("apt", "mta", json!({"allow_virtual": true, "ensure": later("present")})),
+        resource("Resources", "package", json!({"purge": true})),
+    ];
+    let ran = host.apply(&resources, &[LATE, &["--noop"]].concat()).exits(0);
+    ran.says("Package[stray]/ensure").never_says("postfix");
 }
 
 #[test]

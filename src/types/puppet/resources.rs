@@ -33,7 +33,9 @@ pub static TYPE: Type = Type {
         "Purging a type that cannot be listed fails. Ruby does nothing for some, such as file.",
     ],
     needs_early: |_, _| true,
-    sweeps: |declaration| Some(declaration.namevar("name").to_lowercase()),
+    sweeps: |declaration| {
+        declaration.is_switched_on("purge").then(|| declaration.namevar("name").to_lowercase())
+    },
     ..Type::new("resources", parse)
 };
 

@@ -73,7 +73,10 @@ impl Parent {
 }
 
 fn is_in_catalog(cx: &Context, path: &Path) -> bool {
-    cx.catalog.id_of("file", &title_of(path)).is_some()
+    let title = title_of(path);
+    // One that is bound to fail has generated no file.
+    cx.catalog.id_of("file", &title).is_some()
+        || cx.catalog.id_of_exactly("concat_file", &title).is_some()
 }
 
 impl File {
