@@ -14,7 +14,7 @@
 mkdir -p /w/old /etc/facter/facts.d /etc/puppetlabs/facter; echo old | tee /w/{eager,audited,old/file,joined} >/dev/null; printf '[s]\na = 1\n' >/w/a.ini
 git init -qb main /w/origin; git -C /w/origin -c user.name=lab -c user.email=lab@lab.test commit -qm one --allow-empty; git clone -q /w/origin /w/clone
 printf '#!/bin/sh\necho clock=$(date +%%s%%N)\n' >/etc/facter/facts.d/clock.sh; chmod +x /etc/facter/facts.d/clock.sh
-echo 'facts: { ttls: [ { "timezone": 1 day } ] }' >/etc/puppetlabs/facter/facter.conf
+echo 'facts: { ttls: [ { "timezone": 1 day } ] }' | tee /etc/{,puppetlabs/}facter/facter.conf >/dev/null
 setting 'prerun_command = /bin/touch /w/prerun' 'postrun_command = /bin/touch /w/postrun' 'graph = true' 'show_diff = true' 'crl_refresh_interval = 1s' 'resubmit_facts = true'
 puppet agent --disable; chmod 700 $ssl/certs
 # Only the time of the directory that holds the scratch one may move.
