@@ -19,8 +19,9 @@ goes to Ruby. Where the Ruby agent is installed, it compares the catalogs that
 each agent's facts give, and what each agent would change under noop.
 
 Nothing on the node is changed, but facts and exec's guards run, as under noop.
-The server stores each request's facts and catalog, as for a run; the last
-request is that of the agent that runs the node.
+The server stores each request's facts and catalog, as for a run, and other
+nodes may meanwhile collect what it exports. The last request is that of the
+agent that runs the node.
 
   --json                 Print the findings as JSON
   --catalog FILE         Check a compiled catalog, with no server

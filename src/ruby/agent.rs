@@ -32,13 +32,16 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// `None` if this host has no Ruby agent. It is looked for even if poppet is to use no Ruby.
-    /// `sync` brings the plugins.
+    /// `None` if this host has no Ruby agent, or is one where Ruby is never used. It is looked for
+    /// even if poppet is to use no Ruby. `sync` brings the plugins.
     pub fn start(
         site: &Site,
         scratch: &Path,
         sync: &dyn Fn() -> Result<()>,
     ) -> Result<Option<Self>> {
+        if sys::layout::RUBIES.is_empty() {
+            return Ok(None);
+        }
         let mut usual = site.clone();
         Rc::make_mut(&mut usual.settings).ruby = Interpreter::Auto;
         let started = match site.settings.ruby {
@@ -120,6 +123,9 @@ pub fn is_installed() -> bool {
 
 pub fn is_ruby_script(path: &Path) -> bool {
     let bytes = sys::read_optional(path, MIB).ok().flatten().unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("ruby"))
+    is_in_ruby(&String::from_utf8_lossy(&bytes))
+}
+
+pub fn is_in_ruby(script: &str) -> bool {
+    script.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("ruby"))
 }

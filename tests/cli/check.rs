@@ -15,6 +15,10 @@ fn hazards(resources: Value, flags: &[&str]) -> (Vec<String>, Value) {
     (all.map(|it| it["resource"].as_str().unwrap().to_owned()).collect(), findings)
 }
 
+fn name(resource: &Value) -> String {
+    format!("{}[{}]", resource["type"], resource["title"]).replace('"', "")
+}
+
 #[test]
 fn whatever_keeps_the_ruby_agent_running_is_flagged() {
     let links = Scratch::new();
@@ -41,13 +45,13 @@ fn whatever_keeps_the_ruby_agent_running_is_flagged() {
         resource("Service", "puppet-agent", json!({"ensure": "stopped", "enable": false})),
         resource("Cron", "gone", json!({"command": "puppet agent -t", "ensure": "absent"})),
         cron("unlock", "puppet agent --enable"),
+        cron("ask", "puppet agent --verbose --configprint vardir"),
         cron("ours", &format!("{link} agent -t")),
         file("/usr/local/bin/converge", "#!/bin/sh\nexec puppet agent -t\n"),
         file("/etc/systemd/system/nightly.service", "ExecStart=/opt/no/such/puppet agent -t\n"),
         file("/etc/cron.d/b", "# 0 * * * * root puppet agent -t\n"),
         file("/etc/motd", "Run puppet agent -t\n"),
     ];
-    let name = |it: &Value| format!("{}[{}]", it["type"], it["title"]).replace('"', "");
     let (found, findings) = hazards(json!([&flagged[..], &harmless].concat()), &[]);
     assert_eq!(found, flagged.iter().map(name).collect::<Vec<_>>());
     assert_eq!(findings["verdict"], "not_safe");
@@ -69,6 +73,38 @@ fn a_package_named_after_poppet_is_flagged_and_the_ruby_agents_keeps_ruby() {
     let (_, findings) = hazards(json!([package("vim", json!({}))]), &[]);
     assert_eq!(findings["verdict"], "safe_with_no_ruby");
     assert_eq!(findings["not_compared"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn whatever_runs_ruby_keeps_it() {
+    let exec = |title, parameters| resource("Exec", title, parameters);
+    let needing = [
+        resource("File", "/a", json!({"content": "#!/usr/bin/env ruby\n"})),
+        resource("File", "/b", json!({"content": "", "validate_cmd": "/usr/bin/ruby -c %"})),
+        resource("Cron", "c", json!({"command": "ruby /srv/job.rb"})),
+        exec("/bin/d", json!({"unless": [["/usr/bin/puppet", "lookup", "key"]]})),
+        exec("/opt/puppetlabs/puppet/bin/gem list", json!({})),
+        resource("Package", "puppetserver", json!({})),
+    ];
+    let others = [
+        resource("File", "/e", json!({"content": "#!/bin/sh\n# not ruby\n"})),
+        exec("/bin/rm -r /usr/lib/ruby", json!({})),
+        exec("/usr/bin/puppet config print", json!({})),
+    ];
+    let (_, findings) = hazards(json!([&needing[..], &others].concat()), &[]);
+    assert_eq!(findings["verdict"], "safe_while_ruby_stays");
+    assert_eq!(findings["ruby_also_for"], json!(needing.iter().map(name).collect::<Vec<_>>()));
+}
+
+#[test]
+fn the_first_releases_keys_are_kept() {
+    let (_, findings) = hazards(json!([]), &[]);
+    let keys = "safe node environment supported unsupported ruby missing_facts differing_facts \
+                differing_resources";
+    for key in keys.split(' ') {
+        assert!(findings.get(key).is_some(), "{key}");
+    }
+    assert_eq!(findings["ruby"], json!({"resources": {}, "functions": [], "facts": []}));
 }
 
 #[test]

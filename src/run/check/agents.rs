@@ -1,45 +1,52 @@
 //! What a catalog does to the agents themselves, which could undo the switch.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::findings::Obstacle;
 use crate::catalog::{CompiledCatalog, Declaration};
-use crate::ruby::agent::{self, is_ruby_script};
+use crate::ruby::agent::{self, is_in_ruby, is_ruby_script};
 use crate::settings::Settings;
 use crate::{process, sys};
 
-const RUBY_PACKAGES: [&str; 5] = ["facter", "openvox", "openvox-agent", "puppet", "puppet-agent"];
+/// The Ruby agent's packages, and the servers' that depend on them.
+const RUBY_PACKAGES: &str = "facter openvox openvox-agent openvox-server openvoxdb puppet \
+    puppet-agent puppetdb puppetserver";
+/// The subcommands of `puppet` that need its compiler or its module tool.
+const RUBY_SUBCOMMANDS: &str = "apply epp generate lookup module parser";
+/// With one of these, `puppet agent` makes no run.
+const IDLE_FLAGS: &str = "--configprint --disable --enable --fingerprint --genconfig --version";
+const SCRIPT_LIMIT: u64 = 256 * 1024;
 /// The official packages keep their Ruby and its tools here.
 const RUBY_TOOLS: &str = "/opt/puppetlabs/puppet/bin/";
 /// What is in these is run without any other resource's help.
 const CRON_PLACES: [&str; 4] =
     ["/etc/cron", "/etc/anacrontab", "/etc/periodic/", "/var/spool/cron"];
-const KEEPS_RUNNING: &str = "it keeps the Ruby agent running, which would undo the switch; take it \
-    out of the catalog, or leave it out where the fact poppet_version is set";
+const KEEPS_RUNNING: &str = "it keeps the Ruby agent running, which would undo the switch; make it \
+    stopped or absent where the fact poppet_version is set";
 
-/// Resources that start the Ruby agent, now or later.
-pub(super) fn keep_ruby_running(declarations: &[Declaration]) -> Vec<Obstacle> {
-    let found = starters(declarations).into_iter();
+/// Resources that start the Ruby agent, now or later. `is_here` says that they are this host's.
+pub(super) fn keep_ruby_running(declarations: &[Declaration], is_here: bool) -> Vec<Obstacle> {
+    let found = starters(declarations, is_here).into_iter();
     found.map(|declaration| Obstacle::at(declaration, KEEPS_RUNNING.into())).collect()
 }
 
-fn starters(declarations: &[Declaration]) -> Vec<&Declaration> {
+fn starters(declarations: &[Declaration], is_here: bool) -> Vec<&Declaration> {
     let present = || declarations.iter().filter(|it| !it.is_container && !is_unwanted(it));
     // Scripts, units and crontabs that run it.
     let mut launchers = Vec::new();
-    for file in present().filter(|it| it.type_name == "file") {
-        if file.get("content").as_str().is_some_and(runs_agent) {
+    for file in present().filter(|it| is_file(it)) {
+        if runs_agent(&content_of(file, is_here)) {
             launchers.push(file.namevar("path"));
         }
     }
     let launches = |text: &str| {
         runs_agent(text) || words(text).any(|word| launchers.iter().any(|path| path == word))
     };
-    let content = |file: &Declaration| file.get("content").as_str().is_some_and(launches);
+    let content = |file: &Declaration| launches(&content_of(file, is_here));
     let is_its_unit = |stem: &str| {
         let unit = format!("/{stem}.service");
-        present()
-            .any(|it| it.type_name == "file" && it.namevar("path").ends_with(&unit) && content(it))
+        present().any(|it| is_file(it) && it.namevar("path").ends_with(&unit) && content(it))
     };
     let starts = |it: &&Declaration| match it.type_name {
         "service" => {
@@ -48,13 +55,37 @@ fn starters(declarations: &[Declaration]) -> Vec<&Declaration> {
         }
         "cron" | "exec" => launches(&command_of(it)) || starts_service(&command_of(it)),
         "scheduled_task" => runs_agent(&format!("{} {}", it.get("command"), it.get("arguments"))),
-        "file" => {
+        _ if is_file(it) => {
             let path = it.namevar("path");
             CRON_PLACES.iter().any(|place| path.starts_with(place)) && content(it)
         }
         _ => false,
     };
     present().filter(starts).collect()
+}
+
+fn is_listed(word: &str, list: &str) -> bool {
+    list.split(' ').any(|it| it == word)
+}
+
+fn is_file(declaration: &Declaration) -> bool {
+    matches!(declaration.type_name, "file" | "concat_file")
+}
+
+/// Where the catalog only says where to get it, this host has it from the last run.
+fn content_of(file: &Declaration, is_here: bool) -> Cow<'_, str> {
+    if let Some(text) = file.get("content").as_str() {
+        return text.into();
+    }
+    let path = file.namevar("path");
+    let is_managed = file.type_name == "concat_file"
+        || ["content", "source", "target"].iter().any(|name| file.has(name));
+    // Opening a device may set it off.
+    if !is_here || !is_managed || !Path::new(&path).is_file() {
+        return "".into();
+    }
+    let bytes = sys::read_optional(Path::new(&path), SCRIPT_LIMIT).ok().flatten();
+    String::from_utf8(bytes.unwrap_or_default()).unwrap_or_default().into()
 }
 
 fn is_unwanted(declaration: &Declaration) -> bool {
@@ -98,9 +129,11 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn runs_agent(text: &str) -> bool {
     let words: Vec<&str> = words(text).collect();
-    let only_locks = |rest: &[&str]| matches!(rest.first(), Some(&"--disable" | &"--enable"));
+    let is_idle = |rest: &[&str]| {
+        rest.iter().take_while(|it| it.starts_with('-')).any(|it| is_listed(it, IDLE_FLAGS))
+    };
     (0..words.len()).any(|index| match &words[index..] {
-        [program, "agent", rest @ ..] => is_ruby_agent(program) && !only_locks(rest),
+        [program, "agent", rest @ ..] => is_ruby_agent(program) && !is_idle(rest),
         _ => false,
     })
 }
@@ -157,8 +190,8 @@ pub(super) fn packages_named_after_us(
 /// and no longer do, and poppet's own service.
 pub(super) fn handover(rubys: &CompiledCatalog, ours: &CompiledCatalog) -> Vec<String> {
     let mut meant = Vec::new();
-    let still = starters(&ours.declarations);
-    for starter in starters(&rubys.declarations) {
+    let still = starters(&ours.declarations, true);
+    for starter in starters(&rubys.declarations, true) {
         if still.iter().all(|it| it.reference != starter.reference) {
             meant.push(starter.reference.to_string());
         }
@@ -173,18 +206,35 @@ pub(super) fn handover(rubys: &CompiledCatalog, ours: &CompiledCatalog) -> Vec<S
     meant
 }
 
-/// Resources that install the Ruby agent's packages, or run their Ruby.
-pub(super) fn need_ruby(declarations: &[Declaration]) -> Vec<String> {
+/// Resources that install the Ruby agent's packages, or run Ruby, which may go with them.
+pub(super) fn need_ruby(declarations: &[Declaration], is_here: bool) -> Vec<String> {
+    let runs = |it: &Declaration, name: &str| {
+        let parts: Vec<_> = it.get(name).flattened().iter().map(|it| it.to_string()).collect();
+        runs_ruby(&parts.join(" "))
+    };
     let needs = |it: &&Declaration| match it.type_name {
-        "package" => RUBY_PACKAGES.contains(&it.namevar("name").as_str()),
-        "exec" | "cron" | "file" => {
-            let guards = format!("{} {} {}", it.get("onlyif"), it.get("unless"), it.get("content"));
-            guards.contains(RUBY_TOOLS) || command_of(it).contains(RUBY_TOOLS)
+        "package" => is_listed(&it.namevar("name"), RUBY_PACKAGES),
+        "exec" | "cron" => {
+            runs_ruby(&command_of(it))
+                || ["onlyif", "refresh", "unless"].iter().any(|name| runs(it, name))
+        }
+        _ if is_file(it) => {
+            let content = content_of(it, is_here);
+            content.contains(RUBY_TOOLS) || is_in_ruby(&content) || runs(it, "validate_cmd")
         }
         _ => false,
     };
     let wanted = declarations.iter().filter(|it| !is_unwanted(it));
     wanted.filter(needs).map(|it| it.reference.to_string()).collect()
+}
+
+fn runs_ruby(command: &str) -> bool {
+    let names: Vec<&str> = words(command).map(|it| it.rsplit('/').next().unwrap_or(it)).collect();
+    // A directory of that name is no program.
+    let is_ruby = |word: &str| word == "ruby" || word.ends_with("/bin/ruby");
+    command.contains(RUBY_TOOLS)
+        || words(command).any(is_ruby)
+        || names.windows(2).any(|pair| pair[0] == "puppet" && is_listed(pair[1], RUBY_SUBCOMMANDS))
 }
 
 /// External facts that are scripts in Ruby.

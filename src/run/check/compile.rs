@@ -7,7 +7,7 @@
 use super::catalogs::{self, Likeness, Place, Sample};
 use super::findings::{Findings, ResourceDifference, most_of, some_of};
 use super::{agents, facts};
-use crate::base::error::{Doing, ErrorKind, Result};
+use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::catalog::{CompiledCatalog, secrets_of};
 use crate::client::{CatalogRequest, Server};
 use crate::log;
@@ -219,6 +219,9 @@ impl Compiler<'_, '_> {
             && !theirs.is_empty()
             && theirs != self.server.environment
         {
+            if self.settings.strict_environment_mode {
+                fail!("the server chose the environment '{theirs}', under strict_environment_mode");
+            }
             let ours = std::mem::replace(&mut self.server.environment, theirs);
             let answer = self.server.catalog(&asked);
             self.server.environment = ours;

@@ -27,8 +27,8 @@ const VOLATILE_AMOUNTS: [&str; 5] =
 /// They are meant to differ, and so are named only where they change the catalog.
 const ABOUT_THE_AGENT: [&str; 3] = ["clientversion", "facterversion", "puppetversion"];
 /// Nothing marks a fact as a secret but its name.
-const SECRETIVE: [&str; 9] =
-    ["credential", "key", "pass", "private", "pwd", "secret", "token", "user-data", "userdata"];
+const SECRETIVE: &str = "-script _pw credential customdata key kube-env pass private psk pwd \
+    secret token user-data user_data userdata";
 
 /// Gives `ours` the Ruby agent's value wherever a fact changes by itself, and names those facts.
 /// Ours must have been gathered between its two readings, so that they show any tick of a clock.
@@ -125,7 +125,7 @@ fn shown(name: &str, value: &Value) -> Value {
     let name = name.to_lowercase();
     match value {
         Value::Undef | Value::Bool(_) => value.clone(),
-        _ if SECRETIVE.iter().any(|part| name.contains(part)) => REDACTED.into(),
+        _ if SECRETIVE.split(' ').any(|part| name.contains(part)) => REDACTED.into(),
         Value::Array(items) => Value::array(items.iter().map(|item| shown("", item))),
         Value::Hash(entries) => Value::Hash(
             entries.iter().map(|(key, it)| (key.clone(), shown(&key.to_string(), it))).collect(),
@@ -172,6 +172,10 @@ mod tests {
         let rubys = facts(r#"{"DB_Password": "a", "db": {"user": "b", "token": ["c"]}}"#);
         let found = compare(&rubys, &facts("{}"));
         assert_eq!(found[0].ruby, REDACTED.into());
+        for name in ["gce.instance.attributes.startup-script", "mysql_root_pw", "wg_psk"] {
+            assert_eq!(shown(name, &"a".into()), REDACTED.into());
+        }
+        assert_eq!(shown("os.distro.description", &"a".into()), "a".into());
         assert_eq!(found[1].ruby, facts(r#"{"user": "b", "token": "[redacted]"}"#));
     }
 }

@@ -39,7 +39,7 @@ pub fn online(settings: &Settings) -> Result<Findings> {
     settings.pluginsync = false;
     let findings = Findings { node: settings.node_name_value.0.clone(), ..Findings::default() };
     let mut check = Check { settings: &settings, scratch: &scratch.path, findings };
-    log::quietly(|| check.run())?;
+    log::quietly(|| check.run()).inspect_err(|cause| check.warn_of_what_is_stored(cause))?;
     Ok(check.findings.conclude())
 }
 
@@ -72,6 +72,21 @@ impl Check<'_> {
                 self.without_catalog(&mut server, cause)
             }
             Err(cause) => Err(cause),
+        }
+    }
+
+    /// For a check that ends with no findings to say it. Without a catalog, only a stop suggests
+    /// that the server was reached.
+    fn warn_of_what_is_stored(&self, cause: &Error) {
+        let Findings { node, server_holds, missing_facts, .. } = &self.findings;
+        if *server_holds == Some(Side::Poppet.name())
+            && (missing_facts.is_some() || cause.kind() == ErrorKind::Stopped)
+            && !cache::is_ours(self.settings, node)
+        {
+            log::warning(
+                "The server may keep poppet's facts and catalog, exported resources included, \
+                 until the next run",
+            );
         }
     }
 
@@ -193,7 +208,7 @@ impl Check<'_> {
     ) -> Result<Option<CompiledCatalog>> {
         let settings = self.settings;
         let Some((_, earlier)) = self.read_rubys_facts(server, site)? else {
-            self.findings.note("facts, catalogs and changes, since there is no Ruby agent".into());
+            self.findings.note("facts, catalogs and changes, with no Ruby agent to run".into());
             return Ok(None);
         };
         let files = ruby_facts::on_server(settings, server, &[])?;
@@ -219,14 +234,21 @@ impl Check<'_> {
         };
         let compared = compiler.compare(&mut self.findings);
         let running = if cache::is_ours(settings, &node) { Side::Poppet } else { Side::Ruby };
-        if let Err(cause) = compiler.leave_with(running) {
+        if let Err(cause) = compiler.leave_with(running)
+            && cause.kind() != ErrorKind::Stopped
+        {
             log::warning(format_args!(
                 "The server keeps poppet's facts until the next run: {cause}"
             ));
         }
         self.findings.server_holds = Some(compiler.stored.name());
         // Only now, since the catalogs tell which values are secrets.
-        self.findings.differing_facts = Some(facts::compare(&rubys_facts, &our_facts));
+        let differing = facts::compare(&rubys_facts, &our_facts);
+        if !differing.is_empty() {
+            let what = "what the facts that differ do to exported resources and to queries";
+            self.findings.note(format!("{what}, which only other nodes' catalogs show"));
+        }
+        self.findings.differing_facts = Some(differing);
         compared.map(Some)
     }
 

@@ -18,8 +18,9 @@ pub(super) fn review(
     let mut declarations = examination.declarations();
     findings.has_catalog = true;
     findings.environment = catalog.environment.clone();
-    findings.hazards.extend(agents::keep_ruby_running(&declarations));
-    findings.ruby_also_for.extend(agents::need_ruby(&declarations));
+    let is_here = providers == Providers::Choose;
+    findings.hazards.extend(agents::keep_ruby_running(&declarations, is_here));
+    findings.ruby_also_for.extend(agents::need_ruby(&declarations, is_here));
     let is_early = examination.settings.preprocess_deferred;
     if is_early {
         findings.hazards.extend(deferred::read_too_early(&declarations));
@@ -30,7 +31,7 @@ pub(super) fn review(
     settings.preprocess_deferred = false;
     let ruby = examination.ruby();
     let host = examination.host(&settings, &ruby);
-    if providers == Providers::Choose {
+    if is_here {
         deferred::try_out(&host, is_early, &mut declarations, findings);
     }
     let inspector = Inspector { host: &host, types: registry(&settings, &ruby)? };
