@@ -11,6 +11,7 @@ use crate::base::text;
 use crate::catalog::{self, CompiledCatalog};
 use crate::client::{Client, Server};
 use crate::report::Report;
+use crate::resource::RunState;
 use crate::ruby::{Manifest, Role, Ruby, Site};
 use crate::run::apply::{Application, Applier};
 use crate::run::ruby_facts::{FactFiles, Gathered};
@@ -115,10 +116,12 @@ fn compile(
     settings: &Settings,
     manifest: &Manifest,
     report: &mut Report,
+    run_state: &mut RunState,
 ) -> Result<(CompiledCatalog, Ruby)> {
     let mut site = Site::new(settings, Role::User);
     // The modules have facts, and a Ruby keeps those that it starts with.
     site.modules = Ruby::new(site.clone(), Rc::new(facts::core(settings)), None).modules()?;
+    run_state.local_modules = site.modules.clone();
     let Gathered { facts, missing, .. } = FactFiles::remembered(&site).gather(|| Ok(()))?;
     missing.judge(settings)?;
     if let Some(name) = fetch::name_from_facts(settings, &facts)? {
@@ -130,9 +133,10 @@ fn compile(
 }
 
 fn apply(settings: &Settings, input: Input, report: &mut Report) -> Result<()> {
+    let mut run_state = RunState::default();
     let (catalog, ruby) = match input {
         Input::Catalog(catalog) => (*catalog, run::local_ruby(settings)),
-        Input::Manifest(manifest) => compile(settings, &manifest, report)?,
+        Input::Manifest(manifest) => compile(settings, &manifest, report, &mut run_state)?,
     };
     report.environment = match &catalog.environment {
         Some(environment) => environment.clone(),
@@ -151,7 +155,7 @@ fn apply(settings: &Settings, input: Input, report: &mut Report) -> Result<()> {
         ruby: &ruby,
         files: &files,
         applier: Applier::Apply,
-        run_state: Rc::default(),
+        run_state: Rc::new(run_state),
     }
     .apply(catalog, report, prerun)
     .doing(|| "Failed to apply catalog")

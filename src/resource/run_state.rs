@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -21,4 +22,6 @@ pub struct RunState {
     pub package_lock_wait: Cell<Duration>,
     /// The modules' files that the server was asked for.
     pub module_files: RefCell<Vec<ModuleFile>>,
+    /// The directories of the modules that a manifest was compiled with on this host.
+    pub local_modules: Vec<PathBuf>,
 }

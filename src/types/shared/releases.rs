@@ -99,7 +99,10 @@ impl Change {
             return Ok(code.clone());
         }
         if !server.has_server() {
-            let copy = cx.host.settings.plugindest.join("puppet").join(self.file);
+            let mut local = cx.host.run.local_modules.iter();
+            let copy = local
+                .find_map(|it| Some(it.join("lib/puppet").join(self.file)).filter(|it| it.exists()))
+                .unwrap_or_else(|| cx.host.settings.plugindest.join("puppet").join(self.file));
             return Ok(
                 sys::read_optional(&copy, MIB)?.map(|it| String::from_utf8_lossy(&it).into())
             );
