@@ -36,7 +36,7 @@ pub use external::is_inside_facter;
 use root::Root;
 use stand_ins::StandIn;
 
-use crate::settings::{PUPPET_VERSION, Settings};
+use crate::settings::{PUPPET_VERSION, Release, Settings};
 use crate::sys::host::{self, Names};
 use crate::sys::{interfaces, machine};
 use crate::value::Value;
@@ -164,8 +164,15 @@ impl Layers {
         if self.config.caller == Caller::Agent {
             blank_undefs(&mut sites);
         }
-        let all = overlay([legacy, &self.core, &weak, &sites, &strong]);
-        if self.config.splits_dots { dotted::nest(all) } else { all }
+        let mut all = overlay([legacy, &self.core, &weak, &sites, &strong]);
+        if self.config.splits_dots {
+            all = dotted::nest(all);
+        }
+        // A template that walks a fact writes its members in this order. Facter 4.3 has none.
+        if settings.follow_puppet == Release::Puppet8 {
+            all.sort_keys();
+        }
+        all
     }
 
     /// Those that the site's facts override, and those that they do not.

@@ -227,6 +227,7 @@ fn mountpoints(root: &Root, mounts: &[Mount]) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    #[cfg(unix)]
     use crate::facts::testing::Sample;
 
     #[test]

@@ -22,22 +22,26 @@ impl Sample {
         let root = Root::at(&scratch.path);
         for line in lines.lines().map(str::trim_start).filter(|line| line.starts_with('/')) {
             let (name, text) = line.split_once('|').unwrap();
-            let mut path = root.path(name);
+            let path = root.path(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             #[cfg(unix)]
-            if name.contains("bin/") {
-                // A script that had just been written could be too busy to run.
-                if !path.exists() {
-                    std::os::unix::fs::symlink(Root::fixture("").path("replay"), &path).unwrap();
-                }
-                path.set_extension("output");
-            }
+            let path = if name.contains("bin/") { output_of_program(&path) } else { path };
             let before = fs::read_to_string(&path).unwrap_or_default();
             fs::write(path, before + &text.replace("\\t", "\t").replace("\\0", "\0") + "\n")
                 .unwrap();
         }
         Self { root, _scratch: scratch }
     }
+}
+
+/// Makes a program, and returns the file whose text it prints.
+#[cfg(unix)]
+fn output_of_program(path: &std::path::Path) -> std::path::PathBuf {
+    // A script that had just been written could be too busy to run.
+    if !path.exists() {
+        std::os::unix::fs::symlink(Root::fixture("").path("replay"), path).unwrap();
+    }
+    path.with_extension("output")
 }
 
 pub fn uname() -> Uname {

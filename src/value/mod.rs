@@ -203,6 +203,17 @@ impl Value {
         }
     }
 
+    /// Makes a hash's keys text and sorts them, at every depth but inside arrays, as Facter does.
+    pub fn sort_keys(&mut self) {
+        if let Self::Hash(entries) = self {
+            for (key, inner) in entries.iter_mut() {
+                *key = key.to_string().into();
+                inner.sort_keys();
+            }
+            entries.sort_unstable_by(|(a, _), (b, _)| a.as_str().cmp(&b.as_str()));
+        }
+    }
+
     /// Equality as properties know it, where `0`, `'0'` and `:'0'` are the same.
     pub fn resembles(&self, other: &Value) -> bool {
         if let (Self::Array(ours), Self::Array(theirs)) = (self, other) {

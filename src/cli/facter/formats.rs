@@ -1,6 +1,6 @@
 //! Facter's four formats, byte for byte, since scripts cut and compare them.
 
-use super::query::{Shown, sort};
+use super::query::Shown;
 use crate::base::error::Result;
 use crate::value::yaml::psych;
 use crate::value::{Value, float};
@@ -24,7 +24,7 @@ impl Format {
             (Self::Text, [(_, only)]) if is_queried => bare_text(only),
             (Self::Hocon, [(_, only)]) if is_queried => bare_hocon(only),
             _ => {
-                sort(&mut facts);
+                facts.sort_keys();
                 self.listing(facts, is_queried)?
             }
         };
@@ -167,7 +167,7 @@ fn bare_hocon(value: &Value) -> String {
 
 fn hocon_members(hash: &Value, indent: &str) -> String {
     let mut hash = hash.clone();
-    sort(&mut hash);
+    hash.sort_keys();
     let line = |(key, value): &(Value, Value)| {
         format!("{indent}{}={}\n", hocon(key, indent), hocon(value, indent))
     };

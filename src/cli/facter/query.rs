@@ -43,7 +43,7 @@ pub struct Answer {
 
 impl Answer {
     pub fn find(mut facts: Value, queries: &[String], blocklist: &Blocklist) -> Self {
-        sort(&mut facts);
+        facts.sort_keys();
         if queries.is_empty() {
             return Self { shown: Shown::All(facts), unknown: Vec::new() };
         }
@@ -72,15 +72,6 @@ fn is_lacked(facts: &Value, query: &str) -> bool {
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
             && facts.dig(name).is_undef()
     })
-}
-
-/// By key, at every depth but inside arrays.
-pub fn sort(value: &mut Value) {
-    if let Value::Hash(entries) = value {
-        entries.iter_mut().for_each(|(key, _)| *key = key.to_string().into());
-        entries.sort_unstable_by(|(a, _), (b, _)| a.as_str().cmp(&b.as_str()));
-        entries.iter_mut().for_each(|(_, inner)| sort(inner));
-    }
 }
 
 pub fn costly_and_unasked(queries: &[String]) -> impl Iterator<Item = &'static str> {
