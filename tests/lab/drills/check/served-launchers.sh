@@ -4,7 +4,7 @@
 #: manifest file { '/w/converge': source => '/w/served/converge' }
 #: manifest file { '/w/tool': source => '/w/served/tool' }
 #: manifest file { '/etc/cron.d/other': source => '/w/served/other' }
-mkdir -p /w/served /etc/cron.d; cd /w/served
+mkdir -p /w/served /etc/cron.d; cd /w/served || exit
 echo '0 0 31 2 * root /w/converge' >job; echo '0 0 31 2 * root /bin/true' >other
 printf '#!/bin/sh\nexec /opt/puppetlabs/bin/puppet agent -t\n' >converge; echo '#!/usr/bin/env ruby' >tool
 run 2
