@@ -7,7 +7,7 @@ use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::client::{Client, Server, ServerPool};
 use crate::log;
 use crate::ruby::{Role, Site};
-use crate::settings::{Predecessor, Settings};
+use crate::settings::Settings;
 use crate::sys::wait;
 
 /// A command's servers. It keeps to one for as long as that answers, since each has its own bucket.
@@ -69,11 +69,6 @@ pub fn download_plugins(settings: &Settings) -> Result<Vec<String>> {
 /// Commands with no server to ask go by this record, and would miss a new fact.
 fn remember_fact_files(settings: &Settings, server: &Server) -> Result<()> {
     let mut record = Record::load(settings);
-    // Before the first run, the file would pass for the mark of an earlier poppet, and so decide
-    // `follow_puppet`. Without it, those commands look at the plugins themselves.
-    if record.files.is_none() && !Predecessor::record_path(&settings.statedir).exists() {
-        return Ok(());
-    }
     match ruby_facts::on_server(settings, server, record.files.as_deref().unwrap_or_default()) {
         Ok(files) => {
             (record.files, record.environment) = (files, server.environment.clone());
