@@ -177,6 +177,13 @@ impl Declaration {
         self.has(name) && !self.get(name).resembles(&Value::Bool(false))
     }
 
+    /// A copy without the parameters that are still to be resolved.
+    pub fn known_so_far(&self) -> Self {
+        let mut known = self.clone();
+        known.parameters.retain(|(_, value)| !value.has_deferred());
+        known
+    }
+
     pub fn has_deferred(&self) -> bool {
         self.parameters.iter().any(|(_, value)| value.has_deferred())
     }

@@ -95,7 +95,7 @@ fn describe(findings: &Findings) -> String {
         section(&mut text, "Not compared", Some(findings.not_compared.clone()));
     }
     if let Some(agent) = findings.server_holds {
-        let whose = if agent == "ruby" { "the Ruby agent's" } else { "poppet's" };
+        let whose = agent.whose();
         let _ = writeln!(
             text,
             "The server stores the facts and catalog of each request, exported resources included, \

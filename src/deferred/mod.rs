@@ -131,7 +131,7 @@ impl Calls<'_, '_> {
     }
 
     fn evaluate(&mut self, call: &mut Deferred) -> Result<Value> {
-        let may_be_bare = call.arguments.iter().any(|argument| has_call(argument, unwraps));
+        let may_be_bare = call.arguments.iter().flat_map(Value::calls).any(unwraps);
         let makes_text = matches!(call.name.as_str(), "join" | "sprintf" | "inline_epp")
             || (converts_to(call) == Some("String") && call.arguments.len() == 2);
         for argument in &mut call.arguments {
@@ -159,17 +159,6 @@ fn converts_to(call: &Deferred) -> Option<&str> {
 /// A Sensitive shows nothing of itself, but these can give its content as plain text.
 fn unwraps(call: &Deferred) -> bool {
     matches!(call.name.as_str(), "unwrap" | "inline_epp")
-}
-
-fn has_call(value: &Value, test: fn(&Deferred) -> bool) -> bool {
-    let is_in = |value: &Value| has_call(value, test);
-    match value {
-        Value::Array(items) => items.iter().any(is_in),
-        Value::Hash(entries) => entries.iter().any(|(_, value)| is_in(value)),
-        Value::Sensitive(inner) => is_in(inner),
-        Value::Deferred(call) => test(call) || call.arguments.iter().any(is_in),
-        _ => false,
-    }
 }
 
 /// The error of a function that quotes a path, a pattern or a format, without the quotation.

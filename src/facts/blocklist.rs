@@ -1,5 +1,6 @@
 //! The facts that `facter.conf` blocks, by Facter's rules.
 
+use super::legacy;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::value::Value;
@@ -169,23 +170,15 @@ impl Blocklist {
         });
     }
 
-    /// What is left of the legacy facts. `derive` gives them for some core facts.
-    pub(super) fn legacy(
-        &self,
-        whole: &Value,
-        pruned: &Value,
-        derive: fn(&Value) -> Value,
-    ) -> Value {
-        let Value::Hash(mut facts) = derive(whole) else { return Value::Undef };
+    /// What is left of the legacy facts, given the core ones before and after [`Self::prune`].
+    pub(super) fn legacy(&self, whole: &Value, pruned: &Value) -> Value {
+        let mut facts = legacy::derive(whole);
         if whole != pruned {
-            let remaining = derive(pruned);
-            facts.retain(|(name, _)| {
-                let name = name.as_str().unwrap_or_default();
-                is_independent(name) || !remaining.get(name).is_undef()
-            });
+            let remaining = Value::compact(legacy::derive(pruned));
+            facts.retain(|(name, _)| is_independent(name) || !remaining.get(name).is_undef());
         }
-        facts.retain(|(name, _)| !self.blocks_legacy(name.as_str().unwrap_or_default()));
-        Value::Hash(facts)
+        facts.retain(|(name, _)| !self.blocks_legacy(name));
+        Value::compact(facts)
     }
 }
 
@@ -210,7 +203,7 @@ mod tests {
         entries.iter().for_each(|entry| list.add(entry, &own).unwrap());
         let whole: Value = from_json(CORE).unwrap();
         let core = list.prune(whole.clone());
-        let legacy = list.legacy(&whole, &core, crate::facts::legacy_of);
+        let legacy = list.legacy(&whole, &core);
         let names = "kernel kernelrelease os os.name os.release.major networking.hostname \
                      operatingsystem osfamily hostname ipaddress_lo mtu_lo";
         let is_lost = |name: &&str| core.dig(name).is_undef() && legacy.get(name).is_undef();

@@ -36,14 +36,6 @@ pub fn facts(settings: &Settings, wants_augeas: bool) -> Facts {
     ]
 }
 
-/// Each legacy name, and the path of its value.
-pub const LEGACY_NAMES: [(&str, &str); 4] = [
-    ("augeasversion", "augeas.version"),
-    ("rubyplatform", "ruby.platform"),
-    ("rubysitedir", "ruby.sitedir"),
-    ("rubyversion", "ruby.version"),
-];
-
 /// What the host's Ruby agent sends: `openvox`, or from Puppet nothing. Modules make the name of
 /// the agent's package from it. `None` if there is no Ruby agent.
 pub fn implementation() -> Option<Value> {

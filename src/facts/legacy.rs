@@ -25,7 +25,8 @@ const ALIASES: &str = "\
      boardmanufacturer=dmi.board.manufacturer boardproductname=dmi.board.product \
      boardserialnumber=dmi.board.serial_number chassisassettag=dmi.chassis.asset_tag \
      chassistype=dmi.chassis.type manufacturer=dmi.manufacturer productname=dmi.product.name \
-     serialnumber=dmi.product.serial_number uuid=dmi.product.uuid";
+     serialnumber=dmi.product.serial_number uuid=dmi.product.uuid augeasversion=augeas.version \
+     rubyplatform=ruby.platform rubysitedir=ruby.sitedir rubyversion=ruby.version";
 const ON_WINDOWS: &str = "\
      system32=os.windows.system32 windows_display_version=os.windows.display_version \
      windows_edition_id=os.windows.edition_id \

@@ -1,4 +1,5 @@
-//! Facts, as Facter 4 gives them. The core ones start no process, and none can hang a run.
+//! Facts, as Facter 4.10 gives them. On most hosts the core ones start no process, and none can
+//! hang a run.
 //!
 //! Gathering never fails: a fact that cannot be found is left out, as Facter leaves it out. Linux's
 //! core facts are read through a `Root`, so that tests can give them another system's files.
@@ -140,7 +141,7 @@ impl Layers {
         Self {
             config: config.clone(),
             implementation: of_ruby_agent.unwrap_or_else(|| "poppet".into()),
-            legacy: blocklist.legacy(&whole, &core, legacy_of),
+            legacy: blocklist.legacy(&whole, &core),
             core,
             stand_ins: overlay([&Value::compact(modules)]),
             external: overlay([&Value::hash(external.facts)]),
@@ -203,14 +204,6 @@ fn blank_undefs(value: &mut Value) {
         Value::Hash(entries) => entries.iter_mut().for_each(|(_, inner)| blank_undefs(inner)),
         _ => {}
     }
-}
-
-fn legacy_of(core: &Value) -> Value {
-    let mut facts = legacy::derive(core);
-    for (name, path) in installation::LEGACY_NAMES {
-        facts.push((name.to_owned(), core.dig(path).clone()));
-    }
-    Value::compact(facts)
 }
 
 /// One hash, by name, in which a later entry overrides an earlier one.

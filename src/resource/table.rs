@@ -61,12 +61,6 @@ impl Type {
 /// Passes for a path, a command and any text. A resource that is parsed with it is never applied.
 const STAND_IN: &str = "/deferred";
 
-fn known_so_far(declaration: &Declaration) -> Declaration {
-    let mut known = declaration.clone();
-    known.parameters.retain(|(_, value)| !value.has_deferred());
-    known
-}
-
 impl ResourceType for Type {
     fn name(&self) -> &str {
         self.name
@@ -82,7 +76,7 @@ impl ResourceType for Type {
         }
         // A type may not do without one of the missing values, as a file_line needs its line, and
         // its relationships must not be lost for that.
-        let known = known_so_far(declaration);
+        let known = declaration.known_so_far();
         let mut with_all = known.clone();
         let mut parsed = (self.parse)(&known);
         for &(name, _) in declaration.parameters.iter().filter(|(name, _)| !known.has(name)) {
@@ -119,7 +113,7 @@ impl ResourceType for Type {
     fn identity(&self, declaration: &Declaration) -> Option<String> {
         let identity = (self.identity)(declaration)?;
         let is_undecided = declaration.has_deferred()
-            && (self.identity)(&known_so_far(declaration)).as_ref() != Some(&identity);
+            && (self.identity)(&declaration.known_so_far()).as_ref() != Some(&identity);
         if is_undecided { None } else { Some(identity) }
     }
 

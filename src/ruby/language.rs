@@ -49,15 +49,8 @@ impl Session {
 
     fn find_functions(&self, value: &Value, lack: &Error) -> Result<()> {
         self.step_in(lack)?;
-        let mut names = Vec::new();
-        visit(value, &mut |inner| {
-            if let Value::Deferred(call) = inner
-                && !call.name.starts_with('$')
-            {
-                names.push(call.name.clone());
-            }
-        });
-        for name in names {
+        for call in value.calls().into_iter().filter(|call| !call.name.starts_with('$')) {
+            let name = call.name.clone();
             let found = self.ask(&Request::FindFunction { name: &name }, None);
             if !required::<bool>(found).doing(|| format!("Ruby could not load '{name}'"))? {
                 let message = format!(
@@ -69,17 +62,6 @@ impl Session {
             self.usage.borrow_mut().functions.insert(name);
         }
         Ok(())
-    }
-}
-
-fn visit(value: &Value, see: &mut dyn FnMut(&Value)) {
-    see(value);
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| visit(item, see)),
-        Value::Hash(entries) => entries.iter().for_each(|(_, inner)| visit(inner, see)),
-        Value::Sensitive(inner) => visit(inner, see),
-        Value::Deferred(call) => call.arguments.iter().for_each(|argument| visit(argument, see)),
-        _ => {}
     }
 }
 

@@ -169,6 +169,21 @@ impl Value {
         self.contains(|value| matches!(value, Self::Deferred(_)))
     }
 
+    /// The calls still to be made, at any depth, each before those in its arguments.
+    pub fn calls(&self) -> Vec<&Deferred> {
+        match self {
+            Self::Array(items) => items.iter().flat_map(Self::calls).collect(),
+            Self::Hash(entries) => entries.iter().flat_map(|(_, inner)| inner.calls()).collect(),
+            Self::Sensitive(inner) => inner.calls(),
+            Self::Deferred(call) => {
+                let mut calls = vec![&**call];
+                calls.extend(call.arguments.iter().flat_map(Self::calls));
+                calls
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Adds what is inside each Sensitive, in the arguments of calls too. The type Sensitive, which
     /// asks a function to make one, counts as well, and adds undef.
     pub fn gather_secrets(&self, secrets: &mut Vec<Value>) {

@@ -1,6 +1,6 @@
 //! What Facter answers to some queries, before it is given a format.
 
-use crate::facts::Blocklist;
+use crate::facts::{Blocklist, CLOUD_FACTS};
 use crate::value::Value;
 
 /// The core facts that a host may lack. Facter knows of them, and so leaves a query for one out of
@@ -25,8 +25,8 @@ const OPTIONAL: &str = "\
     sshfp_ecdsa sshfp_ed25519 sshfp_rsa sshrsakey swapfree swapfree_mb swapsize swapsize_mb uuid \
     xen xendomains";
 
-/// The core facts that may wait for a network or a program.
-const COSTLY: &str = "augeas az_metadata cloud ec2_metadata ec2_userdata gce mountpoints";
+/// The core facts that may wait for a network or a program, besides those of a cloud.
+const COSTLY: [&str; 2] = ["augeas", "mountpoints"];
 
 pub enum Shown {
     /// There was no query.
@@ -76,7 +76,7 @@ fn is_lacked(facts: &Value, query: &str) -> bool {
 
 pub fn costly_and_unasked(queries: &[String]) -> impl Iterator<Item = &'static str> {
     let is_asked = |fact: &str| queries.is_empty() || queries.iter().any(|it| it.starts_with(fact));
-    COSTLY.split(' ').filter(move |fact| !is_asked(fact))
+    COSTLY.into_iter().chain(CLOUD_FACTS).filter(move |fact| !is_asked(fact))
 }
 
 /// Whether a file of Ruby facts may have what is asked for. Its facts begin as its name does.

@@ -5,7 +5,7 @@
 //! few, and the last is always that of the agent that runs the node.
 
 use super::catalogs::{self, Likeness, Place, Sample};
-use super::findings::{Findings, ResourceDifference, most_of, some_of};
+use super::findings::{Findings, ResourceDifference, Side, most_of, some_of};
 use super::{agents, facts};
 use crate::base::error::{Doing, ErrorKind, Result, fail};
 use crate::catalog::{CompiledCatalog, secrets_of};
@@ -30,21 +30,6 @@ const GONE_WITH_RUBY: [&str; 8] = [
     "rubysitedir",
     "rubyversion",
 ];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Side {
-    Ruby,
-    Poppet,
-}
-
-impl Side {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Ruby => "ruby",
-            Self::Poppet => "poppet",
-        }
-    }
-}
 
 pub(super) struct Compiler<'c, 'a> {
     pub settings: &'c Settings,
@@ -200,11 +185,11 @@ impl Compiler<'_, '_> {
 
     pub fn compile(&mut self, side: Side) -> Result<CompiledCatalog> {
         self.stored = Side::Poppet;
-        let (facts, whose) = match side {
-            Side::Ruby => (self.rubys_facts, "the Ruby agent's"),
-            Side::Poppet => (self.our_facts, "poppet's"),
+        let facts = match side {
+            Side::Ruby => self.rubys_facts,
+            Side::Poppet => self.our_facts,
         };
-        let catalog = self.request(facts).doing(|| format!("With {whose} facts"))?;
+        let catalog = self.request(facts).doing(|| format!("With {} facts", side.whose()))?;
         self.stored = side;
         Ok(catalog)
     }

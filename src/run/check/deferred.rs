@@ -26,7 +26,7 @@ pub(super) fn try_out(
             continue;
         }
         let mut resolved = declaration.clone();
-        let is_known = findings.hazards.iter().any(|it| *it.resource == *declaration.reference);
+        let is_known = findings.has_hazard(declaration);
         match deferred::resolve_chosen(&mut resolved, &|_| true, &|| host.facts.facts(), None) {
             Ok(()) => {
                 crate::log::conceal(resolved.certain_secrets());
@@ -116,7 +116,7 @@ pub(super) fn read_too_early(declarations: &[Declaration]) -> Vec<Obstacle> {
 /// For when poppet resolves values before the run, and the Ruby agent does so at their turn.
 pub(super) fn earlier_than_ruby(declarations: &[Declaration], findings: &mut Findings) {
     for declaration in declarations {
-        let is_known = findings.hazards.iter().any(|it| *it.resource == *declaration.reference);
+        let is_known = findings.has_hazard(declaration);
         if !is_known && calls(declaration).into_iter().any(may_read) {
             let problem = format!(
                 "poppet would resolve its Deferred value before the run, and the Ruby agent does \
@@ -140,24 +140,11 @@ fn may_read(call: &Deferred) -> bool {
 
 /// At any depth.
 fn calls(declaration: &Declaration) -> Vec<&Deferred> {
-    fn collect<'v>(value: &'v Value, found: &mut Vec<&'v Deferred>) {
-        match value {
-            Value::Array(items) => items.iter().for_each(|item| collect(item, found)),
-            Value::Hash(entries) => entries.iter().for_each(|(_, inner)| collect(inner, found)),
-            Value::Sensitive(inner) => collect(inner, found),
-            Value::Deferred(call) => {
-                found.push(call);
-                call.arguments.iter().for_each(|argument| collect(argument, found));
-            }
-            _ => {}
-        }
-    }
-    let mut found = Vec::new();
     // A container's parameters have been copied to the resources that use them.
-    for (_, value) in declaration.parameters.iter().filter(|_| !declaration.is_container) {
-        collect(value, &mut found);
+    if declaration.is_container {
+        return Vec::new();
     }
-    found
+    declaration.parameters.iter().flat_map(|(_, value)| value.calls()).collect()
 }
 
 /// Whether a resource may write the file at this path.

@@ -23,6 +23,22 @@ pub enum Verdict {
     NotSafe,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Ruby,
+    Poppet,
+}
+
+impl Side {
+    pub fn whose(self) -> &'static str {
+        match self {
+            Self::Ruby => "the Ruby agent's",
+            Self::Poppet => "poppet's",
+        }
+    }
+}
+
 #[derive(Default, Serialize)]
 pub struct Findings {
     pub safe: bool,
@@ -57,9 +73,8 @@ pub struct Findings {
     /// Those of `not_compared` that keep the node from being called safe.
     #[serde(skip)]
     pub(super) doubts: Vec<String>,
-    /// Whose facts and catalog the server was left with: `ruby`, `poppet`, or `None` if it was not
-    /// asked.
-    pub server_holds: Option<&'static str>,
+    /// Whose facts and catalog the server was left with, if it was asked.
+    pub server_holds: Option<Side>,
 }
 
 #[derive(Serialize)]
@@ -124,6 +139,10 @@ impl Findings {
     pub(super) fn doubt(&mut self, what: String) {
         self.doubts.push(log::without_secrets(what.clone()));
         self.note(what);
+    }
+
+    pub(super) fn has_hazard(&self, declaration: &Declaration) -> bool {
+        self.hazards.iter().any(|it| *it.resource == *declaration.reference)
     }
 
     pub(super) fn lacks_facts(&self) -> bool {

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::compile::{Compiler, Side};
-use super::findings::{Findings, MissingFacts, Obstacle, THIS_NODE, WHOLE_CATALOG};
+use super::compile::Compiler;
+use super::findings::{Findings, MissingFacts, Obstacle, Side, THIS_NODE, WHOLE_CATALOG};
 use super::{Examination, agents, changes, deferred, facts, review, under_noop};
 use crate::base::error::{Doing, Error, ErrorKind, Result};
 use crate::catalog::{CompiledCatalog, SIZE_LIMIT};
@@ -65,7 +65,7 @@ impl Check<'_> {
             Fetcher { settings, server: &mut server, report: &mut report, keeps_state: false }
                 .fetch();
         self.findings.node = report.host;
-        self.findings.server_holds = Some(Side::Poppet.name());
+        self.findings.server_holds = Some(Side::Poppet);
         match fetched {
             Ok(fetched) => self.examine(&mut server, fetched),
             Err(cause) if cause.kind() == ErrorKind::Failed => {
@@ -79,7 +79,7 @@ impl Check<'_> {
     /// that the server was reached.
     fn warn_of_what_is_stored(&self, cause: &Error) {
         let Findings { node, server_holds, missing_facts, .. } = &self.findings;
-        if *server_holds == Some(Side::Poppet.name())
+        if *server_holds == Some(Side::Poppet)
             && (missing_facts.is_some() || cause.kind() == ErrorKind::Stopped)
             && !cache::is_ours(self.settings, node)
         {
@@ -140,7 +140,7 @@ impl Check<'_> {
         let problem = format!("the Ruby agent gets one, and poppet does not; {cause}");
         self.findings.hazards.push(Obstacle::of(WHOLE_CATALOG, problem));
         self.findings.note("all else, since poppet has no catalog".into());
-        self.findings.server_holds = Some(Side::Ruby.name());
+        self.findings.server_holds = Some(Side::Ruby);
         Ok(())
     }
 
@@ -241,7 +241,7 @@ impl Check<'_> {
                 "The server keeps poppet's facts until the next run: {cause}"
             ));
         }
-        self.findings.server_holds = Some(compiler.stored.name());
+        self.findings.server_holds = Some(compiler.stored);
         // Only now, since the catalogs tell which values are secrets.
         let differing = facts::compare(&rubys_facts, &our_facts);
         if !differing.is_empty() {

@@ -219,9 +219,7 @@ fn declared_under_other_titles(cx: &Context) -> Result<HashSet<String>> {
     for declaration in cx.catalog.of_type("package") {
         names.insert(declaration.namevar("name"));
         // A value that is still to come must not keep its real name from being looked up.
-        let mut declaration = declaration.clone();
-        declaration.parameters.retain(|(_, value)| !value.has_deferred());
-        let declaration = &declaration;
+        let declaration = &declaration.known_so_far();
         let provider =
             Provider::declared(declaration).and_then(|declared| Provider::choose(cx, declared));
         let (Ok(provider), Ok(spec)) = (provider, Spec::parse(declaration)) else { continue };
