@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::convert::new;
 use super::regsubst::regsubst;
+use super::serialize::{to_json, to_json_pretty, to_yaml};
 use super::spelling::as_ruby;
 use super::sprintf::sprintf;
 use super::template::inline_epp;
@@ -60,7 +61,13 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("size", |given| length(given).map(Into::into)),
     ("split", split),
     ("sprintf", sprintf),
+    ("stdlib::to_json", to_json),
+    ("stdlib::to_json_pretty", to_json_pretty),
+    ("stdlib::to_yaml", to_yaml),
     ("strip", |given| each_text(given, |it| it.trim_matches(BLANKS).into())),
+    ("to_json", to_json),
+    ("to_json_pretty", to_json_pretty),
+    ("to_yaml", to_yaml),
     ("unwrap", |given| {
         only(given).map(|value| {
             if let Value::Sensitive(inner) = value { (**inner).clone() } else { value.clone() }

@@ -3,6 +3,7 @@
 mod convert;
 mod functions;
 mod regsubst;
+mod serialize;
 mod spelling;
 mod sprintf;
 mod template;

@@ -6,6 +6,7 @@
 
 pub mod float;
 mod json;
+pub mod ruby_json;
 mod show;
 pub mod yaml;
 

@@ -2,8 +2,9 @@
 
 use super::query::Shown;
 use crate::base::error::Result;
+use crate::value::Value;
+use crate::value::ruby_json::Layout;
 use crate::value::yaml::psych;
-use crate::value::{Value, float};
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -37,45 +38,18 @@ impl Format {
     fn listing(self, facts: Value, is_queried: bool) -> Result<String> {
         Ok(match self {
             Self::Text => listed_text(facts, is_queried),
-            Self::Json => json(&facts, ""),
+            Self::Json => Layout::PRETTY.document(&facts),
             Self::Yaml => yaml(facts)?,
             Self::Hocon => hocon_members(&facts, ""),
         })
     }
 }
 
-/// As the JSON library of Facter's Ruby lays it out, empty collections included.
-fn json(value: &Value, indent: &str) -> String {
-    let inner = format!("{indent}  ");
-    match value {
-        Value::Array(items) => {
-            let lines: Vec<_> = items.iter().map(|it| inner.clone() + &json(it, &inner)).collect();
-            format!("[\n{}\n{indent}]", lines.join(",\n"))
-        }
-        Value::Hash(entries) if entries.is_empty() => format!("{{\n{indent}}}"),
-        Value::Hash(entries) => {
-            let line = |(key, value): &(Value, Value)| {
-                format!("{inner}{}: {}", quoted(&key.to_string()), json(value, &inner))
-            };
-            let lines: Vec<_> = entries.iter().map(line).collect();
-            format!("{{\n{}\n{indent}}}", lines.join(",\n"))
-        }
-        Value::Undef => "null".into(),
-        Value::Float(number) => float::as_ruby_prints(*number),
-        Value::Bool(_) | Value::Int(_) => value.to_string(),
-        other => quoted(&other.to_string()),
-    }
-}
-
-fn quoted(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
-}
-
 /// Facter's own format is its JSON, edited as text. So what looks like a key inside a string is
 /// changed too, and a backslash is no longer escaped.
 fn with_arrows(value: &Value) -> String {
     let mut lines = Vec::new();
-    for line in json(value, "").replace("\": ", "\" => ").split('\n') {
+    for line in Layout::PRETTY.document(value).replace("\": ", "\" => ").split('\n') {
         let unquoted = line.split_once('"').and_then(|(before, rest)| {
             let (key, after) = rest.rsplit_once("\" =>")?;
             Some([before, key, " =>", after].concat())
@@ -190,6 +164,6 @@ fn hocon(value: &Value, indent: &str) -> String {
         Value::Hash(_) => format!("{{\n{}{indent}}}", hocon_members(value, &inner)),
         Value::Text(text) if is_word(text) => text.clone(),
         Value::Float(number) if number.fract() == 0.0 => number.to_string(),
-        other => json(other, ""),
+        other => Layout::PRETTY.document(other),
     }
 }

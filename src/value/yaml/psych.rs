@@ -1,5 +1,5 @@
 //! YAML quoted and folded as Ruby's Psych does it, so that a change of agent does not change a file
-//! that concat writes.
+//! that concat or `to_yaml` writes.
 
 use super::layout::{self, Dialect, new_line};
 use crate::base::error::{Error, Result};
@@ -26,6 +26,7 @@ enum Style {
 struct Psych {
     numeric: LazyPattern,
     must_quote: Option<fn(&str) -> bool>,
+    folds: bool,
 }
 
 pub fn document(value: &Value) -> Result<String> {
@@ -35,7 +36,16 @@ pub fn document(value: &Value) -> Result<String> {
 /// With `must_quote`, the texts that it picks get double quotes, and keys none if they can do
 /// without.
 pub fn restyled(value: &Value, must_quote: Option<fn(&str) -> bool>) -> Result<String> {
-    let dialect = Psych { numeric: LazyPattern::new(NUMERIC.into()), must_quote };
+    written(value, must_quote, true)
+}
+
+/// With each text on one line, however long.
+pub fn unfolded(value: &Value) -> Result<String> {
+    written(value, None, false)
+}
+
+fn written(value: &Value, must_quote: Option<fn(&str) -> bool>, folds: bool) -> Result<String> {
+    let dialect = Psych { numeric: LazyPattern::new(NUMERIC.into()), must_quote, folds };
     let mut text = layout::document(&dialect, value)?;
     // Only a block that keeps its final newlines ends so, and Ruby closes the document after one.
     if text.ends_with("\n\n") {
@@ -79,12 +89,13 @@ impl Dialect for Psych {
 impl Psych {
     /// With no indent, it must stay on one line.
     fn write(&self, out: &mut String, value: &Value, indent: Option<usize>) -> Result<()> {
+        let fold_to = indent.filter(|_| self.folds);
         match value {
             Value::Text(text) if text == "<<" => out.push_str("!!str '<<'"),
             Value::Text(text) => match self.style(text)? {
-                Style::Plain => folded(out, text, indent),
-                Style::Single => single_quoted(out, text, indent),
-                Style::Double => double_quoted(out, text, indent),
+                Style::Plain => folded(out, text, fold_to),
+                Style::Single => single_quoted(out, text, indent, fold_to),
+                Style::Double => double_quoted(out, text, fold_to),
                 Style::Literal => literal(out, text, indent.unwrap_or_default()),
             },
             Value::Symbol(name) => out.push_str(&format!(":{name}")),
@@ -154,10 +165,10 @@ fn folded(out: &mut String, text: &str, indent: Option<usize>) {
 }
 
 /// It has no newline but a final one.
-fn single_quoted(out: &mut String, text: &str, indent: Option<usize>) {
+fn single_quoted(out: &mut String, text: &str, indent: Option<usize>, fold_to: Option<usize>) {
     let body = text.trim_end_matches('\n');
     out.push('\'');
-    folded(out, &body.replace('\'', "''"), indent);
+    folded(out, &body.replace('\'', "''"), fold_to);
     if body.len() < text.len() {
         out.push_str("\n\n");
         new_line(out, indent.unwrap_or_default());

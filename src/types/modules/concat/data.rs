@@ -5,10 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::json;
 use crate::base::error::{Doing, Error, Result, fail};
 use crate::base::secrets::REDACTED;
 use crate::base::text;
+use crate::value::ruby_json::Layout;
 use crate::value::{self, Value, yaml};
 
 #[derive(Clone, Copy)]
@@ -59,7 +59,8 @@ impl Format {
                 let values = read_all(|text| value::from_json(text))?;
                 let joined =
                     if as_array { Value::Array(values) } else { merge_documents(values, rules)? };
-                Ok(json::document(&joined, pretty).into())
+                let layout = if pretty { Layout::PRETTY } else { Layout::COMPACT };
+                Ok(layout.document(&joined).into())
             }
         }
     }

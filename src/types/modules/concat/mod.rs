@@ -4,7 +4,6 @@
 //! can be related to it, and gives it its content at its own turn. A fragment is only read.
 
 mod data;
-mod json;
 mod links;
 
 use std::path::Path;
