@@ -68,6 +68,10 @@ pub fn to_yaml(given: &[Value]) -> Result<Value> {
             _ => return Err(Error::unsupported("options for YAML other than line_width => -1")),
         }
     }
+    // Ruby breaks the line at these two, where `psych` escapes them.
+    if data.contains(|it| it.as_str().is_some_and(|it| it.contains(['\u{2028}', '\u{2029}']))) {
+        return Err(Error::unsupported("YAML of Unicode's line and paragraph separators"));
+    }
     written(data, &write)
 }
 

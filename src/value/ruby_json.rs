@@ -63,10 +63,8 @@ impl Layout<'_> {
     }
 
     fn close(&self, out: &mut String, line_end: &str, depth: usize, bracket: char) {
-        if !line_end.is_empty() {
-            out.push_str(line_end);
-            out.push_str(&self.indent.repeat(depth));
-        }
+        out.push_str(line_end);
+        out.push_str(&self.indent.repeat(depth));
         out.push(bracket);
     }
 }

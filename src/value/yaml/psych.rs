@@ -9,6 +9,7 @@ use crate::value::{Value, float};
 /// Text is folded at the first space past this column.
 const WIDTH: usize = 80;
 const LONGEST_SIMPLE_KEY: usize = 128;
+const LINE_BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 /// Text that starts with a digit and that YAML 1.1 reads as a number, a date or a time.
 const NUMERIC: &str = r"(?x)\A(?:
       0[0-7]*[89].* | 0b[01_,]+ | 0[0-7_,]+ | 0x[\h_,]+ | 0 | [1-9](?:[,_]?\d)*
@@ -69,8 +70,8 @@ impl Dialect for Psych {
 
     fn is_complex_key(&self, key: &Value) -> bool {
         match key {
-            Value::Text(text) => text.len() > LONGEST_SIMPLE_KEY || text.contains(['\n', '\r']),
-            Value::Array(_) | Value::Hash(_) | Value::Undef => true,
+            Value::Text(text) => text.len() > LONGEST_SIMPLE_KEY || text.contains(LINE_BREAKS),
+            Value::Array(_) | Value::Hash(_) => true,
             _ => false,
         }
     }
@@ -80,6 +81,7 @@ impl Dialect for Psych {
             Value::Text(text) if self.must_quote.is_some() && can_be_bare(text) => {
                 out.push_str(text)
             }
+            Value::Undef => out.push_str("! ''"),
             _ => self.write(out, key, None)?,
         }
         Ok(())
