@@ -81,11 +81,23 @@ impl Dialogue {
 
     /// Its next line. After an error it is no longer running.
     pub fn hear(&mut self) -> Result<String> {
+        String::from_utf8(self.hear_bytes()?).map_err(|_| {
+            self.end();
+            error!("{} said something that is not UTF-8", self.name)
+        })
+    }
+
+    /// [`Self::hear`], for a line in any encoding.
+    pub fn hear_bytes(&mut self) -> Result<Vec<u8>> {
         let heard = self.wait_for_line();
         if heard.is_err() {
             self.end();
         }
         heard
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.child.is_some()
     }
 
     /// Ends it now, with all that it started.
@@ -95,7 +107,7 @@ impl Dialogue {
         }
     }
 
-    fn wait_for_line(&mut self) -> Result<String> {
+    fn wait_for_line(&mut self) -> Result<Vec<u8>> {
         let (mut deadlock_at, mut mute_at) = (None, None);
         loop {
             // Before the lines, so that one which never stops talking can still be ended.
@@ -144,7 +156,7 @@ impl Dialogue {
         Ok(wait::earliest([deadline, check_stop_of(name)?]))
     }
 
-    fn take_line(&mut self) -> Result<Option<String>> {
+    fn take_line(&mut self) -> Result<Option<Vec<u8>>> {
         let fresh = &self.unread[self.searched..];
         let Some(offset) = fresh.iter().position(|byte| *byte == b'\n') else {
             self.searched = self.unread.len();
@@ -155,8 +167,7 @@ impl Dialogue {
         };
         let rest = self.unread.split_off(self.searched + offset + 1);
         self.searched = 0;
-        let line = String::from_utf8(std::mem::replace(&mut self.unread, rest));
-        line.map(Some).map_err(|_| error!("{} said something that is not UTF-8", self.name))
+        Ok(Some(std::mem::replace(&mut self.unread, rest)))
     }
 
     /// Writes and reads what can be without waiting. True if it said something.

@@ -177,6 +177,9 @@ impl Fetcher<'_, '_> {
             self.move_to(theirs)?;
             return Ok(None);
         }
+        if !has_plugins && catalog.declarations.iter().any(|it| it.type_name == "augeas") {
+            plugins::sync_for_run(settings, self.server, Mount::Lenses)?;
+        }
         let later_sync = if has_plugins { None } else { plugins::later(&site, self.server) };
         Ok(Some(Fetched { catalog, bytes, gathered, site, later_sync }))
     }

@@ -22,20 +22,28 @@ use crate::{log, state, types};
 pub(super) enum Mount {
     ExternalFacts,
     Plugins,
+    /// The part of the plugins that the augeas type needs.
+    Lenses,
 }
+
+/// Where the lenses are among the plugins.
+const LENSES: &str = "augeas";
+/// What makes up most of the plugins, and is left out of a listing for the lenses.
+const NOT_LENSES: [&str; 4] = ["puppet", "puppet_x", "facter", "hiera"];
 
 impl Mount {
     pub fn name(self) -> &'static str {
         match self {
             Self::ExternalFacts => "pluginfacts",
             Self::Plugins => "plugin",
+            Self::Lenses => "lenses",
         }
     }
 
     fn query(self, settings: &Settings) -> SourceQuery<'_> {
         let source = match self {
             Self::ExternalFacts => &settings.pluginfactsource,
-            Self::Plugins => &settings.pluginsource,
+            Self::Plugins | Self::Lenses => &settings.pluginsource,
         };
         // Executable facts must stay executable.
         let source_permissions = match self {
@@ -61,12 +69,22 @@ pub(super) fn sync_and_list(
     let directory = match mount {
         Mount::ExternalFacts => &settings.pluginfactdest,
         Mount::Plugins => &settings.plugindest,
+        Mount::Lenses => &settings.plugindest.join(LENSES),
     };
     log::info(format_args!("Retrieving {}", mount.name()));
-    let query = mount.query(settings);
+    let mut query = mount.query(settings);
     let ignore: Vec<_> = settings.pluginsignore.split_whitespace().map(str::to_owned).collect();
-    let everything = Recursion { limit: None, ignore: &ignore, max_files: -1 };
+    let mut unlisted = ignore.clone();
+    if let Mount::Lenses = mount {
+        unlisted.extend(NOT_LENSES.map(str::to_owned));
+    }
+    let everything = Recursion { limit: None, ignore: &unlisted, max_files: -1 };
     let Some(mut listing) = server.listing(query, everything)? else { return Ok(None) };
+    let lens_source = format!("{}/{LENSES}", query.source);
+    if let Mount::Lenses = mount {
+        keep_lenses(&mut listing);
+        query.source = &lens_source;
+    }
     // A listing starts with the mount itself.
     if listing.len() <= 1 && is_empty(directory) {
         return Ok(Some(Vec::new()));
@@ -96,8 +114,26 @@ pub(super) fn sync_and_list(
         .map(Some)
 }
 
+/// The server lists the whole mount whatever path is asked for. Its top stands in for the lenses'
+/// directory, which it may not have.
+fn keep_lenses(listing: &mut Vec<FileMetadata>) {
+    listing.retain_mut(|entry| {
+        let Some(path) = &mut entry.relative_path else { return true };
+        match path.split_once('/') {
+            Some((LENSES, below)) => *path = below.to_owned(),
+            _ => return path == ".",
+        }
+        true
+    });
+}
+
 pub(super) fn sync_for_ruby(settings: &Settings, server: &Server) -> Result<()> {
-    match sync(settings, server, Mount::Plugins) {
+    sync_for_run(settings, server, Mount::Plugins)
+}
+
+/// [`sync`], whose failure `ignore_plugin_errors` may excuse.
+pub(super) fn sync_for_run(settings: &Settings, server: &Server, mount: Mount) -> Result<()> {
+    match sync(settings, server, mount) {
         Err(cause) if settings.ignore_plugin_errors && cause.kind() == ErrorKind::Failed => {
             log::err(cause);
             Ok(())

@@ -18,12 +18,11 @@ mod windows;
 use std::rc::Rc;
 
 use modules::{anchor, archive, concat, file_line, ini_setting, ini_subsetting, vcsrepo};
-pub use puppet::file::diff;
 use puppet::{
-    cron, exec, file, filebucket, group, host, mailalias, mount, notify, package, resources,
-    schedule, service, ssh_authorized_key, sshkey, stage, tidy, user, yumrepo,
+    augeas, cron, exec, file, filebucket, group, host, mailalias, mount, notify, package,
+    resources, schedule, service, ssh_authorized_key, sshkey, stage, tidy, user, yumrepo,
 };
-pub use shared::bucket;
+pub use shared::{bucket, diff};
 use windows::registry;
 
 use crate::resource::{Declaration, Type, TypeRegistry};
@@ -45,6 +44,7 @@ pub static ALL: &[&Type] = if IS_WINDOWS { ON_WINDOWS } else { ON_LINUX };
 const ON_LINUX: &[&Type] = &[
     &anchor::TYPE,
     &archive::TYPE,
+    &augeas::TYPE,
     &concat::FILE,
     &concat::FRAGMENT,
     &cron::TYPE,

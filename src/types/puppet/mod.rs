@@ -3,6 +3,7 @@
 //! Each has a `TYPE` table, a `parse` that never looks at the host, and a `Resource`. None imports
 //! another.
 
+pub mod augeas;
 pub mod cron;
 pub mod exec;
 pub mod file;

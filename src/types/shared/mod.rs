@@ -2,6 +2,7 @@
 
 pub mod accounts;
 pub mod bucket;
+pub mod diff;
 pub mod download;
 pub mod exec;
 pub mod ini;

@@ -15,6 +15,7 @@ use crate::sources::SourceQuery;
 use crate::sys;
 
 pub const ARCHIVE: Option<&str> = Some("puppet-archive 8.1.0");
+pub const AUGEAS: Option<&str> = Some("puppetlabs-augeas_core 2.0.1");
 pub const CONCAT: Option<&str> = Some("puppetlabs-concat 10.0.1");
 pub const CRON: Option<&str> = Some("puppetlabs-cron_core 2.0.2");
 pub const HOST: Option<&str> = Some("puppetlabs-host_core 2.0.1");

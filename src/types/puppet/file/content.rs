@@ -7,7 +7,7 @@
 use std::io::{self, Read, Write};
 
 use super::source::{self, Sources};
-use super::{Ensure, File, diff};
+use super::{Ensure, File};
 use crate::base::chunks;
 use crate::base::error::{Doing, Error, Result, error};
 use crate::base::text::MIB;
@@ -16,6 +16,7 @@ use crate::resource::Context;
 use crate::sources::{Checksum, FetchError, Kind, Metadata, Sample, Sum};
 use crate::sys::files;
 use crate::sys::place::Stat;
+use crate::types::shared::diff;
 use crate::value::Value;
 
 pub struct Content {

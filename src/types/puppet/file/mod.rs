@@ -8,7 +8,6 @@ mod access;
 mod backup;
 mod change;
 mod content;
-pub mod diff;
 mod mode;
 mod observe;
 mod parse;
