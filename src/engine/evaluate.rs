@@ -12,7 +12,7 @@ use super::transaction::{Ledger, Transaction, Visit};
 use crate::base::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::report::Status;
-use crate::resource::{Context, Resource, ResourceId};
+use crate::resource::{Context, Readiness, Resource, ResourceId, Setback};
 use crate::sys::signals::{self, Stop};
 
 pub(super) enum Turn {
@@ -20,6 +20,8 @@ pub(super) enum Turn {
     Done,
     /// Nothing was done or reported, for this reason.
     NoProvider(Error),
+    /// Nothing was done or reported, since it asks to go last.
+    Postponed,
 }
 
 /// If the one for this host is not built in, the resource is replaced by its understudy's.
@@ -44,6 +46,7 @@ pub(super) fn choose_provider(
 impl Transaction<'_, '_> {
     pub(super) fn evaluate(&mut self, node: NodeId) -> Turn {
         let id = self.plan.nodes[node].id;
+        self.wrap_up(Some(id));
         let started = Instant::now();
         let mut status = self.new_status(node);
         let result = match self.take_resource(id) {
@@ -55,8 +58,25 @@ impl Transaction<'_, '_> {
                         return Turn::NoProvider(reason);
                     }
                 }
+                match resource.readiness(&self.plan.context(id)) {
+                    Readiness::Later if !self.visits[node].was_postponed => {
+                        self.visits[node].was_postponed = true;
+                        self.plan.items[id].body = Body::Ready(resource);
+                        return Turn::Postponed;
+                    }
+                    Readiness::Withheld(why) => {
+                        self.log(node, Level::Warning, format_args!("Skipping because {why}"));
+                        self.skip(node);
+                        return Turn::Done;
+                    }
+                    Readiness::Ready | Readiness::Later => {}
+                }
                 self.show_start(node);
-                self.apply(node, &mut *resource, &mut status)
+                let result = self.apply(node, &mut *resource, &mut status);
+                if let Some(work) = resource.wrap_up().filter(|_| !self.plan.is_noop(id)) {
+                    self.series = Some((id, work));
+                }
+                result
             }
             Err(cause) => {
                 self.show_start(node);
@@ -74,8 +94,25 @@ impl Transaction<'_, '_> {
         }
         status.seconds = Some(seconds);
         self.visits[node].failures.has_failed = status.failed();
+        if status.failed() {
+            self.note_setback(node, Setback::Failed);
+        }
         self.statuses.push(status);
         Turn::Done
+    }
+
+    /// Does the work that the last resources left, unless the next one carries their series on.
+    pub(super) fn wrap_up(&mut self, next: Option<ResourceId>) {
+        let Some((last, work)) = self.series else { return };
+        let catalog = &self.plan.catalog;
+        if let (Some(next), Some(own)) = (next, catalog.types().known(catalog[last].type_name))
+            && own.inseparable().contains(&catalog[next].type_name)
+        {
+            return;
+        }
+        self.series = None;
+        work(&self.plan.context(last));
+        self.plan.host.caches.host_may_have_changed();
     }
 
     /// The resource itself, with any Deferred values resolved now.

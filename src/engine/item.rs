@@ -4,11 +4,13 @@
 //! poppet lacks goes to the type's understudy; failing that, it dooms only the resource that asks
 //! for it, which fails by name at its turn.
 
+use std::rc::Rc;
+
 use super::graph::NodeId;
 use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::log::Level;
 use crate::resource::{
-    Catalog, Declaration, METAPARAMETERS, Path, Resource, ResourceType, TypeRegistry,
+    Catalog, Context, Declaration, Host, METAPARAMETERS, Path, Resource, ResourceType, TypeRegistry,
 };
 
 pub struct Item {
@@ -193,13 +195,22 @@ pub fn lacks(resource_type: &dyn ResourceType, declaration: &Declaration) -> Vec
 }
 
 /// Before anything is parsed, so that all the resources that share a file go to one side.
-pub fn hand_over_inseparables(types: &TypeRegistry, declarations: &[Declaration]) {
+pub fn hand_over_inseparables(host: &Host, types: &Rc<TypeRegistry>, declarations: &[Declaration]) {
     for declaration in declarations.iter().filter(|it| !it.is_container) {
         if let Some(own) = types.known(declaration.type_name)
             && !own.inseparable().is_empty()
             && let Some(lack) = lacks(&*own, declaration).first()
         {
             types.hand_over(&*own, lack);
+        }
+    }
+    let catalog = &Catalog::new(types.clone());
+    for own in types.all_known().iter().filter(|it| !it.inseparable().is_empty()) {
+        let declaration = &Declaration::new(own.name(), "");
+        let cx =
+            Context { host, catalog, declaration, path: &[], level: Level::Notice, noop: true };
+        if let Err(lack) = own.survey(&cx, declarations) {
+            types.hand_over(&**own, &lack);
         }
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Plan<'a> {
         containment: &[Containment],
     ) -> Result<Self> {
         log::conceal(secrets_of(&declarations));
-        hand_over_inseparables(&types, &declarations);
+        hand_over_inseparables(host, &types, &declarations);
         let swept = swept_types(&types, &declarations);
         let mut plan = Self {
             host,

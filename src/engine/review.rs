@@ -39,7 +39,7 @@ pub struct Observed {
 impl Inspector<'_> {
     /// Goes on past each problem, where a run would stop at the first bad value.
     pub fn review(&self, declarations: Vec<Declaration>, providers: Providers) -> Vec<Review> {
-        hand_over_inseparables(&self.types, &declarations);
+        hand_over_inseparables(self.host, &self.types, &declarations);
         let mut catalog = Catalog::new(self.types.clone());
         let mut duplicates = Vec::new();
         for declaration in declarations {

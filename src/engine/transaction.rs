@@ -3,6 +3,7 @@
 //! A stop or the loss of the server is noticed between resources. Those whose turn never came are
 //! reported as skipped, so that a report always accounts for the whole catalog.
 
+use std::collections::VecDeque;
 use std::fmt::Display;
 
 use super::cycles;
@@ -10,11 +11,13 @@ use super::evaluate::Turn;
 use super::event::explain;
 use super::failures::Failures;
 use super::graph::NodeId;
+use super::item::Body;
 use super::plan::{Node, Plan, Role};
 use super::refresh::Refreshes;
 use crate::base::error::{Error, Result, fail};
 use crate::log::{self, Level};
 use crate::report::Status;
+use crate::resource::{ResourceId, Setback, WrapUp};
 use crate::state::{Checked, Enforced, Owed};
 use crate::sys::signals::{self, Stop};
 use crate::sys::wait::{self, Patience};
@@ -41,6 +44,7 @@ pub enum Ending {
 pub(super) struct Visit {
     pub refreshes: Refreshes,
     pub failures: Failures,
+    pub was_postponed: bool,
 }
 
 /// A resource that no provider can serve yet.
@@ -56,6 +60,8 @@ pub struct Transaction<'a, 'l> {
     pub(super) visits: Vec<Visit>,
     /// How the server was lost, if another stands ready to take over the run.
     pub(super) server_loss: Option<Error>,
+    /// The last resource that left work to be wrapped up.
+    pub(super) series: Option<(ResourceId, WrapUp)>,
     /// One for each resource, in the order of their turns.
     pub statuses: Vec<Status>,
 }
@@ -66,6 +72,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
             visits: vec![Visit::default(); plan.graph.len()],
             statuses: Vec::with_capacity(plan.items.len()),
             server_loss: None,
+            series: None,
             plan,
             ledger,
         }
@@ -86,6 +93,9 @@ impl<'a, 'l> Transaction<'a, 'l> {
             return Ending::Refused(refusal);
         }
         self.inherit_debts();
+        for item in self.plan.items.iter().filter(|it| matches!(it.body, Body::Doomed(_))) {
+            self.note_setback(item.entry, Setback::Failed);
+        }
         self.walk();
         log::progress(None);
         self.conclude();
@@ -94,6 +104,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
 
     /// What providers gathered belongs to resources that are done, so a stop waits for it too.
     fn conclude(&mut self) {
+        wait::with_patience(Patience::FinishResource, || self.wrap_up(None));
         let source = self.plan.catalog.types().source();
         for cause in wait::with_patience(Patience::FinishResource, || source.conclude()) {
             log::err(cause);
@@ -110,11 +121,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
     }
 
     /// A resource with no provider is tried again as long as others get done, since one of them may
-    /// install its tool.
+    /// install its tool. Those that asked to go last go one by one, when nothing else can.
     fn walk(&mut self) {
         let patience =
             if self.plan.rules.is_housekeeping { Patience::None } else { Patience::FinishResource };
         let mut waiting: Vec<Unprovided> = Vec::new();
+        let mut postponed = VecDeque::new();
         let mut has_progressed = false;
         while !self.must_end() {
             if let Some(node) = self.plan.graph.take_ready() {
@@ -124,7 +136,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
                         self.plan.graph.finish(node);
                     }
                     Turn::NoProvider(reason) => waiting.push(Unprovided { node, reason }),
+                    Turn::Postponed => postponed.push_back(node),
                 }
+            } else if (waiting.is_empty() || !has_progressed)
+                && let Some(node) = postponed.pop_front()
+            {
+                self.plan.graph.put_back(node);
             } else if waiting.is_empty() {
                 break;
             } else {
@@ -138,8 +155,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 has_progressed = false;
             }
         }
-        for unprovided in waiting {
-            self.plan.graph.put_back(unprovided.node);
+        for node in waiting.iter().map(|it| it.node).chain(postponed) {
+            self.plan.graph.put_back(node);
         }
     }
 
@@ -204,7 +221,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
         Turn::Done
     }
 
-    fn skip(&mut self, node: NodeId) {
+    pub(super) fn note_setback(&self, node: NodeId, setback: Setback) {
+        self.plan.host.setbacks.borrow_mut().push((self.plan.nodes[node].id, setback));
+    }
+
+    pub(super) fn skip(&mut self, node: NodeId) {
+        self.note_setback(node, Setback::Skipped);
         self.report_skipped(node);
         // As in Puppet, a skipped resource loses this run's events, but not when an outage is to
         // blame.
@@ -225,6 +247,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
         self.carry_over(node);
         self.statuses.push(Status { unprovided: true, ..self.new_status(node) });
         self.visits[node].failures.has_failed = true;
+        self.note_setback(node, Setback::Failed);
         self.drop_new_debt(node);
         self.plan.graph.finish(node);
     }

@@ -3,10 +3,10 @@
 //! A [`Host`] is made for each catalog that is applied, and is how its resources share what they
 //! learn.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, RefCell};
 use std::rc::Rc;
 
-use super::{Caches, Declaration, Indexes, RunState};
+use super::{Caches, Declaration, Indexes, ResourceId, RunState};
 use crate::base::error::Result;
 use crate::catalog::Inlined;
 use crate::deferred::{self, Evaluator};
@@ -32,6 +32,14 @@ impl FactSource for Value {
     }
 }
 
+/// Why a resource was not applied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setback {
+    /// Or is sure to, when its turn comes.
+    Failed,
+    Skipped,
+}
+
 /// The same for every resource of a run.
 pub struct Host<'a> {
     pub settings: &'a Settings,
@@ -45,6 +53,8 @@ pub struct Host<'a> {
     pub caches: Caches,
     pub indexes: Indexes,
     pub run: Rc<RunState>,
+    /// The resources that have not been applied and will not be, so far.
+    pub setbacks: RefCell<Vec<(ResourceId, Setback)>>,
 }
 
 impl<'a> Host<'a> {
@@ -65,6 +75,7 @@ impl<'a> Host<'a> {
             caches: Caches::default(),
             indexes: Indexes::default(),
             run: Rc::default(),
+            setbacks: RefCell::default(),
         }
     }
 

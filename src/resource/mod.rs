@@ -7,11 +7,13 @@
 //!
 //! 1. before the run: [`ResourceType::parse`], [`Resource::find_types`], [`Resource::generate`],
 //!    [`Resource::prepare`], [`Resource::relations`];
-//! 2. at its turn: [`Resource::choose_provider`], [`Resource::expand`], [`Resource::observe`];
+//! 2. at its turn: [`Resource::choose_provider`], [`Resource::readiness`], [`Resource::expand`],
+//!    [`Resource::observe`];
 //! 3. for each property: [`Resource::in_sync`], and [`Resource::sync`] if it is not;
 //! 4. [`Resource::flush`] if anything was synced, then [`Resource::refresh`] if it was notified.
 //!
-//! Only `sync`, `flush` and `refresh` may change the host, and under noop they are never called.
+//! Only `sync`, `flush`, `refresh` and [`Resource::wrap_up`] may change the host, and under noop
+//! they are never called.
 
 mod accounts;
 mod caches;
@@ -28,7 +30,7 @@ pub use accounts::{Group, User};
 pub use caches::{Cache, Caches, Parsed};
 pub use catalog::{Catalog, CatalogKey, Membership, ResourceId};
 pub use context::{Context, Path};
-pub use host::{FactSource, Host};
+pub use host::{FactSource, Host, Setback};
 pub use indexes::{CatalogIndex, Indexes};
 pub use registry::{TypeRegistry, TypeSource};
 pub use resource_type::{Attribute, METAPARAMETERS, ResourceType};
@@ -106,6 +108,18 @@ pub struct Generated {
     pub after: Option<usize>,
 }
 
+/// Whether a resource takes its turn when it comes.
+pub enum Readiness {
+    Ready,
+    /// After all that does not depend on it. It is asked once more then, and cannot wait again.
+    Later,
+    /// It is skipped, with a warning. The text completes "Skipping because …".
+    Withheld(String),
+}
+
+/// See [`Resource::wrap_up`].
+pub type WrapUp = fn(&Context);
+
 /// One parsed resource. Every method has a default, so a type writes only those that it needs.
 pub trait Resource {
     /// For a resource that is about another type, as a purge is. An error counts as one of
@@ -144,6 +158,11 @@ pub trait Resource {
     /// progress, since one of them may install the tool, and fails with that error at the end.
     fn choose_provider(&mut self, _cx: &Context) -> Result<Option<&'static str>> {
         Ok(None)
+    }
+
+    /// For a change that is safe only once others are made; see [`Host::setbacks`].
+    fn readiness(&mut self, _cx: &Context) -> Readiness {
+        Readiness::Ready
     }
 
     /// More resources, at this one's turn. They come after it, and before all that depends on it.
@@ -191,6 +210,12 @@ pub trait Resource {
     /// Writes out what [`Self::sync`] gathered.
     fn flush(&mut self, _cx: &Context) -> Result<()> {
         Ok(())
+    }
+
+    /// Work to do once for a series of resources of [`ResourceType::inseparable`] types. It is
+    /// done before a resource of any other type has its turn, or else when the run ends or stops.
+    fn wrap_up(&self) -> Option<WrapUp> {
+        None
     }
 
     /// Called only if [`ResourceType::is_refreshable`].

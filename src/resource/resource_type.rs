@@ -31,6 +31,12 @@ pub trait ResourceType {
         &[]
     }
 
+    /// A look at a whole catalog before any of it is parsed, for a type that is inseparable. On an
+    /// error the source takes all of its resources if it can; if not, the error is dropped.
+    fn survey(&self, _cx: &Context, _declarations: &[Declaration]) -> Result<()> {
+        Ok(())
+    }
+
     /// Plain text; a blank line starts a paragraph.
     fn doc(&self) -> &str {
         ""

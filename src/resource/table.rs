@@ -28,6 +28,7 @@ pub struct Type {
     pub can_be_absent: bool,
     pub observes_by_running: bool,
     pub inseparable: &'static [&'static str],
+    pub survey: fn(&Context, &[Declaration]) -> Result<()>,
 }
 
 impl Type {
@@ -54,6 +55,7 @@ impl Type {
             can_be_absent: true,
             observes_by_running: false,
             inseparable: &[],
+            survey: |_, _| Ok(()),
         }
     }
 }
@@ -88,6 +90,10 @@ impl ResourceType for Type {
 
     fn inseparable(&self) -> &'static [&'static str] {
         self.inseparable
+    }
+
+    fn survey(&self, cx: &Context, declarations: &[Declaration]) -> Result<()> {
+        (self.survey)(cx, declarations)
     }
 
     fn doc(&self) -> &str {

@@ -17,7 +17,7 @@ mod windows;
 
 use std::rc::Rc;
 
-use modules::{anchor, archive, concat, file_line, ini_setting, ini_subsetting, vcsrepo};
+use modules::{anchor, archive, concat, file_line, firewall, ini_setting, ini_subsetting, vcsrepo};
 use puppet::{
     augeas, cron, exec, file, filebucket, group, host, mailalias, mount, notify, package,
     resources, schedule, service, ssh_authorized_key, sshkey, stage, tidy, user, yumrepo,
@@ -52,6 +52,8 @@ const ON_LINUX: &[&Type] = &[
     &file::TYPE,
     &file_line::TYPE,
     &filebucket::TYPE,
+    &firewall::RULE,
+    &firewall::CHAIN,
     &group::TYPE,
     &host::TYPE,
     &ini_setting::TYPE,

@@ -227,7 +227,7 @@ fn check_names_what_is_lacking_with_its_place() {
     let lacking = json!([
         fine,
         {
-            "type": "Firewall", "title": "100 ssh", "file": "site.pp", "line": 7,
+            "type": "Sysctl", "title": "vm.swappiness", "file": "site.pp", "line": 7,
             "kind": "compilable_type",
         },
         resource("Package", "a", json!({
@@ -235,7 +235,7 @@ fn check_names_what_is_lacking_with_its_place() {
         })),
     ]);
     check(lacking.clone(), &[]).exits(2).says(
-        "Firewall[100 ssh]: poppet does not support the resource type 'firewall' (site.pp:7)",
+        "Sysctl[vm.swappiness]: poppet does not support the resource type 'sysctl' (site.pp:7)",
     );
     let findings: Value =
         serde_json::from_str(&check(lacking, &["--json"]).exits(2).stdout).unwrap();

@@ -229,11 +229,11 @@ fn a_noop_purge_removes_nothing() {
 #[test]
 fn a_purge_that_cannot_be_done_fails_by_name() {
     let catalog =
-        ["firewall", "exec"].map(|name| resource("Resources", name, json!({"purge": true})));
+        ["sysctl", "exec"].map(|name| resource("Resources", name, json!({"purge": true})));
     Scratch::new()
         .apply(&catalog, &[])
         .exits(4)
-        .says("'firewall', which it lacks")
+        .says("'sysctl', which it lacks")
         .says("'exec', which it cannot list");
 }
 

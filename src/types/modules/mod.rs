@@ -7,6 +7,7 @@ pub mod anchor;
 pub mod archive;
 pub mod concat;
 pub mod file_line;
+pub mod firewall;
 pub mod ini_setting;
 pub mod ini_subsetting;
 pub mod vcsrepo;

@@ -18,6 +18,7 @@ pub const ARCHIVE: Option<&str> = Some("puppet-archive 8.1.0");
 pub const AUGEAS: Option<&str> = Some("puppetlabs-augeas_core 2.0.1");
 pub const CONCAT: Option<&str> = Some("puppetlabs-concat 10.0.1");
 pub const CRON: Option<&str> = Some("puppetlabs-cron_core 2.0.2");
+pub const FIREWALL: Option<&str> = Some("puppetlabs-firewall 8.5.0");
 pub const HOST: Option<&str> = Some("puppetlabs-host_core 2.0.1");
 pub const INIFILE: Option<&str> = Some("puppetlabs-inifile 6.3.1");
 pub const MAILALIAS: Option<&str> = Some("puppetlabs-mailalias_core 1.2.0");
@@ -51,6 +52,9 @@ pub const CRON_HAS_EMPTY_ENVIRONMENTS: Change = Change {
     file: "provider/cron/crontab.rb",
     sign: Sign::Removed("record[:environment] = :absent"),
 };
+/// In 7.0.0.
+pub const FIREWALL_IS_REWRITTEN: Change =
+    Change { file: "type/firewallchain.rb", sign: Sign::Added("ResourceApi") };
 /// From 6.1.1 to 6.2.0.
 pub const INIFILE_DROPS_BLANK_SECTIONS: Change =
     Change { file: "util/ini_file.rb", sign: Sign::Added("empty_line_count") };
