@@ -38,6 +38,9 @@ pub fn named_rules(
         if is_older {
             before = 0;
         }
+        for cause in dump.hidden_tables.iter().filter_map(|it| dump.require_visible(it).err()) {
+            cx.log(Level::Warning, cause);
+        }
         for rule in &dump.rules {
             let found = Found { family, rule: rule.clone() };
             let own_name = names::own_name(cx, rule, generation);

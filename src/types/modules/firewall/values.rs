@@ -146,6 +146,14 @@ fn time(text: &str) -> Option<String> {
     Some(format!("{hour:02}:{minute:02}:{second:02}"))
 }
 
+/// It may end after any of its fields.
+fn date(text: &str) -> Option<String> {
+    let (start, rest) = "1970-01-01T00:00:00".split_at_checked(text.len())?;
+    let is_alike = |(a, b): (u8, u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
+    let is_whole = !rest.starts_with(|c: char| c.is_ascii_digit());
+    (is_whole && text.bytes().zip(start.bytes()).all(is_alike)).then(|| format!("{text}{rest}"))
+}
+
 /// The digits of `|41 00|`.
 fn hex_needle(text: &str) -> Option<String> {
     let digits = text.strip_prefix('|')?.strip_suffix('|')?.replace(' ', "");
@@ -194,10 +202,7 @@ pub fn spell(kind: Kind, text: &str, family: Family) -> Option<String> {
         }
         Kind::Mac => if_so(is_word(text) && text.len() == 17).map(|it| it.to_ascii_lowercase()),
         Kind::Time => time(text),
-        Kind::Date => {
-            let rest = "1970-01-01T00:00:00".get(text.len()..)?;
-            is_word(text).then(|| format!("{text}{rest}"))
-        }
+        Kind::Date => date(text),
         Kind::Probability => if_so(text.parse().is_ok_and(|it: f64| (0.0..=1.0).contains(&it))),
         Kind::HexNeedle => Some(format!("|{}|", hex_needle(text)?)),
         Kind::DscpClass => {
@@ -286,6 +291,12 @@ mod tests {
         ] {
             assert_ne!(essence(kind, one, Family::V4), essence(kind, other, Family::V4));
         }
+    }
+
+    #[test]
+    fn only_whole_fields_of_a_date_are_filled_in() {
+        assert_eq!(date("2020-03").unwrap(), "2020-03-01T00:00:00");
+        assert_eq!(["2020-03-1", "2020-3-1T1", ""].map(date), [None, None, None]);
     }
 
     #[test]

@@ -253,6 +253,9 @@ fn setting(
                 not_one_of(declaration, name, words)
             }
             Kind::Action => not_one_of(declaration, name, "accept reject drop"),
+            Kind::Proto => {
+                declaration.invalid(name, "Invalid value. It expects a name, such as tcp or all")
+            }
             Kind::Switch => not_one_of(declaration, name, "true false"),
             _ => declaration.unsupported(name),
         });

@@ -25,7 +25,7 @@ $own = $older ? {
     { connlimit_upto => 3, length => '5:9', recent => '! rcheck', match_mark => '! 0x1/0xf' },
     { u32 => '0x4&0x1fff=0x0', month_days => [1, 3], week_days => ['Mon', 'Tue'], jump => 'NFLOG', nflog_size => 9 },
     $raw + { rpfilter => ['loose', 'invert'] },
-    { chain => 'OUTPUT', cgroup => '1048577', jump => 'return' },
+    { chain => 'OUTPUT', cgroup => '1048577', string => 'a', string_algo => bm, string_to => 99, jump => 'return' },
   ],
 }
 $rules = $own + [
@@ -44,7 +44,7 @@ $rules = $own + [
   { chain => 'FORWARD', physdev_is_in => true, physdev_is_out => true },
   { stat_mode => nth, stat_every => $older ? { true => '2', false => 2 }, stat_packet => 1, socket => true, ipsec_dir => 'in', ipsec_policy => 'ipsec' },
   { ipset => ['a src', '! b dst,dst'], match_mark => '0x1', connlimit_above => 3, connlimit_mask => 24 },
-  { connmark => '0x2', string => 'GET /', string_algo => bm, string_from => 1, string_to => 99 },
+  { connmark => '0x2', string => 'GET /', string_algo => bm, string_from => 1 },
   { string_hex => '|f4 6d|', string_algo => kmp, bytecode => '4,48 0 0 9,21 0 1 6,6 0 0 1,6 0 0 0' },
   { time_start => '6:00', time_stop => '05:00:01', date_start => '2020-01-01T00:00:00', date_stop => '2030-01-01T00:00:00', kernel_timezone => true, time_contiguous => true },
   { hashlimit_name => 'a', hashlimit_upto => '5/sec', hashlimit_burst => 6, hashlimit_mode => 'srcip,dstip', hashlimit_srcmask => 24, hashlimit_dstmask => 16 },

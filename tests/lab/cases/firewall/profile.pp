@@ -4,7 +4,7 @@
 #: modules stdlib firewall
 #: systemd
 #: packages iptables iptables-persistent
-#: before DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends iptables-persistent >/dev/null 2>&1; iptables -A INPUT -p udp -j ACCEPT; ip6tables -A INPUT -p udp -j ACCEPT
+#: before DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends iptables-persistent >/dev/null 2>&1; iptables -A INPUT -p udp -j ACCEPT; ip6tables -A INPUT -p tcp -j ACCEPT
 #: between iptables -D INPUT 3
 #: ignore /etc/iptables/rules.v*
 #: inspect iptables -S; ip6tables -S; grep -h -e '^-A' /etc/iptables/rules.v4 /etc/iptables/rules.v6
