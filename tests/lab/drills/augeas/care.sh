@@ -10,6 +10,7 @@
 #: manifest augeas { 'not forced': incl => '/w/vars', changes => 'set A 2', force => true, onlyif => 'get A == 7' }
 #: manifest augeas { 'shown': incl => '/w/vars', changes => 'set B 2' }
 #: manifest augeas { 'unended': incl => '/w/unended', changes => 'set A é' }
+#: manifest augeas { 'long': incl => '/tmp/long', changes => 'set A 2' }
 #: manifest augeas { 'removed': incl => '/w/old', changes => 'rm /files/w/old' }
 #: manifest augeas { 'secret': incl => '/w/secret', changes => [Sensitive('set P qzx')], onlyif => Sensitive('get P[qzx] != qzx') }
 #: manifest augeas { 'refused': incl => '/w/secret', changes => Sensitive('rm P[=qzx]') }
@@ -20,11 +21,12 @@
 install_packages augeas-tools
 printf 'A=1\nB="open\n' >/w/broken; echo A=1 | tee /w/vars /w/old >/w/vars.augnew; printf A=1 >/w/unended; : >/w/secret
 printf 'a:x:1:1:::\n\r\n' >/tmp/crlf; printf '\xef\xbb\xbfa:x:1:1:::\n' >/tmp/bom
+{ printf '# '; printf 'é%.0s' {1..10000}; printf '\nA=1'; } >/tmp/long
 state() { head /w/*; ls -A /w /root; }
 state >/tmp/before
 run 4 --noop --debug
 state | cmp - /tmp/before || fail "noop changed something"
-for line in '^\+B=2$' '^\+A=é$' '^-A=1$' 'diff redacted'; do logged "$line" || fail "no diff has $line"; done
+for line in '^\+B=2$' '^\+A=é$' '^-A=1$' 'diff redacted' 'long.*too much text'; do logged "$line" || fail "no diff has $line"; done
 
 run 6 --debug
 for title in broken asks; do
@@ -32,7 +34,7 @@ for title in broken asks; do
 done
 logged '/tmp/crlf, line 2.*CRLF' && logged '/tmp/bom, line 1.*byte-order mark' || fail "the cause is not named"
 reported "{s['title'] for s in r['resource_statuses'].values() if s['failed']} == {'broken', 'asks', 'crlf', 'bom', 'refused', 'unfit', 'misspelt'}" || fail "the wrong ones failed"
-reported "{s['title'] for s in r['resource_statuses'].values() if s['changed']} == {'forced', 'shown', 'unended', 'removed', 'secret'}" || fail "the wrong ones changed"
+reported "{s['title'] for s in r['resource_statuses'].values() if s['changed']} == {'forced', 'shown', 'unended', 'long', 'removed', 'secret'}" || fail "the wrong ones changed"
 [[ $(cd /w && echo *) == 'broken secret unended vars vars.augnew' ]] || fail "/w has $(ls /w)"
 [[ $(cat /w/broken /w/secret /w/vars.augnew) == $'A=1\nB="open\nP=qzx\nA=1' ]] || fail "a file is wrong"
 ! grep qzx /tmp/log "$report" || fail "the secret was shown"
