@@ -24,7 +24,7 @@ augeas {
   'nested': * => $vars, changes => [['insert J after B', ['set J 6']], '', 'touch B', 'touch B/export'], onlyif => 'match J size == 0';
   'moves': * => $vars, changes => ['mv C K', 'move /files/w/vars/K/ L', 'rename D M'], onlyif => 'match C size == 1';
   'each': * => $hosts, changes => ['setm *[alias] alias[1] first', 'setm *[canonical = "none"] "#comment" x', 'clearm *[canonical = "none"] alias'];
-  'variables': * => $hosts, changes => ['defvar two *[canonical = "two"]', 'set $two/ipaddr 10.0.0.22', 'defnode new *[canonical="one"]/alias[. = "z"] z', 'set $new z'];
+  'variables': * => $hosts, changes => ['defvar two *[canonical = "two"]', 'set $two/ipaddr 10.0.0.22', 'defnode new 1/alias[. = "z"] z', 'set $new z'];
   'foreign variable': * => $hosts, changes => 'rm $two/alias';
   'parent': * => $hosts, changes => 'set */canonical[. = "two"]/../alias[2] up';
   'several': * => $hosts, changes => ['set */ipaddr 10.9.9.9', 'set 1/alias[2] after'];
@@ -52,7 +52,7 @@ augeas {
   'dry': incl => '/w/dry', lens => 'Shellvars.lns', changes => 'set A 9', noop => true;
   'checked': incl => '/w/root/etc/hosts', lens => 'Hosts.lns', changes => 'set 2/canonical checked', type_check => true, loglevel => warning;
   'outside': incl => '/w/quiet', lens => 'Shellvars.lns', changes => 'set /files/w/vars/A outside';
-  'text': incl => '/w/text', lens => 'Pairs.lns', changes => ["set a '# é\t\\n \\\\ \"q\" \\]x ]x [\nsave\nrm /files\u{1}\u{7f}\r\u{1b}[A'", 'clear b', 'set b ]'];
+  'text': incl => '/w/text', lens => 'Pairs.lns', changes => ["set a '# é\t\\n \\\\ \"q\" \\]x ]x [\nsave\nrm /files\u{5}\u{15}\u{7f}\r\u{1b}[A'", 'clear b', 'set b ]'];
   'root': root => '/w/root', context => '/files/etc/hosts/', changes => 'set 1/canonical rooted';
   'no context': changes => 'set /files/etc/login.defs/UMASK 027';
   'wide context': context => '/files/etc', changes => ['set default/useradd/SHELL /bin/bash', 'set login.defs/PASS_MAX_DAYS 90'];
