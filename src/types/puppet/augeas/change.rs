@@ -15,14 +15,32 @@ pub struct Change {
 
 pub enum Action {
     Set(Option<String>),
-    SetEach { below: String, value: Option<String> },
+    SetEach {
+        below: String,
+        value: Option<String>,
+    },
     Touch,
-    Remove,
-    Insert { label: String, side: String },
-    Move { to: String },
-    Rename { label: String },
-    Define { name: String },
-    DefineNode { name: String, value: String },
+    /// With no path it removes the context.
+    Remove {
+        is_bare: bool,
+    },
+    Insert {
+        label: String,
+        side: String,
+    },
+    Move {
+        to: String,
+    },
+    Rename {
+        label: String,
+    },
+    Define {
+        name: String,
+    },
+    DefineNode {
+        name: String,
+        value: String,
+    },
 }
 
 pub fn parse(lines: &[String], context: &str) -> Result<Vec<Change>> {
@@ -47,11 +65,7 @@ fn arguments(words: &mut Words, context: &str) -> Result<(String, Action)> {
             (path, Action::SetEach { below, value })
         }
         "touch" => (words.path(context)?, Action::Touch),
-        // As from an empty variable. It would remove the context, which is mostly a whole file.
-        "rm" | "remove" if is_bare => {
-            fail!("missing path argument 1 for {}", words.command)
-        }
-        "rm" | "remove" => (words.path(context)?, Action::Remove),
+        "rm" | "remove" => (words.path(context)?, Action::Remove { is_bare }),
         "ins" | "insert" => {
             let (label, side) = (words.string()?, words.string()?);
             if side != "before" && side != "after" {
@@ -106,7 +120,7 @@ impl Change {
             }
             Action::SetEach { below, value: None } => Line::new("clearm").path(path).path(below),
             Action::Touch => Line::new("touch").path(path),
-            Action::Remove => Line::new("rm").path(path),
+            Action::Remove { .. } => Line::new("rm").path(path),
             // augtool would do nothing and say nothing.
             Action::Insert { label, .. } if label.contains('/') => {
                 return Ok(Err(error!("a label cannot have a slash")));
@@ -141,7 +155,6 @@ mod tests {
             ("save", "Unknown command save"),
             ("\u{feff}set a b", r#"Unknown command at the start of "\u{feff}set"#),
             ("set a", "missing string argument 2 for set"),
-            ("rm ", "missing path argument 1 for rm"),
             ("rm a]", "unmatched ["),
             ("ins a under b", "Invalid value 'under'"),
         ] {

@@ -184,6 +184,12 @@ impl Edit<'_> {
                 ));
             }
         }
+        // As from an empty variable.
+        if matches!(change.action, Action::Remove { is_bare: true })
+            && !scope::is_within_a_file(self.root(), &change.path)
+        {
+            fail!("missing path argument 1 for rm, which would remove the context's whole file");
+        }
         if change.has_surplus {
             self.warn(format!("The end of '{shown}' is ignored; quote a value that has spaces"));
         }

@@ -84,7 +84,7 @@ pub static TYPE: Type = Type {
          argument and a path into no loaded file are passed over as in Ruby, but with a warning.",
         "force works. Ruby fails with it.",
         "Removing a file's node deletes the file, but not under noop. Ruby deletes it even then, \
-         and fails. An rm with no path is refused.",
+         and fails. An rm with no path never deletes a file.",
         "Characters past ASCII are compared and split as any others are. Ruby finds no such \
          value equal to the one in onlyif.",
         "Sensitive changes have no diff, and no .augnew file is ever written.",

@@ -4,7 +4,7 @@
 //! that any lens knows. Most resources plainly stay within one or two of them, and cannot tell
 //! what else is in the tree. Only those files are loaded then, beside those of earlier resources.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::change::{Action, Change};
 use super::printed::Node;
@@ -170,6 +170,11 @@ pub fn leads_into(path: &str, file: &str) -> bool {
 pub fn may_lead_into(path: &str, file: &str) -> bool {
     let names = plain_names(path);
     !names.is_empty() && file.starts_with(&format!("/{}/", names.join("/")))
+}
+
+pub fn is_within_a_file(root: &str, path: &str) -> bool {
+    let below = path.strip_prefix("/files").unwrap_or(path);
+    on_disk(root, below).ancestors().skip(1).any(Path::is_file)
 }
 
 pub fn on_disk(root: &str, file: &str) -> PathBuf {

@@ -11,6 +11,8 @@
 #: manifest augeas { 'shown': incl => '/w/vars', changes => 'set B 2' }
 #: manifest augeas { 'unended': incl => '/w/unended', changes => 'set A é' }
 #: manifest augeas { 'long': incl => '/tmp/long', changes => 'set A 2' }
+#: manifest augeas { 'bare': incl => '/w/vars', changes => 'rm ' }
+#: manifest augeas { 'bare within': incl => '/w/vars', context => '/files/w/vars/none', changes => 'rm' }
 #: manifest augeas { 'removed': incl => '/w/old', changes => 'rm /files/w/old' }
 #: manifest augeas { 'secret': incl => '/w/secret', changes => [Sensitive('set P qzx')], onlyif => Sensitive('get P[qzx] != qzx') }
 #: manifest augeas { 'refused': incl => '/w/secret', changes => Sensitive('rm P[=qzx]') }
@@ -33,7 +35,7 @@ for title in broken asks; do
   logged "Augeas\[$title\].*/w/broken, line 2, character [0-9]+: .*parse_failed" || fail "$title does not say where and why"
 done
 logged '/tmp/crlf, line 2.*CRLF' && logged '/tmp/bom, line 1.*byte-order mark' || fail "the cause is not named"
-reported "{s['title'] for s in r['resource_statuses'].values() if s['failed']} == {'broken', 'asks', 'crlf', 'bom', 'refused', 'unfit', 'misspelt'}" || fail "the wrong ones failed"
+reported "{s['title'] for s in r['resource_statuses'].values() if s['failed']} == {'broken', 'asks', 'bare', 'crlf', 'bom', 'refused', 'unfit', 'misspelt'}" || fail "the wrong ones failed"
 reported "{s['title'] for s in r['resource_statuses'].values() if s['changed']} == {'forced', 'shown', 'unended', 'long', 'removed', 'secret'}" || fail "the wrong ones changed"
 [[ $(cd /w && echo *) == 'broken secret unended vars vars.augnew' ]] || fail "/w has $(ls /w)"
 [[ $(cat /w/broken /w/secret /w/vars.augnew) == $'A=1\nB="open\nP=qzx\nA=1' ]] || fail "a file is wrong"
