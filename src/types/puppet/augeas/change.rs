@@ -140,7 +140,7 @@ fn define_node(tool: &mut Augtool, name: &str, path: &str, value: &str) -> Resul
     let needs_value = value.is_empty() && tool.find(path)?.is_ok_and(|nodes| nodes.is_empty());
     let mut answer = tool.try_to(Line::new("defnode").text(name).path(path).text(value))?;
     if needs_value && answer.is_ok() {
-        answer = tool.try_to(Line::new("set").path(&format!("${name}")).text(""))?;
+        answer = tool.try_to(Line::new("set").path(format!("${name}")).text(""))?;
     }
     Ok(answer.map(drop))
 }
