@@ -91,7 +91,9 @@ fn instance(type_name: &str, mut fields: Vec<(Value, Value)>, is_argument: bool)
             name: take(&mut fields, "name").unwrap_or_default().to_string(),
             arguments: take(&mut fields, "arguments").unwrap_or_default().items().to_vec(),
         })),
-        // Timestamps, versions and URIs are all used as their text.
+        // Timestamps, versions and URIs are all used as their text. A template must not take one
+        // for a string, though.
+        (_, Some(Value::Text(text))) if is_argument => Value::Symbol(text.into()),
         (_, Some(text)) => text,
         // An object is used as the hash of its attributes.
         (_, None) => Value::compact(fields),

@@ -3,6 +3,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
+use super::collections::{elements, to_hash};
 use super::spelling::as_interpolated;
 use crate::base::error::{Error, Result, error, fail};
 use crate::value::Value;
@@ -31,13 +32,19 @@ pub fn new(given: &[Value]) -> Result<Value> {
             Some(Value::Int(*number as i64))
         }
         ("Integer", _, []) => integer(from).map(Value::Int),
+        ("Array", Value::Array(_), [] | [Value::Bool(_)]) | ("Hash", Value::Hash(_), []) => {
+            Some(from.clone())
+        }
+        ("Array", _, [Value::Bool(true)]) => Some(Value::array([from.clone()])),
+        ("Array", _, [] | [Value::Bool(false)]) => Some(Value::Array(elements(from)?)),
+        ("Hash", Value::Array(items), []) => Some(to_hash(items)?),
         ("Float", _, []) => float(from).map(Value::Float),
         ("Numeric", _, []) => integer(from).map(Value::Int).or(float(from).map(Value::Float)),
         ("Boolean", _, []) => boolean(from).map(Value::Bool),
         _ => {
             return Err(Error::unsupported(
-                "this use of new, only Sensitive, String, Binary, Integer, Float, Numeric and \
-                 Boolean of one value",
+                "this use of new, only Sensitive, String, Binary, Integer, Float, Numeric, \
+                 Boolean, Array and Hash of one value",
             ));
         }
     };

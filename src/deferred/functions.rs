@@ -1,31 +1,42 @@
 //! The functions that a Deferred can call. One whose error may quote an argument must be named in
-//! `withheld`, in `mod.rs`.
+//! [`QUOTING`]. `inline_epp` needs more than its arguments, so it is not among them.
 
+use std::cmp::Ordering;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::convert::new;
+use super::limits::{ITEM_SIZE, check_size};
 use super::regsubst::regsubst;
+use super::sameness::hash_of;
 use super::serialize::{to_json, to_json_pretty, to_yaml};
 use super::spelling::as_ruby;
 use super::sprintf::sprintf;
-use super::template::inline_epp;
+use super::{collections, scalars};
 use crate::base::digest::Algorithm;
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::text::{self, MIB};
 use crate::sys;
 use crate::value::Value;
 
-type Function = fn(&[Value]) -> Result<Value>;
+pub type Function = fn(&[Value]) -> Result<Value>;
+
+pub const QUOTING: [&str; 6] = ["binary_file", "file", "match", "regsubst", "split", "sprintf"];
 
 const FILE_LIMIT: u64 = 64 * MIB;
 const BLANKS: [char; 7] = [' ', '\t', '\n', '\x0b', '\x0c', '\r', '\0'];
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
+    ("abs", scalars::abs),
+    ("any2array", collections::any2array),
+    ("apache::bool2httpd", scalars::bool2httpd),
     ("base64", base64),
     ("binary_file", |given| file(given).map(Value::Bytes)),
+    ("bool2num", |given| Ok(Value::Int(scalars::str2bool(given)?.into()))),
+    ("bool2str", scalars::bool2str),
     ("capitalize", |given| each_text(given, text::capitalize)),
+    ("ceiling", |given| scalars::whole(given, f64::ceil)),
     ("chomp", |given| {
         each_text(given, |it| {
             it.strip_suffix("\r\n").or(it.strip_suffix(['\n', '\r'])).unwrap_or(it).into()
@@ -36,38 +47,69 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
             it.strip_suffix("\r\n").or(it.strip_suffix(|_| true)).unwrap_or(it).into()
         })
     }),
+    ("compare", scalars::compare),
+    ("concat", collections::concat),
+    ("delete", collections::delete),
+    ("delete_undef_values", collections::delete_undef_values),
+    ("difference", collections::difference),
     ("dig", |given| match given {
         [value @ (Value::Array(_) | Value::Hash(_) | Value::Undef), keys @ ..] => dig(value, keys),
         _ => Err(expected("a collection")),
     }),
-    ("downcase", |given| each_text(given, str::to_lowercase)),
+    ("downcase", |given| each_text(given, lower_case)),
     ("empty", empty),
     ("file", |given| file(given).map(Value::from_bytes)),
     ("find_file", |given| {
         Ok(paths(given)?.into_iter().find(|path| Path::new(path).exists()).into())
     }),
     ("flatten", |given| Ok(Value::array(given.iter().flat_map(leaves).cloned()))),
-    ("inline_epp", inline_epp),
+    ("floor", |given| scalars::whole(given, f64::floor)),
+    ("get", collections::get),
+    ("index", collections::index),
+    ("intersection", collections::intersection),
     ("join", join),
+    ("join_keys_to_values", collections::join_keys_to_values),
     ("keys", |given| Ok(Value::array(hash(given)?.iter().map(|(key, _)| key.clone())))),
     ("length", |given| length(given).map(Into::into)),
     ("lstrip", |given| each_text(given, |it| it.trim_start_matches(BLANKS).into())),
+    ("match", scalars::match_groups),
+    ("max", |given| scalars::extreme(given, Ordering::Greater)),
     ("md5", |given| digest(given, Algorithm::Md5)),
+    ("member", collections::member),
+    ("merge", collections::merge),
+    ("min", |given| scalars::extreme(given, Ordering::Less)),
     ("new", new),
+    ("pick", collections::pick),
+    ("pick_default", collections::pick_default),
+    ("prefix", collections::prefix),
+    ("range", collections::range),
     ("regsubst", regsubst),
+    ("reverse", collections::reverse),
+    ("round", |given| scalars::whole(given, |it| (it + 0.5_f64.copysign(it)).trunc())),
     ("rstrip", |given| each_text(given, |it| it.trim_end_matches(BLANKS).into())),
     ("sha1", |given| digest(given, Algorithm::Sha1)),
     ("sha256", |given| digest(given, Algorithm::Sha256)),
+    ("shell_escape", scalars::shell_escape),
     ("size", |given| length(given).map(Into::into)),
+    ("slice", collections::slice),
+    ("sort", collections::sort),
     ("split", split),
     ("sprintf", sprintf),
+    ("stdlib::end_with", |given| scalars::has_end(given, |text, end| text.ends_with(end))),
+    ("stdlib::merge", collections::merge),
+    ("stdlib::shell_escape", scalars::shell_escape),
+    ("stdlib::start_with", |given| scalars::has_end(given, |text, end| text.starts_with(end))),
     ("stdlib::to_json", to_json),
     ("stdlib::to_json_pretty", to_json_pretty),
     ("stdlib::to_yaml", to_yaml),
+    ("str2bool", |given| scalars::str2bool(given).map(Value::Bool)),
     ("strip", |given| each_text(given, |it| it.trim_matches(BLANKS).into())),
+    ("suffix", collections::suffix),
     ("to_json", to_json),
     ("to_json_pretty", to_json_pretty),
     ("to_yaml", to_yaml),
+    ("union", collections::union),
+    ("unique", collections::unique),
     ("unwrap", |given| {
         only(given).map(|value| {
             if let Value::Sensitive(inner) = value { (**inner).clone() } else { value.clone() }
@@ -75,6 +117,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     }),
     ("upcase", |given| each_text(given, str::to_uppercase)),
     ("values", |given| Ok(Value::array(hash(given)?.iter().map(|(_, value)| value.clone())))),
+    ("versioncmp", scalars::versioncmp),
+    ("zip", collections::zip),
 ];
 
 pub fn find(name: &str) -> Option<Function> {
@@ -83,6 +127,16 @@ pub fn find(name: &str) -> Option<Function> {
 
 fn expected(what: &str) -> Error {
     error!("it expects {what}")
+}
+
+/// For arguments that Ruby's function may take, and ours does not.
+pub fn other_arguments() -> Error {
+    Error::unsupported("arguments of this kind")
+}
+
+/// Ruby's `downcase`, which has no final sigma.
+pub fn lower_case(text: &str) -> String {
+    text.chars().flat_map(char::to_lowercase).collect()
 }
 
 fn only(given: &[Value]) -> Result<&Value> {
@@ -102,7 +156,7 @@ fn each_text(given: &[Value], change: fn(&str) -> String) -> Result<Value> {
             .iter()
             .map(|(key, value)| Ok((again(key)?, again(value)?)))
             .collect::<Result<_>>()
-            .map(Value::Hash),
+            .map(hash_of),
         number @ (Value::Int(_) | Value::Float(_)) => Ok(number.clone()),
         _ => Err(expected("a string, a number or a collection of them")),
     }
@@ -162,12 +216,10 @@ fn join(given: &[Value]) -> Result<Value> {
         [list @ Value::Array(_), Value::Text(separator)] => (list, separator.as_str()),
         _ => return Err(expected("an array, and perhaps a separator")),
     };
+    let leaves = leaves(list);
+    check_size(leaves.len().saturating_mul(separator.len()))?;
     Ok(Value::from_bytes(
-        leaves(list)
-            .into_iter()
-            .map(as_ruby)
-            .collect::<Result<Vec<_>>>()?
-            .join(separator.as_bytes()),
+        leaves.into_iter().map(as_ruby).collect::<Result<Vec<_>>>()?.join(separator.as_bytes()),
     ))
 }
 
@@ -186,6 +238,7 @@ fn split(given: &[Value]) -> Result<Value> {
         if found.end() > start {
             parts.push(&text[start..found.start().max(start)]);
             parts.extend(captures.iter().skip(1).flatten().map(|group| group.as_str()));
+            check_size(parts.len() * ITEM_SIZE)?;
             start = found.end();
             from = start;
         } else {

@@ -1,8 +1,13 @@
 //! Deferred values: function calls that the server leaves for the agent.
 
+mod collections;
 mod convert;
 mod functions;
+mod limits;
+mod manner;
 mod regsubst;
+mod sameness;
+mod scalars;
 mod serialize;
 mod spelling;
 mod sprintf;
@@ -10,12 +15,17 @@ mod template;
 
 #[cfg(test)]
 pub use functions::FUNCTIONS;
+pub use manner::Manner;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
+use self::manner::{Severity, Strictness};
 use crate::base::error::{Doing, Error, ErrorKind, Result};
 use crate::catalog::{Declaration, rich};
+use crate::log;
 use crate::value::{Deferred, Value};
+
+const READERS: [&str; 3] = ["binary_file", "file", "find_file"];
 
 /// Gives the facts, gathering them if need be.
 pub type Facts<'a, 'f> = &'a dyn Fn() -> &'f Value;
@@ -45,6 +55,7 @@ pub fn resolve_chosen(
     declaration: &mut Declaration,
     is_chosen: &dyn Fn(&str) -> bool,
     facts: Facts,
+    manner: Manner,
     evaluator: Option<&dyn Evaluator>,
 ) -> Result<()> {
     // A container's parameters have been copied to the resources that use them.
@@ -58,10 +69,17 @@ pub fn resolve_chosen(
         }
     }
     for name in waiting {
-        let mut calls = Calls { facts, secrets: Vec::new() };
+        let mut calls = Calls { facts, manner, secrets: Vec::new(), warnings: Vec::new() };
         let resolved = calls.resolve_parameter(declaration, name, evaluator);
         // Even after a failure, whose message may quote one.
         declaration.mark_made_from(name, calls.secrets);
+        for warning in calls.warnings {
+            let warning = declaration.redact(warning);
+            log::warning(format_args!(
+                "{}: Deferred('inline_epp'): {warning}",
+                declaration.reference
+            ));
+        }
         resolved
             .map_err(|cause| cause.reworded(|message| declaration.redact(message)))
             .doing(|| format!("Could not resolve {name}"))?;
@@ -74,6 +92,17 @@ struct Calls<'a, 'f> {
     facts: Facts<'a, 'f>,
     /// Those that they were given so far.
     secrets: Vec<Value>,
+    manner: Manner,
+    /// From templates.
+    warnings: Vec<String>,
+}
+
+/// What the call around a value does with it.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Text,
+    Template,
+    Other,
 }
 
 impl Calls<'_, '_> {
@@ -88,7 +117,7 @@ impl Calls<'_, '_> {
         // Known lacks come first, since a function that we have may fail where Ruby's would not.
         let resolved = match lacks(&value).into_iter().next() {
             Some(lack) => Err(lack),
-            None => self.resolve(&mut value, false),
+            None => self.resolve(&mut value, Purpose::Other),
         };
         match (resolved, evaluator) {
             (Ok(()), _) => {
@@ -107,9 +136,8 @@ impl Calls<'_, '_> {
         }
     }
 
-    /// `is_for_text` says that the call around this value makes text of it.
-    fn resolve(&mut self, value: &mut Value, is_for_text: bool) -> Result<()> {
-        let mut inner = |value: &mut Value| self.resolve(value, is_for_text);
+    fn resolve(&mut self, value: &mut Value, purpose: Purpose) -> Result<()> {
+        let mut inner = |value: &mut Value| self.resolve(value, purpose);
         match value {
             Value::Array(items) => items.iter_mut().try_for_each(inner)?,
             Value::Hash(entries) => entries.iter_mut().try_for_each(|(_, value)| inner(value))?,
@@ -120,8 +148,14 @@ impl Calls<'_, '_> {
                 *value = match self.evaluate(call)? {
                     // A Binary from the catalog reaches a function as its bytes, but one from
                     // another function as an object, whose text is base64.
-                    Value::Bytes(bytes) if gives_binary && is_for_text => {
-                        BASE64_STANDARD.encode(bytes).into()
+                    Value::Bytes(bytes) if gives_binary && purpose != Purpose::Other => {
+                        Value::Symbol(BASE64_STANDARD.encode(bytes).into())
+                    }
+                    Value::Sensitive(secret)
+                        if purpose == Purpose::Template && self.manner.unwraps_results =>
+                    {
+                        self.secrets.push((*secret).clone());
+                        *secret
                     }
                     result => result,
                 };
@@ -132,11 +166,19 @@ impl Calls<'_, '_> {
     }
 
     fn evaluate(&mut self, call: &mut Deferred) -> Result<Value> {
-        let may_be_bare = call.arguments.iter().flat_map(Value::calls).any(unwraps);
-        let makes_text = matches!(call.name.as_str(), "join" | "sprintf" | "inline_epp")
-            || (converts_to(call) == Some("String") && call.arguments.len() == 2);
+        let purpose = match call.name.as_str() {
+            "inline_epp" => Purpose::Template,
+            "join" | "sprintf" => Purpose::Text,
+            _ if converts_to(call) == Some("String") && call.arguments.len() == 2 => Purpose::Text,
+            _ => Purpose::Other,
+        };
+        // A template's errors quote nothing but its own text.
+        let may_be_bare = match (purpose, call.arguments.first()) {
+            (Purpose::Template, Some(text)) => text.calls().into_iter().any(may_give_secret),
+            _ => call.arguments.iter().flat_map(Value::calls).any(unwraps),
+        };
         for argument in &mut call.arguments {
-            self.resolve(argument, makes_text)?;
+            self.resolve(argument, purpose)?;
             if !matches!(call.name.as_str(), "length" | "size") {
                 bytes_to_text(argument);
             }
@@ -145,11 +187,21 @@ impl Calls<'_, '_> {
         let result = match call.name.strip_prefix('$').map(|name| name.trim_start_matches("::")) {
             Some("facts") => functions::dig((self.facts)(), &call.arguments),
             Some(variable) => functions::dig((self.facts)().get(variable), &call.arguments),
+            None if purpose == Purpose::Template => self.render(&call.arguments, may_be_bare),
             None => functions::find(&call.name).ok_or_else(|| lack(call))?(&call.arguments),
         };
         let result =
             result.map_err(|cause| if may_be_bare { withheld(call, cause) } else { cause });
         result.doing(|| format!("Deferred('{}')", call.name))
+    }
+
+    fn render(&mut self, given: &[Value], is_text_secret: bool) -> Result<Value> {
+        let mut rendered = template::render(given, self.facts, self.manner.strictness)?;
+        if is_text_secret && !rendered.warnings.is_empty() {
+            rendered.warnings = vec!["it has warnings, which would quote a Sensitive".into()];
+        }
+        self.warnings.append(&mut rendered.warnings);
+        Ok(rendered.text)
     }
 }
 
@@ -162,11 +214,19 @@ fn unwraps(call: &Deferred) -> bool {
     matches!(call.name.as_str(), "unwrap" | "inline_epp")
 }
 
+fn may_give_secret(call: &Deferred) -> bool {
+    unwraps(call)
+        || converts_to(call) == Some("Sensitive")
+        || call.arguments.iter().any(Value::has_sensitive)
+}
+
 /// The error of a function that quotes a path, a pattern or a format, without the quotation.
 fn withheld(call: &Deferred, cause: Error) -> Error {
     let what = match call.name.as_str() {
         "file" | "binary_file" => "Could not find any files, or could not read one",
-        "split" | "regsubst" | "sprintf" | "inline_epp" => "it cannot work with these arguments",
+        name if name == "inline_epp" || functions::QUOTING.contains(&name) => {
+            "it cannot work with these arguments"
+        }
         _ => return cause,
     };
     cause.reworded(|_| format!("{what}; no more is shown, since an argument is Sensitive"))
@@ -196,7 +256,9 @@ pub fn lacks(value: &Value) -> Vec<Error> {
         Value::Hash(entries) => entries.iter().flat_map(|(_, value)| lacks(value)).collect(),
         Value::Sensitive(inner) => lacks(inner),
         Value::Deferred(call) => {
-            let is_known = call.name.starts_with('$') || functions::find(&call.name).is_some();
+            let is_known = call.name.starts_with('$')
+                || call.name == "inline_epp"
+                || functions::find(&call.name).is_some();
             let has_elaborate_type =
                 call.arguments.iter().any(|argument| argument.contains(rich::is_elaborate_type));
             let own = if is_known && has_elaborate_type {
@@ -213,4 +275,14 @@ pub fn lacks(value: &Value) -> Vec<Error> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Whether a call to a function of ours reads files.
+pub fn reads_files(call: &Deferred) -> bool {
+    READERS.contains(&call.name.as_str()) || paths_in_template(call).is_some()
+}
+
+/// If the call is of a template that reads files, the paths that it spells out.
+pub fn paths_in_template(call: &Deferred) -> Option<Vec<String>> {
+    (call.name == "inline_epp").then(|| template::paths_read(&call.arguments))?
 }

@@ -2,6 +2,7 @@
 
 use fancy_regex::Captures;
 
+use super::limits::check_size;
 use crate::base::error::{Result, fail};
 use crate::base::pattern::Pattern;
 use crate::value::Value;
@@ -20,11 +21,15 @@ pub fn regsubst(given: &[Value]) -> Result<Value> {
         .filter_map(|(flag, option)| flags.contains(flag).then_some(option))
         .collect();
     let pattern = Pattern::new(&(options + source))?;
-    let each = |target: &Value| {
+    let mut total = 0;
+    let mut each = |target: &Value| {
         let Value::Text(text) = bare(target) else {
             fail!("it expects a string or an array of strings")
         };
-        let result = Value::Text(substitute(text, &pattern, replacement, flags.contains('G'))?);
+        let result = substitute(text, &pattern, replacement, flags.contains('G'))?;
+        total += result.len();
+        check_size(total)?;
+        let result = Value::Text(result);
         Ok(if target.has_sensitive() { Value::Sensitive(Box::new(result)) } else { result })
     };
     if let Value::Array(items) = bare(target) {
@@ -51,10 +56,11 @@ fn substitute(
         let Some(found) = captures.get(0) else { break };
         result += &text[copied..found.start().max(copied)];
         match replacement {
-            Value::Text(template) => expand(template, text, &captures, &mut result),
+            Value::Text(template) => expand(template, text, &captures, &mut result)?,
             Value::Hash(_) => result += &replacement.get(found.as_str()).to_string(),
             _ => fail!("it expects a string or a hash as the replacement"),
         }
+        check_size(result.len())?;
         copied = found.end();
         if !is_global {
             break;
@@ -66,7 +72,7 @@ fn substitute(
 }
 
 /// Ruby's back-references.
-fn expand(mut template: &str, text: &str, captures: &Captures, out: &mut String) {
+fn expand(mut template: &str, text: &str, captures: &Captures, out: &mut String) -> Result<()> {
     let whole = captures.get(0).map_or(0..0, |found| found.range());
     while let Some((before, after)) = template.split_once('\\') {
         let named = after.strip_prefix("k<").and_then(|name| name.split_once('>'));
@@ -84,7 +90,9 @@ fn expand(mut template: &str, text: &str, captures: &Captures, out: &mut String)
             _ => ("\\", after.strip_prefix('\\').unwrap_or(after)),
         };
         out.extend([before, piece]);
+        check_size(out.len())?;
         template = rest;
     }
     out.push_str(template);
+    Ok(())
 }

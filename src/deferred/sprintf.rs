@@ -1,6 +1,7 @@
 //! Ruby's `sprintf`.
 
 use super::convert::integer_in;
+use super::limits::check_size;
 use super::spelling::{as_interpolated, as_ruby};
 use crate::base::error::{Error, Result, error, fail};
 use crate::value::Value;
@@ -61,6 +62,7 @@ pub fn sprintf(given: &[Value]) -> Result<Value> {
             .unwrap_or_else(|| in_turn.next())
             .ok_or_else(|| error!("too few arguments for the format"))?;
         out.extend(directive.render(conversion, value)?);
+        check_size(out.len())?;
     }
     out.extend(rest.bytes());
     Ok(Value::from_bytes(out))

@@ -92,7 +92,8 @@ impl<'a> Host<'a> {
     ) -> Result<()> {
         if declaration.has_deferred() {
             let facts = &|| self.facts.facts();
-            deferred::resolve_chosen(declaration, is_chosen, facts, self.evaluator)?;
+            let manner = deferred::Manner::new(self.settings, self.settings.preprocess_deferred);
+            deferred::resolve_chosen(declaration, is_chosen, facts, manner, self.evaluator)?;
             log::conceal(declaration.certain_secrets());
         }
         Ok(())

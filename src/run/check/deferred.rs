@@ -3,11 +3,10 @@
 use super::findings::{Findings, Obstacle};
 use crate::base::error::ErrorKind;
 use crate::catalog::Declaration;
-use crate::deferred;
+use crate::deferred::{self, reads_files};
 use crate::resource::Host;
 use crate::value::{Deferred, Value};
 
-const READERS: [&str; 3] = ["binary_file", "file", "find_file"];
 /// A resource may be invalid without these, so they get a text that is also a path and a command.
 const NEEDED: [&str; 5] = ["command", "content", "key", "line", "source"];
 const STAND_IN: &str = "/poppet/check/withheld";
@@ -21,13 +20,20 @@ pub(super) fn try_out(
     declarations: &mut [Declaration],
     findings: &mut Findings,
 ) {
+    let manner = deferred::Manner::new(host.settings, is_early);
     for declaration in declarations.iter_mut().filter(|it| it.has_deferred()) {
         if declaration.parameters.iter().any(|(_, value)| !deferred::lacks(value).is_empty()) {
             continue;
         }
         let mut resolved = declaration.clone();
         let is_known = findings.has_hazard(declaration);
-        match deferred::resolve_chosen(&mut resolved, &|_| true, &|| host.facts.facts(), None) {
+        match deferred::resolve_chosen(
+            &mut resolved,
+            &|_| true,
+            &|| host.facts.facts(),
+            manner,
+            None,
+        ) {
             Ok(()) => {
                 crate::log::conceal(resolved.certain_secrets());
                 *declaration = resolved;
@@ -39,13 +45,17 @@ pub(super) fn try_out(
                 }
             }
             // By its turn, the run may have made what it reads.
-            Err(_) if !is_early && calls(declaration).iter().any(|call| is_reader(call)) => {
+            Err(_) if !is_early && calls(declaration).into_iter().any(reads_files) => {
                 let reference = &declaration.reference;
                 findings.note(format!("{reference}, whose Deferred value cannot be had yet"));
             }
             Err(_) if is_known => {}
             Err(cause) => {
-                let effect = if is_early { "the whole run would fail" } else { "it would fail" };
+                let effect = if is_early && !cause.is_confined() {
+                    "the whole run would fail"
+                } else {
+                    "it would fail"
+                };
                 findings.hazards.push(Obstacle::at(declaration, format!("{effect}: {cause}")));
             }
         }
@@ -94,8 +104,9 @@ pub(super) fn read_too_early(declarations: &[Declaration]) -> Vec<Obstacle> {
                 let argument =
                     if let Value::Sensitive(inner) = argument { inner } else { argument };
                 let is_path = |text: &&str| text.len() > 1 && text.contains(['/', '\\']);
-                paths.extend(argument.as_str().filter(is_path));
+                paths.extend(argument.as_str().filter(is_path).map(String::from));
             }
+            paths.extend(deferred::paths_in_template(call).unwrap_or_default());
         }
         if paths.is_empty() {
             continue;
@@ -127,15 +138,11 @@ pub(super) fn earlier_than_ruby(declarations: &[Declaration], findings: &mut Fin
     }
 }
 
-fn is_reader(call: &Deferred) -> bool {
-    READERS.contains(&call.name.as_str())
-}
-
 /// Nothing is known of a function that is not built in.
 fn may_read(call: &Deferred) -> bool {
     let bare = Deferred { name: call.name.clone(), arguments: Vec::new() };
     let is_foreign = || !deferred::lacks(&Value::Deferred(Box::new(bare))).is_empty();
-    is_reader(call) || (call.name != "inline_epp" && is_foreign())
+    reads_files(call) || is_foreign()
 }
 
 /// At any depth.
