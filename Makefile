@@ -65,7 +65,7 @@ man:
 
 # These five need root, and install Puppet in a root of its own: see tests/lab/README.md.
 interop: deb dist
-	for release in $(PUPPET); do for suite in parity facts drill; do \
+	for release in $(PUPPET); do for suite in parity facts templates drill; do \
 	  $(LAB) --puppet $$release $$suite $(STATIC) || exit; done; done
 
 # Renews the Ruby agent's results where they are missing or stale; with AFRESH=1, everywhere.

@@ -250,7 +250,7 @@ impl<'t> Lexer<'t> {
         }
     }
 
-    /// Between two quotes come pieces of text, with a variable or an interpolation between each two.
+    /// Within the quotes, pieces of text take turns with variables and interpolations.
     fn double_quoted(&mut self) -> Result<()> {
         self.take(1);
         self.push(Token::Sign(QUOTE));
