@@ -207,7 +207,9 @@ pub fn zip(given: &[Value]) -> Result<Value> {
 }
 
 pub fn slice(given: &[Value]) -> Result<Value> {
-    let [list, Value::Int(size @ 1..)] = given else { return Err(other_arguments()) };
+    let [list @ (Value::Array(_) | Value::Hash(_)), Value::Int(size @ 1..)] = given else {
+        return Err(other_arguments());
+    };
     let size = usize::try_from(*size).unwrap_or(usize::MAX);
     Ok(Value::array(elements(list)?.chunks(size).map(|chunk| Value::Array(chunk.to_vec()))))
 }

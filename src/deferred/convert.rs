@@ -7,6 +7,7 @@ use super::collections::{elements, to_hash};
 use super::spelling::as_interpolated;
 use crate::base::error::{Error, Result, error, fail};
 use crate::value::Value;
+use crate::value::float::as_ruby_prints;
 
 pub fn new(given: &[Value]) -> Result<Value> {
     let [kind, from, more @ ..] = given else { fail!("it expects a type and a value") };
@@ -55,9 +56,16 @@ fn string(from: &Value) -> Result<Value> {
     Ok(match from {
         Value::Float(number) => format!("{number:.6}").into(),
         Value::Regexp(source) => source.into(),
+        Value::Array(_) | Value::Hash(_) if from.contains(has_exponent) => {
+            return Err(Error::unsupported("a String of a collection that has such a Float"));
+        }
         Value::Array(_) | Value::Hash(_) if !from.has_sensitive() => from.to_string().into(),
         _ => Value::from_bytes(as_interpolated(from)?),
     })
+}
+
+fn has_exponent(value: &Value) -> bool {
+    matches!(value, Value::Float(number) if as_ruby_prints(*number).contains('e'))
 }
 
 fn integer(from: &Value) -> Option<i64> {

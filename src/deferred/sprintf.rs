@@ -68,6 +68,11 @@ pub fn sprintf(given: &[Value]) -> Result<Value> {
     Ok(Value::from_bytes(out))
 }
 
+/// Ruby may take a number that is nearly halfway, such as 2.675, for one that is.
+fn may_round_to_even(rounded: &str, with_five_more_digits: &str) -> bool {
+    rounded.ends_with(['1', '3', '5', '7', '9']) && with_five_more_digits.ends_with("50000")
+}
+
 fn take_number(rest: &mut &str, limit: usize) -> Result<usize> {
     let digits;
     (digits, *rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
@@ -106,10 +111,22 @@ impl Directive {
                     false,
                 ));
             }
-            'f' => ("", format!("{:.precision$}", number()?.abs())),
+            'f' => {
+                let size = number()?.abs();
+                let (plain, finer) = (format!("{size:.precision$}"), precision + 5);
+                let finer = format!("{size:.finer$}");
+                if may_round_to_even(&plain, &finer) {
+                    return Err(unsupported());
+                }
+                ("", plain)
+            }
             'e' | 'E' => {
                 let plain = format!("{:.precision$e}", number()?.abs());
                 let (mantissa, exponent) = plain.split_once('e').unwrap_or((&plain, "0"));
+                let finer = format!("{:.*e}", precision + 5, number()?.abs());
+                if may_round_to_even(mantissa, finer.split('e').next().unwrap_or_default()) {
+                    return Err(unsupported());
+                }
                 ("", format!("{mantissa}{conversion}{:+03}", exponent.parse::<i32>().unwrap_or(0)))
             }
             'd' | 'i' | 'u' | 'x' | 'X' | 'o' | 'b' => {
@@ -117,6 +134,8 @@ impl Directive {
                 let whole = whole.ok_or_else(unsupported)?;
                 let (size, least) = (whole.unsigned_abs(), self.precision.unwrap_or(0));
                 match conversion {
+                    _ if whole == 0 && self.precision == Some(0) => return Err(unsupported()),
+                    _ if whole == 0 => ("", format!("{size:0least$}")),
                     'd' | 'i' | 'u' => ("", format!("{size:0least$}")),
                     'x' if whole >= 0 => ("0x", format!("{size:0least$x}")),
                     'X' if whole >= 0 => ("0X", format!("{size:0least$X}")),
@@ -128,7 +147,7 @@ impl Directive {
             _ => return Err(unsupported()),
         };
         let is_negative =
-            if "feE".contains(conversion) { number()? < 0.0 } else { whole < Some(0) };
+            if "feE".contains(conversion) { number()?.is_sign_negative() } else { whole < Some(0) };
         let sign = if is_negative {
             "-"
         } else {
@@ -137,7 +156,7 @@ impl Directive {
         Ok(self.padded(
             &[sign, if self.flags.contains('#') { prefix } else { "" }].concat(),
             &digits,
-            self.flags.contains('0'),
+            self.flags.contains('0') && ("feE".contains(conversion) || self.precision.is_none()),
         ))
     }
 

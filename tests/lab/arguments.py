@@ -49,9 +49,9 @@ class Arguments:
     def declared(self, parameters: str) -> dict[str, object]:
         given = {}
         for parameter in split_at_commas(parameters):
-            if parts := re.match(r"(.*?)\$(\w+)\s*(=)?", parameter, re.S):
-                if not parts[3] or self.chance.random() >= self.sparseness:
-                    given[parts[2]] = self.of_type(parts[1].strip(), rf"\${parts[2]}\b")
+            parts = re.match(r"(.*?)\$(\w+)\s*(=)?", parameter, re.S)
+            if parts and (not parts[3] or self.chance.random() >= self.sparseness):
+                given[parts[2]] = self.of_type(parts[1].strip(), rf"\${parts[2]}\b")
         return given
 
     def of_type(self, kind: str, use: str) -> object:
@@ -59,7 +59,9 @@ class Arguments:
         inner, pick = split_at_commas(rest[:-1]), self.chance.choice
         match name, inner:
             case "Optional", [wrapped]:
-                return None if self.chance.random() < self.sparseness else self.of_type(wrapped, use)
+                return (
+                    None if self.chance.random() < self.sparseness else self.of_type(wrapped, use)
+                )
             case "Variant", [_, *_]:
                 return self.of_type(pick(inner), use)
             case "Enum", [_, *_]:
@@ -123,7 +125,9 @@ class Arguments:
             return pick([True, False])
         if has(r"versioncmp\(", ""):
             return pick(["2.2", "2.4.10", "5.7", "12"])
-        if has("", r"(?:\[['\"$]|\.keys|\.convert_to\(Array|\.\w+\s*\|[^|,]*,)") or has(r"keys\(", ""):
+        if has("", r"(?:\[['\"$]|\.keys|\.convert_to\(Array|\.\w+\s*\|[^|,]*,)") or has(
+            r"keys\(", ""
+        ):
             return self.hash(use, depth + 1)
         if has("", r"\.(?:each|map|join|sort|filter|flatten)|\[\d") or has(
             r"(?:Array\(|join\(|member\(|sort\(| in )", r"[^\[]"

@@ -1,4 +1,4 @@
-"""Templates of one line: the examples, and each operator, type and function with each kind of value."""
+"""Short templates: the examples, and each operator, type and function with each kind of value."""
 
 import json
 from itertools import product
@@ -13,7 +13,19 @@ ARGUMENTS = {
     "u": None,
     "secret": {"__ptype": "Sensitive", "__pvalue": "hunter2"},
 }
-FEW = ["undef", "true", "2", "(-7)", "2.0", "'2'", "'Ab'", "'ab'", "[2, 'ab']", "{'ab' => 2}", "/b/"]
+FEW = [
+    "undef",
+    "true",
+    "2",
+    "(-7)",
+    "2.0",
+    "'2'",
+    "'Ab'",
+    "'ab'",
+    "[2, 'ab']",
+    "{'ab' => 2}",
+    "/b/",
+]
 MANY = [
     *FEW,
     *("false", "default", "0", "(-2.5)", "1e15", "1e20", "0.00001", "''"),
@@ -24,13 +36,14 @@ MANY = [
 OPERATORS = "+ - * / % << >> == != < >= =~ in and".split()
 TYPES = """Any Undef Default Boolean Integer Integer[0] Integer[default,2] Float Float[0,2] Numeric
 String String[1] String[0,2] Enum[ab,'2'] Pattern[/^a/,'2'] Regexp Scalar ScalarData Data Collection
-Array Array[String] Array[Any,1,2] Hash Hash[String,Integer] Tuple[Integer,String] NotUndef Sensitive
-Struct[{ab=>Integer,c=>Optional[String]}] Struct[{Optional[ab]=>Any}] Sensitive[String]
-Optional[Numeric] Variant[Boolean,Array[Array]]""".split()
+Array Array[String] Array[Any,1,2] Hash Hash[String,Integer] Tuple[Integer,String] NotUndef
+Sensitive Optional[[Integer]] Struct[{ab=>Integer,c=>Optional[String]}] Struct[{Optional[ab]=>Any}]
+Sensitive[String] Optional[Numeric] Variant[Boolean,Array[Array]]""".split()
 OF_ONE = """abs any2array apache::bool2httpd bool2num bool2str capitalize ceiling chomp chop
 delete_undef_values downcase empty flatten floor join keys length lstrip max md5 min pick
 pick_default reverse round rstrip sha256 shell_escape sort str2bool strip to_json to_json_pretty
-to_yaml unique unwrap upcase values Array Boolean Float Hash Integer Numeric Sensitive String""".split()
+to_yaml unique unwrap upcase values Array Boolean Float Hash Integer Numeric Sensitive
+String""".split()
 OF_TWO = """compare concat delete difference dig get index intersection join join_keys_to_values
 match member merge min pick prefix range slice split stdlib::start_with suffix union versioncmp
 zip""".split()

@@ -1,4 +1,4 @@
-"""Renders the .epp templates of Debian's Puppet modules, and made-up expressions, with both agents."""
+"""Renders the templates of Debian's Puppet modules, and made-up expressions, with both agents."""
 
 import json
 import re

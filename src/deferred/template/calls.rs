@@ -95,6 +95,34 @@ pub fn withheld(what: &str, cause: Error) -> Error {
     }
 }
 
+/// Whether our function, which is lenient with a Deferred, would not do as Ruby's does.
+fn is_in_doubt(name: &str, given: &[Value]) -> bool {
+    let is_text = |value: &Value| matches!(value, Value::Text(_));
+    match (name, given) {
+        ("capitalize" | "chomp" | "chop" | "lstrip" | "rstrip" | "strip", [value]) => match value {
+            Value::Array(items) => !items.iter().all(is_text),
+            _ => matches!(value, Value::Hash(_)),
+        },
+        ("regsubst", [_, pattern, replacement, flags @ ..]) => {
+            let is_plain = is_text(replacement)
+                || matches!(replacement, Value::Hash(entries)
+                    if entries.iter().all(|(key, value)| is_text(key) && is_text(value)));
+            let suits =
+                |flags: &Value| is_text(flags) && (is_text(pattern) || *flags == "G".into());
+            !is_plain || flags.len() > 1 || !flags.iter().all(suits)
+        }
+        ("sprintf", _) => given.iter().any(|value| {
+            matches!(value, Value::Array(_) | Value::Hash(_))
+                && value.contains(|it| matches!(it, Value::Regexp(_)))
+        }),
+        // The releases of stdlib differ over a Sensitive.
+        _ => {
+            name.trim_start_matches("stdlib::").starts_with("to_")
+                && given.iter().any(Value::has_sensitive)
+        }
+    }
+}
+
 /// The words of a `fail`, without the values in them.
 fn spelled_out(node: &Node) -> String {
     match &*node.expression {
@@ -167,6 +195,9 @@ impl<'a> Evaluator<'a, '_> {
             }
             _ => {}
         }
+        if is_in_doubt(name, &given) {
+            return Err(functions::other_arguments()).doing(|| format!("{name}()"));
+        }
         let has_secret = given.iter().any(Value::has_sensitive);
         match function(&given) {
             // The releases of Puppet differ over these.
@@ -183,7 +214,9 @@ impl<'a> Evaluator<'a, '_> {
                 Err(withheld(&format!("{name}()"), cause))
             }
             // Ours are stricter than Ruby's in places.
-            Err(cause) if has_secret || matches!(name, "base64" | "new") => {
+            Err(cause)
+                if has_secret || matches!(name, "base64" | "md5" | "new" | "sha1" | "sha256") =>
+            {
                 Err(as_lack(cause)).doing(|| format!("{name}()"))
             }
             result => result.doing(|| format!("{name}()")),

@@ -61,6 +61,14 @@ impl Parser<'_> {
         Ok(Argument::Value(match self.next() {
             Token::TypeName(name) => return self.data_type(name).map(Argument::Type),
             Token::Sign("{") => return self.members().map(Argument::Members),
+            // Puppet flattens a type's parameters, so `Optional[[String]]` is a harmless slip.
+            Token::Sign("[") => match self.next() {
+                Token::TypeName(name) => {
+                    let kind = self.data_type(name)?;
+                    return self.expect("]").map(|()| Argument::Type(kind));
+                }
+                other => return Err(unexpected(&other)),
+            },
             Token::Literal(value) => value,
             Token::Word(word) => word.into(),
             Token::Sign("default") => Value::Undef,
