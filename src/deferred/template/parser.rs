@@ -154,7 +154,10 @@ impl<'t> Parser<'t> {
 
     fn block(&mut self) -> Result<Block<'t>> {
         self.expect("{")?;
+        // A level of its own, since a block takes about twice the stack of an operand.
+        self.descend()?;
         let block = self.statements()?;
+        self.ascend();
         self.expect("}")?;
         Ok(block)
     }

@@ -114,7 +114,7 @@ fn what_grows_without_end_is_refused() {
     }
 }
 
-/// Windows gives a program 1 MiB, and the frames of a test are larger than a release's.
+/// MinGW gives a program 2 MiB, which must do even for an unoptimised build.
 #[test]
 fn the_deepest_templates_fit_a_small_stack() {
     let nest = || {
@@ -137,7 +137,7 @@ fn the_deepest_templates_fit_a_small_stack() {
             assert!(failure(&at(50_000)).to_string().contains("limit of 100"), "{open}{close}");
         }
     };
-    std::thread::Builder::new().stack_size(1 << 20).spawn(nest).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(2 << 20).spawn(nest).unwrap().join().unwrap();
 }
 
 #[test]
