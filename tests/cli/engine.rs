@@ -4,8 +4,8 @@ use crate::support::*;
 fn what_poppet_lacks_fails_by_name_and_the_rest_applies() {
     let scratch = Scratch::new();
     let resources = [
-        resource("Augeas", "a", json!({})),
-        shell("dependent", "touch dependent", json!({"require": "Augeas[a]"})),
+        resource("Selboolean", "a", json!({})),
+        shell("dependent", "touch dependent", json!({"require": "Selboolean[a]"})),
         shell("attribute", "touch attribute", json!({"colour": "red"})),
         resource("Exec", "provider", json!({"provider": "cobol"})),
         resource(
@@ -18,7 +18,7 @@ fn what_poppet_lacks_fails_by_name_and_the_rest_applies() {
     scratch
         .apply(&resources, &[])
         .exits(6)
-        .says("the resource type 'augeas'")
+        .says("the resource type 'selboolean'")
         .says("the attribute 'colour' of exec")
         .says("the provider 'cobol' of exec")
         .says("the Deferred function 'vault::get'")
