@@ -13,8 +13,9 @@ run 0; [[ $(saves) == 1 ]] || fail "a run with no change saved"
 
 iptables -D INPUT 1; : >/tmp/saved; echo 'touch /tmp/saving; until [ -e /tmp/killed ]; do sleep 0.05; done; exit' >/tmp/trouble
 start --test; await 60 test -e /tmp/saving || fail "no save began"
-kill -9 $agent; wait $agent; touch /tmp/killed
+kill -9 $agent; wait $agent
 unlocked() { ! pgrep -f 'puppet agent' >/dev/null; }; await 30 unlocked || fail "the run lives on"
+touch /tmp/killed
 puppet agent --test --noop >>/tmp/log 2>&1; [[ $(saves) == 2 ]] || fail "noop saved"
 echo 'exit 1' >/tmp/trouble; puppet agent --test >>/tmp/log 2>&1; logged 'Unable to persist' || fail "a save that failed was passed over"
 rm /tmp/trouble; run 0; grep -q '100 a' /tmp/saved || fail "the next run did not save"
