@@ -99,6 +99,9 @@ impl Wanted {
             settings,
             refuses_duplicates: on_duplicate.is_some_and(|it| it == "error"),
         };
+        if wanted.is_present && !declaration.has("line") {
+            refuse_newlines(declaration, &wanted)?;
+        }
         // The current module finds these only when it comes to make the rule.
         if generation == Older {
             conflicts::check(&wanted)?;
@@ -223,13 +226,26 @@ fn verb(name: &str) -> Option<&'static str> {
 }
 
 fn check_name(declaration: &Declaration, name: &str, generation: Generation) -> Result<()> {
-    // Release 8.5 lets an underscore follow the number.
-    if !names::is_well_formed(&name.replacen('_', "-", 1), generation) {
+    // The module's pattern fits any one line. Release 8.5 lets an underscore follow the number.
+    if !name.lines().any(|line| names::is_well_formed(&line.replacen('_', "-", 1), generation)) {
         let why = "Invalid value. It must match a number and then words, such as '100 ssh'";
         return Err(declaration.invalid("name", why));
     }
     if name.len() > LONGEST_NAME || name.contains('\0') {
         return Err(declaration.harmful("name", "a comment holds only 255 bytes, and no NUL"));
+    }
+    Ok(())
+}
+
+/// iptables-save prints them as they are.
+fn refuse_newlines(declaration: &Declaration, wanted: &Wanted) -> Result<()> {
+    let texts = wanted.settings.iter().filter(|it| matches!(it.option.kind, Kind::Text(_)));
+    for (name, text) in texts.map(|it| (it.option.name, it.text())).chain([("name", &*wanted.name)])
+    {
+        if text.contains('\n') {
+            let why = "with a newline in it, iptables-restore would load none of the saved rules";
+            return Err(declaration.harmful(name, why));
+        }
     }
     Ok(())
 }
@@ -253,7 +269,8 @@ fn setting(
                 not_one_of(declaration, name, words)
             }
             Kind::Action => not_one_of(declaration, name, "accept reject drop"),
-            Kind::Proto => {
+            // The current module takes any that begins so, such as ipv6-frag.
+            Kind::Proto if !value.to_string().trim_start_matches("! ").starts_with("ip") => {
                 declaration.invalid(name, "Invalid value. It expects a name, such as tcp or all")
             }
             Kind::Switch => not_one_of(declaration, name, "true false"),
@@ -308,6 +325,7 @@ mod tests {
             ("jump", "LOG --log-uid".into()),
             ("iniface", "-j".into()),
             ("hop_limit", "3".into()),
+            ("proto", "! ipv6-frag".into()),
             ("action", "accept".into()),
         ] {
             let refusal = Wanted::parse(&rule().with(name, value), Current).err().unwrap();

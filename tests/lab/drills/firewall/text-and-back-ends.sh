@@ -12,11 +12,20 @@
 #: manifest firewall { '204 class': table => mangle, jump => 'DSCP', set_dscp => '10' }
 #: manifest firewall { '205 filter': table => raw, chain => 'PREROUTING', rpfilter => 'invert' }
 #: manifest resources { 'firewall': purge => true }
+#: manifest if $facts['newline'] { firewall { "300 a\n":; '301 b': jump => 'LOG', log_prefix => "a\nb" } }
 install_packages iptables
+# Debian's modules are too old for these attributes.
+marks() { echo '{"name": "a", "resources": [{"type": "Firewall", "title": "1 a", "parameters": {"protocol": "IPv4", "table": "mangle",
+  "jump": "CONNMARK", "restore_mark": true, "nfmask": "255", "ctmask": "'"$1"'"}}]}' >/tmp/marks.json
+  puppet apply --catalog /tmp/marks.json --detailed-exitcodes >>/tmp/log 2>&1; [[ $? == "$2" ]]; }
 for backend in nft legacy; do
   for tool in iptables ip6tables; do update-alternatives --quiet --set $tool /usr/sbin/$tool-$backend; done
   iptables -A INPUT -m comment --comment $'a "stray"\\\n-A INPUT' -j LOG --log-prefix "it's"; ip6tables -A INPUT -m comment --comment -j
+  marks 0xff00 2 && marks 0xff00 0 && marks 0xf0 2 || fail "$backend: a restored mark did not converge"
+  iptables -t mangle -D INPUT -p tcp -m comment --comment '1 a' -j CONNMARK --restore-mark --nfmask 0xff --ctmask 0xf0 || fail "$backend: the masks are wrong"
   run 2; run 0
+  FACTER_newline=yes run 4; reported "r['metrics']['resources']['values'].count(['failed', 'Failed', 2])" || fail "$backend: not just the rules with newlines failed"
+  iptables-save | iptables-restore || fail "$backend: the saved rules would not load"
   ! logged 'also has' || fail "$backend: what iptables adds by itself was taken for an attribute"
   iptables -L INPUT -n >/tmp/listed
   grep -qF "/* 100 it's \"so\" \\ \$(touch /w/ran) é */" /tmp/listed && [[ ! -e /w/ran ]] || fail "$backend: a name did not stay text"
