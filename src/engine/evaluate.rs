@@ -12,7 +12,7 @@ use super::transaction::{Ledger, Transaction, Visit};
 use crate::base::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::report::Status;
-use crate::resource::{Context, Readiness, Resource, ResourceId, Setback};
+use crate::resource::{Context, Delay, Readiness, Resource, ResourceId, Setback};
 use crate::sys::signals::{self, Stop};
 
 pub(super) enum Turn {
@@ -20,8 +20,8 @@ pub(super) enum Turn {
     Done,
     /// Nothing was done or reported, for this reason.
     NoProvider(Error),
-    /// Nothing was done or reported, since it asks to go last.
-    Postponed,
+    /// Nothing was done or reported, since it asks to wait.
+    Postponed(Delay),
 }
 
 /// If the one for this host is not built in, the resource is replaced by its understudy's.
@@ -59,17 +59,17 @@ impl Transaction<'_, '_> {
                     }
                 }
                 match resource.readiness(&self.plan.context(id)) {
-                    Readiness::Later if !self.visits[node].was_postponed => {
+                    Readiness::Later(delay) if !self.visits[node].was_postponed => {
                         self.visits[node].was_postponed = true;
                         self.plan.items[id].body = Body::Ready(resource);
-                        return Turn::Postponed;
+                        return Turn::Postponed(delay);
                     }
                     Readiness::Withheld(why) => {
                         self.log(node, Level::Warning, format_args!("Skipping because {why}"));
                         self.skip(node);
                         return Turn::Done;
                     }
-                    Readiness::Ready | Readiness::Later => {}
+                    Readiness::Ready | Readiness::Later(_) => {}
                 }
                 self.show_start(node);
                 let result = self.apply(node, &mut *resource, &mut status);

@@ -4,7 +4,7 @@
 //! length is safe.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 pub type NodeId = usize;
 type EdgeId = usize;
@@ -130,6 +130,22 @@ impl Graph {
     pub fn put_back(&mut self, node: NodeId) {
         self.vertices[node].is_taken = false;
         self.ready.push(Reverse((self.vertices[node].rank, node)));
+    }
+
+    /// The goals that would be ready if `done` were, and then each other node that becomes ready.
+    pub fn freed_by(&self, mut done: Vec<NodeId>, is_goal: &dyn Fn(NodeId) -> bool) -> Vec<NodeId> {
+        let mut lifted: HashMap<NodeId, u32> = HashMap::new();
+        let mut goals = Vec::new();
+        while let Some(node) = done.pop() {
+            for Edge { to, .. } in self.outgoing(node) {
+                let count = lifted.entry(to).or_default();
+                *count += 1;
+                if *count == self.vertices[to].blockers {
+                    if is_goal(to) { goals.push(to) } else { done.push(to) }
+                }
+            }
+        }
+        goals
     }
 
     pub fn finish(&mut self, node: NodeId) {

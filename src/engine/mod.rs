@@ -8,7 +8,7 @@
 //! | Step | Files |
 //! |---|---|
 //! | planning | `plan` leads; `item` parses, then `contain`, `generate`, `prepare` and `link` |
-//! | walking | `transaction` leads; `graph` picks the next, `select` and `failures` skip |
+//! | walking | `transaction` leads; `graph` and `postponed` pick, `select` and `failures` skip |
 //! | one resource | `evaluate` leads; `expand` and `amend`, `harness` and `event`, then `refresh` |
 //! | only looking | `review`, `cycles`, `dot` |
 
@@ -27,6 +27,7 @@ mod harness;
 mod item;
 mod link;
 mod plan;
+mod postponed;
 mod prepare;
 mod refresh;
 mod review;

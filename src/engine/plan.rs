@@ -39,6 +39,8 @@ pub struct Plan<'a> {
     pub catalog: Catalog,
     /// By [`ResourceId`].
     pub(super) items: Vec<Item>,
+    /// How many of those came in the catalog. The rest were generated.
+    declared: usize,
     pub(super) graph: Graph,
     /// By [`NodeId`].
     pub(super) nodes: Vec<Node>,
@@ -63,6 +65,7 @@ impl<'a> Plan<'a> {
             rules,
             catalog: Catalog::new(types),
             items: Vec::with_capacity(declarations.len()),
+            declared: declarations.len(),
             graph: Graph::with_capacity(declarations.len()),
             nodes: Vec::with_capacity(declarations.len()),
             has_failed_otherwise: false,
@@ -117,6 +120,11 @@ impl<'a> Plan<'a> {
 
     pub(super) fn is_resource(&self, node: NodeId) -> bool {
         self.nodes[node].role == Role::Resource
+    }
+
+    /// Whether it is a resource, and not a generated one.
+    pub(super) fn is_declared(&self, node: NodeId) -> bool {
+        self.is_resource(node) && self.nodes[node].id < self.declared
     }
 
     pub(super) fn is_noop(&self, id: ResourceId) -> bool {

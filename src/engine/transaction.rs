@@ -3,7 +3,6 @@
 //! A stop or the loss of the server is noticed between resources. Those whose turn never came are
 //! reported as skipped, so that a report always accounts for the whole catalog.
 
-use std::collections::VecDeque;
 use std::fmt::Display;
 
 use super::cycles;
@@ -13,6 +12,7 @@ use super::failures::Failures;
 use super::graph::NodeId;
 use super::item::Body;
 use super::plan::{Node, Plan, Role};
+use super::postponed::Postponed;
 use super::refresh::Refreshes;
 use crate::base::error::{Error, Result, fail};
 use crate::log::{self, Level};
@@ -121,25 +121,31 @@ impl<'a, 'l> Transaction<'a, 'l> {
     }
 
     /// A resource with no provider is tried again as long as others get done, since one of them may
-    /// install its tool. Those that asked to go last go one by one, when nothing else can.
+    /// install its tool. Those that asked to wait go at the latest when nothing else can.
     fn walk(&mut self) {
         let patience =
             if self.plan.rules.is_housekeeping { Patience::None } else { Patience::FinishResource };
         let mut waiting: Vec<Unprovided> = Vec::new();
-        let mut postponed = VecDeque::new();
+        let mut postponed = Postponed::default();
         let mut has_progressed = false;
         while !self.must_end() {
-            if let Some(node) = self.plan.graph.take_ready() {
+            if let Some(mut node) = self.plan.graph.take_ready() {
+                if !self.visits[node].was_postponed
+                    && let Some(due) = postponed.take_before(&self.plan, node)
+                {
+                    self.plan.graph.put_back(node);
+                    node = due;
+                }
                 match wait::with_patience(patience, || self.visit(node)) {
                     Turn::Done => {
                         has_progressed = true;
                         self.plan.graph.finish(node);
                     }
                     Turn::NoProvider(reason) => waiting.push(Unprovided { node, reason }),
-                    Turn::Postponed => postponed.push_back(node),
+                    Turn::Postponed(delay) => postponed.add(&self.plan, node, delay),
                 }
             } else if (waiting.is_empty() || !has_progressed)
-                && let Some(node) = postponed.pop_front()
+                && let Some(node) = postponed.take()
             {
                 self.plan.graph.put_back(node);
             } else if waiting.is_empty() {
@@ -155,7 +161,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 has_progressed = false;
             }
         }
-        for node in waiting.iter().map(|it| it.node).chain(postponed) {
+        for node in waiting.iter().map(|it| it.node).chain(std::iter::from_fn(|| postponed.take()))
+        {
             self.plan.graph.put_back(node);
         }
     }

@@ -111,10 +111,20 @@ pub struct Generated {
 /// Whether a resource takes its turn when it comes.
 pub enum Readiness {
     Ready,
-    /// After all that does not depend on it. It is asked once more then, and cannot wait again.
-    Later,
+    /// It is asked once more then, and cannot wait again.
+    Later(Delay),
     /// It is skipped, with a warning. The text completes "Skipping because …".
     Withheld(String),
+}
+
+/// How long a resource waits for those of [`ResourceType::inseparable`] types. Either delay ends
+/// as soon as it would hold back what depends on the resource.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Delay {
+    /// Until a resource of another type is next.
+    WithinSeries,
+    /// Until all have had their turn. Only for a change that no other resource can be in need of.
+    AfterAll,
 }
 
 /// See [`Resource::wrap_up`].

@@ -160,7 +160,7 @@ impl Resource for Chain {
             guard::readiness(cx, Hazard::Purge)
         } else if !spec.is_present && !notes.leaving.borrow().is_empty() {
             // The rules that lead to it may be among those.
-            Readiness::Later
+            Readiness::Later(guard::delay(cx))
         } else if spec.policy.as_deref() == Some("drop")
             && tables::current(cx, *family).is_ok_and(|dump| !drops(&dump))
         {

@@ -53,17 +53,22 @@ pub static RULE: Type = Type {
     attributes: &RULE_ATTRIBUTES,
     providers: &[("iptables", "IPv4, before 7.0."), ("ip6tables", "IPv6, before 7.0.")],
     differences: &[
-        "A purge and a new policy of drop wait for the rules that do not depend on them. They are \
-         skipped if a rule fails, or is skipped and not on the host; so is a new rule that drops \
-         or rejects everything after such a rule.",
+        "A purge and a new policy of drop wait for the rules that follow them. They let resources \
+         of other types by only while a rule is missing or unreadable and no purged rule can \
+         block traffic, and never hold back what depends on them.",
+        "They are skipped if by then a rule is known to fail, or was skipped and is not on the \
+         host; so is a new rule that drops or rejects everything after such a rule.",
         "A live rule with an option that no attribute stands for fails its resource, and is left \
          alone. Ruby ignores the option, or adds a second rule.",
         "A rule is replaced where it stands, and moved when its table, or from 7.0 on its chain or \
          protocol, changes. Ruby overwrites whichever rule has the number that it expects.",
         "Live rules that share a name are a warning, and are removed or replaced together.",
-        "Values are compared as the kernel keeps them, so a limit of 60/min is in sync with 1/sec.",
+        "Values are compared as the kernel keeps them, so a limit of 60/min is in sync with 1/sec, \
+         and a state of ['NEW'] with NEW.",
         "The rules are saved once after a series of changes, or by the next run if that fails.",
         "A host or service name that cannot be resolved fails only its rule.",
+        "A rule with a newline in its name or a prefix fails, since iptables-restore would \
+         refuse all the saved rules.",
         "icmp => redirect is type 5 for IPv4. Ruby passes 6.",
     ],
     instances: Some(listing::rules),

@@ -9,7 +9,7 @@ use super::generation::Finding;
 use super::tables::Snapshot;
 use super::tools::Family;
 use crate::base::error::{Error, Result};
-use crate::resource::{Catalog, CatalogIndex, Context};
+use crate::resource::{Catalog, CatalogIndex, Context, Delay};
 
 /// A live rule, wherever it was found.
 #[derive(Clone)]
@@ -30,6 +30,8 @@ pub struct Notes {
     pub strays: RefCell<HashMap<String, Vec<Found>>>,
     /// The strays whose turn has come, and which wait for the other rules.
     pub leaving: RefCell<HashSet<String>>,
+    /// See [`super::guard::delay`].
+    pub delay: OnceCell<Delay>,
     /// Whether [`super::tables::if_readable`] has failed.
     pub is_unreadable: [Cell<bool>; 2],
     /// Why iptables did not end. A stuck lock must not cost the timeout once for each rule.

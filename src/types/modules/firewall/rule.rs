@@ -206,7 +206,7 @@ impl Resource for Rule {
         let notes = Notes::of(cx);
         if let Some(strays) = notes.strays.borrow().get(&*cx.declaration.reference) {
             let readiness = guard::readiness(cx, Hazard::Purge);
-            if matches!(readiness, Readiness::Later) && !cx.noop && !self.has_waited {
+            if matches!(readiness, Readiness::Later(_)) && !cx.noop && !self.has_waited {
                 self.has_waited = true;
                 strays.iter().for_each(|it| notes.note_leaving(it));
             }

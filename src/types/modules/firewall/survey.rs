@@ -10,10 +10,11 @@ use crate::base::error::{Result, fail};
 use crate::resource::{Context, Declaration};
 
 fn is_purge(declaration: &Declaration) -> bool {
-    match declaration.type_name {
+    let is_ours = match declaration.type_name {
         "resources" => TYPES.contains(&declaration.namevar("name").to_lowercase().as_str()),
-        name => name == "firewallchain" && declaration.is_switched_on("purge"),
-    }
+        name => name == "firewallchain",
+    };
+    is_ours && declaration.is_switched_on("purge")
 }
 
 /// Each error is a reason to hand over. With no Ruby the run goes on, and meets it again if it
