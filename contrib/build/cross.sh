@@ -24,8 +24,8 @@ lower=$(echo "$target" | tr - _)
 upper=$(echo "$lower" | tr '[:lower:]' '[:upper:]')
 
 export "CC_$lower=$cc"
-# Optimising for size alone leaves a call in each step of an iterator. This wins back half of that time, for 5% more bytes.
-inlining=-Cllvm-args=-inline-threshold=45
+# Optimising for size alone leaves a call in each step of an iterator. This wins back some of that time, for 2% more bytes.
+inlining=-Cllvm-args=-inline-threshold=20
 
 has_target() { [ -d "$(rustc --print sysroot)/lib/rustlib/$target" ] || timeout 120 rustup target add "$target" 2>/dev/null; }
 if [ -z "${STD_FROM_SOURCE:-}" ] && has_target; then
