@@ -135,7 +135,14 @@ fn compile(
 fn apply(settings: &Settings, input: Input, report: &mut Report) -> Result<()> {
     let mut run_state = RunState::default();
     let (catalog, ruby) = match input {
-        Input::Catalog(catalog) => (*catalog, run::local_ruby(settings)),
+        Input::Catalog(catalog) => {
+            let ruby = run::local_ruby(settings);
+            // For their lenses. Only Ruby knows the modules; without it, the synced lenses serve.
+            if catalog.declarations.iter().any(|it| it.type_name == "augeas") {
+                run_state.local_modules = ruby.modules().unwrap_or_default();
+            }
+            (*catalog, ruby)
+        }
         Input::Manifest(manifest) => compile(settings, &manifest, report, &mut run_state)?,
     };
     report.environment = match &catalog.environment {

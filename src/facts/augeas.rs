@@ -26,6 +26,12 @@ pub fn version(ruby: Option<&Ruby>) -> Option<String> {
     below(ruby.get("prefix")?.as_ref()).or_else(|| below("/usr".as_ref()))
 }
 
+/// Whether the host has Augeas's tools apart from Puppet's package, so that the fact needs no Ruby.
+pub fn has_own_augeas() -> bool {
+    let program = process::which("augparse").and_then(|it| it.canonicalize().ok());
+    program.is_some_and(|it| !it.starts_with(ALL_IN_ONE))
+}
+
 fn has_binding(ruby: &Ruby) -> bool {
     let root = Root::at("/");
     let entry = |name| ruby.get(name).unwrap_or_default();

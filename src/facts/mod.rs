@@ -31,6 +31,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+pub use augeas::has_own_augeas;
 pub use blocklist::{Blocklist, GROUPS};
 pub use config::{Caller, Config};
 pub use external::is_inside_facter;

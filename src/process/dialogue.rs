@@ -96,10 +96,6 @@ impl Dialogue {
         heard
     }
 
-    pub fn is_running(&self) -> bool {
-        self.child.is_some()
-    }
-
     /// Ends it now, with all that it started.
     pub fn end(&mut self) {
         if let Some(child) = self.child.take() {

@@ -19,11 +19,11 @@ use crate::value::Value;
 const ROUNDS: usize = 3;
 /// How many facts are tried alone, as the cause of a difference.
 const MOST_TRIALS: usize = 4;
-/// These describe the Ruby agent only while it is installed.
+/// These describe the Ruby agent only while it is installed. The first two may outlive it.
 const GONE_WITH_RUBY: [&str; 8] = [
-    "aio_agent_version",
     "augeas",
     "augeasversion",
+    "aio_agent_version",
     "implementation",
     "ruby",
     "rubyplatform",
@@ -47,8 +47,9 @@ impl Compiler<'_, '_> {
         let (mut rubys, mut ours, mut bare) = (Vec::new(), Vec::new(), Vec::new());
         let mut dependents = Vec::new();
         let left = Value::hash([("implementation", "poppet".into())]);
-        let bare_facts = facts::swap(&left, self.our_facts, &GONE_WITH_RUBY);
-        let is_described = GONE_WITH_RUBY.iter().any(|it| self.our_facts.get(it) != left.get(it));
+        let gone = &GONE_WITH_RUBY[if crate::facts::has_own_augeas() { 2 } else { 0 }..];
+        let bare_facts = facts::swap(&left, self.our_facts, gone);
+        let is_described = gone.iter().any(|it| self.our_facts.get(it) != left.get(it));
         let (mut found, catalog) = loop {
             let tries_bare = is_described && (ours.is_empty() || !dependents.is_empty());
             if tries_bare {

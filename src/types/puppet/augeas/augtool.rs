@@ -20,6 +20,21 @@ const VERBATIM: u8 = 0x16;
 const CLOSER: &str = "[']' != '']";
 /// One of each kind of character that needs care.
 const PROBE: &str = "#\t\n\r\x01\x7f é\\n'\"[]";
+/// For a text's length times the bytes in it that go verbatim. It is about six seconds' work.
+const REDRAWING_LIMIT: usize = 1_000_000_000;
+
+/// Readline draws the whole line again for each byte that it must take verbatim.
+pub fn require_manageable(text: &[u8]) -> Result<()> {
+    let verbatim = text.iter().filter(|it| !matches!(it, b' '..=b'~' | b'\t' | b'\n')).count();
+    if verbatim.saturating_mul(text.len()) <= REDRAWING_LIMIT {
+        return Ok(());
+    }
+    Err(Error::unsupported(format_args!(
+        "passing augtool a text of {} bytes, {verbatim} of them not plain ASCII; the limit for \
+         the product of the two is {REDRAWING_LIMIT}",
+        text.len()
+    )))
+}
 
 pub fn program() -> Option<PathBuf> {
     sys::program_at(BUNDLED.into()).or_else(|| process::which("augtool"))
@@ -111,6 +126,10 @@ impl Augtool {
         for directory in &options.load_path {
             command = command.arg("--include").arg(directory);
         }
+        // Some lenses name files below it.
+        if let Some(directory) = std::env::var_os("HOME") {
+            command = command.env("HOME", directory);
+        }
         let command = command.env("INPUTRC", "/dev/null").env("TERM", "dumb").combined();
 
         // It makes a directory for its history whatever it is told.
@@ -132,8 +151,9 @@ impl Augtool {
         Ok(tool)
     }
 
-    pub fn is_running(&self) -> bool {
-        self.dialogue.is_running()
+    /// It may have been ended at work, or while it was idle.
+    pub fn still_answers(&mut self) -> bool {
+        self.exchange(Vec::new()).is_ok()
     }
 
     /// What it prints. The inner error is its refusal, after which it can go on.

@@ -3,15 +3,12 @@
 
 use std::io::Read;
 
-use super::augtool::{Augtool, Line};
+use super::augtool::{self, Augtool, Line};
 use super::printed::Node;
 use super::scope::on_disk;
-use crate::base::error::{Result, error, fail};
+use crate::base::error::{Result, error};
 use crate::sys;
 use crate::types::shared::diff;
-
-/// In bytes, and about a second's work.
-const REDRAWING_LIMIT: usize = 200_000_000;
 
 /// `saved` is an entry of /augeas/events. As in the module, a new file has an empty diff.
 pub fn of(tool: &mut Augtool, root: &str, saved: &Node) -> Result<String> {
@@ -45,11 +42,7 @@ fn new_text(tool: &mut Augtool, node: &str, old: &[u8]) -> Result<Vec<u8>> {
     if is_ended && let Ok(text) = tool.try_to(Line::new("preview").path(node))? {
         return Ok(text);
     }
-    // Readline draws the whole line again for each byte that it must take verbatim.
-    let verbatim = old.iter().filter(|it| !matches!(it, b' '..=b'~' | b'\t' | b'\n')).count();
-    if verbatim.saturating_mul(old.len()) > REDRAWING_LIMIT {
-        fail!("the file has too much text past ASCII to pass to augtool");
-    }
+    augtool::require_manageable(old)?;
     let lens = tool.print(&format!("/augeas{node}/lens"))?.first().map(Node::value_text);
     let old = [old, if is_ended { b"" } else { b"\n" }].concat();
     tool.run(vec![

@@ -39,7 +39,7 @@ impl Edit<'_> {
             self.resource.own_transform.as_ref().is_none_or(|it| it.lens.starts_with('@'));
         let slot = session::slot(self.cx, &options)?;
         let former = slot.take().filter(|it| it.suits(&options, needs_all) && !self.would_see(it));
-        let mut session = match former {
+        let mut session = match former.and_then(|mut it| it.tool.still_answers().then_some(it)) {
             Some(session) => session,
             None => Session::start(self.cx, &options, needs_all)?,
         };
@@ -47,7 +47,7 @@ impl Edit<'_> {
         if !matches!(outcome, Ok(false)) {
             session.forget_files();
         }
-        if session.tool.is_running() && !self.may_reconfigure() {
+        if !self.may_reconfigure() {
             session
                 .variables
                 .extend(self.known().iter().filter_map(Change::variable).map(Into::into));
@@ -101,6 +101,11 @@ impl Edit<'_> {
         })
     }
 
+    /// Whether it plainly does, and so may add a transform.
+    fn changes_settings(&self) -> bool {
+        self.known().iter().flat_map(Change::paths).any(|path| path.starts_with("/augeas/"))
+    }
+
     fn run_in(&self, session: &mut Session) -> Result<bool> {
         let offered = session.offered.clone().unwrap_or_default();
         let candidates = match &self.resource.own_transform {
@@ -111,6 +116,9 @@ impl Edit<'_> {
         match scope::narrowed(&candidates, self.root(), asked, self.known()) {
             Some(files) => session.load_too(files)?,
             None => session.load_only(&candidates)?,
+        }
+        if self.pass == Pass::Save && self.changes_settings() {
+            session.load_after(self.known())?;
         }
         let tool = &mut session.tool;
         let faults = fault::all(tool)?;
@@ -178,7 +186,7 @@ impl Edit<'_> {
         let shown = if self.is_sensitive("changes") { "[redacted]" } else { &change.text };
         for path in change.paths() {
             self.require_loaded(faults, path)?;
-            if scope::is_astray(candidates, path) {
+            if scope::is_astray(candidates, path) && !self.changes_settings() {
                 self.warn(format!(
                     "'{shown}' is about no loaded file; check context, or give incl and lens"
                 ));

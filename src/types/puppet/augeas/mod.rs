@@ -141,6 +141,13 @@ fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         condition => condition,
     };
 
+    for change in changes.iter().flatten() {
+        augtool::require_manageable(change.text.as_bytes())?;
+    }
+    if let Ok(Some(condition)) = &condition {
+        augtool::require_manageable(condition.path.as_bytes())?;
+    }
+
     let load_path = declaration.list("load_path")?.join(":");
     let options = Options {
         root: declaration.text("root")?.unwrap_or_else(|| "/".into()),

@@ -43,7 +43,8 @@ pub fn transforms(nodes: &[Node]) -> Vec<Transform> {
 /// Those that the module keeps for this context.
 pub fn for_context<'a>(offered: &'a [Transform], context: &str) -> Vec<&'a Transform> {
     let is_plain = !context.contains(['\'', '"', '[', ']']);
-    let names = Vec::from_iter(context.strip_prefix("/files/").unwrap_or_default().split('/'));
+    let names =
+        Vec::from_iter(context.strip_prefix("/files/").unwrap_or_default().split_terminator('/'));
     let fits = |it: &&Transform| it.incl.iter().any(|it| covered(it, &names).is_some());
     let fitting = Vec::from_iter(offered.iter().filter(fits));
     if is_plain && !fitting.is_empty() { fitting } else { offered.iter().collect() }
@@ -159,11 +160,20 @@ pub fn is_astray(candidates: &[&Transform], path: &str) -> bool {
     only_descends(path) && !candidates.iter().any(|it| it.incl.iter().any(may_fit))
 }
 
-/// Whether a path is that of this file's node, or of one below it.
+/// Whether a path goes through this file's node by name. A relative one starts at /files.
 pub fn leads_into(path: &str, file: &str) -> bool {
-    let path = path.replace('\\', "");
-    let rest = path.strip_prefix("/files").and_then(|rest| rest.strip_prefix(file));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '[']))
+    let mut reached = PathBuf::from(if path.starts_with('/') { "/" } else { "/files" });
+    let node = PathBuf::from(format!("/files{file}"));
+    for step in path.replace('\\', "").split('/') {
+        if step == ".." {
+            reached.pop();
+        } else if reached.join(step.split('[').next().unwrap_or(step)) == node {
+            return true;
+        } else {
+            reached.push(step);
+        }
+    }
+    false
 }
 
 /// Whether a path starts out towards this file, and then goes on with a wildcard or the like.
@@ -199,6 +209,17 @@ mod tests {
             assert_eq!(files(command).unwrap(), ["/d/a.conf"], "{command}");
         }
         assert_eq!(files("mv x /files/d/b.conf/x").unwrap(), ["/d/a.conf", "/d/b.conf"]);
+    }
+
+    #[test]
+    fn a_path_leads_into_a_file_however_it_is_spelt() {
+        for path in ["/files/d/a", "/files//d/a/x", "d/./a[x]", "/files/d/b/../a/x", "/files/d/\\a"]
+        {
+            assert!(leads_into(path, "/d/a"), "{path}");
+        }
+        for path in ["/files/d", "/files/d/ab", "/files/e/d/a", "/d/a", "$d/a"] {
+            assert!(!leads_into(path, "/d/a"), "{path}");
+        }
     }
 
     #[test]

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use super::augtool::{self, Augtool, Line, Options};
+use super::change::Change;
 use super::scope::{self, Transform};
 use crate::base::error::Result;
 use crate::base::text::MIB;
@@ -117,6 +118,16 @@ impl Session {
         self.load(lines)?;
         self.kept = Some(kept);
         Ok(())
+    }
+
+    /// Loads anew, with the transforms that these changes add. A save would otherwise take their
+    /// files for empty ones, and replace them.
+    pub fn load_after(&mut self, changes: &[Change]) -> Result<()> {
+        for change in changes {
+            // A refusal counts when the change is made in earnest.
+            let _ = change.make(&mut self.tool)?;
+        }
+        self.load(vec![Line::new("rm").path("/files/* | /augeas/files/*")])
     }
 
     fn look_at(&self, transform: Transform) -> Kept {

@@ -23,3 +23,10 @@ mv /tmp/lenses /tmp/modules
 puppet apply --environment production --modulepath /tmp/modules:/lab/debian/puppetlabs-augeas-core \
   -e "augeas { 'pairs': context => '/files/w/a.pairs', changes => 'set a 2' }" >>/tmp/log 2>&1
 [[ $(cat /w/a.pairs) == 'a:2;' ]] || fail "apply does not find the lens"
+
+reset
+puppet apply --environment production --modulepath /tmp/modules --catalog "$cache/client_data/catalog/$node.json" >>/tmp/log 2>&1
+[[ $(cat /w/a.pairs) == 'a:1;' ]] || fail "apply --catalog does not find the modules' lens"
+run 0; reset; rm /usr/bin/ruby*
+puppet apply --detailed-exitcodes --catalog "$cache/client_data/catalog/$node.json" >/tmp/log 2>&1
+[[ $? == 2 && $(cat /w/a.pairs) == 'a:1;' ]] && ! logged 'error|warning' || fail "with no Ruby, apply --catalog does not find the synced lens"
