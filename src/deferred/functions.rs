@@ -7,7 +7,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::convert::new;
-use super::limits::{ITEM_SIZE, check_size};
+use super::limits::{Deadline, ITEM_SIZE, check_size};
 use super::regsubst::regsubst;
 use super::sameness::hash_of;
 use super::serialize::{to_json, to_json_pretty, to_yaml};
@@ -232,8 +232,10 @@ fn split(given: &[Value]) -> Result<Value> {
     };
     let pattern = crate::base::pattern::Pattern::new(source)?;
     let (mut parts, mut start, mut from) = (Vec::new(), 0, 0);
+    let deadline = Deadline::default();
     while let Some(captures) = if from < text.len() { pattern.captures(text, from)? } else { None }
     {
+        deadline.check()?;
         let Some(found) = captures.get(0) else { break };
         if found.end() > start {
             parts.push(&text[start..found.start().max(start)]);

@@ -1,12 +1,16 @@
 //! Bounds on what a template or a function may make and do.
 
+use std::time::{Duration, Instant};
+
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::value::Value;
 
 /// Of a template's text, in bytes.
 pub const TEMPLATE_SIZE: usize = 4 << 20;
-/// Of expressions within expressions, and of collections within collections.
-pub const DEPTH: usize = 100;
+/// Of expressions within expressions. The deepest fit a stack of 1 MiB even unoptimised.
+pub const CODE_DEPTH: usize = 60;
+/// Of collections within collections.
+const DEPTH: usize = 100;
 /// Of one value, and of the output, in bytes.
 const VALUE_SIZE: usize = 64 << 20;
 /// Of all the variables that exist at one time, in bytes.
@@ -14,6 +18,7 @@ const VARIABLES_SIZE: usize = 2 * VALUE_SIZE;
 /// What a value counts for, besides its text.
 pub const ITEM_SIZE: usize = 32;
 const STEPS: usize = 5_000_000;
+const SECONDS: usize = 60;
 /// Making or going through this many bytes is a step, as is evaluating one expression.
 pub const STEP_SIZE: usize = 256;
 
@@ -62,16 +67,36 @@ fn size_within(value: &Value, depth: usize) -> Result<usize> {
     Ok(size)
 }
 
+/// Steps cannot bound the time of patterns, since the cost of a match is not told.
+pub struct Deadline(Instant);
+
+impl Default for Deadline {
+    fn default() -> Self {
+        Self(Instant::now() + Duration::from_secs(SECONDS as u64))
+    }
+}
+
+impl Deadline {
+    pub fn check(&self) -> Result<()> {
+        if Instant::now() < self.0 { Ok(()) } else { Err(past("it runs", SECONDS, "seconds")) }
+    }
+}
+
 /// The work that a template has done.
 #[derive(Default)]
 pub struct Budget {
     spent: usize,
+    deadline: Deadline,
 }
 
 impl Budget {
     pub fn spend(&mut self, bytes: usize) -> Result<()> {
         self.spent = self.spent.saturating_add(bytes);
-        if self.spent / STEP_SIZE > STEPS { Err(past("it runs", STEPS, "steps")) } else { Ok(()) }
+        if self.spent / STEP_SIZE > STEPS {
+            Err(past("it runs", STEPS, "steps"))
+        } else {
+            self.deadline.check()
+        }
     }
 
     /// For making, copying or going through a value. It gives the value's size.
@@ -79,5 +104,16 @@ impl Budget {
         let size = size_of(value)?;
         self.spend(size)?;
         Ok(size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_step_is_taken_past_the_deadline() {
+        let cause = Budget { spent: 0, deadline: Deadline(Instant::now()) }.spend(1).unwrap_err();
+        assert!(cause.kind() == ErrorKind::Harmful && cause.to_string().contains("60 seconds"));
     }
 }

@@ -8,6 +8,8 @@ pub struct Manner {
     /// When Puppet 8 resolves a value at its resource's turn, one function gets what is inside a
     /// Sensitive that another gives.
     pub(super) unwraps_results: bool,
+    /// Before the run, `Deferred('$facts')` gives the facts' own objects, and later a copy.
+    pub(super) shares_facts: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +50,7 @@ impl Manner {
         Self {
             strictness: Strictness { unknown_variable, coercion: strict },
             unwraps_results: is_8 && !is_early,
+            shares_facts: is_early,
         }
     }
 }

@@ -177,6 +177,10 @@ impl Calls<'_, '_> {
             (Purpose::Template, Some(text)) => text.calls().into_iter().any(may_give_secret),
             _ => call.arguments.iter().flat_map(Value::calls).any(unwraps),
         };
+        // Ruby's catalog has no object twice, but a fact may be the same object each time.
+        let calls = call.arguments.iter().flat_map(Value::calls);
+        let fact_count =
+            calls.filter(|it| it.name.starts_with('$') && self.manner.shares_facts).count();
         for argument in &mut call.arguments {
             self.resolve(argument, purpose)?;
             if !matches!(call.name.as_str(), "length" | "size") {
@@ -184,10 +188,15 @@ impl Calls<'_, '_> {
             }
             argument.gather_secrets(&mut self.secrets);
         }
+        if fact_count > 1 && call.name.ends_with("to_yaml") {
+            serialize::require_no_twins(&call.arguments)?;
+        }
         let result = match call.name.strip_prefix('$').map(|name| name.trim_start_matches("::")) {
             Some("facts") => functions::dig((self.facts)(), &call.arguments),
             Some(variable) => functions::dig((self.facts)().get(variable), &call.arguments),
-            None if purpose == Purpose::Template => self.render(&call.arguments, may_be_bare),
+            None if purpose == Purpose::Template => {
+                self.render(&call.arguments, fact_count > 0, may_be_bare)
+            }
             None => functions::find(&call.name).ok_or_else(|| lack(call))?(&call.arguments),
         };
         let result =
@@ -195,8 +204,8 @@ impl Calls<'_, '_> {
         result.doing(|| format!("Deferred('{}')", call.name))
     }
 
-    fn render(&mut self, given: &[Value], is_text_secret: bool) -> Result<Value> {
-        let mut rendered = template::render(given, self.facts, self.manner.strictness)?;
+    fn render(&mut self, given: &[Value], has_facts: bool, is_text_secret: bool) -> Result<Value> {
+        let mut rendered = template::render(given, has_facts, self.facts, self.manner.strictness)?;
         if is_text_secret && !rendered.warnings.is_empty() {
             rendered.warnings = vec!["it has warnings, which would quote a Sensitive".into()];
         }

@@ -2,7 +2,7 @@
 
 use fancy_regex::Captures;
 
-use super::limits::check_size;
+use super::limits::{Deadline, check_size};
 use crate::base::error::{Result, fail};
 use crate::base::pattern::Pattern;
 use crate::value::Value;
@@ -21,12 +21,12 @@ pub fn regsubst(given: &[Value]) -> Result<Value> {
         .filter_map(|(flag, option)| flags.contains(flag).then_some(option))
         .collect();
     let pattern = Pattern::new(&(options + source))?;
-    let mut total = 0;
+    let (mut total, deadline) = (0, Deadline::default());
     let mut each = |target: &Value| {
         let Value::Text(text) = bare(target) else {
             fail!("it expects a string or an array of strings")
         };
-        let result = substitute(text, &pattern, replacement, flags.contains('G'))?;
+        let result = substitute(text, &pattern, replacement, flags.contains('G'), &deadline)?;
         total += result.len();
         check_size(total)?;
         let result = Value::Text(result);
@@ -49,7 +49,9 @@ fn substitute(
     pattern: &Pattern,
     replacement: &Value,
     is_global: bool,
+    deadline: &Deadline,
 ) -> Result<String> {
+    deadline.check()?;
     let (mut result, mut copied, mut from) = (String::new(), 0, 0);
     while let Some(captures) = if from <= text.len() { pattern.captures(text, from)? } else { None }
     {
@@ -61,6 +63,7 @@ fn substitute(
             _ => fail!("it expects a string or a hash as the replacement"),
         }
         check_size(result.len())?;
+        deadline.check()?;
         copied = found.end();
         if !is_global {
             break;

@@ -1,5 +1,6 @@
 //! stdlib's `to_json`, `to_json_pretty` and `to_yaml`.
 
+use super::sameness::{Distinct, Sameness};
 use crate::base::error::{Error, Result, fail};
 use crate::value::Value;
 use crate::value::ruby_json::Layout;
@@ -73,6 +74,28 @@ pub fn to_yaml(given: &[Value]) -> Result<Value> {
         return Err(Error::unsupported("YAML of Unicode's line and paragraph separators"));
     }
     written(data, &write)
+}
+
+/// For the arguments of `to_yaml`, if equal collections in them may be one object to Ruby.
+pub fn require_no_twins(given: &[Value]) -> Result<()> {
+    if given.iter().take(1).any(|data| has_twins(data, &mut Distinct::of(&[], Sameness::AsKeys))) {
+        return Err(Error::unsupported(
+            "YAML that may have one array or hash twice, for which Ruby writes an alias",
+        ));
+    }
+    Ok(())
+}
+
+fn has_twins(value: &Value, seen: &mut Distinct) -> bool {
+    let is_inside = match value {
+        Value::Array(items) => items.iter().any(|item| has_twins(item, seen)),
+        Value::Hash(entries) => entries.iter().any(|(_, inner)| has_twins(inner, seen)),
+        Value::Sensitive(inner) => return has_twins(inner, seen),
+        _ => return false,
+    };
+    let is_twin = is_inside || seen.has(value);
+    seen.add(value);
+    is_twin
 }
 
 /// Secrets are written out, and make the whole text one.

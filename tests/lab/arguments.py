@@ -5,7 +5,7 @@ import re
 
 WORDS = ["alpha", "Beta two", "/srv/www", "10.0.0.1", "on", "café", "a,b"]
 NAME = r"[a-z_]\w*"
-DEEPEST = 4
+DEEPEST = 6
 
 
 def without_classes(template: str) -> str:
@@ -42,8 +42,13 @@ class Arguments:
     def all(self) -> dict[str, object]:
         if listed := re.match(r"\s*\|(.*?)\|", self.code, re.S):
             return self.declared(re.sub(r"\s#.*", "", listed[1]))
-        own = " ".join(re.findall(r"\|\s*\$[^|]*\|\s*\{|\$\w+\s*=(?![=~>])", self.code))
-        names = set(re.findall(rf"\$({NAME})\b(?!::)", self.code)) - set(re.findall(NAME, own))
+        # A name is the template's own if it is assigned to, or first comes as a lambda's parameter.
+        is_argument: dict[str, bool] = {}
+        for piece in self.finds(rf"\|\s*[\w ]*\$[^|]*\|\s*\{{|\${NAME}\b(?!::)"):
+            for name in re.findall(rf"\$({NAME})", piece):
+                is_argument.setdefault(name, piece.startswith("$"))
+        names = {name for name in is_argument if is_argument[name]}
+        names -= set(self.finds(r"\$(\w+)\s*=(?![=~>])"))
         return {name: self.used_as(rf"\${name}\b") for name in sorted(names - {"facts"})}
 
     def declared(self, parameters: str) -> dict[str, object]:
@@ -70,7 +75,7 @@ class Arguments:
                 item = inner[0] if inner else "NotUndef"
                 return [self.of_type(item, self.items(use)) for _ in range(pick([1, 2, 3]))]
             case "Hash", [_, values, *_]:
-                return {key: self.of_type(values, self.items(use)) for key in ("b", "a")}
+                return {key: self.of_type(values, self.values(use)) for key in ("b", "a")}
             case "Hash", _:
                 return self.hash(use, 1)
             case "Struct", [members]:
@@ -101,10 +106,15 @@ class Arguments:
         names = self.finds(rf"(?:{use})[\w.()]*\s*\|[^|]*\$(\w+)\s*\|")
         return "|".join(rf"\${name}\b" for name in names) or "(?!)"
 
+    def values(self, use: str) -> str:
+        """A pattern for the places where the template names any value of a hash."""
+        indexed = rf"(?:{use})\[\$\w+\]"
+        return indexed if self.finds(indexed) else self.items(use)
+
     def hash(self, use: str, depth: int) -> dict[str, object]:
         keys = sorted(set(self.finds(rf"(?:{use})\[['\"]([\w-]+)['\"]\]")))
         if not keys:
-            return {key: self.used_as(self.items(use), depth, False) for key in ("b", "a")}
+            return {key: self.used_as(self.values(use), depth, False) for key in ("b", "a")}
         return {key: self.used_as(rf"(?:{use})\[['\"]{key}['\"]\]", depth) for key in keys}
 
     def used_as(self, use: str, depth: int = 0, may_lack: bool = True) -> object:
@@ -129,8 +139,8 @@ class Arguments:
             r"keys\(", ""
         ):
             return self.hash(use, depth + 1)
-        if has("", r"\.(?:each|map|join|sort|filter|flatten)|\[\d") or has(
-            r"(?:Array\(|join\(|member\(|sort\(| in )", r"[^\[]"
+        if has("", r"(?:\)?\.(?:each|map|join|sort|filter|flatten|member)|\[\d)") or has(
+            r"(?:Array\(|(?<!\.)(?:join|member)\(|sort\(| in )", r"[^\[]"
         ):
             item = self.items(use)
             return [self.used_as(item, depth + 1, False) for _ in range(pick([1, 2, 3]))]

@@ -9,6 +9,7 @@ use super::syntax::{Call, Callee, Expression, Iteration, Lambda, Node, Operator}
 use super::types::kind_of;
 use crate::base::error::{Doing, Error, ErrorKind, Result, error};
 use crate::deferred::functions::{self, Function, QUOTING};
+use crate::deferred::serialize::require_no_twins;
 use crate::value::Value;
 
 /// Puppet lets a statement call these without parentheses.
@@ -136,7 +137,14 @@ impl<'a> Evaluator<'a, '_> {
     pub fn call(&mut self, call: &'a Call) -> Flow {
         match (call.callee, &call.arguments[..], &call.lambda) {
             (Callee::WithLambda(iteration), _, Some(lambda)) => {
-                self.iterate(iteration, call, lambda)
+                let origins = match iteration {
+                    Iteration::Reduce => None,
+                    _ => self.origins_of_all(&mut call.arguments.iter()),
+                };
+                let outer = std::mem::replace(&mut self.yielded, origins);
+                let result = self.iterate(iteration, call, lambda);
+                self.yielded = outer;
+                result
             }
             (Callee::Function(function), arguments, _) => {
                 let given = self.unfolded(arguments)?;
@@ -197,6 +205,9 @@ impl<'a> Evaluator<'a, '_> {
         }
         if is_in_doubt(name, &given) {
             return Err(functions::other_arguments()).doing(|| format!("{name}()"));
+        }
+        if name.ends_with("to_yaml") && self.origins_of_all(&mut call.arguments.iter()).is_none() {
+            require_no_twins(&given)?;
         }
         let has_secret = given.iter().any(Value::has_sensitive);
         match function(&given) {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::access::access;
 use super::lexer::is_word_character;
 use super::operators::{is_opaque, is_true, opaque};
+use super::origins::{FACTS, FRESH, Origins, with_variable};
 use super::syntax::{Block, Choice, Expression, Node, Parameter, Template};
 use super::types::kind_of;
 use super::vetting::RESERVED;
@@ -47,6 +48,7 @@ impl From<Stop> for Error {
 struct Variable<'a> {
     name: &'a str,
     value: Rc<Value>,
+    origins: Origins,
     /// Of this one and all before it.
     total_size: usize,
 }
@@ -64,6 +66,8 @@ pub struct Evaluator<'a, 'f> {
     scope: usize,
     /// `$0`, `$1` and so on.
     pub captures: Rc<Value>,
+    /// Of what the innermost lambda is given.
+    pub yielded: Origins,
     output: Vec<u8>,
     is_secret: bool,
     warnings: Vec<String>,
@@ -72,6 +76,7 @@ pub struct Evaluator<'a, 'f> {
 pub fn render<'a>(
     template: &'a Template,
     arguments: &'a [(Value, Value)],
+    origins: Origins,
     facts: Facts<'a, '_>,
     strictness: Strictness,
 ) -> Result<Rendered> {
@@ -84,11 +89,12 @@ pub fn render<'a>(
         variables: Vec::new(),
         scope: 0,
         captures: Rc::default(),
+        yielded: None,
         output: Vec::new(),
         is_secret: false,
         warnings: Vec::new(),
     };
-    let bound = evaluator.take_arguments(template.parameters.as_deref(), arguments);
+    let bound = evaluator.take_arguments(template.parameters.as_deref(), arguments, origins);
     let done = bound.and_then(|()| Ok(evaluator.block(&template.body)?));
     done.map_err(|cause| at_line(evaluator.line, cause))?;
     let text = Value::from_bytes(evaluator.output);
@@ -101,6 +107,7 @@ impl<'a> Evaluator<'a, '_> {
         &mut self,
         parameters: Option<&'a [Parameter]>,
         arguments: &'a [(Value, Value)],
+        origins: Origins,
     ) -> Result<()> {
         for (key, value) in arguments {
             let name = match key {
@@ -115,7 +122,7 @@ impl<'a> Evaluator<'a, '_> {
             match parameters.map(|all| all.iter().find(|it| it.name == name)) {
                 Some(None | Some(Parameter { default: Some(_), .. })) if value.is_undef() => {}
                 Some(None) => fail!("it has no parameter named '{name}'"),
-                _ => self.assign(name, Rc::new(value.clone()))?,
+                _ => self.assign(name, Rc::new(value.clone()), origins)?,
             }
         }
         // A default may not use a parameter that has no value yet, however lax the settings are.
@@ -128,7 +135,7 @@ impl<'a> Evaluator<'a, '_> {
                 (None, Some(default)) => {
                     let value = self.evaluate(default)?;
                     self.captures = Rc::default();
-                    self.assign(parameter.name, value.clone())?;
+                    self.assign(parameter.name, value.clone(), self.origins(default))?;
                     value
                 }
                 (None, None) => fail!("it expects a value for parameter '{}'", parameter.name),
@@ -160,7 +167,7 @@ impl<'a> Evaluator<'a, '_> {
         self.budget.spend(STEP_SIZE)?;
         for (parameter, value) in parameters.iter().zip(arguments) {
             self.check_type(parameter, &value)?;
-            self.assign(parameter.name, value)?;
+            self.assign(parameter.name, value, self.yielded)?;
         }
         let result = match self.block(body) {
             Ok(value) | Err(Stop::Next(value)) => Ok(value),
@@ -172,7 +179,7 @@ impl<'a> Evaluator<'a, '_> {
         result
     }
 
-    fn assign(&mut self, name: &'a str, value: Rc<Value>) -> Result<()> {
+    fn assign(&mut self, name: &'a str, value: Rc<Value>, origins: Origins) -> Result<()> {
         self.budget.spend(self.variables.len())?;
         if self.variables[self.scope..].iter().any(|known| known.name == name) {
             fail!("Cannot reassign variable '${name}'");
@@ -180,8 +187,18 @@ impl<'a> Evaluator<'a, '_> {
         let before = self.variables.last().map_or(0, |last| last.total_size);
         let total_size = before + self.budget.spend_on(&value)?;
         limits::check_variables(total_size)?;
-        self.variables.push(Variable { name, value, total_size });
+        let origins = match *value {
+            Value::Array(_) | Value::Hash(_) | Value::Sensitive(_) => {
+                with_variable(origins, self.variables.len())
+            }
+            _ => FRESH,
+        };
+        self.variables.push(Variable { name, value, origins, total_size });
         Ok(())
+    }
+
+    pub fn origins_of_variable(&self, name: &str) -> Origins {
+        self.variables.iter().rfind(|known| known.name == name).map_or(FACTS, |it| it.origins)
     }
 
     fn local(&mut self, name: &str) -> Result<Option<Rc<Value>>> {
@@ -388,9 +405,9 @@ impl<'a> Evaluator<'a, '_> {
         Ok(hash_of(keys.into_iter().zip(values).collect()))
     }
 
-    fn assignment(&mut self, name: &'a str, value: &'a Node) -> Flow {
-        let value = self.evaluate(value)?;
-        self.assign(name, value.clone())?;
+    fn assignment(&mut self, name: &'a str, node: &'a Node) -> Flow {
+        let value = self.evaluate(node)?;
+        self.assign(name, value.clone(), self.origins(node))?;
         Ok(value)
     }
 
@@ -403,7 +420,7 @@ impl<'a> Evaluator<'a, '_> {
                 _ => return Err(Error::unsupported("unpacking what is no collection").into()),
             };
             let mismatch = || error!("the values do not match the variables that they are for");
-            self.assign(name, Rc::new(part.ok_or_else(mismatch)?.clone()))?;
+            self.assign(name, Rc::new(part.ok_or_else(mismatch)?.clone()), None)?;
         }
         Ok(value)
     }

@@ -3,7 +3,7 @@
 use super::at_line;
 use super::tags::{Tag, take_text};
 use crate::base::error::{Error, Result, fail};
-use crate::deferred::limits::DEPTH;
+use crate::deferred::limits::{CODE_DEPTH, TEMPLATE_SIZE};
 use crate::value::Value;
 
 /// Each before any that it starts with. Some are here only to be declined whole.
@@ -47,6 +47,10 @@ struct Lexer<'t> {
 }
 
 pub fn tokens(source: &str) -> Result<Vec<(Token<'_>, usize)>> {
+    if source.len() > TEMPLATE_SIZE {
+        let limit = TEMPLATE_SIZE >> 20;
+        return Err(Error::unsupported(format_args!("a template past the limit of {limit} MiB")));
+    }
     let mut lexer = Lexer {
         source,
         rest: source,
@@ -307,7 +311,7 @@ impl<'t> Lexer<'t> {
 
     fn interpolation(&mut self) -> Result<()> {
         self.open_strings += 1;
-        if self.open_strings > DEPTH {
+        if self.open_strings > CODE_DEPTH {
             return Err(super::parser::too_deep());
         }
         self.push(Token::Sign(INTERPOLATION));

@@ -13,7 +13,9 @@ mod lambdas;
 mod lexer;
 mod matching;
 mod operators;
+mod origins;
 mod parser;
+mod plain;
 mod syntax;
 mod tags;
 #[cfg(test)]
@@ -37,8 +39,9 @@ fn at_line(line: usize, cause: Error) -> Error {
 
 /// What of a call is beyond us, as far as can be told before its arguments are resolved.
 pub fn lack(given: &[Value]) -> Option<Error> {
-    let cause = parser::parse(given.first()?.as_str()?).err()?;
-    (cause.kind() == ErrorKind::Unsupported)
+    let source = given.first()?.as_str()?;
+    let cause = parser::parse(source).err()?;
+    (cause.kind() == ErrorKind::Unsupported && plain::unchecked(source, given.get(1)).is_none())
         .then(|| cause.reworded(|cause| format!("{cause} for Deferred('inline_epp')")))
 }
 
@@ -47,12 +50,25 @@ pub fn paths_read(given: &[Value]) -> Option<Vec<String>> {
     parser::parse(given.first()?.as_str()?).ok()?.paths_read
 }
 
-pub fn render(given: &[Value], facts: Facts, strictness: Strictness) -> Result<Rendered> {
+/// `has_facts` says that some of the arguments may be facts.
+pub fn render(
+    given: &[Value],
+    has_facts: bool,
+    facts: Facts,
+    strictness: Strictness,
+) -> Result<Rendered> {
     let (source, arguments) = match given {
         [Value::Text(source)] => (source, &[][..]),
         [Value::Text(source), Value::Hash(arguments)] => (source, &arguments[..]),
         [Value::Bytes(_), ..] => return Err(Error::unsupported("a template that is not UTF-8")),
         _ => fail!("it expects a template and a hash"),
     };
-    evaluator::render(&parser::parse(source)?, arguments, facts, strictness)
+    let origins = if has_facts { None } else { origins::FRESH };
+    let render = |template| evaluator::render(&template, arguments, origins, facts, strictness);
+    match parser::parse(source).and_then(render) {
+        Err(lack) if lack.kind() == ErrorKind::Unsupported => {
+            plain::unchecked(source, given.get(1)).ok_or(lack).and_then(render)
+        }
+        result => result,
+    }
 }

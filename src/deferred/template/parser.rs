@@ -8,7 +8,7 @@ use super::syntax::{
 use super::types::Type;
 use super::{at_line, calls, idioms, vetting};
 use crate::base::error::{Error, Result, error};
-use crate::deferred::limits::{DEPTH, TEMPLATE_SIZE};
+use crate::deferred::limits::CODE_DEPTH;
 use crate::deferred::scalars::numbered_pattern;
 use crate::value::Value;
 
@@ -48,11 +48,10 @@ pub struct Parser<'t> {
 }
 
 pub fn parse(source: &str) -> Result<Template<'_>> {
-    if source.len() > TEMPLATE_SIZE {
-        let limit = TEMPLATE_SIZE >> 20;
-        return Err(Error::unsupported(format_args!("a template past the limit of {limit} MiB")));
-    }
-    let mut tokens = lexer::tokens(source)?;
+    parse_tokens(lexer::tokens(source)?)
+}
+
+pub fn parse_tokens(mut tokens: Vec<(Token<'_>, usize)>) -> Result<Template<'_>> {
     tokens.reverse();
     let mut parser = Parser { tokens, line: 1, depth: 0, deepest: 0 };
     let mut template = parser.template().map_err(|cause| at_line(parser.line, cause))?;
@@ -61,7 +60,7 @@ pub fn parse(source: &str) -> Result<Template<'_>> {
 }
 
 pub fn too_deep() -> Error {
-    Error::unsupported(format_args!("code that is nested past the limit of {DEPTH} levels"))
+    Error::unsupported(format_args!("code that is nested past the limit of {CODE_DEPTH} levels"))
 }
 
 impl<'t> Parser<'t> {
@@ -90,7 +89,7 @@ impl<'t> Parser<'t> {
     /// Goes one level down. The caller comes back up with [`Self::ascend`].
     pub fn descend(&mut self) -> Result<()> {
         self.depth += 1;
-        if self.depth > DEPTH { Err(too_deep()) } else { Ok(()) }
+        if self.depth > CODE_DEPTH { Err(too_deep()) } else { Ok(()) }
     }
 
     pub fn ascend(&mut self) {
@@ -196,7 +195,7 @@ impl<'t> Parser<'t> {
             }
             self.next();
             self.deepest += 1;
-            if self.deepest > DEPTH {
+            if self.deepest > CODE_DEPTH {
                 return Err(too_deep());
             }
             let line = self.line;

@@ -1,6 +1,6 @@
 use super::*;
 use crate::deferred::Severity;
-use crate::deferred::limits::DEPTH;
+use crate::deferred::limits::CODE_DEPTH;
 
 const ON_7: Strictness =
     Strictness { unknown_variable: Severity::Warning, coercion: Severity::Warning };
@@ -13,7 +13,7 @@ fn rendered(template: &str, strictness: Strictness) -> Result<Rendered> {
     let mut arguments: Value = serde_json::from_str(arguments).unwrap();
     crate::catalog::rich::decode(&mut arguments).unwrap();
     let facts = Value::hash([("kernel", "Linux".into())]);
-    render(&[template.into(), arguments], &|| &facts, strictness)
+    render(&[template.into(), arguments], false, &|| &facts, strictness)
 }
 
 fn failure(template: &str) -> Error {
@@ -96,6 +96,32 @@ fn what_is_lacking_is_known_beforehand_by_name_and_line() {
 }
 
 #[test]
+fn a_plain_template_needs_no_ruby_for_its_list_of_parameters() {
+    let arguments = Value::hash([("a", "x".into()), ("b", Value::Undef)]);
+    for (template, is_rendered) in [
+        ("<%| Variant[URI, String] $a, $b |%>=<%= $a %><%= $b %>", true),
+        ("<%| $a = fqdn_rand(9), $b |%>=<%= $a.unwrap %>", true),
+        ("<%| $a, $b = fqdn_rand(9) |%>=<%= $b %>", false),
+        ("<%| RichData $a, $b |%>=<%= $a.upcase %>", false),
+        ("<%| Stdlib::Host $a, $b |%>=<%= $a %>", false),
+    ] {
+        let given = [template.into(), arguments.clone()];
+        let text = render(&given, false, &|| &Value::Undef, ON_8).ok().map(|it| it.text);
+        assert_eq!(text, is_rendered.then(|| "=x".into()), "{template}");
+        assert_eq!(lack(&given).is_none(), is_rendered, "{template}");
+    }
+}
+
+#[test]
+fn equal_arguments_are_two_objects_unless_they_may_be_facts() {
+    let arguments = Value::hash([("a", Value::array(["x"])), ("b", Value::array(["x"]))]);
+    let given = ["<%= [$a, $b].to_yaml %>".into(), arguments];
+    let text = |has_facts| render(&given, has_facts, &|| &Value::Undef, ON_8).map(|it| it.text);
+    assert_eq!(text(false).unwrap(), "---\n- - x\n- - x\n".into());
+    assert_eq!(text(true).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+#[test]
 fn what_grows_without_end_is_refused() {
     for (code, limit) in [
         (r#"99.reduce('x') |$m, $i| { "${m}${m}" }"#, "64 MiB"),
@@ -107,14 +133,14 @@ fn what_grows_without_end_is_refused() {
         ("range(1, 999).prefix($m)", "64 MiB"),
         ("regsubst($m, ' ', $m, 'G')", "64 MiB"),
         ("9999999999.each |$i| { 1 }", "64 MiB"),
-        ("9999.each |$i| { $m == $m }", "steps"),
+        ("9999.each |$i| { $m == 1 }", "steps"),
     ] {
         let cause = failure(&format!("<% $m = sprintf('%999999s', 'x') {code} %>"));
         assert!(cause.kind() == ErrorKind::Harmful && cause.to_string().contains(limit), "{cause}");
     }
 }
 
-/// MinGW gives a program 2 MiB, which must do even for an unoptimised build.
+/// MinGW gives a program 2 MiB. Half must do elsewhere, since frames are larger on Windows.
 #[test]
 fn the_deepest_templates_fit_a_small_stack() {
     let nest = || {
@@ -132,12 +158,13 @@ fn the_deepest_templates_fit_a_small_stack() {
             ("abs(", ")"),
         ] {
             let at = |depth| format!("<%= {}1{} %>", open.repeat(depth), close.repeat(depth));
-            let deepest = (1..=DEPTH).take_while(|depth| rendered(&at(*depth), ON_8).is_ok());
-            assert!(deepest.count() >= DEPTH / 3, "{open}{close}");
-            assert!(failure(&at(50_000)).to_string().contains("limit of 100"), "{open}{close}");
+            let deepest = (1..=CODE_DEPTH).take_while(|depth| rendered(&at(*depth), ON_8).is_ok());
+            assert!(deepest.count() >= CODE_DEPTH / 3, "{open}{close}");
+            assert!(failure(&at(5_000)).to_string().contains("limit of 60"), "{open}{close}");
         }
     };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(nest).unwrap().join().unwrap();
+    let size = if cfg!(windows) { 2 << 20 } else { 1 << 20 };
+    std::thread::Builder::new().stack_size(size).spawn(nest).unwrap().join().unwrap();
 }
 
 #[test]

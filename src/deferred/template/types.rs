@@ -57,6 +57,8 @@ impl Type {
             "Any" => Self::Any,
             "Undef" => Self::Undef,
             "Default" => Self::Default,
+            // Each has been resolved by now.
+            "Deferred" => Self::Variant(Vec::new()),
             "Boolean" => Self::Boolean,
             "Integer" => Self::Integer(ANY_NUMBER),
             "Float" => Self::Float(f64::MIN..=f64::MAX),
