@@ -72,6 +72,7 @@ impl Transaction<'_, '_> {
                     Readiness::Ready | Readiness::Later(_) => {}
                 }
                 self.show_start(node);
+                self.lead_batch(node, &mut *resource);
                 let result = self.apply(node, &mut *resource, &mut status);
                 if let Some(work) = resource.wrap_up().filter(|_| !self.plan.is_noop(id)) {
                     self.series = Some((id, work));

@@ -127,6 +127,10 @@ impl Graph {
         None
     }
 
+    pub fn preview(&self) -> Preview {
+        Preview { ready: self.ready.clone(), lifted: HashMap::new() }
+    }
+
     pub fn put_back(&mut self, node: NodeId) {
         self.vertices[node].is_taken = false;
         self.ready.push(Reverse((self.vertices[node].rank, node)));
@@ -158,5 +162,34 @@ impl Graph {
                 self.ready.push(Reverse((dependent.rank, next)));
             }
         }
+    }
+}
+
+/// The order in which [`Graph::take_ready`] will give nodes, if each is finished and none is added.
+pub struct Preview {
+    ready: BinaryHeap<Reverse<(Rank, NodeId)>>,
+    /// How many blockers each node has lost.
+    lifted: HashMap<NodeId, u32>,
+}
+
+impl Preview {
+    /// `finished` is the node that is taken now, and from then on the last one that this gave.
+    pub fn next_after(&mut self, finished: NodeId, graph: &Graph) -> Option<NodeId> {
+        for edge in graph.outgoing(finished) {
+            let lifted = self.lifted.entry(edge.to).or_default();
+            *lifted += 1;
+            if *lifted == graph.vertices[edge.to].blockers {
+                self.ready.push(Reverse((graph.rank(edge.to), edge.to)));
+            }
+        }
+        while let Some(Reverse((_, node))) = self.ready.pop() {
+            let vertex = &graph.vertices[node];
+            let lifted = self.lifted.get(&node).copied().unwrap_or(0);
+            // A node may be in the heap twice, and then comes out twice in a row.
+            if vertex.blockers == lifted && !vertex.is_taken && node != finished {
+                return Some(node);
+            }
+        }
+        None
     }
 }

@@ -10,9 +10,11 @@
 //! | planning | `plan` leads; `item` parses, then `contain`, `generate`, `prepare` and `link` |
 //! | walking | `transaction` leads; `graph` and `postponed` pick, `select` and `failures` skip |
 //! | one resource | `evaluate` leads; `expand` and `amend`, `harness` and `event`, then `refresh` |
+//! | several at once | `batch` |
 //! | only looking | `review`, `cycles`, `dot` |
 
 mod amend;
+mod batch;
 mod contain;
 mod cycles;
 mod deferral;

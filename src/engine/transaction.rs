@@ -45,6 +45,8 @@ pub(super) struct Visit {
     pub refreshes: Refreshes,
     pub failures: Failures,
     pub was_postponed: bool,
+    /// A batch has acted for it, so it gets its turn even if its schedule has closed since.
+    pub is_in_batch: bool,
 }
 
 /// A resource that no provider can serve yet.
@@ -62,6 +64,8 @@ pub struct Transaction<'a, 'l> {
     pub(super) server_loss: Option<Error>,
     /// The last resource that left work to be wrapped up.
     pub(super) series: Option<(ResourceId, WrapUp)>,
+    /// The last member of a batch whose changes are made, until it has reported its own.
+    pub(super) last_of_batch: Option<NodeId>,
     /// One for each resource, in the order of their turns.
     pub statuses: Vec<Status>,
 }
@@ -73,6 +77,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
             statuses: Vec::with_capacity(plan.items.len()),
             server_loss: None,
             series: None,
+            last_of_batch: None,
             plan,
             ledger,
         }
@@ -120,6 +125,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
         self.server_loss.is_some() || signals::stop() != Stop::No || self.is_called_off()
     }
 
+    /// Changes that a batch has made are reported even after a stop, unless it cannot wait.
+    fn is_amid_batch(&self) -> bool {
+        let is_waiting = |node| !self.plan.graph.is_taken(node);
+        self.last_of_batch.is_some_and(is_waiting) && signals::stop() != Stop::Now
+    }
+
     /// A resource with no provider is tried again as long as others get done, since one of them may
     /// install its tool. Those that asked to wait go at the latest when nothing else can.
     fn walk(&mut self) {
@@ -128,7 +139,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
         let mut waiting: Vec<Unprovided> = Vec::new();
         let mut postponed = Postponed::default();
         let mut has_progressed = false;
-        while !self.must_end() {
+        while !self.must_end() || self.is_amid_batch() {
             if let Some(mut node) = self.plan.graph.take_ready() {
                 if !self.visits[node].was_postponed
                     && let Some(due) = postponed.take_before(&self.plan, node)
@@ -217,6 +228,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
             if is_tagged_in && !has_failed_dependency {
                 self.relay(node);
             }
+        } else if self.visits[node].is_in_batch {
+            return self.evaluate(node);
         } else if !is_tagged_in || !self.plan.is_due(declaration, &self.ledger.checked) {
             self.skip(node);
         } else if has_failed_dependency {

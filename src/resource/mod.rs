@@ -12,8 +12,8 @@
 //! 3. for each property: [`Resource::in_sync`], and [`Resource::sync`] if it is not;
 //! 4. [`Resource::flush`] if anything was synced, then [`Resource::refresh`] if it was notified.
 //!
-//! Only `sync`, `flush`, `refresh` and [`Resource::wrap_up`] may change the host, and under noop
-//! they are never called.
+//! Only `sync`, `flush`, `refresh`, [`Resource::apply_batch`] and [`Resource::wrap_up`] may change
+//! the host, and under noop they are never called.
 
 mod accounts;
 mod caches;
@@ -130,6 +130,16 @@ pub enum Delay {
 /// See [`Resource::wrap_up`].
 pub type WrapUp = fn(&Context);
 
+/// How a resource stands to a batch: the changes of several resources, made in one call.
+pub enum BatchPart {
+    /// Its turn must come before any later resource's change.
+    Alone,
+    /// Its turn will change nothing, so a batch may reach past it.
+    Idle,
+    /// Its change can be made together with those of the same `kind`.
+    Member { kind: String, item: String },
+}
+
 /// One parsed resource. Every method has a default, so a type writes only those that it needs.
 pub trait Resource {
     /// For a resource that is about another type, as a purge is. An error counts as one of
@@ -173,6 +183,20 @@ pub trait Resource {
     /// For a change that is safe only once others are made; see [`Host::setbacks`].
     fn readiness(&mut self, _cx: &Context) -> Readiness {
         Readiness::Ready
+    }
+
+    /// It may be asked before its turn, and before it has a provider.
+    fn batch_part(&mut self, _cx: &Context) -> BatchPart {
+        BatchPart::Alone
+    }
+
+    /// Its change is about to be tried in a batch. At its turn it observes what was there before,
+    /// and its sync does only what the batch did not.
+    fn join_batch(&mut self) {}
+
+    /// For the first member, with the items of all.
+    fn apply_batch(&mut self, _cx: &Context, _items: &[String]) -> Result<()> {
+        Ok(())
     }
 
     /// More resources, at this one's turn. They come after it, and before all that depends on it.

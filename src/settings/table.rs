@@ -68,6 +68,9 @@ settings! {
     agent_catalog_run_lockfile: PathBuf = "$statedir/agent_catalog_run.lock";
     /// While this file exists, the agent does not run.
     agent_disabled_lockfile: PathBuf = "$statedir/agent_disabled.lock";
+    /// Whether packages that would be installed one after another go in one call of their tool.
+    /// The tool may then choose other alternatives for their dependencies. See poppet-types(7).
+    batch_packages: bool = "false";
     /// The SHA-256 digest that the first download of the CA bundle must have.
     ca_fingerprint: Option<String> = "";
     /// The CA's port.
@@ -390,11 +393,11 @@ pub const IGNORED_WITH_WARNING: [(&str, &str); 3] = [
 
 /// The settings that neither Puppet 7 nor Puppet 8 has as flags: poppet's own, and past ones.
 pub const NOT_PUPPETS: &str = "\
-     accepted_missing_facts archive_files async_storeconfigs bindaddress cloud_facts \
-     cloud_metadata_url configtimeout external_fact_timeout factdest factsource factsync \
-     follow_puppet ignorecache listen listen_allow localconfig ordering package_lock_timeout \
-     parser puppetport refuse_missing_facts ruby ruby_types run_mode server_list_timeout \
-     stringify_facts templatedir";
+     accepted_missing_facts archive_files async_storeconfigs batch_packages bindaddress \
+     cloud_facts cloud_metadata_url configtimeout external_fact_timeout factdest factsource \
+     factsync follow_puppet ignorecache listen listen_allow localconfig ordering \
+     package_lock_timeout parser puppetport refuse_missing_facts ruby ruby_types run_mode \
+     server_list_timeout stringify_facts templatedir";
 
 pub const NEW_IN_PUPPET_8: &str = "\
      allow_pson_serialization ca_refresh_interval hostcert_renewal_interval \

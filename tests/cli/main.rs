@@ -4,6 +4,7 @@
 
 mod account;
 mod agent;
+mod batch;
 mod check;
 mod commands;
 mod connections;

@@ -5,6 +5,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use super::batch::Order;
 use super::database::{Database, Entry, Found};
 use super::job::{Job, LISTINGS, database_files};
 use super::provider::{Provider, Tool};
@@ -55,6 +56,14 @@ fn repository_options(spec: &Spec) -> Vec<String> {
 
 fn with_repositories(job: &Job, words: &[&str]) -> Result<Command> {
     Ok(apk(words).args(secrets::apk_options(job, repository_options(job.spec))?))
+}
+
+fn install_flags(spec: &Spec) -> &'static [&'static str] {
+    match &spec.ensure {
+        Ensure::Latest => &["--update-cache", "--upgrade"],
+        Ensure::Version(_) if spec.source.is_none() => &["--update-cache"],
+        _ => &[],
+    }
 }
 
 /// Without the `@TAG` that picks a repository.
@@ -144,13 +153,20 @@ impl Tool for Apk {
             },
             (None, _) => spec.name.clone(),
         };
-        let flags = match &spec.ensure {
-            Ensure::Latest => &["--update-cache", "--upgrade"][..],
-            Ensure::Version(_) if spec.source.is_none() => &["--update-cache"],
-            _ => &[],
+        self.install_all(job, install_flags(spec), &[target])
+    }
+
+    fn order(&self, spec: &Spec) -> Option<Order> {
+        let target = match spec.ensure.version() {
+            Some(version) => format!("{}={version}", spec.name),
+            None => spec.name.clone(),
         };
-        let options = secrets::apk_options(job, spec.install_options.clone())?;
-        job.change(apk(&["add"]).args(flags).args(options).arg(target)).map(drop)
+        (!spec.name.starts_with('!')).then_some(Order { flags: install_flags(spec), target })
+    }
+
+    fn install_all(&self, job: &Job, flags: &[&str], targets: &[String]) -> Result<()> {
+        let options = secrets::apk_options(job, job.spec.install_options.clone())?;
+        job.change(apk(&["add"]).args(flags).args(options).args(targets)).map(drop)
     }
 
     fn insists_on_version(&self, _: &Spec) -> bool {

@@ -3,12 +3,14 @@
 //! dpkg says what is installed. apt's lists are taken as they are and never updated here. A name
 //! that apt could take for a pattern or an order is refused.
 
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::batch::Order;
 use super::database::{Database, Entry, Found};
 use super::dpkg::{self, Dpkg, unattended};
-use super::job::Job;
+use super::job::{Job, database_files, entries_of};
 use super::provider::{Provider, Tool};
 use super::spec::{Ensure, Mark, Spec};
 use super::version::{self, Range};
@@ -29,9 +31,23 @@ pub static APT: Provider = Provider {
 };
 
 const SOURCES: &str = "/etc/apt/sources.list";
+const SETTINGS: &str = "/etc/apt";
+const LISTS: &str = "/var/lib/apt/lists";
+/// As `apt-config dump` has them.
+const USUAL_PLACES: [&str; 8] = [
+    r#"Dir "/";"#,
+    r#"Dir::State "var/lib/apt";"#,
+    r#"Dir::State::lists "lists/";"#,
+    r#"Dir::Etc "etc/apt";"#,
+    r#"Dir::Etc::sourcelist "sources.list";"#,
+    r#"Dir::Etc::sourceparts "sources.list.d";"#,
+    r#"Dir::Etc::preferences "preferences";"#,
+    r#"Dir::Etc::preferencesparts "preferences.d";"#,
+];
 
 struct Apt;
 
+const HAS_USUAL_PLACES: Cache<bool> = Cache::named("where apt keeps its files");
 /// The versions that apt would install, of the packages that the catalog wants the latest of.
 const CANDIDATES: Cache<Database> = Cache::named("apt's candidates");
 
@@ -56,18 +72,36 @@ fn names_a_cdrom(sources: &str) -> bool {
     sources.lines().any(|line| line.split('#').next().is_some_and(|entry| entry.contains("cdrom:")))
 }
 
+fn order(name: &str, version: Option<&str>) -> Order {
+    match version {
+        Some(version) => Order {
+            flags: &["--allow-downgrades", "--allow-change-held-packages"],
+            target: format!("{name}={version}"),
+        },
+        None => Order { flags: &[], target: name.to_owned() },
+    }
+}
+
+fn is_only_a_name(target: &str) -> bool {
+    target.starts_with(|first: char| first.is_ascii_alphanumeric()) && !target.ends_with('-')
+}
+
 /// `apt-get install` of the source, or else of the name at this version.
 fn install_command(job: &Job, name: &str, version: Option<&str>) -> Result<Command> {
-    let spec = job.spec;
-    let named = match version {
-        Some(version) => format!("{name}={version}"),
-        None => name.to_owned(),
-    };
-    if named.ends_with('-')
-        || !named.starts_with(|first: char| first.is_ascii_alphanumeric()) && spec.source.is_none()
-    {
-        fail!("apt would take '{named}' as a pattern or an order, not as a package");
+    let Order { flags, target } = order(name, version);
+    if target.ends_with('-') || (job.spec.source.is_none() && !is_only_a_name(&target)) {
+        fail!("apt would take '{target}' as a pattern or an order, not as a package");
     }
+    let command = prepare_install(job, flags)?;
+    Ok(match &job.spec.source {
+        Some(source) => command.arg(secrets::source(job, source, "deb")?),
+        None => command.arg(target),
+    })
+}
+
+/// Preseeds, and gives the command without its targets.
+fn prepare_install(job: &Job, flags: &[&str]) -> Result<Command> {
+    let spec = job.spec;
     let sources =
         if spec.allows_cdrom { None } else { sys::read_optional(Path::new(SOURCES), 16 * MIB)? };
     if sources.is_some_and(|sources| names_a_cdrom(&String::from_utf8_lossy(&sources))) {
@@ -79,17 +113,29 @@ fn install_command(job: &Job, name: &str, version: Option<&str>) -> Result<Comma
     preseed(job)?;
     let config_files =
         format!("DPkg::Options::={}", dpkg::config_files_flag(spec.replaces_config_files));
-    let permissions = if version.is_some() {
-        &["--allow-downgrades", "--allow-change-held-packages"][..]
-    } else {
-        &[]
-    };
-    let command = apt("apt-get").args(["-q", "-y", "-o", &config_files]).args(permissions);
-    let target = match &spec.source {
-        Some(source) => secrets::source(job, source, "deb")?,
-        None => named,
-    };
-    Ok(command.args(secrets::apt_options(job)?).args(["install", &target]))
+    let command = apt("apt-get").args(["-q", "-y", "-o", &config_files]).args(flags);
+    Ok(command.args(secrets::apt_options(job)?).arg("install"))
+}
+
+/// The files that decide apt's candidates, or none if they are not where they usually are.
+fn files_behind_candidates(job: &Job) -> Vec<PathBuf> {
+    let mut files = dpkg::files_behind_listing();
+    let programs = database_files("apt-cache", &[SETTINGS, LISTS]);
+    if files.is_empty() || programs.is_empty() || env::var_os("APT_CONFIG").is_some() {
+        return Vec::new();
+    }
+    let parts =
+        ["apt.conf.d", "preferences.d", "sources.list.d"].map(|it| format!("{SETTINGS}/{it}"));
+    let settings = || entries_of(&[SETTINGS, &parts[0], &parts[1], &parts[2]]);
+    let is_usual = job.cx.host.caches.from_files(&HAS_USUAL_PLACES, "", settings, || {
+        let places = job.ask(Command::new("apt-config").args(["dump", "Dir"]))?;
+        Ok(USUAL_PLACES.iter().all(|usual| places.lines().any(|line| line == *usual)))
+    });
+    if !is_usual.is_ok_and(|it| *it) {
+        return Vec::new();
+    }
+    files.extend([programs, settings(), entries_of(&[LISTS])].concat());
+    files
 }
 
 /// So that `apt autoremove` leaves a package that came as a dependency and is now managed.
@@ -119,8 +165,8 @@ impl Tool for Apt {
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
         // apt-cache is slow to start, so it is asked about all of the catalog's packages at once.
-        let candidates = job.cx.host.caches.until_change(&CANDIDATES, "", || {
-            let database = self.database(job)?;
+        let (files, database) = (|| files_behind_candidates(job), self.database(job)?);
+        let candidates = job.cx.host.caches.from_files(&CANDIDATES, "", files, || {
             let wanting =
                 job.cx.catalog.of_type("package").filter(|declaration| wants_latest(declaration));
             let known = wanting.filter_map(|declaration| {
@@ -166,6 +212,14 @@ impl Tool for Apt {
         };
         dpkg::install_unheld(job, found, install_command(job, name, version.as_deref())?, false)?;
         mark_manual(job, found)
+    }
+
+    fn order(&self, spec: &Spec) -> Option<Order> {
+        Some(order(&spec.name, spec.ensure.version())).filter(|it| is_only_a_name(&it.target))
+    }
+
+    fn install_all(&self, job: &Job, flags: &[&str], targets: &[String]) -> Result<()> {
+        recovery::change(job, prepare_install(job, flags)?.args(targets))
     }
 
     fn insists_on_version(&self, spec: &Spec) -> bool {

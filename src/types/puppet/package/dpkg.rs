@@ -34,7 +34,7 @@ const RELOCATIONS: [&str; 2] = ["DPKG_ADMINDIR", "DPKG_ROOT"];
 
 pub struct Dpkg;
 
-fn files_behind_listing() -> Vec<PathBuf> {
+pub fn files_behind_listing() -> Vec<PathBuf> {
     if RELOCATIONS.iter().any(|name| env::var_os(name).is_some()) {
         return Vec::new();
     }

@@ -131,6 +131,15 @@ pub fn database_files(program: &str, files: &[&str]) -> Vec<PathBuf> {
     files.iter().map(PathBuf::from).chain([program]).collect()
 }
 
+/// Some directories, and what is directly in them.
+pub fn entries_of(directories: &[&str]) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = directories.iter().map(PathBuf::from).collect();
+    for entry in directories.iter().flat_map(std::fs::read_dir).flatten().flatten() {
+        paths.push(entry.path());
+    }
+    paths
+}
+
 fn is_locked_out(output: &Output) -> bool {
     let is_complaint = |line: &str| {
         LOCK_COMPLAINTS.iter().any(|words| words.iter().all(|word| line.contains(word)))

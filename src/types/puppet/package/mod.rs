@@ -6,6 +6,7 @@
 
 mod apk;
 mod apt;
+mod batch;
 mod database;
 mod dpkg;
 mod job;
@@ -29,12 +30,20 @@ pub static TYPE: Type = Type {
     doc: "Installs, upgrades, holds and removes a package. The default provider is the system's \
           own: apt, dnf, yum, apk or opkg. Two resources may share a name if their provider or \
           command differs. It comes after the files that are its source, responsefile and \
-          adminfile.\n\nThe list of installed packages is read once, and again only after \
-          something may have changed it. While another process holds the lock of dpkg, rpm, apk \
-          or opkg, a run waits for up to package_lock_timeout in all.\n\nWhat a run left \
-          unfinished in dpkg, and a hold that it had lifted, the next run puts right. If anyone \
-          else interrupted dpkg, changes fail until they have run dpkg --configure -a. A package \
-          that opkg has not configured, or that apk calls broken, is finished.",
+          adminfile.\n\nThe list of installed packages is read once, and again only when its \
+          files have changed. pip's list, and the updates that dnf, yum, apk and opkg offer, are \
+          asked for again after any command or change. While another process holds the lock of \
+          dpkg, rpm, apk or opkg, a run waits for up to package_lock_timeout in all.\n\nWith \
+          batch_packages, missing packages whose turns follow each other go in one call of apt, \
+          dnf, tdnf, yum, apk or opkg, if their provider and options are the same. Each has its \
+          own event and refreshes. If the call fails, those that are still missing are tried \
+          singly. A batch reaches past skipped resources and past packages that are present \
+          already. It ends at any other resource, and at a package that depends on one of its \
+          members. A package goes alone if it has a source, a responsefile, a mark, a range of \
+          versions or a Sensitive or Deferred value.\n\nWhat a run left unfinished in dpkg, and a \
+          hold that it had lifted, the next run puts right. If anyone else interrupted dpkg, \
+          changes fail until they have run dpkg --configure -a. A package that opkg has not \
+          configured, or that apk calls broken, is finished.",
     attributes: &[
         Attribute::parameter("name", "The package's name; by default, the title."),
         Attribute::property(

@@ -3,14 +3,16 @@
 //! It cannot choose a version. The lists of the feeds are fetched, for an install or for `latest`,
 //! only if there are none.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::{env, fs};
 
+use super::batch::Order;
 use super::database::{Database, Entry, Found};
-use super::job::Job;
+use super::job::{Job, database_files, entries_of};
 use super::provider::{Provider, Tool};
 use super::secrets;
+use super::spec::Spec;
 use crate::base::error::Result;
 use crate::base::text::MIB;
 use crate::process::Command;
@@ -32,6 +34,8 @@ const MORE_SETTINGS: &str = "/etc/opkg";
 const LIST_DIRECTORIES: [&str; 3] =
     ["/var/opkg-lists", "/usr/lib/opkg/lists", "/var/lib/opkg/lists"];
 const STATUS_FILES: [&str; 2] = ["/usr/lib/opkg/status", "/var/lib/opkg/status"];
+/// Either sends opkg to other files.
+const RELOCATIONS: [&str; 2] = ["OFFLINE_ROOT", "OPKG_CONF_DIR"];
 
 const LISTS_SEEN_TO: Cache<()> = Cache::named("opkg's lists");
 const UNCONFIGURED: Cache<Vec<String>> = Cache::named("opkg's unconfigured packages");
@@ -51,7 +55,7 @@ fn parse_list_directory(settings: &str) -> Option<&str> {
     })
 }
 
-fn has_lists() -> Result<bool> {
+fn read_settings() -> Result<String> {
     let more = fs::read_dir(MORE_SETTINGS).into_iter().flatten().flatten().map(|it| it.path());
     let mut files: Vec<PathBuf> =
         more.filter(|path| path.extension().is_some_and(|it| it == "conf")).collect();
@@ -60,6 +64,39 @@ fn has_lists() -> Result<bool> {
     for file in files {
         settings = settings + "\n" + &read(&file)?;
     }
+    Ok(settings)
+}
+
+/// The status files that the settings may lead to, or none if they name another place.
+fn parse_status_files(settings: &str) -> Vec<PathBuf> {
+    let mut roots = vec!["/"];
+    for line in settings.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["dest", _, root] | ["option", "overlay_root", root] => roots.push(root),
+            ["option", "offline_root", ..] => return Vec::new(),
+            ["option", "status_file", path] if !STATUS_FILES.contains(&path) => return Vec::new(),
+            _ => {}
+        }
+    }
+    let below = |root| STATUS_FILES.map(|file| PathBuf::from(format!("{root}{file}")));
+    roots.into_iter().flat_map(below).collect()
+}
+
+fn files_behind_listing() -> Vec<PathBuf> {
+    let usual = STATUS_FILES.into_iter().find(|path| Path::new(path).exists());
+    let own = usual.map(|status| database_files("opkg", &[status])).unwrap_or_default();
+    let statuses = read_settings().map(|it| parse_status_files(&it)).unwrap_or_default();
+    if own.is_empty()
+        || statuses.is_empty()
+        || RELOCATIONS.iter().any(|it| env::var_os(it).is_some())
+    {
+        return Vec::new();
+    }
+    [own, statuses, entries_of(&[SETTINGS, MORE_SETTINGS])].concat()
+}
+
+fn has_lists() -> Result<bool> {
+    let settings = read_settings()?;
     let has_files = |directory| fs::read_dir(directory).is_ok_and(|mut it| it.next().is_some());
     Ok(match parse_list_directory(&settings) {
         Some(directory) => has_files(directory),
@@ -100,7 +137,8 @@ fn install(job: &Job, flag: &str) -> Result<()> {
 
 impl Tool for Opkg {
     fn database(&self, job: &Job) -> Result<Rc<Database>> {
-        job.listing(Command::new("opkg").arg("list-installed"), |text| parse(text, 0))
+        let command = Command::new("opkg").arg("list-installed");
+        job.listing_from(files_behind_listing, command, |text| parse(text, 0))
     }
 
     fn latest(&self, job: &Job, found: &Found) -> Result<Option<String>> {
@@ -116,10 +154,11 @@ impl Tool for Opkg {
         if !found.is_installed() || job.spec.ensure.is_removal() {
             return Ok(false);
         }
-        let unconfigured = job.cx.host.caches.until_change(&UNCONFIGURED, "", || {
-            let status = STATUS_FILES.iter().map(Path::new).find(|path| path.exists());
-            Ok(parse_unconfigured(&status.map(read).transpose()?.unwrap_or_default()))
-        })?;
+        let unconfigured =
+            job.cx.host.caches.from_files(&UNCONFIGURED, "", files_behind_listing, || {
+                let status = STATUS_FILES.iter().map(Path::new).find(|path| path.exists());
+                Ok(parse_unconfigured(&status.map(read).transpose()?.unwrap_or_default()))
+            })?;
         Ok(unconfigured.contains(&found.name))
     }
 
@@ -133,6 +172,15 @@ impl Tool for Opkg {
 
     fn install(&self, job: &Job, _: &Found) -> Result<()> {
         install(job, "--force-overwrite")
+    }
+
+    fn order(&self, spec: &Spec) -> Option<Order> {
+        Some(Order { flags: &["--force-overwrite"], target: spec.name.clone() })
+    }
+
+    fn install_all(&self, job: &Job, flags: &[&str], targets: &[String]) -> Result<()> {
+        fetch_missing_lists(job)?;
+        job.change(Command::new("opkg").args(flags).arg("install").args(targets)).map(drop)
     }
 
     fn reinstall(&self, job: &Job, _: &Found) -> Result<()> {
@@ -194,6 +242,14 @@ mod tests {
         assert_eq!(parse_list_directory("dest root /\nlists_dir ext /a\n"), Some("/a"));
         assert_eq!(parse_list_directory("lists_dir ext /a\noption lists_dir /b"), Some("/b"));
         assert_eq!(parse_list_directory("#lists_dir ext /a"), None);
+    }
+
+    #[test]
+    fn each_destination_has_its_status_and_another_root_has_none_that_is_known() {
+        let files = parse_status_files("dest root /\ndest ram /tmp\n");
+        assert!(files.contains(&"/tmp/usr/lib/opkg/status".into()));
+        assert!(parse_status_files("option status_file /data/status").is_empty());
+        assert!(parse_status_files("option offline_root /mnt").is_empty());
     }
 
     #[test]

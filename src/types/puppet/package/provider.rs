@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::batch::Order;
 use super::database::{Database, Found, State};
 use super::job::Job;
 use super::spec::{Ensure, Mark, Spec};
@@ -43,6 +44,17 @@ pub trait Tool: Sync {
 
     /// Brings the package to what `ensure` says, which is no removal.
     fn install(&self, job: &Job, found: &Found) -> Result<()>;
+
+    /// For a package that is not installed, and has no source and no range. `None` if it cannot
+    /// share a command.
+    fn order(&self, _spec: &Spec) -> Option<Order> {
+        None
+    }
+
+    /// One command for the targets of several orders, with the options of the job's own package.
+    fn install_all(&self, _job: &Job, _flags: &[&str], _targets: &[String]) -> Result<()> {
+        Err(Error::unsupported("batch_packages with this provider"))
+    }
 
     /// Whether it is a failure to end up with another version than `ensure` names.
     fn insists_on_version(&self, _spec: &Spec) -> bool {

@@ -5,6 +5,7 @@
 
 use std::path::Path;
 
+use super::batch;
 use super::database::{Found, State};
 use super::job::Job;
 use super::provider::Provider;
@@ -12,7 +13,7 @@ use super::spec::{Ensure, Mark, Spec};
 use crate::base::error::{Doing, ErrorKind, Result, error, fail};
 use crate::log::Level;
 use crate::process::which;
-use crate::resource::{Catalog, Context, Declaration, Property, Relation, Resource};
+use crate::resource::{BatchPart, Catalog, Context, Declaration, Property, Relation, Resource};
 use crate::value::Value;
 
 struct Package {
@@ -25,6 +26,8 @@ struct Package {
     was_just_installed: bool,
     /// The package is as it should be, but its tool has work to end.
     is_only_unfinished: bool,
+    /// A batch has tried to install it, and `found` is from before that.
+    was_in_batch: bool,
 }
 
 pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
@@ -44,6 +47,7 @@ pub fn parse(declaration: &Declaration) -> Result<Box<dyn Resource>> {
         latest: None,
         was_just_installed: false,
         is_only_unfinished: false,
+        was_in_batch: false,
     }))
 }
 
@@ -103,9 +107,26 @@ impl Package {
         provider.look(job).map(Some)
     }
 
+    fn look_ahead(&mut self, cx: &Context) -> Result<BatchPart> {
+        let (provider, job) = (Provider::choose(cx, self.provider)?, Job::new(cx, &self.spec));
+        self.spec.check_words()?;
+        self.found = provider.look(&job)?;
+        batch::part(&job, provider, &self.found)
+    }
+
     fn sync_ensure(&mut self, cx: &Context) -> Result<()> {
         let job = Job::new(cx, &self.spec);
         self.was_just_installed = !self.spec.ensure.is_removal() && !self.is_only_unfinished;
+        if self.was_in_batch {
+            let found = self.provider()?.look(&job)?;
+            let is_unfinished = self.provider()?.tool.is_unfinished(&job, &found)?;
+            if self.is_met(&found, &self.spec.ensure) && !is_unfinished {
+                self.warn_of_environment(&job);
+                return self.warn_of_unused(cx, &["install_options", "command"]);
+            }
+            let found = self.finish(&job)?.unwrap_or(found);
+            return self.change(&job, &found);
+        }
         let Some(found) = self.finish(&job)? else { return self.change(&job, &self.found) };
         let is_known = self.spec.ensure != Ensure::Latest || self.latest.is_some();
         if !is_known || !self.spec.wishes().any(|wish| self.is_met(&found, wish)) {
@@ -194,12 +215,33 @@ impl Resource for Package {
         Ok(Some(self.provider.insert(Provider::choose(cx, self.provider)?).name))
     }
 
+    fn batch_part(&mut self, cx: &Context) -> BatchPart {
+        if !cx.host.settings.batch_packages || self.was_in_batch {
+            return BatchPart::Alone;
+        }
+        // Its own turn will meet the same error, and report it.
+        self.look_ahead(cx).unwrap_or(BatchPart::Alone)
+    }
+
+    fn join_batch(&mut self) {
+        self.was_in_batch = true;
+    }
+
+    fn apply_batch(&mut self, cx: &Context, targets: &[String]) -> Result<()> {
+        let (tool, job) = (self.provider()?.tool, Job::new(cx, &self.spec));
+        self.finish(&job)?;
+        let flags = tool.order(&self.spec).map_or(&[][..], |order| order.flags);
+        tool.install_all(&job, flags, targets)
+    }
+
     fn observe(&mut self, cx: &Context) -> Result<Vec<Property>> {
         let provider = self.provider()?;
         self.spec.check_words()?;
         provider.check_ensure(cx.declaration, &self.spec)?;
         self.warn_of_unused(cx, &["mark", "flavor", "package_settings"])?;
-        self.found = provider.look(&Job::new(cx, &self.spec))?;
+        if !self.was_in_batch {
+            self.found = provider.look(&Job::new(cx, &self.spec))?;
+        }
         let should = if self.spec.alternatives.is_empty() {
             self.spec.ensure.value()
         } else {

@@ -3,16 +3,18 @@
 //! Where that database is and how it is stored depend on the release and on macros, so its list is
 //! read again whenever the host may have changed.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::database::{Database, Entry, Found};
-use super::job::Job;
+use super::job::{Job, database_files, entries_of};
 use super::provider::{Provider, Tool};
 use super::secrets;
 use super::spec::Spec;
 use super::version::rpm::compare_as_far_as_given;
 use crate::base::error::{Result, fail};
 use crate::process::Command;
+use crate::resource::Cache;
 
 pub static RPM: Provider = Provider {
     name: "rpm",
@@ -25,7 +27,34 @@ pub static RPM: Provider = Provider {
 
 const FORMAT: &str = r"%{NAME} %|EPOCH?{%{EPOCH}}:{0}| %{VERSION} %{RELEASE} %{ARCH}\n";
 
+/// The file that holds the packages, with SQLite, Berkeley DB and rpm's own format.
+const DATABASES: [&str; 3] = ["rpmdb.sqlite", "Packages", "Packages.db"];
+
+const DATABASE_DIRECTORY: Cache<PathBuf> = Cache::named("where rpm keeps its database");
+
 pub struct Rpm;
+
+/// None if they are not known, or would not show every change.
+fn files_behind_listing(job: &Job) -> Vec<PathBuf> {
+    let program = database_files("rpm", &[]);
+    if program.is_empty() {
+        return Vec::new();
+    }
+    let mut macros = [program, entries_of(&["/etc/rpm"])].concat();
+    macros.extend(std::env::home_dir().map(|home| home.join(".rpmmacros")));
+    let ask = || Ok(job.ask(Command::new("rpm").args(["--eval", "%{_dbpath}"]))?.trim().into());
+    let caches = &job.cx.host.caches;
+    let Ok(directory) = caches.from_files(&DATABASE_DIRECTORY, "", || macros.clone(), ask) else {
+        return Vec::new();
+    };
+    let databases = DATABASES.map(|name| directory.join(name));
+    // Even a query gives SQLite's log a new ctime, so it only counts while it holds changes.
+    let has_log = directory.join("rpmdb.sqlite-wal").metadata().is_ok_and(|it| it.len() > 0);
+    if has_log || !databases.iter().any(|it| it.exists()) {
+        return Vec::new();
+    }
+    [macros, databases.into()].concat()
+}
 
 fn query(words: &[&str]) -> Command {
     Command::new("rpm").args(words).args(["--nosignature", "--nodigest", "--qf", FORMAT])
@@ -67,7 +96,7 @@ pub fn erase(job: &Job, found: &Found, options: &[String]) -> Result<()> {
 
 impl Tool for Rpm {
     fn database(&self, job: &Job) -> Result<Rc<Database>> {
-        job.listing(query(&["-qa"]), parse)
+        job.listing_from(|| files_behind_listing(job), query(&["-qa"]), parse)
     }
 
     fn find(&self, job: &Job) -> Result<Option<Found>> {

@@ -71,6 +71,10 @@ impl Ensure {
         }
     }
 
+    pub fn version(&self) -> Option<&str> {
+        if let Self::Version(version) = self { Some(version) } else { None }
+    }
+
     pub fn is_removal(&self) -> bool {
         matches!(self, Self::Absent | Self::Purged)
     }

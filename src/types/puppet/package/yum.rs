@@ -6,6 +6,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use super::batch::Order;
 use super::database::{Database, Entry, Found};
 use super::job::{Job, LISTINGS};
 use super::provider::{Provider, Tool};
@@ -83,9 +84,9 @@ impl Yum {
         Ok(Command::new(self.program).args(words).args(options).arg("-y"))
     }
 
-    fn command(&self, job: &Job, action: &str, target: &str) -> Result<Command> {
+    fn command(&self, job: &Job, action: &str) -> Result<Command> {
         let options = secrets::yum_options(job, self.program, job.spec.install_options.clone())?;
-        Ok(Command::new(self.program).arg("-y").args(options).args([action, target]))
+        Ok(Command::new(self.program).arg("-y").args(options).arg(action))
     }
 
     /// The action and its target, for a version or a range.
@@ -112,11 +113,15 @@ impl Yum {
             Ordering::Equal => "install",
             Ordering::Greater => self.upgrade,
         };
-        let (name, architecture) = split_architecture(&spec.name);
-        // An architecture can only follow a release.
-        let release = if architecture.is_empty() || version.contains('-') { "" } else { "-*" };
-        Ok((action, source.unwrap_or_else(|| format!("{name}-{version}{release}{architecture}"))))
+        Ok((action, source.unwrap_or_else(|| at_version(spec, &version))))
     }
+}
+
+fn at_version(spec: &Spec, version: &str) -> String {
+    let (name, architecture) = split_architecture(&spec.name);
+    // An architecture can only follow a release.
+    let release = if architecture.is_empty() || version.contains('-') { "" } else { "-*" };
+    format!("{name}-{version}{release}{architecture}")
 }
 
 /// The real name behind a virtual one, with the architecture if one was given.
@@ -178,7 +183,7 @@ impl Tool for Yum {
         let spec = job.spec;
         if spec.allows_virtual == Some(false) && spec.source.is_none() {
             // This fails for a name that is only provided.
-            job.ask(job.in_environment(self.command(job, "list", &spec.name)?))?;
+            job.ask(job.in_environment(self.command(job, "list")?.arg(&spec.name)))?;
         }
         let (action, target) = match &spec.ensure {
             Ensure::Version(wanted) => self.plan_version(job, found, wanted)?,
@@ -188,12 +193,25 @@ impl Tool for Yum {
         };
         // An old yum says this and succeeds.
         if job
-            .change(self.command(job, action, &target)?)?
+            .change(self.command(job, action)?.arg(&target))?
             .contains(&format!("No package {target} available."))
         {
             fail!("Could not find package {target}");
         }
         Ok(())
+    }
+
+    fn order(&self, spec: &Spec) -> Option<Order> {
+        let target = match spec.ensure.version() {
+            Some(version) => at_version(spec, version),
+            None => spec.name.clone(),
+        };
+        // Without virtual names, each is looked up first.
+        (spec.allows_virtual != Some(false)).then_some(Order { flags: &[], target })
+    }
+
+    fn install_all(&self, job: &Job, _: &[&str], targets: &[String]) -> Result<()> {
+        job.change(self.command(job, "install")?.args(targets)).map(drop)
     }
 
     fn insists_on_version(&self, _: &Spec) -> bool {
@@ -202,7 +220,7 @@ impl Tool for Yum {
 
     fn reinstall(&self, job: &Job, found: &Found) -> Result<()> {
         let target = source(job)?.unwrap_or_else(|| real_name(job.spec, found));
-        job.change(self.command(job, "reinstall", &target)?).map(drop)
+        job.change(self.command(job, "reinstall")?.arg(target)).map(drop)
     }
 
     fn remove(&self, job: &Job, found: &Found) -> Result<()> {
