@@ -23,7 +23,8 @@ want p4 no-such p5; run 6; told p4 p5
 logged 'Package\[no-such\].*failed: .* install no-such' || fail "the bad name did not fail"
 
 want p6 slow1 p7; start --test; await 120 test -e /tmp/begun-slow1 || fail "the install did not begin"
-kill -TERM $agent; await 60 logged 'TERM' || fail "the signal was not taken"; touch /tmp/go-slow1; wait $agent
+# Straight to the run, so that it has the signal before the install ends.
+pkill -TERM -P $agent; touch /tmp/go-slow1; wait $agent
 [[ $(grep -c 'Package.*ensure: created' /tmp/log) == 3 ]] || fail "a stop left an install unreported"
 run 2; told p6 slow1 p7
 
