@@ -1,7 +1,7 @@
 //! fork and exec. A child gets descriptors 0, 1 and 2 and no others, default signal handling and an
 //! empty mask.
 
-use std::ffi::{CString, OsString, c_char, c_int};
+use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
@@ -14,6 +14,8 @@ pub use crate::sys::data::{Credentials, Exit, Launch};
 
 /// How long a command has between TERM and KILL.
 const TERM_GRACE: Duration = Duration::from_millis(800);
+/// The stack that a child has until it becomes the command.
+const CHILD_STACK: usize = 64 * 1024;
 
 /// Our end of one of a command's streams.
 pub type Pipe = File;
@@ -51,30 +53,29 @@ impl Launch<'_> {
         let outputs = [&stdout, stderr.as_ref().unwrap_or(&stdout)];
         let keeper = self.must_finish.then(|| Keeper::start(outputs, self.deadline)).transpose()?;
 
-        handlers::set_blocked(true);
-        // SAFETY: the child makes only async-signal-safe calls, on values made above, and never
-        // returns.
-        let forked = unsafe {
-            let pid = libc::fork();
-            if pid == 0 {
-                if let Some(keeper) = &keeper {
-                    let _ = (&keeper.lifeline).write(&libc::getpid().to_ne_bytes());
-                }
-                if self.prepare_child(streams, cwd.as_ref(), their_failure.as_raw_fd()).is_ok() {
-                    libc::execve(program.as_ptr(), argv.as_ptr(), envp.as_ptr());
-                    if *libc::__errno_location() == libc::ENOEXEC {
-                        libc::execve(c"/bin/sh".as_ptr(), script_argv.as_ptr(), envp.as_ptr());
-                    }
-                }
-                libc::write(
-                    their_failure.as_raw_fd(),
-                    libc::__errno_location().cast(),
-                    size_of::<c_int>(),
-                );
-                libc::_exit(127);
+        // SAFETY: only the child calls this. It makes only async-signal-safe calls, on values made
+        // above, and changes no memory but its stack and errno.
+        let become_command = || unsafe {
+            if let Some(keeper) = &keeper {
+                let _ = (&keeper.lifeline).write(&libc::getpid().to_ne_bytes());
             }
-            check(pid)
+            if self.prepare_child(streams, cwd.as_ref(), their_failure.as_raw_fd()).is_ok() {
+                libc::execve(program.as_ptr(), argv.as_ptr(), envp.as_ptr());
+                if *libc::__errno_location() == libc::ENOEXEC {
+                    libc::execve(c"/bin/sh".as_ptr(), script_argv.as_ptr(), envp.as_ptr());
+                }
+            }
+            libc::write(
+                their_failure.as_raw_fd(),
+                libc::__errno_location().cast(),
+                size_of::<c_int>(),
+            );
         };
+        let Credentials { uid, gid, groups } = self.credentials;
+        let shares_memory = uid.is_none() && gid.is_none() && groups.is_none();
+        handlers::set_blocked(true);
+        // SAFETY: as above, and signals are blocked.
+        let forked = unsafe { start_child(&become_command, shares_memory) };
         handlers::set_blocked(false);
         let pid = match forked {
             Ok(pid) => pid,
@@ -130,6 +131,39 @@ impl Launch<'_> {
         }
         restore_default_signals();
         Ok(())
+    }
+}
+
+/// Has a new process call `work`, and exit with 127 if that returns.
+///
+/// A fork costs in proportion to our memory, and so to the catalog, for each command. As with
+/// posix_spawn, a child that shares our memory costs no such thing, and we wait until it has called
+/// exec. One that takes another identity is forked, since libc changes that for all who share it.
+///
+/// # Safety
+/// Signals are blocked. `work` makes only async-signal-safe calls, and changes none of our memory.
+unsafe fn start_child(work: &dyn Fn(), shares_memory: bool) -> io::Result<i32> {
+    extern "C" fn enter(work: *mut c_void) -> c_int {
+        // SAFETY: it points to the argument below, which outlives the child's use of it.
+        unsafe {
+            (*work.cast::<&dyn Fn()>())();
+            libc::_exit(127)
+        }
+    }
+    let work = (&raw const work).cast_mut().cast();
+    // SAFETY: the caller's promise. The stack is aligned, and is ours again when `clone` returns.
+    unsafe {
+        if shares_memory {
+            let mut stack = Vec::<u128>::with_capacity(CHILD_STACK / size_of::<u128>());
+            let top = stack.spare_capacity_mut().as_mut_ptr_range().end.cast();
+            let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+            return check(libc::clone(enter, top, flags, work));
+        }
+        let pid = libc::fork();
+        if pid == 0 {
+            enter(work);
+        }
+        check(pid)
     }
 }
 
