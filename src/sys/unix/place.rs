@@ -4,11 +4,11 @@
 //! As root, a link on the way is followed only if root made it, or if it leads to something that
 //! its owner owns. The last name is never followed unless asked.
 
-use std::ffi::{CStr, CString, OsString, c_int};
+use std::ffi::{CStr, CString, OsStr, OsString, c_int};
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use super::{accounts, c_string, check};
@@ -38,7 +38,12 @@ impl Place {
             return Self::of(path);
         };
         let mut place = Self::behind_links(top)?;
-        for name in path.components().skip(top.components().count()) {
+        let below = path.strip_prefix(top).unwrap_or(path);
+        let whole = Path::new(OsStr::from_bytes(place.name.as_bytes())).join(below);
+        if let Some(place) = Self::without_links(place.directory.as_raw_fd(), &whole) {
+            return Ok(place);
+        }
+        for name in below.components() {
             let directory = open_at(
                 place.directory.as_raw_fd(),
                 &place.name,
@@ -57,7 +62,26 @@ impl Place {
         Ok(Self { directory: self.directory.try_clone()?, name })
     }
 
+    /// In one call, however deep it is. `None` if there is a link or any other obstacle on the way,
+    /// and before Linux 5.6.
+    fn without_links(start: RawFd, path: &Path) -> Option<Self> {
+        let (parent, name) = (c_string(path.parent()?).ok()?, c_string(path.file_name()?).ok()?);
+        let flags = libc::O_PATH | libc::O_DIRECTORY | libc::O_CLOEXEC;
+        let how = [flags as u64, 0, libc::RESOLVE_NO_SYMLINKS];
+        // SAFETY: the name is NUL-terminated, `how` is laid out as `open_how`, and the new
+        // descriptor has no other owner.
+        let directory = unsafe {
+            let size = size_of_val(&how);
+            let opened = libc::syscall(libc::SYS_openat2, start, parent.as_ptr(), &how, size);
+            OwnedFd::from_raw_fd(check(opened).ok()? as RawFd)
+        };
+        Some(Self { directory, name })
+    }
+
     fn from(start: RawFd, path: &Path, links: &mut u32) -> io::Result<Self> {
+        if let Some(place) = Self::without_links(start, path) {
+            return Ok(place);
+        }
         let mut names = path.components().map(c_string);
         let name = names.next_back().unwrap_or_else(|| Err(io::ErrorKind::NotFound.into()))?;
         let first = names.next().unwrap_or_else(|| Ok(c".".into()))?;
