@@ -10,6 +10,8 @@ use foldhash::fast::RandomState;
 use crate::base::error::{Result, error, fail};
 
 pub const MIB: u64 = 1 << 20;
+/// As many bytes as are compared in one step.
+const BLOCK: usize = 16;
 
 /// One copy of a name that thousands of resources share, such as a tag or a parameter's name.
 ///
@@ -34,6 +36,34 @@ pub fn read_limited(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
         fail!("it is larger than the limit of {} MiB", limit / MIB);
     }
     Ok(bytes)
+}
+
+/// How many bytes two texts share at their starts.
+pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let (blocks, others) = (a.as_chunks::<BLOCK>().0, b.as_chunks::<BLOCK>().0);
+    let mut same = 0;
+    while same < blocks.len() && same < others.len() && blocks[same] == others[same] {
+        same += 1;
+    }
+    same *= BLOCK;
+    same + a[same..].iter().zip(&b[same..]).take_while(|(a, b)| a == b).count()
+}
+
+/// How many bytes two texts share at their ends.
+pub fn common_suffix(a: &[u8], b: &[u8]) -> usize {
+    let (blocks, others) = (a.as_rchunks::<BLOCK>().1, b.as_rchunks::<BLOCK>().1);
+    let (mut left, mut others_left) = (blocks.len(), others.len());
+    while left > 0 && others_left > 0 && blocks[left - 1] == others[others_left - 1] {
+        (left, others_left) = (left - 1, others_left - 1);
+    }
+    let same = (blocks.len() - left) * BLOCK;
+    let (a, b) = (&a[..a.len() - same], &b[..b.len() - same]);
+    same + a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count()
+}
+
+/// `==` for whole files, which musl would compare a byte at a time.
+pub fn is_same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && common_prefix(a, b) == a.len()
 }
 
 /// Text that a person saved: UTF-8, less any byte-order mark.
@@ -134,6 +164,19 @@ mod tests {
         assert_eq!(encoded, "a/odd%20name%20%C3%A9%2B%25%23%3F.txt");
         assert_eq!(percent_decode(&encoded), "a/odd name é+%#?.txt".as_bytes());
         assert_eq!(percent_decode("100%"), b"100%");
+    }
+
+    #[test]
+    fn a_difference_is_found_wherever_it_is() {
+        let text = [b'a'; 50];
+        for at in 0..text.len() {
+            let mut other = text;
+            other[at] = b'b';
+            assert_eq!((common_prefix(&text, &other), common_suffix(&text, &other)), (at, 49 - at));
+            let part = &text[..at];
+            assert_eq!((common_prefix(&text, part), common_suffix(part, &text)), (at, at));
+            assert!(is_same(part, part) && !is_same(part, &text) && !is_same(&text, &other));
+        }
     }
 
     #[test]

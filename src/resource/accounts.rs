@@ -4,20 +4,17 @@
 //! binary has no NSS, so names that the files lack are put to `getent`, whose answers last until
 //! the host may have changed.
 
-use std::cell::OnceCell;
-use std::collections::HashMap;
-use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::account_file::{AccountFile, Key};
 use super::{Cache, Context};
 use crate::base::error::{Result, error};
-use crate::base::text::MIB;
 use crate::process::{self, Command, Credentials};
-use crate::sys;
 
 const GETENT_DEADLINE: Duration = Duration::from_secs(60);
 const GETENT_NOT_FOUND: i32 = 2;
+const FILES: Cache<AccountFile> = Cache::named("files of accounts");
 
 #[derive(Clone, Debug)]
 pub struct User {
@@ -33,17 +30,23 @@ pub struct User {
 pub struct Group {
     pub name: String,
     pub gid: u32,
-    pub members: Vec<String>,
+    /// With commas between. A group may have thousands, which few callers want.
+    members: String,
+}
+
+impl Group {
+    pub fn members(&self) -> impl Iterator<Item = &str> {
+        self.members.split(',').filter(|member| !member.is_empty())
+    }
 }
 
 trait Record: Clone + 'static {
     const DATABASE: &str;
     const FILE: &str;
-    const LOCAL: Cache<Table<Self>> = Cache::named("local accounts");
+    const LOCAL: Cache<Vec<Self>> = Cache::named("local accounts");
     const FROM_NSS: Cache<Option<Self>> = Cache::named("accounts from NSS");
 
     fn parse(line: &str) -> Option<Self>;
-    fn name(&self) -> &str;
     fn id(&self) -> u32;
 }
 
@@ -66,10 +69,6 @@ impl Record for User {
         })
     }
 
-    fn name(&self) -> &str {
-        &self.name
-    }
-
     fn id(&self) -> u32 {
         self.uid
     }
@@ -82,79 +81,12 @@ impl Record for Group {
     fn parse(line: &str) -> Option<Self> {
         let mut fields = line.split(':');
         let (name, gid) = (fields.next()?.into(), fields.nth(1)?.parse().ok()?);
-        let members = fields
-            .next()
-            .unwrap_or_default()
-            .split(',')
-            .filter(|member| !member.is_empty())
-            .map(Into::into)
-            .collect();
-        Some(Self { name, gid, members })
-    }
-
-    fn name(&self) -> &str {
-        &self.name
+        Some(Self { name, gid, members: fields.next().unwrap_or_default().into() })
     }
 
     fn id(&self) -> u32 {
         self.gid
     }
-}
-
-/// One of /etc/passwd and /etc/group.
-struct Table<R> {
-    records: Rc<Vec<R>>,
-    /// By name and by number. Of two lines that share one, the first counts.
-    by_key: HashMap<String, usize>,
-    by_name: OnceCell<HashMap<String, usize>>,
-    /// The names of the groups that list each user.
-    memberships: OnceCell<HashMap<String, Vec<String>>>,
-}
-
-impl<R: Record> Table<R> {
-    fn load() -> Result<Self> {
-        let bytes = sys::read_optional(Path::new(R::FILE), 256 * MIB)?.unwrap_or_default();
-        let records: Vec<R> = String::from_utf8_lossy(&bytes)
-            .lines()
-            .filter(|line| !line.starts_with('#'))
-            .filter_map(R::parse)
-            .collect();
-        let mut by_key = HashMap::new();
-        for (at, record) in records.iter().enumerate() {
-            by_key.entry(record.name().to_owned()).or_insert(at);
-            by_key.entry(record.id().to_string()).or_insert(at);
-        }
-        Ok(Self {
-            records: Rc::new(records),
-            by_key,
-            by_name: OnceCell::new(),
-            memberships: OnceCell::new(),
-        })
-    }
-
-    fn named(&self, name: &str) -> Option<R> {
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name = HashMap::new();
-            for (at, record) in self.records.iter().enumerate() {
-                by_name.entry(record.name().to_owned()).or_insert(at);
-            }
-            by_name
-        });
-        Some(self.records[*by_name.get(name)?].clone())
-    }
-}
-
-fn memberships(groups: &[Group]) -> HashMap<String, Vec<String>> {
-    let mut all = HashMap::<_, Vec<_>>::new();
-    for group in groups {
-        for member in &group.members {
-            let names = all.entry(member.clone()).or_default();
-            if !names.contains(&group.name) {
-                names.push(group.name.clone());
-            }
-        }
-    }
-    all
 }
 
 fn getent(database: &str, key: &str) -> Result<Option<String>> {
@@ -171,14 +103,31 @@ fn getent(database: &str, key: &str) -> Result<Option<String>> {
 }
 
 impl Context<'_> {
-    fn table<R: Record>(&self) -> Result<Rc<Table<R>>> {
-        self.host.caches.from_files(&R::LOCAL, "", || vec![R::FILE.into()], Table::load)
+    fn account_file(&self, path: &str) -> Result<Rc<AccountFile>> {
+        self.host.caches.from_files(&FILES, path, || vec![path.into()], || AccountFile::read(path))
     }
 
+    /// The lines for one name in /etc/passwd or its like.
+    pub fn account_lines(&self, path: &str, name: &str) -> Result<Vec<String>> {
+        let file = self.account_file(path)?;
+        let lines = file.lines_with(Key::Identity, name).into_iter();
+        Ok(lines.filter(|line| line.split(':').next() == Some(name)).map(Into::into).collect())
+    }
+
+    fn all_local<R: Record>(&self) -> Result<Rc<Vec<R>>> {
+        let load = || Ok(AccountFile::read(R::FILE)?.lines().filter_map(R::parse).collect());
+        self.host.caches.from_files(&R::LOCAL, "", || vec![R::FILE.into()], load)
+    }
+
+    fn local<R: Record>(&self, name: &str) -> Result<Option<R>> {
+        Ok(self.account_lines(R::FILE, name)?.iter().find_map(|line| R::parse(line)))
+    }
+
+    /// Of two lines that share a name or a number, the first counts.
     fn record<R: Record>(&self, key: &str) -> Result<Option<R>> {
-        let table = self.table::<R>()?;
-        if let Some(&at) = table.by_key.get(key) {
-            return Ok(Some(table.records[at].clone()));
+        let file = self.account_file(R::FILE)?;
+        if let Some(record) = file.lines_with(Key::Identity, key).into_iter().find_map(R::parse) {
+            return Ok(Some(record));
         }
         let ask =
             || Ok(getent(R::DATABASE, key)?.and_then(|answer| R::parse(answer.lines().next()?)));
@@ -197,29 +146,38 @@ impl Context<'_> {
 
     /// Those in /etc/passwd.
     pub fn local_users(&self) -> Result<Rc<Vec<User>>> {
-        Ok(self.table()?.records.clone())
+        self.all_local()
     }
 
     /// Those in /etc/group.
     pub fn local_groups(&self) -> Result<Rc<Vec<Group>>> {
-        Ok(self.table()?.records.clone())
+        self.all_local()
     }
 
     /// From /etc/passwd alone. A name of digits is still a name.
     pub fn local_user(&self, name: &str) -> Result<Option<User>> {
-        Ok(self.table()?.named(name))
+        self.local(name)
     }
 
     /// From /etc/group alone. A name of digits is still a name.
     pub fn local_group(&self, name: &str) -> Result<Option<Group>> {
-        Ok(self.table()?.named(name))
+        self.local(name)
     }
 
     /// The groups in /etc/group that list a user, in the file's order.
     pub fn local_memberships(&self, user: &str) -> Result<Vec<String>> {
-        let table = self.table::<Group>()?;
-        let all = table.memberships.get_or_init(|| memberships(&table.records));
-        Ok(all.get(user).cloned().unwrap_or_default())
+        let mut names = Vec::new();
+        for group in self.groups_listing(user)? {
+            if !names.contains(&group.name) {
+                names.push(group.name);
+            }
+        }
+        Ok(names)
+    }
+
+    fn groups_listing(&self, user: &str) -> Result<Vec<Group>> {
+        let file = self.account_file(Group::FILE)?;
+        Ok(file.lines_with(Key::Member, user).into_iter().filter_map(Group::parse).collect())
     }
 
     /// A number stands for itself, whether or not it has a name, and root is 0 even with no passwd
@@ -246,11 +204,10 @@ impl Context<'_> {
     /// The ids of every group that a user is in, the primary one first.
     pub fn groups_of(&self, user: &User) -> Result<Vec<u32>> {
         let mut gids = vec![user.gid];
-        let local = self.local_groups()?;
+        let local = self.groups_listing(&user.name)?;
         // Only glibc's getent knows this database, and only glibc has NSS.
         let remote = getent("initgroups", &user.name).ok().flatten().unwrap_or_default();
-        let memberships =
-            local.iter().filter(|group| group.members.contains(&user.name)).map(|group| group.gid);
+        let memberships = local.iter().map(|group| group.gid);
         let remote = remote.split_whitespace().skip(1).filter_map(|gid| gid.parse().ok());
         for gid in memberships.chain(remote) {
             if !gids.contains(&gid) {

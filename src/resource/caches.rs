@@ -132,14 +132,15 @@ impl Caches {
     }
 
     /// For what costs more to parse than to read. It relies on no times, so it suits any file, and
-    /// an entry that its user edits and then saves is still good afterwards.
+    /// an entry that its user edits and then saves is still good afterwards. `parse` is given the
+    /// entry for the former content, if nobody holds it, so that it can parse only what differs.
     #[expect(clippy::wrong_self_convention, reason = "it says where the entry is from")]
     pub fn from_content<T: Parsed + 'static>(
         &self,
         cache: &Cache<T>,
         key: &str,
         read: impl FnOnce() -> Result<Vec<u8>>,
-        parse: impl FnOnce(Vec<u8>) -> Result<T>,
+        parse: impl FnOnce(Vec<u8>, Option<T>) -> Result<T>,
     ) -> Result<Rc<T>> {
         let former = match self.look_up(cache, key) {
             Lookup::Current(value) => return Ok(value),
@@ -147,15 +148,23 @@ impl Caches {
             Lookup::Missing => None,
         };
         let content = read()?;
-        let value = match former.filter(|former| former.is_of(&content)) {
-            Some(former) => former,
-            None => Rc::new(parse(content)?),
+        let value = match former {
+            Some(former) if former.is_of(&content) => former,
+            former => Rc::new(parse(content, former.and_then(Rc::into_inner))?),
         };
         Ok(self.store(cache, key, value, None))
     }
 
-    /// For a flush whose last act was to write `value` to the host, where reading it back would
-    /// take a process: the engine's call after that flush does not put it in doubt.
+    /// An entry that needs no check, if there is one.
+    pub fn current<T: 'static>(&self, cache: &Cache<T>, key: &str) -> Option<Rc<T>> {
+        match self.look_up(cache, key) {
+            Lookup::Current(value) => Some(value),
+            Lookup::Doubtful(_) | Lookup::Missing => None,
+        }
+    }
+
+    /// For a flush that knows `value` to be true after its last act, where reading it again would
+    /// be costly: the engine's call after that flush does not put it in doubt.
     pub fn flushed<T: 'static>(&self, cache: &Cache<T>, key: &str, value: Rc<T>) {
         let entry = Entry { value, true_until: self.changes.get() + 1, stamps: None };
         self.insert(cache.id(), key, entry);
@@ -300,7 +309,7 @@ mod tests {
         let caches = Caches::default();
         let get = |text: &str| {
             caches.host_may_have_changed();
-            caches.from_content(&CONTENTS, "", || Ok(text.into()), |it| Ok(Content(it))).unwrap()
+            caches.from_content(&CONTENTS, "", || Ok(text.into()), |it, _| Ok(Content(it))).unwrap()
         };
         assert!(Rc::ptr_eq(&get("one"), &get("one")));
         assert_eq!(get("two").0, b"two");

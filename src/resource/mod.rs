@@ -15,6 +15,7 @@
 //! Only `sync`, `flush`, `refresh`, [`Resource::apply_batch`] and [`Resource::wrap_up`] may change
 //! the host, and under noop they are never called.
 
+mod account_file;
 mod accounts;
 mod caches;
 mod catalog;

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 
-use crate::support::{Background, Scratch, Value, json, resource};
+use crate::support::{Background, Scratch, Value, json, resource, shell};
 
 const EDITORS: [&str; 6] =
     ["File_line", "Ini_setting", "Ini_subsetting", "Host", "Sshkey", "Mailalias"];
@@ -104,6 +104,41 @@ fn a_refused_file_stops_only_the_records_that_may_be_in_it() {
     let hosts = [(&bad, "third"), (&good, "moved"), (&good, "added")];
     scratch.apply(&hosts.map(|(path, name)| adding("Host", path, name)), &[]).exits(6);
     assert_eq!(scratch.read("good"), "10.0.0.1\tadded\n");
+}
+
+#[test]
+fn amid_many_edits_each_is_written_at_once_and_a_guards_is_seen() {
+    for editor in EDITORS {
+        let scratch = Scratch::new();
+        let (path, model) = (scratch.write("file", ""), scratch.write("model", ""));
+        let some = |path: &str, names: std::ops::Range<u32>| -> Vec<Value> {
+            names.map(|n| adding(editor, path, &format!("n{n}.test"))).collect()
+        };
+        scratch.apply(&some(&model, 20..50), &[]).exits(2);
+        let mut catalog = some(&path, 0..40);
+        catalog.push(shell("swap", "exit 1", json!({"unless": "cp file seen; cp model file"})));
+        catalog.extend(some(&path, 40..51));
+        let ran = scratch.apply(&catalog, &[]).exits(2);
+        ran.says("[n39.test").never_says("[n49.test").says("[n50.test");
+        assert_eq!(scratch.read("seen").matches(".test").count(), 40, "{editor}");
+        scratch.apply(&some(&model, 50..51), &[]).exits(2);
+        assert_eq!(scratch.read("file"), scratch.read("model"), "{editor}");
+    }
+}
+
+#[test]
+fn a_record_that_a_guard_puts_in_another_target_is_moved() {
+    let scratch = Scratch::new();
+    let (one, two) = (scratch.path("one"), scratch.path("two"));
+    let catalog = [
+        adding("Host", &one, "a.test"),
+        adding("Host", &two, "b.test"),
+        shell("guarded", "exit 1", json!({"unless": "echo 10.0.0.1 c.test >>one"})),
+        adding("Host", &two, "c.test"),
+    ];
+    scratch.apply(&catalog, &[]).exits(2);
+    assert_eq!(scratch.read("one"), "10.0.0.1\ta.test\n");
+    assert_eq!(scratch.read("two"), "10.0.0.1\tb.test\n10.0.0.1\tc.test\n");
 }
 
 #[test]

@@ -151,7 +151,7 @@ impl Resource for Group {
             properties.push(Property::new("gid", is, self.gids.first().copied()));
         }
         if cx.declaration.wants("members") {
-            let is = group.map_or(Value::ABSENT, |group| Value::array(group.members));
+            let is = group.map_or(Value::ABSENT, |group| Value::array(group.members()));
             properties.push(Property::new("members", is, self.members.as_ref().map(Value::array)));
         }
         Ok(properties)

@@ -4,11 +4,13 @@
 //! of a line.
 
 use std::net::Ipv6Addr;
+use std::rc::Rc;
 
 use crate::base::error::Result;
 use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
 use crate::types::shared::records::{
-    Format, Kind, Managed, Record, Store, Table, Targeted, Wishes, is_digits, is_space, is_word,
+    Format, Kind, Managed, Others, Record, Store, Table, Targeted, Wishes, is_digits, is_space,
+    is_word,
 };
 use crate::types::shared::releases;
 use crate::value::Value;
@@ -152,7 +154,7 @@ impl Kind for Host {
         Ok(HOSTS.home(cx))
     }
 
-    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+    fn others(&self, cx: &Context) -> Result<Rc<Others>> {
         HOSTS.others(cx)
     }
 

@@ -3,11 +3,13 @@
 //! A record of `shared::records`, known by the alias. This file has the table and the syntax of an
 //! entry.
 
+use std::rc::Rc;
+
 use crate::base::error::{Result, fail};
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::types::shared::records::{
-    Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space, is_word,
-    split_unquoted,
+    Format, Kind, Managed, Others, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space,
+    is_word, split_unquoted,
 };
 use crate::types::shared::releases;
 use crate::value::Value;
@@ -129,7 +131,7 @@ impl Kind for Alias {
         Ok(ALIASES.home(cx))
     }
 
-    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+    fn others(&self, cx: &Context) -> Result<Rc<Others>> {
         ALIASES.others(cx)
     }
 

@@ -3,10 +3,12 @@
 //! A record of `shared::records`, known by the host and the type of key together. This file has the
 //! table and the syntax of a line.
 
+use std::rc::Rc;
+
 use crate::base::error::{Error, Result};
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
 use crate::types::shared::records::{
-    Format, Kind, Managed, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space,
+    Format, Kind, Managed, Others, Record, Store, Targeted, Wishes, is_blank_or_comment, is_space,
 };
 use crate::types::shared::releases;
 use crate::types::shared::ssh_keys::key_type;
@@ -130,7 +132,7 @@ impl Kind for HostKey {
         Ok(KNOWN_HOSTS.home(cx))
     }
 
-    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+    fn others(&self, cx: &Context) -> Result<Rc<Others>> {
         KNOWN_HOSTS.others(cx)
     }
 }

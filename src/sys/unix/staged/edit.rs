@@ -93,7 +93,10 @@ impl Edit {
 
     fn is_overtaken(&self) -> io::Result<bool> {
         Ok(match &self.old {
-            Some(old) => content_of(&old.file)? != old.content || !self.place.names(&old.file)?,
+            Some(old) => {
+                !text::is_same(&content_of(&old.file)?, &old.content)
+                    || !self.place.names(&old.file)?
+            }
             None => self.place.stat()?.is_some(),
         })
     }
@@ -147,7 +150,7 @@ impl Edit {
         turn::await_others(&old.file);
         // On a network file system it may be gone with its name.
         let Ok(last) = content_of(&old.file) else { return Ok(()) };
-        if last == old.content {
+        if text::is_same(&last, &old.content) {
             return Ok(());
         }
         let mut named = self.place.open_to_write(libc::O_WRONLY | libc::O_APPEND)?;

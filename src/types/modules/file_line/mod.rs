@@ -16,7 +16,7 @@ use crate::base::pattern::LazyPattern;
 use crate::resource::{
     Attribute, Cache, Catalog, Context, Declaration, Property, Relation, Resource, Type,
 };
-use crate::types::shared::lines::{self, Lines};
+use crate::types::shared::lines;
 use crate::types::shared::parameters::{absolute, presence, required, wants_present};
 use crate::types::shared::releases;
 use crate::value::Value;
@@ -196,7 +196,7 @@ impl FileLine {
     fn file(&self, cx: &Context) -> Result<Rc<Search>> {
         // Under noop, the resource that would have made the file has not made it.
         if cx.noop && !Path::new(&self.path).exists() {
-            return Ok(Rc::new(Search::new(Lines::new(Vec::new()))));
+            return Ok(Rc::default());
         }
         self.parsed(cx, &|| lines::read(&self.path))
     }
@@ -210,7 +210,7 @@ impl FileLine {
             Some(content) => Ok(content),
             None => fail!("{} does not exist, and file_line does not create files", self.path),
         };
-        let parse = |content| Ok(Search::new(Lines::new(content)));
+        let parse = |content, former: Option<Search>| Ok(former.unwrap_or_default().with(content));
         cx.host.caches.from_content(&FILES, &self.path, read, parse)
     }
 
@@ -299,12 +299,7 @@ impl FileLine {
             None => None,
         };
         let Goal::Present { after, .. } = &self.goal else {
-            let doomed = matched.unwrap_or(own);
-            return Ok(file.lines.edited(&mut |at, draft| {
-                if !has(&doomed, at) {
-                    draft.keep(at);
-                }
-            }));
+            return Ok(file.lines.edited(&matched.unwrap_or(own), &mut |_, _| {}));
         };
         let mut anchors = match (after, &matched) {
             (Some(after), None) => self.permitted_matches(file, after, &[])?,
@@ -317,7 +312,7 @@ impl FileLine {
         if replaced.is_empty() && anchors.is_empty() {
             anchors.push(file.lines.count());
         }
-        Ok(file.lines.edited(&mut |at, draft| {
+        Ok(file.lines.edited(&[&replaced[..], &anchors].concat(), &mut |at, draft| {
             if !has(&replaced, at) {
                 draft.keep(at);
             }

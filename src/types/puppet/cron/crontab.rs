@@ -162,10 +162,6 @@ impl Store for Crontab {
         Some(&self.user)
     }
 
-    fn is_read_by_command(&self) -> bool {
-        true
-    }
-
     fn file(&self, _: &Context) -> Result<Option<File>> {
         Ok(None)
     }

@@ -7,13 +7,14 @@ mod crontab;
 mod line;
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use self::crontab::Crontab;
 use self::line::{FORMAT, TIMES};
 use crate::base::error::{Error, Result, fail};
 use crate::resource::{Attribute, Context, Declaration, Property, Relation, Resource, Type};
 use crate::types::shared::records::{
-    self, Format, Kind, Managed, Record, Store, Stray, Table, Wishes, is_digits, is_space,
+    self, Format, Kind, Managed, Others, Record, Store, Stray, Table, Wishes, is_digits, is_space,
 };
 use crate::types::shared::releases;
 use crate::value::Value;
@@ -287,12 +288,13 @@ impl Kind for Job {
         Ok(Box::new(Crontab { user: self.user(cx)? }))
     }
 
-    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+    fn others(&self, cx: &Context) -> Result<Rc<Others>> {
         if !self.is_only_looked_at {
-            return Ok(Vec::new());
+            return Ok(Rc::default());
         }
         let users = crontab::owners(cx)?.into_iter();
-        Ok(users.map(|user| Box::new(Crontab { user }) as Box<dyn Store>).collect())
+        let crontabs = users.map(|user| Box::new(Crontab { user }) as Box<dyn Store>);
+        Others::load(cx, &FORMAT, crontabs.collect()).map(Rc::new)
     }
 
     fn stray(&self) -> Stray {

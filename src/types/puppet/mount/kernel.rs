@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::fstab::FSTAB;
 use crate::base::error::{Result, error};
-use crate::base::text::MIB;
-use crate::resource::{Cache, Context};
+use crate::base::text::{self, MIB};
+use crate::resource::{Cache, Context, Parsed};
 use crate::sys;
 use crate::types::shared::records::Table;
 
@@ -18,14 +18,28 @@ const LINK_LIMIT: u32 = 40;
 
 pub struct Mounted(Table);
 
+impl Parsed for Mounted {
+    fn is_of(&self, content: &[u8]) -> bool {
+        text::is_same(self.0.bytes(), content)
+    }
+}
+
 impl Mounted {
     pub fn now(cx: &Context) -> Result<Rc<Self>> {
-        cx.host.caches.until_change(&MOUNTED, "", || {
-            let list = sys::read_optional(Path::new(LIST), 256 * MIB)?.ok_or_else(|| {
+        let read = || {
+            sys::read_optional(Path::new(LIST), 256 * MIB)?.ok_or_else(|| {
                 error!("Could not tell what is mounted: {LIST} is missing; mount /proc")
-            })?;
-            Ok(Self(Table::parse(&FSTAB.format, &list)))
-        })
+            })
+        };
+        // A new mount is listed last.
+        let parse = |list: Vec<u8>, former: Option<Self>| match former {
+            Some(Self(mut table)) if list.starts_with(table.bytes()) => {
+                table.append(&list[table.bytes().len()..]);
+                Ok(Self(table))
+            }
+            _ => Ok(Self(Table::parse(&FSTAB.format, &list))),
+        };
+        cx.host.caches.from_content(&MOUNTED, "", read, parse)
     }
 
     /// Each once.

@@ -8,6 +8,7 @@ mod kernel;
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::rc::Rc;
 
 use self::fstab::{FSTAB, mount_point, unescape};
 use self::kernel::Mounted;
@@ -18,7 +19,7 @@ use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource, Type,
 };
 use crate::types::shared::records::{
-    self, Format, Kind, Managed, Store, Wishes, is_digits, is_space,
+    self, Format, Kind, Managed, Others, Store, Wishes, is_digits, is_space,
 };
 use crate::types::shared::releases;
 use crate::value::Value;
@@ -210,7 +211,7 @@ impl Kind for Entry {
         Ok(FSTAB.home(cx))
     }
 
-    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
+    fn others(&self, cx: &Context) -> Result<Rc<Others>> {
         FSTAB.others(cx)
     }
 
@@ -322,6 +323,8 @@ impl Resource for Mount {
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         self.entry.flush(cx)?;
+        // Mounting and unmounting change more than the entry.
+        cx.host.caches.host_may_have_changed();
         // Another run may have mounted it since it was observed.
         if self.mounts_on_flush && !self.is_mounted_now(cx)? {
             self.mount(cx, &[])?;

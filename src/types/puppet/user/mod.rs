@@ -206,7 +206,7 @@ impl User {
         let mut found = Vec::new();
         for name in self.listed_groups().iter().filter(|_| self.scope != Scope::Files) {
             if database::group(cx, name, Scope::Files)?.is_none()
-                && cx.group(name)?.is_some_and(|group| group.members.contains(&self.name))
+                && cx.group(name)?.is_some_and(|group| group.members().any(|it| it == self.name))
             {
                 found.push(name.clone());
             }

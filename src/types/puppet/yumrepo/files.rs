@@ -91,10 +91,8 @@ impl Store for RepoFile {
     }
 
     fn edit(&self, _: &Context, revise: Revise) -> Result<Outcome> {
-        let is_spent = |content: &[u8]| {
-            !CONFIGS.contains(&self.target())
-                && Table::parse(&FORMAT, content).records().next().is_none()
-        };
+        let is_spent =
+            |content: &[u8]| !CONFIGS.contains(&self.target()) && !section::is_in(content);
         self.0.edit_or_remove(revise, &is_spent)
     }
 }

@@ -6,12 +6,16 @@
 mod files;
 mod section;
 
+use std::rc::Rc;
+
 use self::files::{Layout, MAIN};
 use self::section::FORMAT;
 use crate::base::error::Result;
 use crate::base::text::capitalize;
 use crate::resource::{Attribute, Context, Declaration, Resource, Type};
-use crate::types::shared::records::{self, Format, Kind, Managed, Store, Stray, Wishes, is_digits};
+use crate::types::shared::records::{
+    self, Format, Kind, Managed, Others, Store, Stray, Wishes, is_digits,
+};
 use crate::types::shared::releases;
 use crate::value::Value;
 
@@ -240,8 +244,9 @@ impl Kind for Repository {
         Ok(files::store(Layout::of(cx)?.path(&self.name, self.target.as_deref())))
     }
 
-    fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
-        Ok(Layout::of(cx)?.files()?.into_iter().map(files::store).collect())
+    fn others(&self, cx: &Context) -> Result<Rc<Others>> {
+        let stores = || Ok(Layout::of(cx)?.files()?.into_iter().map(files::store).collect());
+        Others::shared(cx, &FORMAT, &stores)
     }
 
     fn stray(&self) -> Stray {

@@ -26,6 +26,13 @@ fn section_name(line: &str) -> Option<&str> {
     line.strip_prefix('[')?.split_once(']').map(|(name, _)| name)
 }
 
+/// Whether a file has any section.
+pub fn is_in(content: &[u8]) -> bool {
+    let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
+    let mut lines = content.split(|byte| *byte == b'\n');
+    lines.any(|line| section_name(&String::from_utf8_lossy(line)).is_some())
+}
+
 /// How many lines there are up to the last that is no comment.
 fn without_last_comments(lines: &[&str]) -> usize {
     lines.iter().rposition(|line| !is_comment(line)).map_or(0, |last| last + 1)

@@ -24,7 +24,6 @@ const PASSWD: &str = "/etc/passwd";
 pub const SHADOW: &str = "/etc/shadow";
 
 const HAS_DIRECTORY: Cache<bool> = Cache::named("databases that have a directory service");
-const LOCAL_SHADOW: Cache<HashMap<String, Shadow>> = Cache::named("local shadow records");
 const SHADOW_FROM_NSS: Cache<Option<Shadow>> = Cache::named("shadow records from NSS");
 
 /// Where to look for an account.
@@ -205,17 +204,16 @@ impl Shadow {
         Some(((*fields.first()?).to_owned(), shadow))
     }
 
-    fn load() -> Result<HashMap<String, Self>> {
-        // A host without shadow passwords keeps the hash in /etc/passwd, and has no ages.
-        let passwd = read(PASSWD)?;
-        let unshadowed = passwd.lines().filter_map(|line| {
-            let mut fields = line.split(':');
-            let (name, password) =
-                (fields.next()?, fields.next().filter(|password| *password != "x")?);
-            Self::parse(&format!("{name}:{password}"))
-        });
-        // In reverse, so that the first of two lines with one name wins.
-        Ok(unshadowed.chain(read(SHADOW)?.lines().rev().filter_map(Self::parse)).collect())
+    fn local(cx: &Context, name: &str) -> Result<Option<Self>> {
+        let mut lines = cx.account_lines(SHADOW, name)?;
+        if lines.is_empty() {
+            // A host without shadow passwords keeps the hash in /etc/passwd, and has no ages.
+            for line in cx.account_lines(PASSWD, name)? {
+                let password = line.split(':').nth(1).filter(|password| *password != "x");
+                lines.extend(password.map(|password| format!("{name}:{password}")));
+            }
+        }
+        Ok(lines.iter().find_map(|line| Self::parse(line)).map(|(_, shadow)| shadow))
     }
 
     fn ask_nss(name: &str) -> Result<Option<Self>> {
@@ -236,9 +234,10 @@ impl Shadow {
 }
 
 pub fn shadow(cx: &Context, name: &str, scope: Scope) -> Result<Option<Shadow>> {
-    let (caches, files) = (&cx.host.caches, || vec![PASSWD.into(), SHADOW.into()]);
-    match caches.from_files(&LOCAL_SHADOW, "", files, Shadow::load)?.get(name).cloned() {
-        None if scope.asks_nss(cx, "shadow")? => caches
+    match Shadow::local(cx, name)? {
+        None if scope.asks_nss(cx, "shadow")? => cx
+            .host
+            .caches
             .until_change(&SHADOW_FROM_NSS, name, || Shadow::ask_nss(name))
             .map(Rc::unwrap_or_clone),
         local => Ok(local),

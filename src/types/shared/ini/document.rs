@@ -1,13 +1,15 @@
 //! An INI file: where its sections and settings are, and edits that leave the rest of it alone.
 //!
-//! A document never changes: an edit gives the file's new bytes.
+//! An edit gives the file's new bytes. A document that is given new bytes parses only the lines
+//! that differ.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use crate::base::text;
 use crate::resource::Parsed;
-use crate::types::shared::lines::Lines;
+use crate::types::shared::lines::{Index, Lines};
 
+#[derive(Clone)]
 pub struct Dialect {
     /// As it is written between a name and its value, such as ` = `.
     pub separator: String,
@@ -17,19 +19,38 @@ pub struct Dialect {
     pub indent_width: Option<u16>,
 }
 
-#[derive(Default)]
-struct Section {
-    /// The lines of each part that has this name, its header included.
-    parts: Vec<Range<usize>>,
-    /// For each setting, its lines and where the value starts on each.
-    settings: HashMap<Vec<u8>, Vec<(usize, usize)>>,
-    indent: Option<usize>,
+/// What lines are filed under. Each starts with the name of their section, which is empty before
+/// the first header.
+#[derive(Clone, Copy)]
+enum Key<'a> {
+    Header(&'a [u8]),
+    Setting(&'a [u8], &'a [u8]),
+    /// A setting that is commented out.
+    Example(&'a [u8], &'a [u8]),
+    /// Any setting with so many blanks before it.
+    Indented(&'a [u8], usize),
+}
+
+impl Key<'_> {
+    fn bytes(self) -> Vec<u8> {
+        let (kind, section, rest) = match self {
+            Self::Header(section) => (b"h", section, &[][..]),
+            Self::Setting(section, name) => (b"s", section, name),
+            Self::Example(section, name) => (b"e", section, name),
+            Self::Indented(section, width) => (b"i", section, &width.to_ne_bytes()[..]),
+        };
+        [kind, &section.len().to_ne_bytes()[..], section, rest].concat()
+    }
 }
 
 pub struct Document {
+    dialect: Dialect,
     lines: Lines,
-    /// The settings before the first header are the section with no name.
-    sections: HashMap<Vec<u8>, Section>,
+    index: Index,
+    /// The line of each, in order.
+    headers: Vec<usize>,
+    /// No setting is indented further.
+    widest_indent: usize,
 }
 
 impl Dialect {
@@ -56,10 +77,18 @@ impl Dialect {
         Some((text[..at].trim_ascii_end(), text[at + mark.len()..].trim_ascii_start()))
     }
 
+    /// [`Self::split`], unless the text is a comment.
+    fn setting<'a>(&self, text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        self.split(text).filter(|_| !text.first().is_some_and(is_comment_mark))
+    }
+
     fn commented_name<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
         let text = line.trim_ascii_start();
         let marks = text.iter().take_while(|byte| is_comment_mark(byte)).count();
-        self.split(text[marks..].trim_ascii_start()).filter(|_| marks > 0).map(|(name, _)| name)
+        if marks == 0 {
+            return None;
+        }
+        self.split(text[marks..].trim_ascii_start()).map(|(name, _)| name)
     }
 }
 
@@ -69,60 +98,114 @@ fn is_comment_mark(byte: &u8) -> bool {
 
 impl Parsed for Document {
     fn is_of(&self, content: &[u8]) -> bool {
-        self.lines.bytes() == content
+        text::is_same(self.lines.bytes(), content)
     }
 }
 
 impl Document {
-    pub fn parse(lines: Lines, dialect: &Dialect) -> Self {
-        let mut sections: HashMap<Vec<u8>, Section> = HashMap::new();
-        let (mut section, mut start) = (sections.entry(Vec::new()).or_default(), 0);
-        for at in 0..lines.count() {
-            let line = lines.text(at);
+    pub fn empty(dialect: &Dialect) -> Self {
+        let (lines, index, headers) = Default::default();
+        Self { dialect: dialect.clone(), lines, index, headers, widest_indent: 0 }
+    }
+
+    /// The same file with other content.
+    pub fn holding(mut self, content: Vec<u8>) -> Self {
+        let gone = self.lines.gone_from(&content);
+        // The lines up to the next header are in another section if a header came or went.
+        let (section, tail) = (self.section_above(gone.end), gone.end..self.next_header(gone.end));
+        let end = self.lines.follow(gone.clone(), content);
+        self.refile(gone, end);
+        if self.section_above(end) != section {
+            self.refile(end..end + tail.len(), end + tail.len());
+        }
+        self
+    }
+
+    /// Has the index follow a change.
+    fn refile(&mut self, gone: Range<usize>, end: usize) {
+        let added = self.index.follow(gone.clone(), end, self.lines.count());
+        let later = self.headers.split_off(self.headers_above(gone.end));
+        self.headers.truncate(self.headers_above(added.start));
+        let mut section = self.section_above(added.start);
+        for at in added.clone() {
+            let line = self.lines.text(at);
             let text = line.trim_ascii_start();
-            if let Some(name) = dialect.header(line) {
-                section.parts.push(start..at);
-                (section, start) = (sections.entry(name.to_vec()).or_default(), at);
-            } else if let Some((name, value)) =
-                dialect.split(text).filter(|_| !text.first().is_some_and(is_comment_mark))
-            {
-                section
-                    .settings
-                    .entry(name.to_vec())
-                    .or_default()
-                    .push((at, line.len() - value.len()));
+            let mut add = |key: Key| self.index.add(at, &key.bytes());
+            if let Some(name) = self.dialect.header(line) {
+                self.headers.push(at);
+                add(Key::Header(name));
+                section = name.to_vec();
+            } else if let Some(name) = self.dialect.commented_name(line) {
+                add(Key::Example(&section, name));
+            } else if let Some((name, _)) = self.dialect.setting(text) {
                 let indent = line.len() - text.len();
-                section.indent = Some(section.indent.map_or(indent, |least| least.min(indent)));
+                add(Key::Setting(&section, name));
+                add(Key::Indented(&section, indent));
+                self.widest_indent = self.widest_indent.max(indent);
             }
         }
-        section.parts.push(start..lines.count());
-        Self { lines, sections }
+        let moved = later.into_iter().map(|at| at - gone.end + end);
+        self.headers.extend(moved.skip_while(|at| added.contains(at)));
+    }
+
+    fn headers_above(&self, line: usize) -> usize {
+        self.headers.partition_point(|at| *at < line)
+    }
+
+    fn section_above(&self, line: usize) -> Vec<u8> {
+        let header = self.headers[..self.headers_above(line)].last();
+        header.and_then(|at| self.dialect.header(self.lines.text(*at))).unwrap_or_default().to_vec()
+    }
+
+    /// From this line on, or else the end of the file.
+    fn next_header(&self, line: usize) -> usize {
+        self.headers.get(self.headers_above(line)).map_or(self.lines.count(), |at| *at)
+    }
+
+    fn find(&self, key: Key) -> Vec<usize> {
+        self.index.in_order(&key.bytes())
+    }
+
+    /// The lines from a header up to the next.
+    fn part(&self, header: usize) -> Range<usize> {
+        header..self.next_header(header + 1)
     }
 
     pub fn has_section(&self, section: &str) -> bool {
-        self.sections.contains_key(section.as_bytes())
+        section.is_empty() || !self.headers_of(section).is_empty()
+    }
+
+    /// The least that a setting of the section has.
+    fn indent(&self, section: &str) -> Option<usize> {
+        let key = |width| Key::Indented(section.as_bytes(), width).bytes();
+        (0..=self.widest_indent).find(|width| self.index.each(&key(*width)).next().is_some())
     }
 
     pub fn has_settings(&self, section: &str) -> bool {
-        self.sections.get(section.as_bytes()).is_some_and(|section| !section.settings.is_empty())
+        self.indent(section).is_some()
     }
 
-    fn places(&self, section: &str, name: &str) -> &[(usize, usize)] {
-        let places = self
-            .sections
-            .get(section.as_bytes())
-            .and_then(|section| section.settings.get(name.as_bytes()));
-        places.map_or(&[], Vec::as_slice)
+    fn places(&self, section: &str, name: &str) -> Vec<usize> {
+        self.find(Key::Setting(section.as_bytes(), name.as_bytes()))
+    }
+
+    /// A setting's line, parted where its value starts.
+    fn parted(&self, at: usize) -> (&[u8], &[u8]) {
+        let line = self.lines.text(at);
+        let value = self.dialect.setting(line.trim_ascii_start()).map_or(0, |(_, it)| it.len());
+        line.split_at(line.len() - value)
     }
 
     /// One for each line that sets it.
     pub fn values(&self, section: &str, name: &str) -> impl Iterator<Item = &[u8]> {
-        self.places(section, name).iter().map(|&(at, start)| &self.lines.text(at)[start..])
+        self.places(section, name).into_iter().map(|at| self.parted(at).1)
     }
 
     /// The content with some lines dropped, and others put before the given lines.
     fn spliced(&self, dropped: &[usize], added: &[(usize, Vec<u8>)]) -> Vec<u8> {
-        self.lines.edited(&mut |at, draft| {
+        let mut touched = dropped.to_vec();
+        touched.extend(added.iter().map(|(before, _)| *before));
+        self.lines.edited(&touched, &mut |at, draft| {
             added.iter().filter(|(before, _)| *before == at).for_each(|(_, line)| draft.put(line));
             if !dropped.contains(&at) {
                 draft.keep(at);
@@ -132,37 +215,52 @@ impl Document {
     }
 
     /// The content with a line for each value. A single value goes on every line that has the
-    /// setting now.
-    pub fn with(&self, dialect: &Dialect, section: &str, name: &str, values: &[&[u8]]) -> Vec<u8> {
+    /// setting now. `None` if they would not be read back as given.
+    pub fn with(
+        &self,
+        dialect: &Dialect,
+        section: &str,
+        name: &str,
+        values: &[&[u8]],
+    ) -> Option<Vec<u8>> {
         let places = self.places(section, name);
-        if !places.is_empty() {
-            let kept = if values.len() == 1 { places } else { &places[places.len() - 1..] };
-            let lines = |&(at, start): &(usize, usize)| {
-                values
-                    .iter()
-                    .map(move |value| (at, [&self.lines.text(at)[..start], value].concat()))
-            };
-            let dropped: Vec<usize> = places.iter().map(|(at, _)| *at).collect();
-            return self.spliced(&dropped, &kept.iter().flat_map(lines).collect::<Vec<_>>());
+        let header = self.find(Key::Header(section.as_bytes())).pop();
+        let mut added = Vec::new();
+        if places.is_empty() {
+            let (before, lines) = self.new_lines(dialect, header, section, name, values);
+            added.extend(lines.into_iter().map(|line| (before, line)));
         }
-        let known = self.sections.get(section.as_bytes());
-        let width =
-            dialect.indent_width.map(usize::from).or(known.and_then(|it| it.indent)).unwrap_or(0);
+        let kept = if values.len() == 1 { 0 } else { places.len().saturating_sub(1) };
+        for &at in &places[kept..] {
+            added.extend(values.iter().map(|value| (at, [self.parted(at).0, value].concat())));
+        }
+
+        let mut excerpt = vec![header.map_or(&[][..], |at| self.lines.text(at))];
+        excerpt.extend(added.iter().map(|(_, line)| &line[..]));
+        let made = Self::empty(dialect).holding(excerpt.join(&b'\n'));
+        let found: Vec<&[u8]> = made.values(section, name).map(<[u8]>::trim_ascii).collect();
+        let wanted: Vec<&[u8]> = values.iter().map(|value| value.trim_ascii()).collect();
+        (made.has_section(section) && found.ends_with(&wanted))
+            .then(|| self.spliced(&places, &added))
+    }
+
+    /// The lines for a setting that is not there, and the line that they go before. `header` is the
+    /// last of its section.
+    fn new_lines(
+        &self,
+        dialect: &Dialect,
+        header: Option<usize>,
+        section: &str,
+        name: &str,
+        values: &[&[u8]],
+    ) -> (usize, Vec<Vec<u8>>) {
+        let width = dialect.indent_width.map(usize::from).or(self.indent(section)).unwrap_or(0);
         let start = [&dialect.indent_char.repeat(width), name, &dialect.separator].concat();
         let mut added: Vec<Vec<u8>> =
             values.iter().map(|value| [start.as_bytes(), value].concat()).collect();
-        let before = match known.and_then(|known| known.parts.last()) {
-            Some(part) => {
-                if part.is_empty() && self.lines.count() > 0 {
-                    added.push(Vec::new());
-                }
-                let example = part.clone().find(|at| {
-                    dialect.commented_name(self.lines.text(*at)) == Some(name.as_bytes())
-                });
-                let last =
-                    || part.clone().rfind(|at| !self.lines.text(*at).trim_ascii().is_empty());
-                example.or_else(last).map_or(part.start, |at| at + 1)
-            }
+        let part = match header {
+            Some(header) => self.part(header),
+            None if section.is_empty() => 0..self.next_header(0),
             None => {
                 added.insert(
                     0,
@@ -171,10 +269,16 @@ impl Document {
                 if self.lines.count() > 0 {
                     added.insert(0, Vec::new());
                 }
-                self.lines.count()
+                return (self.lines.count(), added);
             }
         };
-        self.spliced(&[], &added.into_iter().map(|line| (before, line)).collect::<Vec<_>>())
+        if part.is_empty() && self.lines.count() > 0 {
+            added.push(Vec::new());
+        }
+        let examples = self.find(Key::Example(section.as_bytes(), name.as_bytes()));
+        let example = examples.into_iter().find(|at| part.contains(at));
+        let last = || part.clone().rfind(|at| !self.lines.text(*at).trim_ascii().is_empty());
+        (example.or_else(last).map_or(part.start, |at| at + 1), added)
     }
 
     /// The content without a setting. If at most empty lines are left in its section,
@@ -185,11 +289,11 @@ impl Document {
         name: &str,
         drops_header: &dyn Fn(bool) -> bool,
     ) -> Vec<u8> {
-        let mut dropped: Vec<usize> =
-            self.places(section, name).iter().map(|(at, _)| *at).collect();
-        for part in self.headed_parts(section) {
+        let mut dropped = self.places(section, name);
+        for header in self.headers_of(section) {
+            let part = self.part(header);
             let left = || part.clone().skip(1).filter(|at| !dropped.contains(at));
-            if left().count() + 1 < part.len()
+            if dropped.iter().any(|at| part.contains(at))
                 && left().all(|at| self.lines.text(at).is_empty())
                 && drops_header(left().next().is_some())
             {
@@ -200,17 +304,11 @@ impl Document {
     }
 
     pub fn without_header(&self, section: &str) -> Vec<u8> {
-        self.spliced(
-            &self.headed_parts(section).iter().map(|part| part.start).collect::<Vec<_>>(),
-            &[],
-        )
+        self.spliced(&self.headers_of(section), &[])
     }
 
-    fn headed_parts(&self, section: &str) -> &[Range<usize>] {
-        self.sections
-            .get(section.as_bytes())
-            .filter(|_| !section.is_empty())
-            .map_or(&[], |section| &section.parts)
+    fn headers_of(&self, section: &str) -> Vec<usize> {
+        if section.is_empty() { Vec::new() } else { self.find(Key::Header(section.as_bytes())) }
     }
 }
 
@@ -230,7 +328,7 @@ mod tests {
     }
 
     fn document(bytes: &[u8], separator: &str) -> Document {
-        Document::parse(Lines::new(bytes.to_vec()), &dialect(separator))
+        Document::empty(&dialect(separator)).holding(bytes.to_vec())
     }
 
     #[test]
@@ -245,7 +343,30 @@ mod tests {
             ("[s]\nk=0\n[t]\nk=0\n[s]\na=1\n", "s", "[s]\nk=v\n[t]\nk=0\n[s]\na=1\n"),
         ] {
             let made = document(old.as_bytes(), " = ").with(&dialect(" = "), section, "k", &[b"v"]);
-            assert_eq!(String::from_utf8(made).unwrap(), new);
+            assert_eq!(String::from_utf8(made.unwrap()).unwrap(), new);
+        }
+    }
+
+    #[test]
+    fn a_document_that_followed_changes_is_as_one_read_afresh() {
+        let choices =
+            ["[s]\n", "[t]\n", "[]\n", "k=1\n", " k=2\n", "  a=3\n", "#k=4\n", "\n", "a=5"];
+        let (dialect, mut chance) = (dialect("="), chance::Chance::new(1));
+        let (mut followed, mut lines) = (Document::empty(&dialect), Vec::new());
+        for _ in 0..5000 {
+            let start = chance.below(lines.len() + 1);
+            let end = lines.len().min(start + chance.below(2 + lines.len() / 6));
+            lines.splice(start..end, (0..chance.below(3)).map(|_| *chance.pick(&choices)));
+            let text = lines.concat();
+            followed = followed.holding(text.clone().into());
+            for section in ["", "s", "t"] {
+                let answers = |it: &Document| {
+                    let values: Vec<_> = it.values(section, "a").map(Vec::from).collect();
+                    let with = it.with(&dialect, section, "k", &[b"v"]);
+                    (values, with, it.without(section, "k", &|_| true), it.has_settings(section))
+                };
+                assert_eq!(answers(&followed), answers(&document(text.as_bytes(), "=")), "{text}");
+            }
         }
     }
 
@@ -257,7 +378,7 @@ mod tests {
                 for separator in [" = ", " ", ":"] {
                     let old = document(bytes, separator);
                     let set = document(
-                        &old.with(&dialect(separator), "s", "k", &[b"x", b"y"]),
+                        &old.with(&dialect(separator), "s", "k", &[b"x", b"y"]).unwrap(),
                         separator,
                     );
                     assert!(set.values("s", "k").eq([b"x", b"y"]));

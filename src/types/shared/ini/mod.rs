@@ -13,7 +13,7 @@ pub use document::Document;
 use crate::base::digest::Algorithm;
 use crate::base::error::{Error, Result, fail};
 use crate::resource::{Attribute, Cache, Context, Declaration};
-use crate::types::shared::lines::{self, Lines};
+use crate::types::shared::lines;
 use crate::types::shared::parameters::absolute;
 use crate::types::shared::releases::{INIFILE_DROPS_BLANK_SECTIONS, INIFILE_KEEPS_EMPTY_SECTIONS};
 use crate::value::Value;
@@ -92,7 +92,9 @@ impl Target {
     fn parsed(&self, cx: &Context, read: &dyn Fn() -> Result<Vec<u8>>) -> Result<Rc<Document>> {
         let Dialect { separator, section_prefix, section_suffix, .. } = &self.dialect;
         let key = [self.path.as_str(), separator, section_prefix, section_suffix].join("\0");
-        let parse = |content| Ok(Document::parse(Lines::new(content), &self.dialect));
+        let parse = |content, former: Option<Document>| {
+            Ok(former.unwrap_or_else(|| Document::empty(&self.dialect)).holding(content))
+        };
         cx.host.caches.from_content(&DOCUMENTS, &key, read, parse)
     }
 
@@ -109,13 +111,9 @@ impl Target {
 
     /// The content with a line for each value. With no values, it only makes the section.
     pub fn with(&self, document: &Document, name: &str, values: &[&[u8]]) -> Result<Vec<u8>> {
-        let content = document.with(&self.dialect, &self.section, name, values);
         // A newline, or a name with the separator in it, would add other settings, and add them
         // again on every run.
-        let made = Document::parse(Lines::new(content.clone()), &self.dialect);
-        let found: Vec<&[u8]> = made.values(&self.section, name).map(<[u8]>::trim_ascii).collect();
-        let wanted: Vec<&[u8]> = values.iter().map(|value| value.trim_ascii()).collect();
-        if !made.has_section(&self.section) || !found.ends_with(&wanted) {
+        let Some(content) = document.with(&self.dialect, &self.section, name, values) else {
             let name = if values.is_empty() { &self.section } else { name };
             fail!(
                 "'{name}' would not be read back from {} as it was given; look for a newline in \
@@ -123,7 +121,7 @@ impl Target {
                  in the setting",
                 self.path
             );
-        }
+        };
         Ok(content)
     }
 

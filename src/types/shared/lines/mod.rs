@@ -2,11 +2,14 @@
 //! to.
 
 mod editable;
+mod index;
 
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::Path;
 
 pub use self::editable::{require_editable, require_lossless};
+pub use self::index::Index;
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text;
 use crate::resource::Context;
@@ -22,15 +25,51 @@ pub struct Lines {
     bounds: Vec<usize>,
 }
 
+impl Default for Lines {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), bounds: vec![0] }
+    }
+}
+
+fn first_line_start(bytes: &[u8]) -> usize {
+    if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
+}
+
 impl Lines {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        let mut bounds =
-            vec![if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }];
-        bounds.extend((1..).zip(&bytes).filter(|(_, byte)| **byte == b'\n').map(|(next, _)| next));
-        if bounds.last() != Some(&bytes.len()) {
-            bounds.push(bytes.len());
+    /// The run of lines outside which `new` is the same.
+    pub fn gone_from(&self, new: &[u8]) -> Range<usize> {
+        let (old, count) = (&self.bytes, self.count());
+        if first_line_start(new) != self.bounds[0] {
+            return 0..count;
         }
-        Self { bytes, bounds }
+        let same = text::common_prefix(old, new);
+        let mut start = self.bounds.partition_point(|bound| *bound <= same) - 1;
+        if start == count && !old.ends_with(b"\n") {
+            start = start.saturating_sub(1);
+        }
+        let offset = self.bounds[start];
+        let differs_until = old.len() - text::common_suffix(&old[offset..], &new[offset..]);
+        // A line is still one only if the line feed before it stays too.
+        start..self.bounds.partition_point(|bound| *bound <= differs_until).min(count)
+    }
+
+    /// Takes on new content, given [`Self::gone_from`] it. Returns the end of the lines that took
+    /// the place of those.
+    pub fn follow(&mut self, gone: Range<usize>, new: Vec<u8>) -> usize {
+        let (old_size, later) = (self.bytes.len(), self.bounds.split_off(gone.end + 1));
+        let mut offset =
+            if gone.start == 0 { first_line_start(&new) } else { self.bounds[gone.start] };
+        let end = self.bounds[gone.end] + new.len() - old_size;
+        self.bounds.truncate(gone.start);
+        self.bounds.push(offset);
+        for line in new[offset..end].split_inclusive(|byte| *byte == b'\n') {
+            offset += line.len();
+            self.bounds.push(offset);
+        }
+        let first_kept = self.count();
+        self.bounds.extend(later.iter().map(|bound| bound + new.len() - old_size));
+        self.bytes = new;
+        first_kept
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -53,18 +92,20 @@ impl Lines {
         text.strip_suffix(b"\r").unwrap_or(text)
     }
 
-    /// The content with each line replaced by what `edit` makes of it. `edit` is called once more,
-    /// with [`Self::count`], for the end of the file.
-    pub fn edited(&self, edit: &mut dyn FnMut(usize, &mut Draft)) -> Vec<u8> {
+    /// The content with each of some lines replaced by what `edit` makes of it. `edit` is called
+    /// last with [`Self::count`], for the end of the file.
+    pub fn edited(&self, lines: &[usize], edit: &mut dyn FnMut(usize, &mut Draft)) -> Vec<u8> {
         let is_dos =
             if self.count() > 0 { self.whole(0) } else { crate::sys::LINE_END }.ends_with(b"\r\n");
-        let mut draft = Draft {
-            old: self,
-            bytes: self.bytes[..self.bounds[0]].to_vec(),
-            ending: if is_dos { b"\r\n" } else { b"\n" },
-        };
-        for at in 0..=self.count() {
+        let mut draft =
+            Draft { old: self, bytes: Vec::new(), ending: if is_dos { b"\r\n" } else { b"\n" } };
+        let (mut lines, mut copied) = ([lines, &[self.count()]].concat(), 0);
+        lines.sort_unstable();
+        lines.dedup();
+        for at in lines {
+            draft.bytes.extend(&self.bytes[copied..self.bounds[at]]);
             edit(at, &mut draft);
+            copied = self.bounds[self.count().min(at + 1)];
         }
         draft.bytes
     }
@@ -145,7 +186,25 @@ mod tests {
     #[test]
     fn keeping_every_line_keeps_every_byte() {
         chance::fuzz(&["\u{feff}a\r\n\r\nb", "a\n\nb\n", ""], |bytes| {
-            assert_eq!(Lines::new(bytes.to_vec()).edited(&mut |at, draft| draft.keep(at)), bytes);
+            let mut lines = Lines::default();
+            lines.follow(0..0, bytes.to_vec());
+            let some: Vec<usize> = (0..lines.count()).step_by(2).collect();
+            assert_eq!(lines.edited(&some, &mut |at, draft| draft.keep(at)), bytes);
         });
+    }
+
+    #[test]
+    fn following_a_change_finds_the_lines_that_are_there() {
+        let mut chance = chance::Chance::new(1);
+        let mut lines = Lines::default();
+        for _ in 0..20_000 {
+            let pieces =
+                (0..chance.below(5)).map(|_| *chance.pick(&["a", "\n", "b\n", "\u{feff}"]));
+            let text: String = pieces.collect();
+            lines.follow(lines.gone_from(text.as_bytes()), text.clone().into());
+            let expected = text.strip_prefix('\u{feff}').unwrap_or(&text).split_inclusive('\n');
+            let found = (0..lines.count()).map(|at| lines.whole(at));
+            assert!(found.eq(expected.map(str::as_bytes)), "{text:?}");
+        }
     }
 }

@@ -5,9 +5,9 @@
 
 use std::rc::Rc;
 
-use super::store::{Opened, open_to_search};
+use super::store::{OTHERS, Opened};
 use super::wish::Wish;
-use super::{Format, Record, Store, Table, Wishes, open};
+use super::{Format, Others, Record, Store, Table, Wishes, open};
 use crate::base::error::{Doing, Result, fail};
 use crate::resource::{
     Attribute, Catalog, Context, Declaration, Property, Relation, Resource, ResourceType, Type,
@@ -32,8 +32,8 @@ pub trait Kind {
     fn home(&self, cx: &Context) -> Result<Box<dyn Store>>;
 
     /// Where to look if it is not at home.
-    fn others(&self, _cx: &Context) -> Result<Vec<Box<dyn Store>>> {
-        Ok(Vec::new())
+    fn others(&self, _cx: &Context) -> Result<Rc<Others>> {
+        Ok(Rc::default())
     }
 
     fn stray(&self) -> Stray {
@@ -111,6 +111,8 @@ pub struct Managed {
     is_listed: bool,
     home: Option<Rc<Opened>>,
     found: Option<Found>,
+    /// As they were when it was observed, if they were known.
+    others: Option<Rc<Others>>,
     pending: Option<Change>,
 }
 
@@ -145,6 +147,7 @@ impl Managed {
             wishes: wishes.all,
             home: None,
             found: None,
+            others: None,
             pending: None,
         }
     }
@@ -194,15 +197,17 @@ impl Managed {
         let mut home = open(cx, self.kind.format(), self.kind.home(cx)?)?;
         let mut found = look_in(home.clone());
         if found.is_none() {
-            for store in self.kind.others(cx)? {
-                let other = open_to_search(cx, self.kind.format(), store, &self.name)?;
-                found = other.and_then(look_in).or(found);
-            }
+            let holds = |it: &Opened| {
+                self.kind.find(it.store.target(), &it.table.borrow(), &self.name).is_some()
+            };
+            let holders = self.kind.others(cx)?.search(cx, &self.name, &holds)?;
+            found = holders.into_iter().rev().find_map(look_in);
         }
         if let Some(found) = found.as_ref().filter(|_| self.kind.stray() == Stray::Left) {
             home = found.within.clone();
         }
         (self.home, self.found) = (Some(home), found);
+        self.others = cx.host.caches.current(&OTHERS, self.kind.format().type_name);
         Ok(())
     }
 
@@ -324,7 +329,11 @@ impl Resource for Managed {
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         let Some(change) = self.pending.take() else { return Ok(()) };
-        self.carry_out(cx, change)
+        self.carry_out(cx, change)?;
+        if let Some(others) = self.others.take() {
+            cx.host.caches.flushed(&OTHERS, self.kind.format().type_name, others);
+        }
+        Ok(())
     }
 
     fn show_is(&self, _: &Context, property: &Property) -> String {

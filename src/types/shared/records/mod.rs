@@ -12,7 +12,7 @@ pub mod testing;
 mod wish;
 
 pub use managed::{Kind, Managed, Stray};
-pub use store::{Flat, Revise, Store, Targeted, open};
+pub use store::{Flat, Others, Revise, Store, Targeted, open};
 pub use table::{Format, Record, Table};
 pub use wish::Wishes;
 

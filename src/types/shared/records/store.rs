@@ -21,6 +21,8 @@ use crate::types::shared::bucket::Bucket;
 use crate::types::shared::lines::{require_editable, require_lossless};
 
 const OPENED: Cache<Opened> = Cache::named("tables of records");
+/// By type.
+pub(super) const OTHERS: Cache<Others> = Cache::named("where records may have strayed");
 
 /// Makes a store's new content from what it holds. `None` leaves it as it is.
 pub type Revise<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Option<Vec<u8>>>;
@@ -42,11 +44,6 @@ pub trait Store {
     /// Tells apart stores that reach one target in different ways.
     fn variant(&self) -> &'static str {
         ""
-    }
-
-    /// Whether [`Self::read`] starts a process, which is too much to pay after each save.
-    fn is_read_by_command(&self) -> bool {
-        false
     }
 
     /// Opens it for reading, if it is a file and exists.
@@ -82,23 +79,57 @@ pub fn open(cx: &Context, format: &'static Format, store: Box<dyn Store>) -> Res
     load(cx, format, &store, &|| store.read(cx))?.unflawed()
 }
 
-/// [`open`], for a store that is only searched for a record from elsewhere. One that is refused is
-/// no obstacle if the name is nowhere in it.
-pub(super) fn open_to_search(
-    cx: &Context,
-    format: &'static Format,
-    store: Box<dyn Store>,
-    name: &str,
-) -> Result<Option<Rc<Opened>>> {
-    let store: Rc<dyn Store> = store.into();
-    let opened = load(cx, format, &store, &|| store.read(cx))?;
-    if opened.flaw.is_some() && name.is_ascii() {
-        let text = String::from_utf8_lossy(&opened.table.borrow().to_bytes()).replace('\0', "");
-        if !text.contains(name) {
-            return Ok(None);
-        }
+/// The stores in which a record that is not at home may be.
+///
+/// A resource changes no record but its own. So this stays good for the rest of its type, which
+/// are spared reading every store again after each change.
+#[derive(Default)]
+pub struct Others(Vec<Rc<Opened>>);
+
+impl Others {
+    /// For stores that are the same for all resources of a type.
+    pub fn shared(
+        cx: &Context,
+        format: &'static Format,
+        stores: &dyn Fn() -> Result<Vec<Box<dyn Store>>>,
+    ) -> Result<Rc<Self>> {
+        cx.host.caches.until_change(&OTHERS, format.type_name, || Self::load(cx, format, stores()?))
     }
-    opened.unflawed().map(Some)
+
+    pub fn load(
+        cx: &Context,
+        format: &'static Format,
+        stores: Vec<Box<dyn Store>>,
+    ) -> Result<Self> {
+        let mut all = Vec::new();
+        for store in stores.into_iter().map(Rc::<dyn Store>::from) {
+            all.push(load(cx, format, &store, &|| store.read(cx))?);
+        }
+        Ok(Self(all))
+    }
+
+    /// Those that pass `holds`, as they are now. One that is refused is no obstacle if the name is
+    /// nowhere in it.
+    pub(super) fn search(
+        &self,
+        cx: &Context,
+        name: &str,
+        holds: &dyn Fn(&Opened) -> bool,
+    ) -> Result<Vec<Rc<Opened>>> {
+        let may_hold = |opened: &Opened| match opened.flaw {
+            Some(_) if name.is_ascii() => String::from_utf8_lossy(opened.table.borrow().bytes())
+                .replace('\0', "")
+                .contains(name),
+            Some(_) => true,
+            None => holds(opened),
+        };
+        let mut found = Vec::new();
+        for Opened { store, format, .. } in self.0.iter().map(Rc::as_ref).filter(|it| may_hold(it))
+        {
+            found.push(load(cx, format, store, &|| store.read(cx))?.unflawed()?);
+        }
+        Ok(found)
+    }
 }
 
 fn load(
@@ -109,7 +140,7 @@ fn load(
 ) -> Result<Rc<Opened>> {
     let key = [format.type_name, store.variant(), store.user().unwrap_or_default(), store.target()]
         .join("\0");
-    let parse = |content: Vec<u8>| {
+    let parse = |content: Vec<u8>, _| {
         let table = store.parse(cx, format, &content)?.into();
         let flaw = require_editable(&content).err();
         Ok(Opened { store: store.clone(), table, format, flaw, key: key.clone() })
@@ -122,7 +153,7 @@ impl Parsed for Opened {
         let table = self.table.borrow();
         // Whose a nameless line is depends on the catalog too, which may have had a Deferred value
         // resolved since.
-        table.records().all(|(_, record)| !record.name.is_empty()) && table.to_bytes() == content
+        !table.has_nameless() && text::is_same(table.bytes(), content)
     }
 }
 
@@ -148,14 +179,14 @@ impl Opened {
             cx.host.caches.host_may_have_changed();
             let now = load(cx, self.format, &self.store, &|| Ok(old.to_vec()))?.unflawed()?;
             change(&mut now.table.borrow_mut())?;
-            let new = now.table.borrow().to_bytes();
+            let new = now.table.borrow().bytes().to_vec();
             require_lossless(old, &new).doing(|| format!("Could not edit {title}"))?;
             back_up(cx, &*self.store)?;
             edited = Some(now);
             Ok(Some(new).filter(|new| new != old))
         };
         staged::until_done(&title, &mut || self.store.edit(cx, &mut revise))?;
-        if let Some(edited) = edited.filter(|_| self.store.is_read_by_command()) {
+        if let Some(edited) = edited {
             cx.host.caches.flushed(&OPENED, &self.key, edited);
         }
         Ok(())
@@ -284,20 +315,25 @@ impl Targeted {
         self.store(&self.path(cx.declaration))
     }
 
-    /// The usual file and all other targets in the catalog, from which Puppet moves a record to its
-    /// own target.
-    pub fn others(&self, cx: &Context) -> Result<Vec<Box<dyn Store>>> {
-        let targets = cx.host.indexes.get::<Targets>(cx.catalog);
-        let mut paths = BTreeSet::from([self.usual]);
-        if let Some(named) = targets.0.get(self.format.type_name) {
+    /// The usual file and all targets in the catalog, from which Puppet moves a record to its own
+    /// target.
+    pub fn others(&'static self, cx: &Context) -> Result<Rc<Others>> {
+        let (targets, none) = (cx.host.indexes.get::<Targets>(cx.catalog), Default::default());
+        let named = targets.0.get(self.format.type_name).unwrap_or(&none);
+        let stores = || {
+            let mut paths = BTreeSet::from([self.usual]);
             paths.extend(named.paths.iter().map(String::as_str));
             for &id in &named.deferred {
                 paths.extend(cx.catalog[id].get("target").as_str());
             }
+            let files = paths.into_iter().filter(|path| Path::new(path).is_file());
+            Ok(files.map(|path| self.store(path)).collect())
+        };
+        if named.deferred.is_empty() {
+            Others::shared(cx, &self.format, &stores)
+        } else {
+            Others::load(cx, &self.format, stores()?).map(Rc::new)
         }
-        paths.remove(self.path(cx.declaration).as_str());
-        let files = paths.into_iter().filter(|path| Path::new(path).is_file());
-        Ok(files.map(|path| self.store(path)).collect())
     }
 
     pub fn instances(&'static self, cx: &Context) -> Result<Vec<Declaration>> {

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use crate::base::error::{Result, error, fail};
 use crate::resource::Declaration;
@@ -101,48 +102,82 @@ impl Record {
 }
 
 struct Entry {
-    bytes: Vec<u8>,
+    /// Where its bytes are.
+    span: Range<usize>,
     record: Option<Record>,
 }
 
 pub struct Table {
     format: &'static Format,
-    has_mark: bool,
+    bytes: Vec<u8>,
+    /// Where the first entry starts, which is after any byte-order mark.
+    start: usize,
     ending: &'static str,
     /// One that is removed stays as an empty one, so that places do not shift.
     entries: Vec<Entry>,
     by_name: HashMap<String, Vec<usize>>,
+    had_nameless: bool,
 }
 
 impl Table {
     pub fn parse(format: &'static Format, content: &[u8]) -> Self {
-        let unmarked = content.strip_prefix(BYTE_ORDER_MARK);
-        let raw: Vec<&[u8]> = raw_lines(unmarked.unwrap_or(content)).collect();
-        let decoded: Vec<_> = raw.iter().copied().map(decode).collect();
-        let lines: Vec<&str> = decoded.iter().map(AsRef::as_ref).collect();
-        let is_crlf =
-            format.follows_crlf && raw.first().is_some_and(|line| line.ends_with(b"\r\n"));
+        let start = if content.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let is_crlf = format.follows_crlf
+            && raw_lines(content).next().is_some_and(|line| line.ends_with(b"\r\n"));
         let mut table = Self {
             format,
-            has_mark: unmarked.is_some(),
+            bytes: content[..start].to_vec(),
+            start,
             ending: if is_crlf { "\r\n" } else { "\n" },
-            entries: Vec::with_capacity(lines.len()),
+            entries: Vec::new(),
             by_name: HashMap::new(),
+            had_nameless: false,
         };
-        let mut at = 0;
-        while let [first, rest @ ..] = &lines[at..] {
-            let (count, record) = (format.read)(first, rest);
-            let end = at + count.clamp(1, 1 + rest.len());
-            table.push(Entry { bytes: raw[at..end].concat(), record });
-            at = end;
-        }
+        table.append(&content[start..]);
         table
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = if self.has_mark { BYTE_ORDER_MARK.to_vec() } else { Vec::new() };
-        self.entries.iter().for_each(|entry| bytes.extend_from_slice(&entry.bytes));
-        bytes
+    /// Parses more content, which starts with an entry.
+    pub fn append(&mut self, content: &[u8]) {
+        let raw: Vec<&[u8]> = raw_lines(content).collect();
+        let decoded: Vec<_> = raw.iter().copied().map(decode).collect();
+        let lines: Vec<&str> = decoded.iter().map(AsRef::as_ref).collect();
+        let (mut at, mut offset) = (0, self.bytes.len());
+        self.bytes.extend(content);
+        while let [first, rest @ ..] = &lines[at..] {
+            let (count, record) = (self.format.read)(first, rest);
+            let end = at + count.clamp(1, 1 + rest.len());
+            let span = offset..offset + raw[at..end].iter().map(|line| line.len()).sum::<usize>();
+            (at, offset) = (end, span.end);
+            self.had_nameless |= record.as_ref().is_some_and(|record| record.name.is_empty());
+            self.push(Entry { span, record });
+        }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    fn bytes_of(&self, at: usize) -> &[u8] {
+        self.entries.get(at).map_or(&[], |entry| &self.bytes[entry.span.clone()])
+    }
+
+    /// Gives an entry other bytes.
+    fn rewrite(&mut self, at: usize, new: &[u8]) {
+        let Range { start, end } = self.entries[at].span;
+        let later = self.bytes.split_off(end);
+        self.bytes.truncate(start);
+        self.bytes.extend(new);
+        self.bytes.extend(later);
+        let new_end = start + new.len();
+        self.entries[at].span.end = new_end;
+        for Entry { span, .. } in &mut self.entries[at + 1..] {
+            *span = span.start - end + new_end..span.end - end + new_end;
+        }
+    }
+
+    pub fn has_nameless(&self) -> bool {
+        self.had_nameless && self.records().any(|(_, record)| record.name.is_empty())
     }
 
     /// Each with its place.
@@ -184,12 +219,7 @@ impl Table {
     }
 
     pub fn lines(&self, at: usize) -> Vec<String> {
-        self.entries
-            .get(at)
-            .into_iter()
-            .flat_map(|entry| raw_lines(&entry.bytes))
-            .map(|it| decode(it).into())
-            .collect()
+        raw_lines(self.bytes_of(at)).map(|it| decode(it).into()).collect()
     }
 
     /// Writes a record in a place, or at the end. Returns it as it reads back.
@@ -221,9 +251,8 @@ impl Table {
         if self.record(at).is_none_or(|former| former.name != record.name) {
             self.by_name.entry(record.name.clone()).or_default().push(at);
         }
-        let entry = &mut self.entries[at];
-        entry.bytes = bytes;
-        Ok(entry.record.insert(record))
+        self.rewrite(at, &bytes);
+        Ok(self.entries[at].record.insert(record))
     }
 
     /// Removes a record, and all others of its name.
@@ -233,28 +262,32 @@ impl Table {
             .get(at)
             .and_then(|entry| self.by_name.remove(&entry.record.as_ref()?.name));
         for at in namesakes.unwrap_or_else(|| vec![at]) {
-            if let Some(entry) = self.entries.get_mut(at) {
-                let left =
-                    raw_lines(&entry.bytes).filter(|line| (self.format.outlives)(&decode(line)));
-                *entry = Entry { bytes: left.flatten().copied().collect(), record: None };
+            if at < self.entries.len() {
+                let outlives = |line: &&[u8]| (self.format.outlives)(&decode(line));
+                let left: Vec<&[u8]> = raw_lines(self.bytes_of(at)).filter(outlives).collect();
+                self.rewrite(at, &left.concat());
+                self.entries[at].record = None;
             }
         }
         // Puppet leaves one empty line in a file that has nothing else, and drops it for the next
         // record.
-        if self.entries.iter().rev().all(|entry| entry.bytes.is_empty()) {
-            self.entries = vec![Entry { bytes: b"\n".to_vec(), record: None }];
+        if self.bytes.len() == self.start {
+            self.bytes.push(b'\n');
+            self.entries = vec![Entry { span: self.start..self.bytes.len(), record: None }];
         }
     }
 
     fn make_room(&mut self) -> usize {
-        if matches!(&self.entries[..], [only] if only.bytes == b"\n") {
+        if self.entries.len() == 1 && self.bytes_of(0) == b"\n" {
             self.entries.clear();
+            self.bytes.truncate(self.start);
         }
-        let last = self.entries.iter_mut().rfind(|entry| !entry.bytes.is_empty());
-        if let Some(unended) = last.filter(|entry| !entry.bytes.ends_with(b"\n")) {
-            unended.bytes.extend(self.ending.bytes());
+        if !self.bytes.ends_with(b"\n")
+            && let Some(last) = self.entries.iter().rposition(|entry| !entry.span.is_empty())
+        {
+            self.rewrite(last, &[self.bytes_of(last), self.ending.as_bytes()].concat());
         }
-        self.push(Entry { bytes: Vec::new(), record: None })
+        self.push(Entry { span: self.bytes.len()..self.bytes.len(), record: None })
     }
 
     fn push(&mut self, entry: Entry) -> usize {

@@ -13,19 +13,19 @@ pub fn edited(format: &'static Format, text: &str, edit: impl Fn(Record) -> Reco
     let (at, record) =
         table.records().map(|(at, record)| (at, edit(record.clone()))).next().unwrap();
     table.put(Some(at), &record, &table.lines(at)).unwrap();
-    String::from_utf8(table.to_bytes()).unwrap()
+    String::from_utf8(table.bytes().to_vec()).unwrap()
 }
 
 /// Mangled files keep every byte, and rewriting any record in them adds no other.
 pub fn survives_damage(format: &'static Format, entries: &[&str]) {
     chance::fuzz(&[entries.concat()], |bytes| {
         let mut table = Table::parse(format, bytes);
-        assert_eq!(table.to_bytes(), bytes);
+        assert_eq!(table.bytes(), bytes);
         let all: Vec<_> = table.records().map(|(at, record)| (at, record.clone())).collect();
         for (at, record) in &all {
             let _ = table.put(Some(*at), record, &table.lines(*at));
         }
-        assert_eq!(Table::parse(format, &table.to_bytes()).records().count(), all.len());
+        assert_eq!(Table::parse(format, table.bytes()).records().count(), all.len());
     });
 }
 
@@ -61,15 +61,15 @@ pub fn round_trips(format: &'static Format, entries: &[&str]) {
         let mut table = Table::parse(format, &pieces.concat());
         let at = table.find(&expected[chosen].name).unwrap();
         table.put(Some(at), &expected[chosen], &table.lines(at)).unwrap();
-        let rewritten = table.to_bytes();
+        let rewritten = table.bytes().to_vec();
         assert!(rewritten.starts_with(&before) && rewritten.ends_with(&after), "seed {seed}");
         assert_eq!(read(&rewritten), expected, "seed {seed}");
 
         table.remove(at);
-        assert_eq!(table.to_bytes(), [before, after].concat(), "seed {seed}");
+        assert_eq!(table.bytes(), [before, after].concat(), "seed {seed}");
         table.put(None, &expected[chosen], &[]).unwrap();
         let mut moved = expected.clone();
         moved[chosen..].rotate_left(1);
-        assert_eq!(read(&table.to_bytes()), moved, "seed {seed}");
+        assert_eq!(read(table.bytes()), moved, "seed {seed}");
     }
 }
