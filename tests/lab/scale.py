@@ -3,21 +3,19 @@
 import json
 from collections.abc import Callable
 
+import growth
+import workloads
 from agent import Agent
 from bench import MEASURED, measure
 from host import Host
 from system import write
+from workloads import Resource, resource
 
-Resource = dict[str, object]
 Catalog = dict[str, list[Resource]]
 
 STEP = 4  # each workload is run whole and at this fraction
 SLACK = 1.5  # growth may pass STEP by this much before it counts as faster than the work
 APPLY = "puppet apply --catalog /tmp/catalog.json --detailed-exitcodes"
-
-
-def resource(kind: str, title: str, **parameters: object) -> Resource:
-    return {"type": kind, "title": title, "parameters": parameters}
 
 
 def files(count: int) -> Catalog:
@@ -67,7 +65,7 @@ def fragments(count: int) -> Catalog:
     return {"resources": [resource("Concat_file", "/w/joined"), *each]}
 
 
-GROWTH: dict[str, tuple[Callable[[int], Catalog], int]] = {
+CONVERGED: dict[str, tuple[Callable[[int], Catalog], int]] = {
     "files": (files, 100_000),
     "chain": (chain, 100_000),
     "classes": (classes, 5000),
@@ -79,7 +77,7 @@ GROWTH: dict[str, tuple[Callable[[int], Catalog], int]] = {
 
 def converged(agent: Agent, name: str, count: int) -> dict[str, float]:
     with Host(agent, MEASURED) as host:
-        write(host.root / "tmp/catalog.json", json.dumps(GROWTH[name][0](count)))
+        write(host.root / "tmp/catalog.json", json.dumps(CONVERGED[name][0](count)))
         if name == "tree":
             host.must(
                 f"cd /w; for d in $(seq {count // 1000}); do "
@@ -89,8 +87,8 @@ def converged(agent: Agent, name: str, count: int) -> dict[str, float]:
         return measure(host, APPLY, 3)
 
 
-def growth(agent: Agent, name: str) -> list[tuple[str, float, float]]:
-    count = GROWTH[name][1]
+def converged_growth(agent: Agent, name: str) -> list[tuple[str, float, float]]:
+    count = CONVERGED[name][1]
     part, whole = converged(agent, name, count // STEP), converged(agent, name, count)
     print(f"{name}: {count} take {whole['wall']:.3f} s and {whole['rss']:.1f} MiB", flush=True)
     return [
@@ -139,13 +137,19 @@ def size(agent: Agent) -> list[tuple[str, float, float]]:
 
 
 OTHERS = {"size": size, "daemon": daemon, "download": download}
-WORKLOADS = [*OTHERS, *GROWTH]
+WORKLOADS = [*OTHERS, *CONVERGED, *workloads.WORKLOADS]
+
+
+def figures(agent: Agent, name: str) -> list[tuple[str, float, float]]:
+    if name in OTHERS:
+        return OTHERS[name](agent)
+    return converged_growth(agent, name) if name in CONVERGED else growth.ratios(agent, name)
 
 
 def check(agent: Agent, names: list[str]) -> bool:
     over = []
     for name in names or WORKLOADS:
-        for label, figure, bar in OTHERS[name](agent) if name in OTHERS else growth(agent, name):
+        for label, figure, bar in figures(agent, name):
             print(f"  {label}: {figure:.2f} (at most {bar})", flush=True)
             over += [label] if figure > bar else []
     print("over: " + "; ".join(over) if over else "every bar is met")
