@@ -37,12 +37,15 @@ impl Key {
     }
 }
 
+/// Where the lines that have a word start and end.
+type Index = HashMap<String, Vec<(usize, usize)>>;
+
 #[derive(Default)]
 pub struct AccountFile {
     text: String,
     searches: Cell<u32>,
-    /// For each kind of key, where the lines that have a word start and end.
-    indexes: [OnceCell<HashMap<String, Vec<(usize, usize)>>>; 2],
+    /// One for each kind of key.
+    indexes: [OnceCell<Index>; 2],
 }
 
 impl AccountFile {
@@ -69,8 +72,8 @@ impl AccountFile {
         places.into_iter().flatten().map(|&(start, end)| &self.text[start..end]).collect()
     }
 
-    fn index(&self, key: Key) -> HashMap<String, Vec<(usize, usize)>> {
-        let mut index = HashMap::<_, Vec<_>>::new();
+    fn index(&self, key: Key) -> Index {
+        let mut index = Index::new();
         for line in self.lines() {
             let start = line.as_ptr().addr() - self.text.as_ptr().addr();
             for word in key.all_in(line) {
