@@ -5,6 +5,7 @@ use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
+use std::path::Path;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
@@ -16,6 +17,8 @@ pub use crate::sys::data::{Credentials, Exit, Launch};
 const TERM_GRACE: Duration = Duration::from_millis(800);
 /// The stack that a child has until it becomes the command.
 const CHILD_STACK: usize = 64 * 1024;
+/// While these can be read at all, a program in one of them starts at once.
+const SYSTEM_DIRECTORIES: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 
 /// Our end of one of a command's streams.
 pub type Pipe = File;
@@ -54,10 +57,12 @@ impl Launch<'_> {
         let keeper = self.must_finish.then(|| Keeper::start(outputs, self.deadline)).transpose()?;
 
         // SAFETY: only the child calls this. It makes only async-signal-safe calls, on values made
-        // above, and changes no memory but its stack and errno.
+        // above, and changes no memory but its stack, errno and one atomic.
         let become_command = || unsafe {
-            if let Some(keeper) = &keeper {
-                let _ = (&keeper.lifeline).write(&libc::getpid().to_ne_bytes());
+            // The run may be killed before it learns the id.
+            match &keeper {
+                Some(keeper) => drop((&keeper.lifeline).write(&libc::getpid().to_ne_bytes())),
+                None => handlers::shared().command.store(libc::getpid(), SeqCst),
             }
             if self.prepare_child(streams, cwd.as_ref(), their_failure.as_raw_fd()).is_ok() {
                 libc::execve(program.as_ptr(), argv.as_ptr(), envp.as_ptr());
@@ -71,11 +76,9 @@ impl Launch<'_> {
                 size_of::<c_int>(),
             );
         };
-        let Credentials { uid, gid, groups } = self.credentials;
-        let shares_memory = uid.is_none() && gid.is_none() && groups.is_none();
         handlers::set_blocked(true);
         // SAFETY: as above, and signals are blocked.
-        let forked = unsafe { start_child(&become_command, shares_memory) };
+        let forked = unsafe { start_child(&become_command, self.may_share_memory()) };
         handlers::set_blocked(false);
         let pid = match forked {
             Ok(pid) => pid,
@@ -95,6 +98,15 @@ impl Launch<'_> {
         }
         [&child.stdout, &child.stderr].into_iter().flatten().try_for_each(never_block)?;
         Ok(child)
+    }
+
+    /// Not if it takes another identity, which libc changes for all who share the memory. Nor if it
+    /// may stall before exec, as on a dead file server: until then we would hear no signal.
+    fn may_share_memory(&self) -> bool {
+        let Credentials { uid, gid, groups } = self.credentials;
+        let keeps_identity = uid.is_none() && gid.is_none() && groups.is_none();
+        let directory = self.program.parent().and_then(Path::to_str).unwrap_or_default();
+        keeps_identity && self.cwd.is_none() && SYSTEM_DIRECTORIES.contains(&directory)
     }
 
     /// # Safety
@@ -138,10 +150,10 @@ impl Launch<'_> {
 ///
 /// A fork costs in proportion to our memory, and so to the catalog, for each command. As with
 /// posix_spawn, a child that shares our memory costs no such thing, and we wait until it has called
-/// exec. One that takes another identity is forked, since libc changes that for all who share it.
+/// exec.
 ///
 /// # Safety
-/// Signals are blocked. `work` makes only async-signal-safe calls, and changes none of our memory.
+/// Signals are blocked. `work` makes only plain system calls, and leaves our values alone.
 unsafe fn start_child(work: &dyn Fn(), shares_memory: bool) -> io::Result<i32> {
     extern "C" fn enter(work: *mut c_void) -> c_int {
         // SAFETY: it points to the argument below, which outlives the child's use of it.
