@@ -4,7 +4,7 @@
 //! overwritten. Either way it is first compared with what was read.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Seek, Write};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, fchown};
 
@@ -43,6 +43,20 @@ fn require_regular(stat: Stat) -> io::Result<()> {
 fn content_of(mut file: &File) -> io::Result<Vec<u8>> {
     file.rewind()?;
     Ok(text::read_limited(file, EDIT_LIMIT)?)
+}
+
+/// Whether this is all that is in the file. Unlike [`content_of`], it makes no copy.
+fn holds(mut file: &File, mut content: &[u8]) -> io::Result<bool> {
+    let mut buffer = [0; 32 * 1024];
+    file.rewind()?;
+    loop {
+        let count = file.read(&mut buffer)?;
+        match content.split_at_checked(count) {
+            _ if count == 0 => return Ok(content.is_empty()),
+            Some((part, rest)) if text::is_same(part, &buffer[..count]) => content = rest,
+            _ => return Ok(false),
+        }
+    }
 }
 
 impl Place {
@@ -93,10 +107,7 @@ impl Edit {
 
     fn is_overtaken(&self) -> io::Result<bool> {
         Ok(match &self.old {
-            Some(old) => {
-                !text::is_same(&content_of(&old.file)?, &old.content)
-                    || !self.place.names(&old.file)?
-            }
+            Some(old) => !holds(&old.file, &old.content)? || !self.place.names(&old.file)?,
             None => self.place.stat()?.is_some(),
         })
     }
@@ -149,10 +160,10 @@ impl Edit {
         let Some(old) = &self.old else { return Ok(()) };
         turn::await_others(&old.file);
         // On a network file system it may be gone with its name.
-        let Ok(last) = content_of(&old.file) else { return Ok(()) };
-        if text::is_same(&last, &old.content) {
+        if holds(&old.file, &old.content).unwrap_or(true) {
             return Ok(());
         }
+        let last = content_of(&old.file)?;
         let mut named = self.place.open_to_write(libc::O_WRONLY | libc::O_APPEND)?;
         let is_new = Stat::of(&named)?.identity == Stat::of(new)?.identity;
         match last.strip_prefix(&old.content[..]) {
@@ -206,6 +217,16 @@ impl Edit {
 mod tests {
     use super::*;
     use crate::state::Scratch;
+
+    #[test]
+    fn a_large_file_is_compared_to_its_last_byte() {
+        let scratch = Scratch::within(&std::env::temp_dir()).unwrap();
+        let (path, content) = (scratch.path.join("file"), vec![b'a'; 100_000]);
+        fs::write(&path, &content).unwrap();
+        let is = |other: &[u8]| holds(&File::open(&path).unwrap(), other).unwrap();
+        assert!(is(&content) && !is(&content[1..]) && !is(b""));
+        assert!(!is(&[&content[..], b"a"].concat()) && !is(&[&content[1..], b"b"].concat()));
+    }
 
     #[test]
     fn what_is_added_to_the_old_file_at_the_last_moment_is_carried_over() {

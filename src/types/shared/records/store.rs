@@ -180,7 +180,9 @@ impl Opened {
             let now = load(cx, self.format, &self.store, &|| Ok(old.to_vec()))?.unflawed()?;
             change(&mut now.table.borrow_mut())?;
             let new = now.table.borrow().bytes().to_vec();
-            require_lossless(old, &new).doing(|| format!("Could not edit {title}"))?;
+            if now.table.borrow().had_odd_bytes {
+                require_lossless(old, &new).doing(|| format!("Could not edit {title}"))?;
+            }
             back_up(cx, &*self.store)?;
             edited = Some(now);
             Ok(Some(new).filter(|new| new != old))

@@ -117,6 +117,8 @@ pub struct Table {
     entries: Vec<Entry>,
     by_name: HashMap<String, Vec<usize>>,
     had_nameless: bool,
+    /// It has had a CR or a NUL in it, without which no edit can lose a line.
+    pub(super) had_odd_bytes: bool,
 }
 
 impl Table {
@@ -132,6 +134,7 @@ impl Table {
             entries: Vec::new(),
             by_name: HashMap::new(),
             had_nameless: false,
+            had_odd_bytes: false,
         };
         table.append(&content[start..]);
         table
@@ -143,7 +146,7 @@ impl Table {
         let decoded: Vec<_> = raw.iter().copied().map(decode).collect();
         let lines: Vec<&str> = decoded.iter().map(AsRef::as_ref).collect();
         let (mut at, mut offset) = (0, self.bytes.len());
-        self.bytes.extend(content);
+        self.extend(content);
         while let [first, rest @ ..] = &lines[at..] {
             let (count, record) = (self.format.read)(first, rest);
             let end = at + count.clamp(1, 1 + rest.len());
@@ -152,6 +155,11 @@ impl Table {
             self.had_nameless |= record.as_ref().is_some_and(|record| record.name.is_empty());
             self.push(Entry { span, record });
         }
+    }
+
+    fn extend(&mut self, new: &[u8]) {
+        self.had_odd_bytes |= new.contains(&b'\r') || new.contains(&0);
+        self.bytes.extend(new);
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -167,7 +175,7 @@ impl Table {
         let Range { start, end } = self.entries[at].span;
         let later = self.bytes.split_off(end);
         self.bytes.truncate(start);
-        self.bytes.extend(new);
+        self.extend(new);
         self.bytes.extend(later);
         let new_end = start + new.len();
         self.entries[at].span.end = new_end;
@@ -278,7 +286,7 @@ impl Table {
     }
 
     fn make_room(&mut self) -> usize {
-        if self.entries.len() == 1 && self.bytes_of(0) == b"\n" {
+        if self.bytes[self.start..] == *b"\n" {
             self.entries.clear();
             self.bytes.truncate(self.start);
         }

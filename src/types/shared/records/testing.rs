@@ -71,5 +71,29 @@ pub fn round_trips(format: &'static Format, entries: &[&str]) {
         let mut moved = expected.clone();
         moved[chosen..].rotate_left(1);
         assert_eq!(read(table.bytes()), moved, "seed {seed}");
+
+        follows_edits(format, &pieces.concat(), &expected, &mut chance);
+    }
+}
+
+/// A table that is kept through many edits does just what one that is parsed for each would.
+fn follows_edits(format: &'static Format, content: &[u8], all: &[Record], chance: &mut Chance) {
+    let mut kept = Table::parse(format, content);
+    for _ in 0..12 {
+        let (record, removes) = (chance.pick(all), chance.below(2) == 0);
+        let mut fresh = Table::parse(format, kept.bytes());
+        let [kept, fresh] = [&mut kept, &mut fresh].map(|table| {
+            match table.find(&record.name) {
+                Some(at) if removes => table.remove(at),
+                at => {
+                    let old = at.map(|at| table.lines(at)).unwrap_or_default();
+                    table.put(at, record, &old).unwrap();
+                }
+            }
+            let found = all.iter().map(|it| table.record(table.find(&it.name)?).cloned());
+            // A file that has been emptied no longer shows which line ends it had.
+            (String::from_utf8_lossy(table.bytes()).replace('\r', ""), Vec::from_iter(found))
+        });
+        assert_eq!(kept, fresh);
     }
 }
