@@ -293,7 +293,7 @@ mod tests {
     #[test]
     fn any_output_is_read_or_refused() {
         fuzz_text(&[SAMPLE], |text| {
-            for rule in Dump::parse(text).iter().flat_map(|dump| &dump.rules) {
+            for rule in Dump::parse(text, &Dump::default()).iter().flat_map(|dump| &dump.rules) {
                 assert!(text.contains(&rule.line));
                 for generation in [Generation::Older, Generation::Current] {
                     let Ok(reading) = Reading::of(rule, generation, Family::V4) else { continue };

@@ -114,7 +114,7 @@ fn save(way: &Way, family: Family) -> Result<()> {
         // It writes over its file in place.
         Way::Run(words, _) => Command::default().args(words).must_finish().check().map(drop),
         Way::Write(path) => {
-            let (text, _) = family.dump()?;
+            let (text, _) = family.dump(&Default::default())?;
             sys::staged::rewrite_with(Path::new(path), 0o644, |file| file.write_all(&text))
         }
     }

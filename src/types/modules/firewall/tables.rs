@@ -70,7 +70,8 @@ pub fn read(cx: &Context, family: Family) -> Result<Rc<Dump>> {
     let notes = Notes::of(cx);
     let slot = &notes.snapshots[family as usize];
     slot.borrow_mut().iter_mut().for_each(|it| it.is_doubtful = true);
-    let (_, mut dump) = family.dump()?;
+    let former = slot.borrow().as_ref().map(|it| it.dump.clone()).unwrap_or_default();
+    let (_, mut dump) = family.dump(&former)?;
     if let Some(expected) = slot.take() {
         mend(cx, family, &expected.dump, &mut dump)
             .doing(|| "Could not put rules back in order after another process changed them")?;

@@ -58,7 +58,7 @@ impl Family {
     }
 
     /// All the tables, as iptables-save prints them and as we read that.
-    pub fn dump(self) -> Result<(Vec<u8>, Dump)> {
+    pub fn dump(self, former: &Dump) -> Result<(Vec<u8>, Dump)> {
         let command = Command::new(format!("{}-save", self.tool())).timeout(PATIENCE);
         let mut output = command.run()?;
         // iptables-nft can leave out a rule that it cannot translate, and still exit with 0.
@@ -67,7 +67,8 @@ impl Family {
             output.stdout.clear();
             return Err(command.failure(&output));
         }
-        let dump = Dump::parse(&output.text()).doing(|| format!("Could not read '{command}'"))?;
+        let dump =
+            Dump::parse(&output.text(), former).doing(|| format!("Could not read '{command}'"))?;
         Ok((output.stdout, dump))
     }
 
