@@ -10,12 +10,13 @@ import statistics
 from functools import cache
 from pathlib import Path
 
+import debian
 from agent import Agent
-from host import Host
+from host import Host, Kind
 from system import LabError, write
 from workloads import WORKLOADS, Resource, Workload, resource
 
-STEP = 10
+BAR = 15  # how many times the CPU it may take for ten times the work
 MOST_GUARDS = 2000  # in larger workloads, several resources come between two guards
 SMALL_RUNS = 3  # a short run is the noisier
 STOPWATCH = "/usr/bin/python3 /tmp/stopwatch.py"
@@ -54,7 +55,9 @@ def size_of(host: Host, path: str) -> int:
 
 def costs(agent: Agent, work: Workload, count: int) -> dict[str, float]:
     resources = [*work.once, *(map(work.each, range(count)) if work.each else [])]
-    with Host(agent) as host:
+    with Host(agent, Kind(net_admin="iptables" in work.packages)) as host:
+        if work.packages:
+            host.must(f"apt-get install -y --no-install-recommends {' '.join(work.packages)}")
         host.must(f"set -e; cd /w; N={count}; {EACH}\n{work.before}")
         first_size = size_of(host, work.rewrites)
         cost = {"first run": timed(host, resources, 2)}
@@ -69,12 +72,14 @@ def costs(agent: Agent, work: Workload, count: int) -> dict[str, float]:
 
 def ratios(agent: Agent, name: str) -> list[tuple[str, float, float]]:
     work = WORKLOADS[name]
-    parts = [costs(agent, work, work.count // STEP) for _ in range(SMALL_RUNS)]
+    debian.download(agent.release, work.packages)
+    small = int(work.count / work.step)
+    parts = [costs(agent, work, small) for _ in range(SMALL_RUNS)]
     figures = []
     for key, whole in costs(agent, work, work.count).items():
         part = statistics.median(each[key] for each in parts)
         if part <= 0:
             raise LabError(f"{name} is too small to tell from start-up; raise its count")
-        print(f"{name}, {key}: {work.count // STEP} take {part:.3f} s, {work.count} {whole:.3f} s")
-        figures.append((f"{name} {key}, {STEP}x the work, times", whole / part, work.bar))
+        print(f"{name}, {key}: {small} take {part:.3f} s, {work.count} {whole:.3f} s")
+        figures.append((f"{name} {key}, 10x the work, times", whole / part, BAR))
     return figures

@@ -14,7 +14,8 @@ class Workload:
     before: str = ""  # shell, in /w; $N is the size, and `each TEXT` prints a line for each &
     rewrites: str = ""  # the file that each change writes anew
     mixed: bool = True  # whether it converges, and so can be run again between guards
-    bar: int = 15  # how many times the CPU it may take for ten times the work
+    step: float = 10  # how many times the size is ten times the work
+    packages: tuple[str, ...] = ()  # installed first
 
 
 def resource(kind: str, title: str, **parameters: object) -> Resource:
@@ -34,10 +35,21 @@ def made(kind: str, title: str, **parameters: object) -> Callable[[int], Resourc
 
 
 def nested(n: int) -> Resource:
-    """A hundred trees, so that ten times the work is ten times the depth."""
+    """A hundred trees, which grow in depth."""
     return resource("File", f"/w/{n % 100}" + "/d" * (n // 100), ensure="directory", mode="0750")
 
 
+def side_by_side(n: int) -> Resource:
+    """Trees of fifty levels, which grow in number."""
+    return resource("File", f"/w/{n // 50}" + "/d" * (n % 50), ensure="directory", mode="0750")
+
+
+# Each directory's whole path is in the catalog, the log and the report, and the bytes of those paths
+# grow with the square of the depth. So 200 levels are ten times the work of 63.
+DEPTH_STEP = 10**0.5
+
+RULE = {"dport": "1{n}", "proto": "tcp", "jump": "accept"}
+VARIABLE = {"lens": "Shellvars.lns", "changes": "set KEY{n} value"}
 KEY = {"type": "ssh-ed25519", "key": "A" * 68}
 INI = {"path": "/w/ini", "setting": "key{n}", "value": "value {n}"}
 ITEM = {"path": "/w/ini", "setting": "key{tens}", "subsetting": "-X{unit}", "value": "on"}
@@ -65,6 +77,12 @@ WORKLOADS = {
         made("Archive", "/w/{n}.tar", **ARCHIVE),
         before="touch a; tar cf a.tar a; each '&' | xargs mkdir",
     ),
+    "augeas": Workload(
+        500, made("Augeas", "a{n}", incl="/w/vars", **VARIABLE), packages=("augeas-tools",)
+    ),
+    "augeas-files": Workload(
+        500, made("Augeas", "a{n}", incl="/w/{n}", **VARIABLE), packages=("augeas-tools",)
+    ),
     "concat": Workload(
         20_000,
         made("Concat_fragment", "c{n}", target="/w/joined", content="{n}\n"),
@@ -74,10 +92,15 @@ WORKLOADS = {
     "exec": Workload(2000, made("Exec", "/bin/touch /w/{n}", creates="/w/{n}")),
     "file": Workload(10_000, made("File", "/w/{n}", content="{n}\n", mode="0640")),
     "file-owners": Workload(4000, made("File", "/w/{n}", owner="u{n}"), before=HOMES),
-    # These two are 50 levels deep. A path ten times as long costs the kernel more to look up.
-    "file-deep": Workload(5000, nested, bar=20),
+    "file-trees": Workload(5000, side_by_side),
+    "file-deep": Workload(20_000, nested, step=DEPTH_STEP),
     "file-recurse": Workload(
-        5000, None, (resource("File", "/w", recurse=True, mode="0750"),), TREES, mixed=False, bar=20
+        20_000,
+        None,
+        (resource("File", "/w", recurse=True, mode="0750"),),
+        TREES,
+        mixed=False,
+        step=DEPTH_STEP,
     ),
     "file_line": Workload(
         2000, made("File_line", "l{n}", **LINE), before="touch lines", rewrites="/w/lines"
@@ -85,6 +108,7 @@ WORKLOADS = {
     "file_line-edit": Workload(
         2000, made("File_line", "l{n}", **LINE), (), "each key\\&=old >lines", "/w/lines"
     ),
+    "firewall": Workload(500, made("Firewall", "{n:03} rule", **RULE), packages=("iptables",)),
     "group": Workload(1000, made("Group", "g{n}", ensure="present")),
     "host": Workload(2000, made("Host", "h{n}.lab.test", ip="10.0.0.1"), rewrites="/etc/hosts"),
     "ini_setting": Workload(
@@ -109,7 +133,6 @@ WORKLOADS = {
         made("Mount", "/w/{n}", ensure="mounted", **MOUNT),
         before="each '&' | xargs mkdir",
         rewrites="/etc/fstab",
-        bar=35,
     ),
     "notify": Workload(50_000, made("Notify", "n{n}"), mixed=False),
     "package": Workload(
