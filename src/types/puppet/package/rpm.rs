@@ -1,7 +1,7 @@
 //! `rpm`, whose database dnf and yum share.
 //!
-//! Where that database is and how it is stored depend on the release and on macros, so its list is
-//! read again whenever the host may have changed.
+//! Where that database is and how it is stored depend on the release and on macros, so rpm is
+//! asked. If its files cannot be found, its list is read again whenever the host may have changed.
 
 use std::path::PathBuf;
 use std::rc::Rc;
