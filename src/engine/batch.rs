@@ -59,9 +59,14 @@ impl Transaction<'_, '_> {
         items: &mut Vec<String>,
     ) -> Vec<NodeId> {
         let mut followers = Vec::new();
-        // The members, and all that depends on one of them or on a failure.
+        // The members, and all that depends on one of them, on a failure or on a turn put off.
         let mut barriers = HashSet::from([leader]);
         let mut preview = self.plan.graph.preview();
+        // What depends on a resource that has put off its turn keeps its own place in the order.
+        for node in self.postponed.all() {
+            preview.finish(node, &self.plan.graph);
+            barriers.insert(node);
+        }
         let mut last = leader;
         while let Some(node) = preview.next_after(last, &self.plan.graph) {
             last = node;

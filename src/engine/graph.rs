@@ -173,15 +173,19 @@ pub struct Preview {
 }
 
 impl Preview {
-    /// `finished` is the node that is taken now, and from then on the last one that this gave.
-    pub fn next_after(&mut self, finished: NodeId, graph: &Graph) -> Option<NodeId> {
-        for edge in graph.outgoing(finished) {
+    pub fn finish(&mut self, node: NodeId, graph: &Graph) {
+        for edge in graph.outgoing(node) {
             let lifted = self.lifted.entry(edge.to).or_default();
             *lifted += 1;
             if *lifted == graph.vertices[edge.to].blockers {
                 self.ready.push(Reverse((graph.rank(edge.to), edge.to)));
             }
         }
+    }
+
+    /// `finished` is the node that is taken now, and from then on the last one that this gave.
+    pub fn next_after(&mut self, finished: NodeId, graph: &Graph) -> Option<NodeId> {
+        self.finish(finished, graph);
         while let Some(Reverse((_, node))) = self.ready.pop() {
             let vertex = &graph.vertices[node];
             let lifted = self.lifted.get(&node).copied().unwrap_or(0);

@@ -32,6 +32,10 @@ impl Postponed {
         self.nodes.push_back(node);
     }
 
+    pub fn all(&self) -> impl Iterator<Item = NodeId> {
+        self.nodes.iter().copied()
+    }
+
     pub fn take(&mut self) -> Option<NodeId> {
         self.nodes.pop_front()
     }

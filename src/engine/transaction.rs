@@ -64,6 +64,7 @@ pub struct Transaction<'a, 'l> {
     pub(super) server_loss: Option<Error>,
     /// The last resource that left work to be wrapped up.
     pub(super) series: Option<(ResourceId, WrapUp)>,
+    pub(super) postponed: Postponed,
     /// The last member of a batch whose changes are made, until it has reported its own.
     pub(super) last_of_batch: Option<NodeId>,
     /// One for each resource, in the order of their turns.
@@ -77,6 +78,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
             statuses: Vec::with_capacity(plan.items.len()),
             server_loss: None,
             series: None,
+            postponed: Postponed::default(),
             last_of_batch: None,
             plan,
             ledger,
@@ -137,12 +139,11 @@ impl<'a, 'l> Transaction<'a, 'l> {
         let patience =
             if self.plan.rules.is_housekeeping { Patience::None } else { Patience::FinishResource };
         let mut waiting: Vec<Unprovided> = Vec::new();
-        let mut postponed = Postponed::default();
         let mut has_progressed = false;
         while !self.must_end() || self.is_amid_batch() {
             if let Some(mut node) = self.plan.graph.take_ready() {
                 if !self.visits[node].was_postponed
-                    && let Some(due) = postponed.take_before(&self.plan, node)
+                    && let Some(due) = self.postponed.take_before(&self.plan, node)
                 {
                     self.plan.graph.put_back(node);
                     node = due;
@@ -153,10 +154,10 @@ impl<'a, 'l> Transaction<'a, 'l> {
                         self.plan.graph.finish(node);
                     }
                     Turn::NoProvider(reason) => waiting.push(Unprovided { node, reason }),
-                    Turn::Postponed(delay) => postponed.add(&self.plan, node, delay),
+                    Turn::Postponed(delay) => self.postponed.add(&self.plan, node, delay),
                 }
             } else if (waiting.is_empty() || !has_progressed)
-                && let Some(node) = postponed.take()
+                && let Some(node) = self.postponed.take()
             {
                 self.plan.graph.put_back(node);
             } else if waiting.is_empty() {
@@ -172,7 +173,8 @@ impl<'a, 'l> Transaction<'a, 'l> {
                 has_progressed = false;
             }
         }
-        for node in waiting.iter().map(|it| it.node).chain(std::iter::from_fn(|| postponed.take()))
+        for node in
+            waiting.iter().map(|it| it.node).chain(std::iter::from_fn(|| self.postponed.take()))
         {
             self.plan.graph.put_back(node);
         }
