@@ -31,7 +31,12 @@ pub fn intern(name: &str) -> &'static str {
 
 /// All that `reader` has. More than `limit` bytes is an error.
 pub fn read_limited(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    read_sized(reader, 0, limit)
+}
+
+/// [`read_limited`], for content whose size is likely to be `size`.
+pub fn read_sized(reader: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size.min(limit) as usize);
     if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         fail!("it is larger than the limit of {} MiB", limit / MIB);
     }

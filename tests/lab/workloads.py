@@ -44,8 +44,8 @@ def side_by_side(n: int) -> Resource:
     return resource("File", f"/w/{n // 50}" + "/d" * (n % 50), ensure="directory", mode="0750")
 
 
-# Each directory's whole path is in the catalog, the log and the report, and the bytes of those paths
-# grow with the square of the depth. So 200 levels are ten times the work of 63.
+# Each directory's whole path is in the catalog, the log and the report, and the bytes of those
+# paths grow with the square of the depth. So 200 levels are ten times the work of 63.
 DEPTH_STEP = 10**0.5
 
 RULE = {"dport": "1{n}", "proto": "tcp", "jump": "accept"}

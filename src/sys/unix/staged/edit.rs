@@ -42,7 +42,7 @@ fn require_regular(stat: Stat) -> io::Result<()> {
 
 fn content_of(mut file: &File) -> io::Result<Vec<u8>> {
     file.rewind()?;
-    Ok(text::read_limited(file, EDIT_LIMIT)?)
+    Ok(text::read_sized(file, Stat::of(file)?.size, EDIT_LIMIT)?)
 }
 
 /// Whether this is all that is in the file. Unlike [`content_of`], it makes no copy.
