@@ -31,7 +31,7 @@ has_target() { [ -d "$(rustc --print sysroot)/lib/rustlib/$target" ] || timeout 
 if [ -z "${STD_FROM_SOURCE:-}" ] && has_target; then
   # These are glibc's headers, whose fortified calls musl lacks.
   [ -z "$musl" ] || export "CFLAGS_$lower=-U_FORTIFY_SOURCE" "CARGO_TARGET_${upper}_LINKER=rust-lld" \
-    "CARGO_TARGET_${upper}_RUSTFLAGS=$inlining -Clink-arg=--icf=all -Clink-arg=--pack-dyn-relocs=relr -Clink-arg=--no-eh-frame-hdr -Clink-arg=-T$PWD/contrib/build/no-unwind-tables.ld"
+    "CARGO_TARGET_${upper}_RUSTFLAGS=$inlining -Csymbol-mangling-version=v0 -Clink-arg=--icf=all -Clink-arg=--pack-dyn-relocs=relr -Clink-arg=--no-eh-frame-hdr -Clink-arg=-T$PWD/contrib/build/layout.ld"
   exec cargo "$command" --locked --target "$target" "$@"
 fi
 
