@@ -19,6 +19,9 @@ mod windows;
 
 pub use platform::*;
 pub use read::read_optional;
+
+/// Where a Unix system keeps its own programs.
+pub const SYSTEM_DIRECTORIES: [&str; 4] = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 #[cfg(unix)]
 use unix as platform;
 #[cfg(windows)]

@@ -19,17 +19,11 @@ use crate::value::Value;
 const ROUNDS: usize = 3;
 /// How many facts are tried alone, as the cause of a difference.
 const MOST_TRIALS: usize = 4;
-/// These describe the Ruby agent only while it is installed. The first two may outlive it.
-const GONE_WITH_RUBY: [&str; 8] = [
-    "augeas",
-    "augeasversion",
-    "aio_agent_version",
-    "implementation",
-    "ruby",
-    "rubyplatform",
-    "rubysitedir",
-    "rubyversion",
-];
+/// These describe the Ruby agent only while it is installed.
+const GONE_WITH_RUBY: [&str; 6] =
+    ["aio_agent_version", "implementation", "ruby", "rubyplatform", "rubysitedir", "rubyversion"];
+/// These go too, unless the host has an Augeas of its own.
+const AUGEAS_FACTS: [&str; 2] = ["augeas", "augeasversion"];
 
 pub(super) struct Compiler<'c, 'a> {
     pub settings: &'c Settings,
@@ -47,7 +41,8 @@ impl Compiler<'_, '_> {
         let (mut rubys, mut ours, mut bare) = (Vec::new(), Vec::new(), Vec::new());
         let mut dependents = Vec::new();
         let left = Value::hash([("implementation", "poppet".into())]);
-        let gone = &GONE_WITH_RUBY[if crate::facts::has_own_augeas() { 2 } else { 0 }..];
+        let augeas: &[&str] = if crate::facts::has_own_augeas() { &[] } else { &AUGEAS_FACTS };
+        let gone = &[augeas, &GONE_WITH_RUBY].concat();
         let bare_facts = facts::swap(&left, self.our_facts, gone);
         let is_described = gone.iter().any(|it| self.our_facts.get(it) != left.get(it));
         let (mut found, catalog) = loop {

@@ -11,14 +11,13 @@ use std::time::{Duration, Instant};
 
 use super::keeper::Keeper;
 use super::{c_string, check, handlers, pipe, processes};
+use crate::sys::SYSTEM_DIRECTORIES;
 pub use crate::sys::data::{Credentials, Exit, Launch};
 
 /// How long a command has between TERM and KILL.
 const TERM_GRACE: Duration = Duration::from_millis(800);
 /// The stack that a child has until it becomes the command.
 const CHILD_STACK: usize = 64 * 1024;
-/// While these can be read at all, a program in one of them starts at once.
-const SYSTEM_DIRECTORIES: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 
 /// Our end of one of a command's streams.
 pub type Pipe = File;
@@ -105,6 +104,7 @@ impl Launch<'_> {
     fn may_share_memory(&self) -> bool {
         let Credentials { uid, gid, groups } = self.credentials;
         let keeps_identity = uid.is_none() && gid.is_none() && groups.is_none();
+        // While the system's own directories can be read at all, their programs start at once.
         let directory = self.program.parent().and_then(Path::to_str).unwrap_or_default();
         keeps_identity && self.cwd.is_none() && SYSTEM_DIRECTORIES.contains(&directory)
     }

@@ -6,11 +6,12 @@ use std::path::Path;
 use super::generation::Generation;
 use super::options::{Kind, RuleOption};
 use super::tools::Family;
-use super::values::{self, is_among, is_digits};
+use super::values::{self, is_among};
 use crate::base::error::{Result, error};
 use crate::base::text::MIB;
 use crate::resource::Context;
 use crate::sys;
+use crate::types::shared::records::is_digits;
 use crate::value::Value;
 
 /// The targets that the current module takes in any case.

@@ -6,6 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use super::options::Kind;
 use super::tools::Family;
 use crate::base::text::hex;
+use crate::types::shared::records::is_digits;
 
 // Each of these tables has words of the form NAME=VALUE.
 const PROTOCOLS: &str = "all=0 ip=0 icmp=1 igmp=2 ipencap=4 ipv4=4 tcp=6 cbt=7 udp=17 ipv6=41 \
@@ -59,10 +60,6 @@ pub fn is_word(text: &str) -> bool {
     !text.is_empty()
         && !text.starts_with(['-', '!'])
         && !text.contains(|c: char| c.is_whitespace() || c.is_control() || "\"'\\".contains(c))
-}
-
-pub fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// As C reads it, and so iptables.

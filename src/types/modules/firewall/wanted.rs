@@ -4,10 +4,11 @@ use super::generation::Generation::{self, Current, Older};
 use super::options::{Kind, OPTIONS, RuleOption};
 use super::setting::Setting;
 use super::tools::Family;
-use super::values::{self, VERDICTS, is_among, is_digits, is_word};
+use super::values::{self, VERDICTS, is_among, is_word};
 use super::{TABLES, conflicts, names};
 use crate::base::error::{Error, Result};
 use crate::resource::Declaration;
+use crate::types::shared::records::is_digits;
 use crate::value::Value;
 
 /// The kernel cuts a longer comment short, and the rule would never be found again.

@@ -15,6 +15,7 @@ use crate::log::Level;
 use crate::process::{self, Command, Output};
 use crate::resource::{Cache, Context};
 use crate::state::Scratch;
+use crate::sys::SYSTEM_DIRECTORIES;
 use crate::types::shared::tool_lock::ToolLock;
 
 pub const PACKAGE_LOCK: ToolLock = ToolLock { name: "package", is_locked_out };
@@ -29,9 +30,6 @@ const LOCK_COMPLAINTS: [&[&str]; 7] = [
     &["Unable to lock database", "tempor"],
     &["Could not lock", "temporarily"],
 ];
-
-/// Where a system keeps its own package tools.
-const SYSTEM_DIRECTORIES: [&str; 4] = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 
 /// By the command that printed each.
 pub const LISTINGS: Cache<Database> = Cache::named("lists of packages");
