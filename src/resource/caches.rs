@@ -163,6 +163,11 @@ impl Caches {
         }
     }
 
+    /// An entry whether or not it is in doubt, for a user that has its own way to check it.
+    pub fn last_known<T: 'static>(&self, cache: &Cache<T>, key: &str) -> Option<Rc<T>> {
+        self.entries.borrow().get(&cache.id())?.get(key)?.value.clone().downcast().ok()
+    }
+
     /// For a flush that knows `value` to be true after its last act, where reading it again would
     /// be costly: the engine's call after that flush does not put it in doubt.
     pub fn flushed<T: 'static>(&self, cache: &Cache<T>, key: &str, value: Rc<T>) {

@@ -15,6 +15,7 @@ pub mod files;
 pub mod host;
 pub mod identity;
 pub mod interfaces;
+pub mod kernel;
 pub mod layout;
 pub mod lock;
 pub mod net;

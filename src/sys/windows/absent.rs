@@ -27,6 +27,16 @@ pub mod interfaces {
     }
 }
 
+pub mod kernel {
+    pub fn is_mount_point(_: &std::path::Path) -> Option<bool> {
+        None
+    }
+
+    pub fn nf_tables_revision() -> Option<u32> {
+        None
+    }
+}
+
 pub mod processes {
     pub struct Process {
         pub pid: i32,

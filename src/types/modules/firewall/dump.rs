@@ -1,6 +1,8 @@
 //! What iptables-save prints: tables, their chains, and each rule as words.
 
+use std::cell::OnceCell;
 use std::net::Ipv4Addr;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::values::is_among;
@@ -36,13 +38,16 @@ pub struct LiveRule {
     pub words: Vec<String>,
     /// The first, if it has several.
     pub comment: Option<String>,
+    /// See [`super::names::own_name`], which each insertion asks of every rule in the chain.
+    pub is_well_named: OnceCell<bool>,
 }
 
 impl LiveRule {
     pub fn new(table: &str, chain: &str, line: &str, words: Vec<String>) -> Self {
         let comment = words.windows(4).find(|it| it[..3] == ["-m", "comment", "--comment"]);
         let comment = comment.and_then(|it| it.last().cloned());
-        Self { table: table.into(), chain: chain.into(), line: line.into(), words, comment }
+        let (table, chain, line) = (table.into(), chain.into(), line.into());
+        Self { table, chain, line, words, comment, is_well_named: OnceCell::new() }
     }
 
     pub fn is_in(&self, table: &str, chain: &str) -> bool {
@@ -138,9 +143,19 @@ impl Dump {
         self.chains.iter().find(|it| it.name == name && it.table == table)
     }
 
+    /// Where a chain's rules are among all. For a chain with none, that is at the end.
+    fn span(&self, table: &str, chain: &str) -> Range<usize> {
+        let is_in = |rule: &Rc<LiveRule>| rule.is_in(table, chain);
+        match (self.rules.iter().position(is_in), self.rules.iter().rposition(is_in)) {
+            (Some(first), Some(last)) => first..last + 1,
+            _ => self.rules.len()..self.rules.len(),
+        }
+    }
+
     /// The rules of a chain, each with its index among all.
     pub fn rules_in(&self, table: &str, chain: &str) -> Vec<(usize, &Rc<LiveRule>)> {
-        self.rules.iter().enumerate().filter(|(_, it)| it.is_in(table, chain)).collect()
+        let span = self.span(table, chain);
+        span.clone().zip(&self.rules[span]).collect()
     }
 
     /// The rules that have this comment.
@@ -155,10 +170,8 @@ impl Dump {
 
     /// After this many rules of its chain.
     pub fn insert(&mut self, rule: &Rc<LiveRule>, before: usize) {
-        let chain = self.rules_in(&rule.table, &rule.chain);
-        let end = chain.last().map_or(self.rules.len(), |(index, _)| index + 1);
-        let index = chain.get(before).map_or(end, |(index, _)| *index);
-        self.rules.insert(index, rule.clone());
+        let span = self.span(&rule.table, &rule.chain);
+        self.rules.insert(span.end.min(span.start + before), rule.clone());
     }
 
     /// The first of its kind, as iptables does.

@@ -37,9 +37,10 @@ pub fn is_numbered_as_foreign(name: &str) -> bool {
 
 /// `None` if the rule is foreign.
 pub fn own_name<'r>(cx: &Context, rule: &'r LiveRule, generation: Generation) -> Option<&'r str> {
-    rule.comment.as_deref().filter(|it| {
-        is_well_formed(it, generation) || cx.catalog.id_of_exactly("firewall", it).is_some()
-    })
+    let name = rule.comment.as_deref()?;
+    let is_own = *rule.is_well_named.get_or_init(|| is_well_formed(name, generation))
+        || cx.catalog.id_of_exactly("firewall", name).is_some();
+    is_own.then_some(name)
 }
 
 /// `before` is the number of rules that were listed before it.
@@ -58,13 +59,20 @@ struct Neighbour<'a> {
 /// How many of the chain's rules come before the new one: the named ones that sort before it, and
 /// the foreign ones as far as the rule that it follows by name.
 fn rank(name: &str, chain: &[Neighbour]) -> usize {
-    let earlier = || chain.iter().enumerate().filter(|(_, it)| *it.name < *name);
-    let followed = earlier().max_by_key(|(_, it)| &it.name).map_or(0, |(place, _)| place);
+    let (mut named, mut followed, mut followed_name) = (0, 0, "");
+    for (place, neighbour) in chain.iter().enumerate() {
+        if *neighbour.name < *name {
+            named += usize::from(!neighbour.is_foreign);
+            if *neighbour.name >= *followed_name {
+                (followed, followed_name) = (place, &neighbour.name);
+            }
+        }
+    }
     let mut foreign = chain.iter().take(followed + 1).filter(|it| it.is_foreign).count();
     if chain.get(followed).is_some_and(|it| it.is_foreign) && !name.starts_with('9') {
         foreign -= 1;
     }
-    earlier().filter(|(_, it)| !it.is_foreign).count() + foreign
+    named + foreign
 }
 
 /// How many of its chain's rules are to come before `new`. Those that `is_leaving` have no say.

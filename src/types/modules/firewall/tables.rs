@@ -23,6 +23,8 @@ pub struct Snapshot {
     dump: Rc<Dump>,
     read_at: Instant,
     is_doubtful: bool,
+    /// From just before the tables were read, so that a change made meanwhile shows.
+    revision: Option<u32>,
 }
 
 /// The tables, for comparing.
@@ -56,11 +58,13 @@ pub fn keep(cx: &Context) {
 }
 
 fn younger_than(cx: &Context, family: Family, age: Duration) -> Result<Rc<Dump>> {
-    if let Some(known) = &*Notes::of(cx).snapshots[family as usize].borrow()
-        && !known.is_doubtful
-        && known.read_at.elapsed() < age
-    {
-        return Ok(known.dump.clone());
+    if let Some(known) = &mut *Notes::of(cx).snapshots[family as usize].borrow_mut() {
+        if known.is_doubtful && known.revision.is_some() && known.revision == family.revision() {
+            known.is_doubtful = false;
+        }
+        if !known.is_doubtful && known.read_at.elapsed() < age {
+            return Ok(known.dump.clone());
+        }
     }
     read(cx, family)
 }
@@ -71,6 +75,7 @@ pub fn read(cx: &Context, family: Family) -> Result<Rc<Dump>> {
     let slot = &notes.snapshots[family as usize];
     slot.borrow_mut().iter_mut().for_each(|it| it.is_doubtful = true);
     let former = slot.borrow().as_ref().map(|it| it.dump.clone()).unwrap_or_default();
+    let revision = family.revision();
     let (_, mut dump) = family.dump(&former)?;
     if let Some(expected) = slot.take() {
         mend(cx, family, &expected.dump, &mut dump)
@@ -81,6 +86,7 @@ pub fn read(cx: &Context, family: Family) -> Result<Rc<Dump>> {
         dump: dump.clone(),
         read_at: Instant::now(),
         is_doubtful: false,
+        revision,
     }));
     Ok(dump)
 }

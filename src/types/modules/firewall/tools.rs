@@ -10,6 +10,7 @@ use super::saving;
 use crate::base::error::{Doing, Result, fail};
 use crate::process::{Command, which};
 use crate::resource::Context;
+use crate::sys::kernel;
 
 /// Mostly for the wait on the xtables lock, which has no end of its own.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -55,6 +56,12 @@ impl Family {
 
     pub fn is_absent_from_the_kernel(self) -> bool {
         self == Self::V6 && Path::new("/proc/net").exists() && !Path::new(IPV6_SIGN).exists()
+    }
+
+    /// While it stays the same, so do the tables. Only iptables-nft's have one.
+    pub fn revision(self) -> Option<u32> {
+        let program = which(&format!("{}-save", self.tool()))?.canonicalize().ok()?;
+        if program.ends_with("xtables-nft-multi") { kernel::nf_tables_revision() } else { None }
     }
 
     /// All the tables, as iptables-save prints them and as we read that.

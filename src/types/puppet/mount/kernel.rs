@@ -15,6 +15,8 @@ const LIST: &str = "/proc/self/mounts";
 const MOUNTED: Cache<Mounted> = Cache::named("what is mounted");
 /// As in the kernel.
 const LINK_LIMIT: u32 = 40;
+/// File systems in which looking up a name waits for no server.
+const LOCAL: &str = "btrfs ext2 ext3 ext4 f2fs jffs2 overlay rootfs squashfs tmpfs ubifs xfs zfs";
 
 pub struct Mounted(Table);
 
@@ -40,6 +42,26 @@ impl Mounted {
             _ => Ok(Self(Table::parse(&FSTAB.format, &list))),
         };
         cx.host.caches.from_content(&MOUNTED, "", read, parse)
+    }
+
+    /// The list is read again only if the kernel does not confirm what it last said of this path.
+    pub fn has(cx: &Context, point: &str) -> Result<bool> {
+        let confirmed = cx.host.caches.last_known(&MOUNTED, "").and_then(|it| it.confirm(point));
+        match confirmed {
+            Some(is_mounted) => Ok(is_mounted),
+            None => Ok(Self::now(cx)?.at(point).is_some()),
+        }
+    }
+
+    fn confirm(&self, point: &str) -> Option<bool> {
+        let path = Path::new(point);
+        let listed = |path: &Path| self.0.record(self.0.find(path.to_str()?)?);
+        let is_local = |kind: String| LOCAL.split(' ').any(|it| it == kind);
+        let mut above = path.ancestors().skip(1).filter_map(listed);
+        if !path.is_absolute() || !above.all(|it| it.text("fstype").is_some_and(is_local)) {
+            return None;
+        }
+        sys::kernel::is_mount_point(path).filter(|it| *it == listed(path).is_some())
     }
 
     /// Each once.

@@ -223,12 +223,14 @@ impl Kind for Entry {
 
 impl Mount {
     fn is_mounted_now(&self, cx: &Context) -> Result<bool> {
+        if !matches!(self.ensure, Some(State::Absent | State::Unmounted)) {
+            return Mounted::has(cx, &self.point);
+        }
         let mounted = Mounted::now(cx)?;
         let Some(real) = mounted.at(&self.point) else { return Ok(false) };
         // A mount that another resource wants, by another path, is not this one's to take away.
-        let takes_away = matches!(self.ensure, Some(State::Absent | State::Unmounted));
         let is_wanted = |it: &Declaration| it.get("ensure").as_str() == Some("mounted");
-        Ok(!(takes_away && declared(cx, &mounted, is_wanted).contains(&real)))
+        Ok(!declared(cx, &mounted, is_wanted).contains(&real))
     }
 
     fn mount(&mut self, cx: &Context, options: &[&str]) -> Result<()> {
