@@ -14,8 +14,9 @@ pub const COMMAND: Subcommand = Subcommand {
 Usage: poppet status [--json | --prometheus]
 
 Shows whether the agent is running, idle or disabled; the last run's age,
-result, failures and slowest resources; owed refreshes; missing Ruby facts; and
-the days left on the certificate, the CA and the CRL.
+result, failures and slowest resources; owed refreshes; missing Ruby facts;
+reports that wait to be sent; and the days left on the certificate, the CA and
+the CRL.
 
   --json                 The same, as JSON
   --prometheus           Metrics for the textfile collector; exits with 0
@@ -99,6 +100,9 @@ fn describe(health: &Health) -> String {
                 .map(|it| ("Slowest", format!("{:.2} s {}", it.seconds, it.resource))),
         );
     }
+    if health.reports_waiting > 0 {
+        rows.push(("Reports", format!("{} waiting to be sent", health.reports_waiting)));
+    }
     rows.extend(health.owed_refreshes.iter().map(|reference| ("Owed refresh", reference.clone())));
     rows.extend(health.missing_facts.iter().map(|file| ("Missing fact", file.clone())));
     rows.extend(
@@ -141,6 +145,7 @@ fn metrics(health: &Health) -> String {
             "Files of Ruby facts that are missing and not accepted.",
             health.missing_facts.len() as f64,
         ),
+        ("reports_waiting".into(), "Reports that wait to be sent.", health.reports_waiting as f64),
     ];
     // The rest would be zeroes that nobody has seen.
     if health.state == "unknown" {

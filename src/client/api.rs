@@ -3,12 +3,11 @@
 use std::cell::Cell;
 
 use super::{Client, ServerPool, request};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::percent_encode;
 use crate::base::time::Timestamp;
 use crate::catalog::{self, CompiledCatalog};
 use crate::http::{Body, REPLY_LIMIT, Request};
-use crate::report::Report;
 use crate::settings::Address;
 use crate::value::Value;
 
@@ -33,6 +32,31 @@ pub struct CatalogRequest<'a> {
     pub facts: &'a Value,
     pub transaction_uuid: &'a str,
     pub job_id: Option<&'a str>,
+}
+
+/// What a failure to send a report says about that report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setback {
+    /// Nothing: no server was there, or ready.
+    Away,
+    /// The server broke down over it or gave no answer, as it may for every report.
+    Failed,
+    /// Its node or environment is not let in or not known, or else the server is set up wrongly.
+    Denied,
+    /// The server will never take it.
+    Refused,
+}
+
+#[derive(Clone)]
+pub struct Unsent {
+    pub cause: Error,
+    pub setback: Setback,
+}
+
+impl From<Error> for Unsent {
+    fn from(cause: Error) -> Self {
+        Self { cause, setback: Setback::Away }
+    }
 }
 
 pub(super) fn form(pairs: &[(&str, &str)]) -> String {
@@ -142,25 +166,34 @@ impl<'a> Server<'a> {
     }
 
     pub fn put_facts(&self, node: &str, facts: &Value) -> Result<()> {
-        let request = self.put(&format!("facts/{node}"), "submit facts to")?;
-        self.send_json(request, facts_document(node, facts)?.as_bytes())
+        let json = facts_document(node, facts)?;
+        let request = self.put(&format!("facts/{node}"), "submit facts to", json.as_bytes())?;
+        self.client.api()?.send(request)?.success()?.bytes(REPLY_LIMIT).map(drop)
     }
 
-    pub fn put_report(&self, report: &Report) -> Result<()> {
-        let request = self.put(&format!("report/{}", report.host), "send report to")?;
-        self.send_json(request.once_only(), &serde_json::to_vec(report)?)
+    pub fn put_report(&self, node: &str, json: &[u8]) -> Result<(), Unsent> {
+        let http = self.client.api()?;
+        let request = self.put(&format!("report/{node}"), "send report to", json)?;
+        let reply = http.send(request.once_only()).map_err(|cause| {
+            let is_unanswered = cause.kind() != ErrorKind::Stopped && http.was_request_written();
+            Unsent { cause, setback: if is_unanswered { Setback::Failed } else { Setback::Away } }
+        })?;
+        let setback = match reply.status() {
+            // It has the report, whatever becomes of the rest of its reply.
+            200..=299 => {
+                let _ = reply.discard();
+                return Ok(());
+            }
+            407 | 408 | 421 | 423 | 425 | 429 | 503 => Setback::Away,
+            401 | 403..=405 => Setback::Denied,
+            400..=499 => Setback::Refused,
+            _ => Setback::Failed,
+        };
+        Err(Unsent { cause: reply.refusal(), setback })
     }
 
-    fn put<'b>(&self, key: &str, purpose: &str) -> Result<Request<'b>> {
-        Ok(self.request("PUT", &self.address.clone()?, key, &[], purpose).header("Accept", JSON))
-    }
-
-    fn send_json<'b>(&self, request: Request<'b>, json: &'b [u8]) -> Result<()> {
-        self.client
-            .api()?
-            .send(request.body("application/json", Body::Bytes(json)))?
-            .success()?
-            .bytes(REPLY_LIMIT)
-            .map(drop)
+    fn put<'b>(&self, key: &str, purpose: &str, json: &'b [u8]) -> Result<Request<'b>> {
+        let request = self.request("PUT", &self.address.clone()?, key, &[], purpose);
+        Ok(request.header("Accept", JSON).body("application/json", Body::Bytes(json)))
     }
 }

@@ -18,7 +18,7 @@ mod upload;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-pub use api::{CatalogRequest, Server};
+pub use api::{CatalogRequest, Server, Setback, Unsent};
 pub use enrol::{Enrolment, ask_for_certificate, next_asking, wait_for_certificate};
 pub use pool::ServerPool;
 use pool::Turns;

@@ -178,6 +178,11 @@ impl Http {
         fail!("{start}: too many redirects; the limit is {MOST_REDIRECTS}")
     }
 
+    /// Whether the last request got as far as waiting for its reply.
+    pub fn was_request_written(&self) -> bool {
+        self.link.get().exchange.is_written
+    }
+
     fn target_of(&self, reply: &Reply, from: &Uri) -> Result<Uri> {
         let Some(location) = reply.header("location") else { fail!("it has no Location") };
         let target = redirect::target(from, location)?;

@@ -126,6 +126,11 @@ impl Report {
         self.statuses.iter().any(Status::changed)
     }
 
+    /// Whether something would have changed, but for noop.
+    pub fn has_pending_changes(&self) -> bool {
+        self.events(Outcome::Noop) > 0
+    }
+
     pub fn status(&self) -> &'static str {
         if self.progress == Progress::Aborted || self.has_failures() {
             "failed"

@@ -8,11 +8,8 @@ use std::io::Write;
 use crate::base::error::{Doing, Result};
 use crate::catalog::{self, CompiledCatalog};
 use crate::settings::Settings;
-use crate::state;
+use crate::state::{self, OWNER_ONLY};
 use crate::sys;
-
-/// A catalog holds secrets.
-const OWNER_ONLY: u32 = 0o600;
 
 pub(super) fn save(settings: &Settings, node: &str, bytes: &[u8]) -> Result<()> {
     state::save_with(settings, &settings.cached_catalog(node), OWNER_ONLY, |file| {

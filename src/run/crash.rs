@@ -2,7 +2,7 @@
 //! the last good run, and a broken node would look healthy.
 
 use super::record::keep_records;
-use super::{Verdict, agent, fetch};
+use super::{Verdict, deliver, fetch, salvage};
 use crate::log;
 use crate::report::Report;
 use crate::settings::Settings;
@@ -42,9 +42,12 @@ fn report(settings: &Settings, run_mode: &'static str, capture: log::Capture) {
     report.environment = fetch::starting_environment(settings);
     fetch::name_as_last_time(settings, &mut report);
     report.logs = capture.finish();
+    if run_mode == "agent" {
+        salvage::spool_last_report(settings);
+    }
     keep_records(settings, &report);
-    if run_mode == "agent" && settings.report {
-        agent::send_alone(settings, &report).unwrap_or_else(log::err);
+    if run_mode == "agent" {
+        deliver(settings, &report).unwrap_or_else(log::err);
     }
 }
 

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::base::time::{DAY, Timestamp};
 use crate::client::ssldir;
 use crate::settings::Settings;
-use crate::state::{self, Owed};
+use crate::state::{self, Owed, Spool};
 use crate::sys;
 use crate::sys::lock::PidLock;
 use crate::value::{Value, yaml};
@@ -74,6 +74,8 @@ pub struct Health {
     pub owed_refreshes: Vec<String>,
     /// The files of Ruby facts that the last catalog was compiled without, unless accepted.
     pub missing_facts: Vec<String>,
+    /// Those in the spool.
+    pub reports_waiting: usize,
     pub certificate_days_left: Option<i64>,
     pub ca_days_left: Option<i64>,
     pub crl_days_left: Option<i64>,
@@ -217,6 +219,8 @@ impl Health {
         health.owed_refreshes =
             Owed::load(settings, "agent").debts().map(ToString::to_string).collect();
         health.missing_facts = Record::load(settings).missing.unaccepted(settings).names();
+        let waiting = Spool::new(settings).waiting().map(|waiting| Some(waiting.len()));
+        health.reports_waiting = health.learn(waiting).unwrap_or(0);
         health.learn_lifetimes(settings);
 
         if health.disabled_reason.is_some() {

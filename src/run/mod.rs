@@ -5,11 +5,12 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `agent` | the agent's run, from server to server, and sending its report |
+//! | `agent` | the agent's run, from server to server |
 //! | `attempt` | that run on one server, falling back on the `cache` |
 //! | `fetch` | the environment, its `plugins` and `ruby_facts`, and its catalog |
 //! | `apply` | a catalog in hand, for the agent and for `poppet apply`, with its `registry` |
 //! | `record`, `crash`, `verdict` | what a run leaves behind |
+//! | `deliver`, `courier`, `salvage` | reports in their order; finding a server; after a kill |
 //! | `alone` | steps of a run as commands: `plugin download` and `facts upload` |
 //! | `check`, `health` | `poppet check` and `poppet status`, which only look |
 
@@ -19,16 +20,20 @@ pub mod apply;
 mod attempt;
 mod cache;
 pub mod check;
+mod courier;
 pub mod crash;
+mod deliver;
 pub mod fetch;
 pub mod health;
 mod plugins;
 mod record;
 mod registry;
 pub mod ruby_facts;
+mod salvage;
 mod verdict;
 
 pub use agent::agent;
+use deliver::deliver;
 pub use record::{hook, recorded};
 pub use registry::{local_ruby, registry};
 pub use verdict::Verdict;

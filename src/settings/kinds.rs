@@ -108,6 +108,26 @@ impl Kind for Limit {
     }
 }
 
+/// A number of bytes. As in Puppet's `tidy`, the units are powers of 1,024.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size(pub u64);
+
+impl Kind for Size {
+    fn parse(text: &str) -> Result<Self> {
+        let digits = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
+        let scale = match &*text[digits.len()..].to_lowercase() {
+            "" | "b" => Some(1),
+            "k" | "kb" | "kib" => Some(1 << 10),
+            "m" | "mb" | "mib" => Some(1 << 20),
+            "g" | "gb" | "gib" => Some(1 << 30),
+            _ => None,
+        };
+        let count = digits.trim_end().parse::<u64>().ok();
+        let bytes = count.zip(scale).and_then(|(count, scale)| count.checked_mul(scale));
+        bytes.map(Self).ok_or_else(|| error!("expected a size such as 0, 4096, 500kB, 8MB or 1GB"))
+    }
+}
+
 impl<T: Kind> Kind for Option<T> {
     fn parse(text: &str) -> Result<Self> {
         if matches!(text, "" | "none") { Ok(None) } else { T::parse(text).map(Some) }

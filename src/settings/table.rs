@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::kinds::{
-    ChecksumType, Endpoint, Facility, Interpreter, KeyType, Kind, Limit, Name, Niceness, Revocation,
+    ChecksumType, Endpoint, Facility, Interpreter, KeyType, Kind, Limit, Name, Niceness,
+    Revocation, Size,
 };
 use super::release::Release;
 use super::sources::Sources;
@@ -268,6 +269,8 @@ settings! {
     report_port: u16 = "$serverport";
     /// The server for reports. Unless this is set, it follows the choice from server_list.
     report_server: Name = "$server";
+    /// How much room the reports that could not be sent may take while they wait; 0 keeps none.
+    report_spool_size: Size = "8MB";
     /// The directory of certificate requests.
     requestdir: PathBuf = "$ssldir/certificate_requests";
     /// The list of the catalog's resources.
@@ -396,8 +399,8 @@ pub const NOT_PUPPETS: &str = "\
      accepted_missing_facts archive_files async_storeconfigs batch_packages bindaddress \
      cloud_facts cloud_metadata_url configtimeout external_fact_timeout factdest factsource \
      factsync follow_puppet ignorecache listen listen_allow localconfig ordering \
-     package_lock_timeout parser puppetport refuse_missing_facts ruby ruby_types run_mode \
-     server_list_timeout stringify_facts templatedir";
+     package_lock_timeout parser puppetport refuse_missing_facts report_spool_size ruby \
+     ruby_types run_mode server_list_timeout stringify_facts templatedir";
 
 pub const NEW_IN_PUPPET_8: &str = "\
      allow_pson_serialization ca_refresh_interval hostcert_renewal_interval \

@@ -39,6 +39,15 @@ impl Lock {
             wait::sleep(settings.waitforlock).doing(doing)?;
         }
     }
+
+    /// `None` if another process has it.
+    pub fn if_free(settings: &Settings, path: &Path) -> Result<Option<Self>> {
+        let doing = || format!("Could not take the lock {}", path.display());
+        Ok(match attempt(settings, path).doing(doing)? {
+            Attempt::Taken(lock) => Some(Self { _held: lock }),
+            Attempt::HeldBy(_) => None,
+        })
+    }
 }
 
 fn attempt(settings: &Settings, path: &Path) -> Result<Attempt> {

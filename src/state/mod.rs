@@ -10,6 +10,7 @@ mod followed;
 mod lock;
 mod owed;
 mod scratch;
+mod spool;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -21,6 +22,7 @@ pub use followed::remember_predecessor;
 pub use lock::{Lock, disable, disabled_reason, enable};
 pub use owed::Owed;
 pub use scratch::Scratch;
+pub use spool::{Parcel, Spool, Waiting, Worth};
 
 use crate::base::chunks;
 use crate::base::error::{Doing, Result};
@@ -32,6 +34,8 @@ use crate::sys::{self, staged};
 
 pub const SIZE_LIMIT: u64 = 512 * MIB;
 pub const PRIVATE: u32 = 0o640;
+/// For what holds secrets.
+pub const OWNER_ONLY: u32 = 0o600;
 
 /// Replaces one of the agent's own files. `mode` is for a new one; a `{mode = …}` in puppet.conf
 /// overrides it.

@@ -32,6 +32,7 @@ mod secrets;
 mod server;
 mod service;
 mod sources;
+mod spool;
 mod stalls;
 mod support;
 mod tls;

@@ -1,0 +1,184 @@
+//! Sending a report behind those that wait, and keeping it if it cannot go.
+//!
+//! A report leaves the spool only once a server has answered for it. So one whose answer never
+//! came, or whose sender was killed just then, goes again with the same `transaction_uuid`: the
+//! server can tell a repeat, but could never make up for a loss.
+//!
+//! Most failures do not say whether the server or the report is at fault. Such a report is passed
+//! over, and given up only when it fails again though the server has just taken a later one.
+
+use std::time::{Duration, Instant};
+
+use super::courier::Courier;
+use super::salvage;
+use crate::base::error::{Doing, Error, Result, fail};
+use crate::client::{Client, ServerPool, Setback, Unsent};
+use crate::log;
+use crate::report::Report;
+use crate::settings::Settings;
+use crate::state::{Parcel, Spool, Waiting, Worth};
+use crate::sys::{signals, wait};
+
+/// For this many runs, a report at which the server breaks down holds back the rest.
+const STRIKES_IN_LINE: u8 = 2;
+/// It is then overtaken, and given up at this strike.
+const LAST_STRIKE: u8 = 5;
+/// When this many have been passed over, others of the same node and environment are not tried, so
+/// that a server that takes none is not sent the whole spool in each run.
+const MOST_IN_VAIN: usize = 2;
+/// After a stop, no report is begun that would be cut off, and so go twice.
+const TIME_FOR_ONE: Duration = Duration::from_millis(400);
+
+/// For any kind of run that has no server yet. It does nothing if `report` is off. An error means
+/// that this report has not arrived, and says whether it is kept.
+pub(super) fn deliver(settings: &Settings, report: &Report) -> Result<()> {
+    if !settings.report {
+        return Ok(());
+    }
+    salvage::spool_last_report(settings);
+    let mut pool = ServerPool::new(Client::new(settings));
+    // Reports may have a server of their own.
+    if let Err(cause) = pool.advance() {
+        log::warning(cause);
+    }
+    by_pool(settings, &mut pool, report)
+}
+
+/// [`deliver`], starting with the server that the run is on.
+pub(super) fn by_pool<'a>(
+    settings: &'a Settings,
+    pool: &mut ServerPool<'a>,
+    report: &Report,
+) -> Result<()> {
+    let newest = Parcel {
+        node: report.host.clone(),
+        environment: report.environment.clone(),
+        json: serde_json::to_vec(report)?,
+    };
+    let spool = Spool::new(settings);
+    let turn = spool.take_turn().doing(|| "Could not send report");
+    let mut delivery =
+        Delivery { courier: Courier::new(settings, pool), spool: &spool, passed: Vec::new() };
+    let sent = match &turn {
+        Ok(Some(_)) => delivery.send_waiting().and_then(|()| delivery.send_newest(&newest)),
+        Ok(None) => delivery.send_newest(&newest),
+        Err(cause) => Err(cause.clone().into()),
+    };
+    let outcome = sent.map_err(|Unsent { cause, setback }| {
+        if setback == Setback::Refused {
+            return cause;
+        }
+        match spool.add(&newest, &report.transaction_uuid, worth_of(report)) {
+            Ok(()) => cause.reworded(|cause| format!("{cause}; the report waits for the next run")),
+            Err(why) => cause.reworded(|cause| format!("{cause}; the report is not kept: {why}")),
+        }
+    });
+    if let Ok(Some(lock)) = turn {
+        spool.trim().unwrap_or_else(log::warning);
+        spool.end_turn(lock);
+    }
+    outcome
+}
+
+fn worth_of(report: &Report) -> Worth {
+    if report.has_changes() || report.statuses.iter().any(|status| status.restarted) {
+        Worth::Changed
+    } else if report.status() == "failed" || report.has_pending_changes() {
+        Worth::Notable
+    } else {
+        Worth::Unchanged
+    }
+}
+
+struct Delivery<'d, 'a> {
+    courier: Courier<'d, 'a>,
+    spool: &'d Spool<'a>,
+    /// Those passed over since the server last took a report.
+    passed: Vec<Waiting>,
+}
+
+impl Delivery<'_, '_> {
+    /// An error means that the newest must wait too.
+    fn send_waiting(&mut self) -> Result<(), Unsent> {
+        let mut last_in_vain = None;
+        for mut waiting in self.spool.waiting()? {
+            check_time()?;
+            let Some(parcel) = self.spool.read(&waiting) else { continue };
+            let sender = Some((parcel.node.clone(), parcel.environment.clone()));
+            if self.passed.len() >= MOST_IN_VAIN && sender == last_in_vain {
+                self.passed.push(waiting);
+                continue;
+            }
+            match self.courier.send(&parcel) {
+                Ok(()) => {
+                    // On a disk that has turned read-only, each would go again in every run.
+                    if let Err(cause) = self.note_arrival(&waiting) {
+                        log::warning(format_args!("{cause}; the other waiting reports stay"));
+                        return Ok(());
+                    }
+                    self.retry_passed()?;
+                }
+                Err(Unsent { cause, setback }) => match setback {
+                    Setback::Away => return Err(cause.into()),
+                    Setback::Failed if waiting.strikes < STRIKES_IN_LINE => {
+                        let strikes = waiting.strikes + 1;
+                        self.spool.set_strikes(&mut waiting, strikes);
+                        return Err(cause.into());
+                    }
+                    Setback::Failed | Setback::Denied => {
+                        let id = &waiting.id;
+                        log::warning(format_args!("{cause}; passing over the report of run {id}"));
+                        self.passed.push(waiting);
+                        last_in_vain = sender;
+                    }
+                    Setback::Refused => self.give_up(&waiting, &cause),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn send_newest(&mut self, newest: &Parcel) -> Result<(), Unsent> {
+        self.courier.send(newest)?;
+        self.retry_passed().unwrap_or_else(log::warning);
+        Ok(())
+    }
+
+    /// The server has just taken a report, so those that still fail are themselves at fault.
+    fn retry_passed(&mut self) -> Result<()> {
+        for mut waiting in std::mem::take(&mut self.passed) {
+            check_time()?;
+            let Some(parcel) = self.spool.read(&waiting) else { continue };
+            let strikes = waiting.strikes.max(STRIKES_IN_LINE).saturating_add(1);
+            match self.courier.send(&parcel) {
+                Ok(()) => self.note_arrival(&waiting)?,
+                Err(Unsent { cause, setback: Setback::Away }) => return Err(cause),
+                // It may have been the link.
+                Err(Unsent { setback: Setback::Failed, .. }) if strikes < LAST_STRIKE => {
+                    self.spool.set_strikes(&mut waiting, strikes);
+                }
+                Err(Unsent { cause, .. }) => self.give_up(&waiting, &cause),
+            }
+        }
+        Ok(())
+    }
+
+    fn note_arrival(&self, waiting: &Waiting) -> Result<()> {
+        self.spool.remove(waiting)?;
+        log::info(format_args!("Sent the waiting report of run {}", waiting.id));
+        Ok(())
+    }
+
+    fn give_up(&self, waiting: &Waiting, cause: &Error) {
+        log::warning(format_args!("{cause}; dropping the report of run {}", waiting.id));
+        self.spool.remove(waiting).unwrap_or_else(log::warning);
+    }
+}
+
+fn check_time() -> Result<()> {
+    let end = wait::check_stop().doing(|| "Could not send report")?;
+    if end.is_some_and(|end| end < Instant::now() + TIME_FOR_ONE) {
+        fail!("Could not send report: gave up because {}", signals::stop_reason());
+    }
+    Ok(())
+}
