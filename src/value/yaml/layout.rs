@@ -19,7 +19,7 @@ pub trait Dialect {
 }
 
 pub fn end_line(out: &mut String) {
-    if !out.is_empty() && !out.ends_with('\n') {
+    if !matches!(out.as_bytes().last(), None | Some(b'\n')) {
         out.push('\n');
     }
 }

@@ -45,13 +45,18 @@ pub fn write_entry(out: &mut String, indent: usize, key: &str, value: &Value) {
     write_after_key(out, indent, indent + 2, value);
 }
 
-/// [`write_entry`] for a hash that is given as its fields, of which there is at least one.
-pub fn write_record(out: &mut String, indent: usize, key: &str, fields: &[(&str, Value)]) {
+/// [`write_entry`] for a hash that is given as its fields. There is at least one, and their names
+/// are our own, which need no quotes.
+pub fn write_record(out: &mut String, indent: usize, key: &str, fields: &[(&'static str, Value)]) {
     new_line(out, indent);
     write_key(out, indent, |out| write_text(out, key));
     out.push_str(":\n");
     for (name, value) in fields {
-        write_entry(out, indent + 2, name, value);
+        debug_assert!(is_plain(name));
+        new_line(out, indent + 2);
+        out.push_str(name);
+        out.push(':');
+        write_after_key(out, indent + 2, indent + 4, value);
     }
 }
 
@@ -97,7 +102,10 @@ fn write_scalar(out: &mut String, value: &Value) {
             let _ = write!(out, "{number}{}", if number.fract() == 0.0 { ".0" } else { "" });
         }
         Value::Bytes(_) => out.extend(["!binary ", &value.to_string()]),
-        Value::Bool(_) | Value::Int(_) => out.push_str(&value.to_string()),
+        Value::Bool(truth) => out.push_str(if *truth { "true" } else { "false" }),
+        Value::Int(number) => {
+            let _ = write!(out, "{number}");
+        }
         Value::Array(_) | Value::Hash(_) if !has_members(value) => out.push_str(&value.to_string()),
         other => write_text(out, &other.to_string()),
     }
@@ -128,8 +136,10 @@ fn write_text(out: &mut String, text: &str) {
 /// Whether it can stand without quotes.
 pub fn is_plain(text: &str) -> bool {
     // Scripts pick `puppet: 8.10.0` out with awk, so a version goes bare.
-    let is_version =
-        || text.matches('.').count() > 1 && text.split('.').all(|part| part.parse::<u32>().is_ok());
+    let is_version = || {
+        text.bytes().filter(|byte| *byte == b'.').count() > 1
+            && text.split('.').all(|part| part.parse::<u32>().is_ok())
+    };
     (text.starts_with(|c: char| c.is_ascii_alphabetic()) || is_version())
         && !matches!(text.as_bytes().last(), Some(b' ' | b':'))
         && text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#')
