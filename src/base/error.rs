@@ -30,6 +30,7 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    is_unanswered: bool,
 }
 
 impl Error {
@@ -38,12 +39,21 @@ impl Error {
     }
 
     pub fn of(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), is_unanswered: false }
     }
 
     /// `what` completes the sentence "poppet does not support …".
     pub fn unsupported(what: impl fmt::Display) -> Self {
         Self::of(ErrorKind::Unsupported, format!("poppet does not support {what}"))
+    }
+
+    /// A plain failure: a host gave no answer that can be trusted, and no other can take over.
+    pub fn unanswered(message: impl Into<String>) -> Self {
+        Self { is_unanswered: true, ..Self::new(message) }
+    }
+
+    pub fn is_unanswered(&self) -> bool {
+        self.is_unanswered
     }
 
     pub fn kind(&self) -> ErrorKind {
@@ -57,7 +67,7 @@ impl Error {
 
     /// Changes the words and keeps the kind, on which failover and stopping depend.
     pub fn reworded(self, reword: impl FnOnce(String) -> String) -> Self {
-        Self { kind: self.kind, message: reword(self.message) }
+        Self { message: reword(self.message), ..self }
     }
 }
 

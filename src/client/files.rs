@@ -37,7 +37,12 @@ fn split_source(source: &str) -> Result<(Option<Endpoint>, &str)> {
 
 /// For the loss of some other host, or of the last server.
 fn without_failover(cause: Error) -> Error {
-    if cause.kind() == ErrorKind::ServerLost { Error::new(cause.to_string()) } else { cause }
+    if cause.kind() == ErrorKind::ServerLost { Error::unanswered(cause.to_string()) } else { cause }
+}
+
+/// For what keeps any request from being made, such as a certificate that a wrong clock rules out.
+fn unasked(cause: Error) -> Error {
+    if cause.kind() == ErrorKind::Failed { Error::unanswered(cause.to_string()) } else { cause }
 }
 
 fn fetch(http: &Http, request: Request, into: &mut dyn Write) -> Result<()> {
@@ -64,6 +69,12 @@ impl Write for Watched<'_> {
 }
 
 impl Server<'_> {
+    /// Whose files these are: the server, and the environment on it.
+    pub fn origin(&self) -> String {
+        let address = self.address.as_ref().map(Address::to_string).unwrap_or_default();
+        format!("{address} {}", self.environment)
+    }
+
     /// [`Self::with`], unless SRV records name servers for files alone. Those have no catalog to
     /// start afresh with, so when one is lost, the next simply takes its place.
     fn with_file_server<T>(
@@ -77,14 +88,18 @@ impl Server<'_> {
         if named.is_some() || is_serverless {
             return self.with(named, exchange);
         }
-        let turns = Turns::once(&client.file_servers, client.settings, Service::Files)?;
+        let turns =
+            Turns::once(&client.file_servers, client.settings, Service::Files).map_err(unasked)?;
         if turns.advertised.is_empty() {
             return self.with(None, exchange);
         }
         loop {
             let at =
                 client.file_server.borrow_mut().get_or_insert_with(|| turns.take(client)).clone();
-            let cause = match exchange(client.api()?, &at.map_err(without_failover)?) {
+            let cause = match exchange(
+                client.api().map_err(unasked)?,
+                &at.map_err(unasked).map_err(without_failover)?,
+            ) {
                 Err(cause) if cause.kind() == ErrorKind::ServerLost => cause,
                 result => return result,
             };
@@ -103,7 +118,7 @@ impl Server<'_> {
         named: Option<&Endpoint>,
         exchange: impl FnOnce(&Http, &Address) -> Result<T>,
     ) -> Result<T> {
-        let own = self.address.as_ref();
+        let (own, api) = (self.address.as_ref(), || self.client.api().map_err(unasked));
         let is_own = |named: &&Endpoint| {
             own.is_ok_and(|own| {
                 named.host.eq_ignore_ascii_case(&own.host)
@@ -111,10 +126,10 @@ impl Server<'_> {
             })
         };
         if let Some(other) = named.filter(|named| !is_own(named)) {
-            return exchange(self.client.api()?, &other.or_port(self.client.settings.serverport))
+            return exchange(api()?, &other.or_port(self.client.settings.serverport))
                 .map_err(without_failover);
         }
-        match own.map_err(Clone::clone).and_then(|own| exchange(self.client.api()?, own)) {
+        match own.map_err(|cause| unasked(cause.clone())).and_then(|own| exchange(api()?, own)) {
             Err(cause) if cause.kind() == ErrorKind::ServerLost => {
                 self.was_lost.set(true);
                 if self.can_fail_over(&cause) { Err(cause) } else { Err(without_failover(cause)) }

@@ -53,7 +53,7 @@ impl Call {
             other => return (error!("{other}"), false),
         };
         if let Some(tls) = tls_error(&cause) {
-            return (Error::new(pki::explain(tls, self.peer)), true);
+            return (Error::unanswered(pki::explain(tls, self.peer)), true);
         } else if is_our_own(&cause) {
             return (cause.into(), false);
         }

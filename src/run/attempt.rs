@@ -11,10 +11,11 @@ use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::catalog::CompiledCatalog;
 use crate::client::Server;
 use crate::log;
-use crate::report::{CacheUse, Report};
+use crate::report::{CacheUse, Progress, Report};
 use crate::resource::RunState;
 use crate::ruby::Ruby;
 use crate::settings::Settings;
+use crate::sources::{Extent, Store};
 use crate::sys::signals::{self, Stop};
 
 pub(super) struct Attempt<'a> {
@@ -98,12 +99,18 @@ impl Attempt<'_> {
     ) -> Result<()> {
         let settings = self.settings;
         let node = self.report.host.clone();
+        self.server.code_id = catalog.code_id.clone();
+        let open = if fresh.is_some() { Store::for_fresh } else { Store::for_cached };
+        let store = open(settings, &self.server, &node, &self.server.origin(), &catalog);
         let once_valid = || {
             if let Some(bytes) = fresh
                 && !settings.noop
             {
                 log::info(format_args!("Caching catalog for {node}"));
-                cache::save(settings, &node, &bytes).unwrap_or_else(log::warning);
+                match cache::save(settings, &node, &bytes) {
+                    Ok(()) => store.follow_cache(),
+                    Err(cause) => log::warning(cause),
+                }
             }
             if *self.has_begun {
                 return Ok(());
@@ -111,15 +118,16 @@ impl Attempt<'_> {
             *self.has_begun = true;
             hook("prerun_command", settings.prerun_command.as_deref())
         };
-        self.server.code_id = catalog.code_id.clone();
         let application = Application {
             settings,
             ruby: &ruby,
-            files: &self.server,
+            files: &store,
             applier: Applier::Agent,
             run_state: self.run_state.clone(),
         };
-        match application.apply(catalog, self.report, once_valid) {
+        let applied = application.apply(catalog, self.report, once_valid);
+        store.close(if applied.is_ok() { extent_of(self.report) } else { Extent::Part });
+        match applied {
             Err(cause) if cause.kind() == ErrorKind::ServerLost => return Err(cause),
             applied => applied.doing(|| "Failed to apply catalog")?,
         }
@@ -139,5 +147,15 @@ impl Attempt<'_> {
             .and_then(|gathered| self.server.put_facts(&self.report.host, &gathered.facts));
         sent.unwrap_or_else(log::err);
         self.report.add_time("resubmit_facts", started);
+    }
+}
+
+fn extent_of(report: &Report) -> Extent {
+    let is_all_done =
+        report.statuses.iter().all(|it| !it.skipped && !it.unprovided && !it.failed());
+    if report.progress == Progress::Completed && is_all_done && !report.failed_otherwise {
+        Extent::Whole
+    } else {
+        Extent::Part
     }
 }

@@ -300,6 +300,9 @@ settings! {
     show_diff: bool = "false";
     /// Resources with any of these tags are skipped.
     skip_tags: Vec<String> = "";
+    /// How much content of file sources is kept, to repair files with no server; 0 keeps none. The
+    /// smallest files come first, and each counts as a multiple of 4kB.
+    source_cache_size: Size = "5MB";
     /// Whether to wait a random time before the first run.
     splay: bool = "false";
     /// The longest that splay waits.
@@ -400,7 +403,7 @@ pub const NOT_PUPPETS: &str = "\
      cloud_facts cloud_metadata_url configtimeout external_fact_timeout factdest factsource \
      factsync follow_puppet ignorecache listen listen_allow localconfig ordering \
      package_lock_timeout parser puppetport refuse_missing_facts report_spool_size ruby \
-     ruby_types run_mode server_list_timeout stringify_facts templatedir";
+     ruby_types run_mode server_list_timeout source_cache_size stringify_facts templatedir";
 
 pub const NEW_IN_PUPPET_8: &str = "\
      allow_pson_serialization ca_refresh_interval hostcert_renewal_interval \

@@ -8,9 +8,12 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::checksum::{self, Summer, read_until_stopped};
-use super::{Checksum, FileServer, Finding, Lookup, Metadata, Source, Sum, WebRequest, url};
+use super::{
+    Checksum, FileServer, Finding, Lookup, Metadata, Source, Sum, Wanted, WebRequest, remembered,
+    url,
+};
 use crate::base::digest::Algorithm;
-use crate::base::error::{Error, Result, error};
+use crate::base::error::{Error, Result, error, fail};
 use crate::sys::place::{FileKind, Place, Stat};
 
 /// Why what was written must be thrown away. The cases are apart because the types word them
@@ -68,8 +71,32 @@ impl Sum {
 }
 
 impl Metadata {
-    /// `expected` is [`Self::sum`], unless the manifest says what the content must be.
+    /// `expected` is [`Self::sum`], unless the manifest says what the content must be. `copy` is
+    /// the file that it is for, if that is to stay.
     pub fn fetch(
+        &self,
+        server: &dyn FileServer,
+        expected: &Sum,
+        copy: Option<&Path>,
+        into: &mut dyn Write,
+    ) -> Result<(), FetchError> {
+        let (Some(store), Some(source)) = (server.store(), self.source.url()) else {
+            return self.download(server, expected, into);
+        };
+        let wanted = Wanted { source, sum: Some(expected), copy };
+        store.fetch(wanted, into, &mut |server, into| self.download(server, expected, into))
+    }
+
+    /// Keeps the content for runs with no server, though this run has no need of it. `copy` is a
+    /// file that may have it.
+    pub fn keep(&self, server: &dyn FileServer, expected: &Sum, copy: &Path) {
+        if let (Some(store), Some(source)) = (server.store(), self.source.url()) {
+            let wanted = Wanted { source, sum: Some(expected), copy: Some(copy) };
+            store.keep(wanted, Some(&mut |server, into| self.download(server, expected, into)));
+        }
+    }
+
+    fn download(
         &self,
         server: &dyn FileServer,
         expected: &Sum,
@@ -79,7 +106,7 @@ impl Metadata {
         expected.check(into, |into| match &self.source {
             // A static catalog's content is of one version, and the server sums only the latest.
             Source::Puppet(_) if !is_whole && self.content_uri.is_none() => {
-                self.source.download(server, Algorithm::Sha256, &WebAccess::default(), into)
+                self.source.download(server, Algorithm::Sha256, &WebAccess::default(), None, into)
             }
             Source::Local(path) => copy_local(path, into),
             Source::Puppet(url) => Ok(server.download(url, self.content_uri.as_deref(), into)?),
@@ -104,11 +131,27 @@ impl Metadata {
     ) -> Result<Option<Sample>, FetchError> {
         let (Source::Web(url), None) = (&self.source, &self.sum) else { return Ok(None) };
         let checksum = Checksum::Whole(algorithm);
-        let mut kept = KeptIfSmall(Some(Vec::new()));
-        let mut summing = Summing { into: &mut kept, summer: checksum.summer() };
-        get(server, url, &WebAccess::default(), &mut summing)?;
-        let sum = checksum.labelled(&summing.summer.bare_value());
-        Ok(Some(Sample { sum, content: kept.0 }))
+        let (mut content, mut refusal) = (None, None);
+        let question = format!("sample {}", algorithm.name());
+        let digest = remembered(server, url, &question, &mut || {
+            let mut kept = KeptIfSmall(Some(Vec::new()));
+            let mut summing = Summing { into: &mut kept, summer: checksum.summer() };
+            match get(server, url, &WebAccess::default(), &mut summing) {
+                Ok(()) => {}
+                Err(FetchError::Failed(cause)) => return Err(cause),
+                Err(other) => {
+                    refusal = Some(other);
+                    fail!("it was refused");
+                }
+            }
+            let digest = summing.summer.bare_value();
+            content = kept.0;
+            Ok(digest)
+        });
+        if let Some(refusal) = refusal {
+            return Err(refusal);
+        }
+        Ok(Some(Sample { sum: checksum.labelled(&digest?), content }))
     }
 }
 
@@ -120,6 +163,7 @@ impl Source {
         server: &dyn FileServer,
         algorithm: Algorithm,
         access: &WebAccess,
+        copy: Option<&Path>,
         into: &mut dyn Write,
     ) -> Result<(), FetchError> {
         let url = match self {
@@ -131,7 +175,7 @@ impl Source {
         if let Finding::Found(metadata) = lookup.describe(self, None)?
             && let Ok(sum @ Sum { checksum: Checksum::Whole(_), .. }) = metadata.sum()
         {
-            return metadata.fetch(server, &sum, into);
+            return metadata.fetch(server, &sum, copy, into);
         }
         // It is missing or is no file, and the server's refusal of the content says which.
         server.download(url, None, &mut io::sink())?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
-use super::{Checksum, FileServer, Source, SourceQuery, Sum, WebReply, WebRequest};
+use super::{Checksum, FileServer, Source, SourceQuery, Sum, WebReply, WebRequest, remembered};
 use crate::base::digest::Algorithm;
 use crate::base::error::{Result, fail};
 use crate::base::text::hex;
@@ -173,6 +173,19 @@ impl<'a> Lookup<'a> {
     }
 
     fn describe_web(&self, url: &str) -> Result<Finding> {
+        let question = if self.trusts_etag { "etag" } else { self.checksum.name() };
+        let answer = remembered(self.server, url, question, &mut || self.ask_web(url))?;
+        if let Ok(status) = answer.parse() {
+            return Ok(Finding::Refused(status));
+        }
+        Ok(Finding::Found(Box::new(Metadata {
+            sum: Some(answer).filter(|sum| !sum.is_empty()),
+            ..Metadata::bare(Source::Web(url.into()), Kind::File)
+        })))
+    }
+
+    /// The status of a refusal, or else the sum if there is one.
+    fn ask_web(&self, url: &str) -> Result<String> {
         let request = WebRequest { url, ..WebRequest::default() };
         let mut reply = self.server.web(request, None)?;
         // A signed URL is often good for GET alone.
@@ -181,17 +194,14 @@ impl<'a> Lookup<'a> {
             reply = self.server.web(request, Some(&mut io::sink()))?;
         }
         if !reply.is_success() {
-            return Ok(Finding::Refused(reply.status));
+            return Ok(reply.status.to_string());
         }
         let sum = if self.trusts_etag {
             etag_sum(&reply).or_else(|| web_sum(&reply, Checksum::Whole(Algorithm::Sha256)))
         } else {
             web_sum(&reply, self.checksum)
         };
-        Ok(Finding::Found(Box::new(Metadata {
-            sum: sum.map(|sum| sum.text),
-            ..Metadata::bare(Source::Web(url.into()), Kind::File)
-        })))
+        Ok(sum.map(|sum| sum.text).unwrap_or_default())
     }
 }
 
@@ -206,8 +216,9 @@ impl Source {
                 Ok(server.metadata(query)?.is_some())
             }
             Self::Web(url) => {
-                let reply = server.web(WebRequest { url, ..WebRequest::default() }, None)?;
-                Ok(!matches!(reply.status, 404 | 410))
+                let request = WebRequest { url, ..WebRequest::default() };
+                let ask = &mut || Ok(server.web(request, None)?.status.to_string());
+                Ok(!matches!(&*remembered(server, url, "status", ask)?, "404" | "410"))
             }
         }
     }

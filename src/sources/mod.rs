@@ -6,6 +6,8 @@
 //!
 //! Content is streamed, so the verdict comes after the last byte: write it where it can be thrown
 //! away. Errors from the [`FileServer`] keep their kind, on which failover and stopping depend.
+//!
+//! In an agent's run the server has a [`Store`] before it, which stands in when no answer comes.
 
 pub mod checksum;
 mod fetch;
@@ -13,6 +15,7 @@ mod listing;
 mod metadata;
 mod server;
 mod source;
+mod store;
 pub mod url;
 
 pub use checksum::{Checksum, Sum};
@@ -20,3 +23,4 @@ pub use fetch::{FetchError, Sample, WebAccess};
 pub use metadata::{Finding, Kind, Lookup, Metadata};
 pub use server::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
 pub use source::Source;
+pub use store::{Extent, Store, Wanted, remembered};

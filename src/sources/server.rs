@@ -5,6 +5,7 @@
 use std::fs::File;
 use std::io::Write;
 
+use super::Store;
 use crate::base::error::Result;
 use crate::catalog::FileMetadata;
 use crate::settings::Endpoint;
@@ -54,6 +55,11 @@ impl WebReply {
 }
 
 pub trait FileServer {
+    /// What is kept for runs with no server. Only the agent has it.
+    fn store(&self) -> Option<&Store<'_>> {
+        None
+    }
+
     /// Whether the run's server has failed to answer since the catalog came.
     fn was_lost(&self) -> bool {
         false

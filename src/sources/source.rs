@@ -61,6 +61,14 @@ impl Source {
             _ => None,
         }
     }
+
+    /// Whole, with any secrets. `None` for a path on this host.
+    pub fn url(&self) -> Option<&str> {
+        match self {
+            Self::Local(_) => None,
+            Self::Puppet(url) | Self::Web(url) => Some(url),
+        }
+    }
 }
 
 /// Without a URL's user, password and query, which may be secrets.

@@ -22,6 +22,7 @@ mod input;
 mod kills;
 mod limits;
 mod modules;
+mod offline;
 mod openvox;
 mod package;
 mod plugins;

@@ -8,18 +8,22 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Error, Result, error, fail};
 use crate::base::secrets::REDACTED;
 use crate::base::text::MIB;
 use crate::process::{Command, which};
 use crate::resource::Context;
 use crate::sources::url::{credentials_in, without_credentials};
-use crate::sources::{FetchError, Source, WebAccess};
+use crate::sources::{
+    Checksum, FetchError, FileServer, Finding, Kind, Lookup, Source, Wanted, WebAccess, remembered,
+};
 use crate::state::Scratch;
 use crate::sys::files;
 
 /// For content that is held in memory.
 const READ_LIMIT: u64 = 256 * MIB;
+/// Its exit codes for a name that is not found, and a connection that fails, stalls or is cut.
+const CURL_GOT_NO_ANSWER: &[i32] = &[5, 6, 7, 28, 35, 52, 55, 56, 60];
 
 pub struct Download {
     /// As the manifest has it.
@@ -87,29 +91,116 @@ impl Download {
 
     pub fn read(&self, cx: &Context, access: &Access) -> Result<Vec<u8>> {
         let mut content = Bounded(Vec::new());
-        self.copy(cx, access, &mut content)?;
+        self.copy(cx, access, None, &mut content)?;
         Ok(content.0)
     }
 
-    /// After an error, what was written must be thrown away.
-    pub fn copy(&self, cx: &Context, access: &Access, into: &mut dyn Write) -> Result<()> {
-        let curl = |file: &Path| self.curl(cx, access, file);
-        let copied = match &self.route {
-            Route::BuiltIn(Source::Web(_)) if self.uses_curl(access) => {
-                through_file(access, &curl, into)
+    /// Passes on what `ask` learns from this source. In a run with no server, it is what was
+    /// learned last time.
+    pub fn remembered(
+        &self,
+        cx: &Context,
+        question: &str,
+        ask: &mut dyn FnMut() -> Result<String>,
+    ) -> Result<String> {
+        if self.is_local() {
+            ask()
+        } else {
+            remembered(cx.host.files, &self.location, question, ask)
+        }
+    }
+
+    /// With any secrets.
+    pub fn location(&self) -> &str {
+        &self.location
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.route, Route::BuiltIn(Source::Local(_)))
+    }
+
+    /// Keeps what earlier runs have stored of it.
+    pub fn hold(&self, cx: &Context) {
+        if let Some(store) = cx.host.files.store() {
+            store.hold(&self.location);
+        }
+    }
+
+    /// Keeps the content for runs with no server, though this run has no need of it. `copy` may
+    /// have it, and `is_checked` says that it is known to.
+    pub fn keep(&self, cx: &Context, copy: &Path, is_checked: bool) {
+        let server = cx.host.files;
+        let Some(store) = server.store().filter(|_| !self.is_local()) else { return };
+        store.hold(&self.location);
+        let checksum = Checksum::Whole(cx.host.settings.digest_algorithm);
+        match &self.route {
+            Route::BuiltIn(source @ Source::Puppet(url)) => {
+                if !store.is_settled(url, checksum)
+                    && let Ok(Finding::Found(found)) =
+                        Lookup::for_content(server, checksum).describe(source, None)
+                    && let (Kind::File | Kind::BehindLink, Ok(sum)) = (found.kind, found.sum())
+                {
+                    found.keep(server, &sum, copy);
+                }
             }
-            Route::BuiltIn(source) => built_in(cx, source, access, into),
-            Route::Ftp => through_file(access, &curl, into),
-            Route::Store(words) => {
-                let start = || {
-                    Command::default().args(*words).arg(&self.location).sensitive(self.is_sensitive)
+            _ if is_checked => {
+                store.keep(Wanted { source: &self.location, sum: None, copy: Some(copy) }, None);
+            }
+            _ => {}
+        }
+    }
+
+    /// After an error, what was written must be thrown away. `copy` is the file that it is for, if
+    /// that is to stay.
+    pub fn copy(
+        &self,
+        cx: &Context,
+        access: &Access,
+        copy: Option<&Path>,
+        into: &mut dyn Write,
+    ) -> Result<()> {
+        let copied = match (&self.route, cx.host.files.store()) {
+            // The Puppet server gives a sum, by which its content is kept.
+            (Route::BuiltIn(Source::Local(_) | Source::Puppet(_)), _) | (_, None) => {
+                self.download(cx, access, copy, into)
+            }
+            (_, Some(store)) => {
+                let wanted = Wanted { source: &self.location, sum: None, copy };
+                let download = &mut |_: &dyn FileServer, into: &mut dyn Write| {
+                    Ok(self.download(cx, access, None, into)?)
                 };
-                through_file(access, &|file| start().arg(file).args(&access.options), into)
+                store.fetch(wanted, into, download).map_err(explain)
             }
         };
         copied
             .map_err(|cause| cause.reworded(|said| self.redacted(access, said)))
             .doing(|| format!("Could not fetch {self}"))
+    }
+
+    fn download(
+        &self,
+        cx: &Context,
+        access: &Access,
+        copy: Option<&Path>,
+        into: &mut dyn Write,
+    ) -> Result<()> {
+        let curl = |file: &Path| self.curl(cx, access, file);
+        match &self.route {
+            Route::BuiltIn(Source::Web(_)) if self.uses_curl(access) => {
+                through_file(access, &curl, CURL_GOT_NO_ANSWER, into)
+            }
+            Route::BuiltIn(source) => {
+                let algorithm = cx.host.settings.digest_algorithm;
+                source.download(cx.host.files, algorithm, &access.web, copy, into).map_err(explain)
+            }
+            Route::Ftp => through_file(access, &curl, CURL_GOT_NO_ANSWER, into),
+            Route::Store(words) => {
+                let start = || {
+                    Command::default().args(*words).arg(&self.location).sensitive(self.is_sensitive)
+                };
+                through_file(access, &|file| start().arg(file).args(&access.options), &[], into)
+            }
+        }
     }
 
     fn uses_curl(&self, access: &Access) -> bool {
@@ -153,15 +244,13 @@ impl Download {
     }
 }
 
-fn built_in(cx: &Context, source: &Source, access: &Access, into: &mut dyn Write) -> Result<()> {
-    let algorithm = cx.host.settings.digest_algorithm;
-    match source.download(cx.host.files, algorithm, &access.web, into) {
-        Ok(()) => Ok(()),
-        Err(FetchError::Failed(cause)) => Err(cause),
-        Err(FetchError::Refused(status)) => fail!("the server answered with status {status}"),
-        Err(FetchError::NotAFile) => fail!("it is not a regular file"),
+fn explain(cause: FetchError) -> Error {
+    match cause {
+        FetchError::Failed(cause) => cause,
+        FetchError::Refused(status) => error!("the server answered with status {status}"),
+        FetchError::NotAFile => error!("it is not a regular file"),
         // The sums are left out, since a fragment's may give away a secret.
-        Err(FetchError::Mismatch { .. }) => fail!(
+        FetchError::Mismatch { .. } => error!(
             "what arrived does not match the server's checksum, and is discarded; the file has \
              just changed there, or a proxy has answered in its place"
         ),
@@ -216,6 +305,7 @@ fn for_curl(value: &str) -> String {
 fn through_file(
     access: &Access,
     command: &dyn Fn(&Path) -> Command,
+    codes_for_no_answer: &[i32],
     into: &mut dyn Write,
 ) -> Result<()> {
     let parent = match &access.temp_dir {
@@ -234,7 +324,9 @@ fn through_file(
     }
     let output = command.combined().run()?;
     if !output.succeeded() {
-        fail!("the download tool {}: {}", output.outcome(), output.text().trim());
+        let words = format!("the download tool {}: {}", output.outcome(), output.text().trim());
+        let is_unanswered = output.code().is_some_and(|code| codes_for_no_answer.contains(&code));
+        return Err(if is_unanswered { Error::unanswered(words) } else { Error::new(words) });
     }
     io::copy(&mut File::open(&file)?, into)?;
     Ok(())

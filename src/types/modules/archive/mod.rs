@@ -16,7 +16,7 @@ use extract::Extraction;
 use parse::{digest_in, parse};
 
 use crate::base::digest::Algorithm;
-use crate::base::error::{Doing, Result, fail};
+use crate::base::error::{Doing, Result, error, fail};
 use crate::log::Level;
 use crate::resource::{Attribute, Catalog, Context, Property, Relation, Resource, Type};
 use crate::sys::files;
@@ -204,11 +204,11 @@ impl Archive {
 
     fn expected(&mut self, cx: &Context) -> Result<Option<&str>> {
         if let (None, Some(source)) = (&self.checksum, &self.checksum_source) {
-            let text = source.read(cx, &self.access)?;
-            let Some(digest) = digest_in(&String::from_utf8_lossy(&text), 32) else {
-                fail!("There is no checksum in {source}");
-            };
-            self.checksum = Some(digest);
+            self.checksum = Some(source.remembered(cx, "digest", &mut || {
+                let text = source.read(cx, &self.access)?;
+                digest_in(&String::from_utf8_lossy(&text), 32)
+                    .ok_or_else(|| error!("There is no checksum in {source}"))
+            })?);
         }
         if self.checksum.is_none() && self.verifies {
             fail!("checksum_type needs checksum or checksum_url, or else checksum_verify => false");
@@ -227,6 +227,17 @@ impl Archive {
         Ok(!self.is_wanted || self.expected(cx)?.is_none_or(|expected| expected == found))
     }
 
+    /// So that a run with no server can put it back.
+    fn keep_sources(&self, cx: &Context) {
+        if let Some(source) = &self.source {
+            let is_checked = self.found.is_some() && self.found == self.checksum;
+            source.keep(cx, Path::new(&self.path), is_checked);
+        }
+        if let Some(source) = &self.checksum_source {
+            source.hold(cx);
+        }
+    }
+
     fn download(&mut self, cx: &Context) -> Result<()> {
         if self.algorithm.is_some() && self.verifies {
             self.expected(cx)?;
@@ -242,7 +253,8 @@ impl Archive {
         }
         let place = Place::of(path).doing(writing)?;
         let mut staged = place.stage().doing(writing)?;
-        source.copy(cx, &self.access, &mut staged.file)?;
+        let stays = !self.extracts || !self.cleans_up;
+        source.copy(cx, &self.access, stays.then_some(path), &mut staged.file)?;
         if self.verifies
             && let (Some(algorithm), Some(expected)) = (self.algorithm, &self.checksum)
         {
@@ -330,8 +342,11 @@ impl Resource for Archive {
         } else {
             creates.clone()
         };
-        let ensure =
-            Property::new("ensure", presence(self.is_there(cx)?), presence(self.is_wanted));
+        let is_there = self.is_there(cx)?;
+        if is_there && self.is_wanted {
+            self.keep_sources(cx);
+        }
+        let ensure = Property::new("ensure", presence(is_there), presence(self.is_wanted));
         Ok(vec![ensure, Property::new("creates", made, creates)])
     }
 

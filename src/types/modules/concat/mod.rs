@@ -4,11 +4,13 @@
 //! can be related to it, and gives it its content at its own turn. A fragment is only read.
 
 mod data;
+mod intact;
 mod links;
 
 use std::path::Path;
 
 use data::{Format, Piece, Rules};
+use intact::Recipe;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
@@ -214,19 +216,38 @@ impl ConcatFile {
 
     fn content(&self, cx: &Context) -> Result<Value> {
         let mut is_sensitive = false;
-        let mut placed = Vec::new();
-        for id in links::fragments(cx)? {
+        let (mut placed, mut recipe, mut lack) = (Vec::new(), Recipe::of(cx.declaration), None);
+        let ids = links::fragments(cx)?;
+        let is_remembered =
+            cx.host.files.store().is_some() && ids.iter().any(|id| cx.catalog[*id].has("source"));
+        for id in ids {
             let (fragment, reference) = (cx.resolved(id)?, &*cx.catalog[id].reference);
             is_sensitive |= fragment.is_sensitive("content") || fragment.is_sensitive("source");
             let order = fragment.text("order")?.unwrap_or_else(|| "10".into());
-            let text = self.text_of(cx, &fragment).doing(|| reference)?;
+            let text = match self.text_of(cx, &fragment).doing(|| reference) {
+                Err(cause) if is_remembered && cause.is_unanswered() => {
+                    lack.get_or_insert(cause);
+                    Vec::new()
+                }
+                text => text?,
+            };
+            if is_remembered {
+                recipe.add(cx, &fragment, &text);
+            }
             let place = self.order.place(&order, &fragment.namevar("name"));
             placed.push((place, Piece { reference, text }));
         }
         placed.sort_by(|(one, _), (other, _)| one.cmp(other));
         let pieces = placed.into_iter().map(|(_, piece)| piece).collect();
         let rules = Rules { force: self.force, is_sensitive };
-        let content = Value::from_bytes(self.format.join(pieces, rules)?);
+        let content = Value::from_bytes(match lack {
+            Some(cause) => recipe.intact(cx, &self.path, cause)?,
+            None => {
+                let joined = self.format.join(pieces, rules)?;
+                recipe.note(cx, &self.path, &joined);
+                joined
+            }
+        });
         Ok(if is_sensitive { Value::Sensitive(Box::new(content)) } else { content })
     }
 }

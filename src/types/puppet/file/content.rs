@@ -13,7 +13,7 @@ use crate::base::error::{Doing, Error, Result, error};
 use crate::base::text::MIB;
 use crate::log;
 use crate::resource::Context;
-use crate::sources::{Checksum, FetchError, Kind, Metadata, Sample, Sum};
+use crate::sources::{Checksum, FetchError, Kind, Metadata, Sample, Source, Sum, Wanted};
 use crate::sys::files;
 use crate::sys::place::Stat;
 use crate::types::shared::diff;
@@ -141,19 +141,70 @@ impl File {
             Origin::Memory(bytes) => bytes,
             Origin::Bucket => return sum.check(into, |into| Ok(self.restore(cx, sum, into)?)),
             Origin::Source => {
-                self.find_source(cx)?;
+                if let Err(cause) = self.find_source(cx) {
+                    return sum.check(into, |into| Ok(self.fetch_pinned(cx, cause, sum, into)?));
+                }
                 let found = self.found().ok_or_else(|| error!("it has no source"))?;
-                return found.fetch(cx.host.files, sum, into).map_err(|cause| match cause {
-                    FetchError::Mismatch { .. } => cause,
-                    _ => {
-                        let name = source::shown(cx, &found.source);
-                        let reword = |cause| format!("Could not copy {name}: {cause}");
-                        explain(cx, cause).reworded(reword).into()
+                return found.fetch(cx.host.files, sum, Some(&self.path), into).map_err(|cause| {
+                    match cause {
+                        FetchError::Mismatch { .. } => cause,
+                        _ => {
+                            let name = source::shown(cx, &found.source);
+                            let reword = |cause| format!("Could not copy {name}: {cause}");
+                            explain(cx, cause).reworded(reword).into()
+                        }
                     }
                 });
             }
         };
         sum.check(into, |into| Ok(into.write_all(bytes)?))
+    }
+
+    /// A pinned file that has always been right has never asked its sources, so its content is
+    /// kept under the first that is not on this host.
+    fn pinned<'a>(&'a self, sum: &'a Sum) -> Option<Wanted<'a>> {
+        let Sources::Candidates(sources) = &self.sources else { return None };
+        let source = sources.iter().find_map(Source::url)?;
+        Some(Wanted { source, sum: Some(sum), copy: Some(&self.path) })
+    }
+
+    /// For when the search for a source has failed.
+    fn fetch_pinned(
+        &self,
+        cx: &Context,
+        cause: Error,
+        sum: &Sum,
+        into: &mut dyn Write,
+    ) -> Result<()> {
+        match (cx.host.files.store(), self.pinned(sum)) {
+            (Some(store), Some(wanted)) if sum.checksum.reads_content() => {
+                store.fetch_after(cause, wanted, into)
+            }
+            _ => Err(cause),
+        }
+    }
+
+    /// Keeps the content of a source for runs with no server, unless it is about to be fetched.
+    pub(super) fn keep_content(&self, cx: &Context, content: &Content, stays: &dyn Fn() -> bool) {
+        let Some(store) = cx.host.files.store() else { return };
+        let sum = &content.sum;
+        match (&content.origin, self.found()) {
+            (Origin::Catalog | Origin::Bucket, _) | (Origin::Memory(_), None) => {}
+            (Origin::Memory(bytes), Some(found)) => {
+                let Some(source) = found.source.url() else { return };
+                let wanted = Wanted { source, sum: Some(sum), copy: None };
+                store.keep(wanted, Some(&mut |_, into| Ok(into.write_all(bytes)?)));
+            }
+            _ if !stays() => {}
+            (Origin::Source, Some(found)) => found.keep(cx.host.files, sum, &self.path),
+            (Origin::Source, None) => {
+                if let (Some(wanted), Sources::Candidates(all)) = (self.pinned(sum), &self.sources)
+                {
+                    all.iter().filter_map(Source::url).for_each(|source| store.hold(source));
+                    store.keep(wanted, None);
+                }
+            }
+        }
     }
 
     /// Streams the content, and fails if it does not have the promised sum.

@@ -185,6 +185,12 @@ impl File {
                 .into(),
             Some(_) => Value::Undef,
         };
+        if let Some(content) = wanted.filter(|_| self.ensure != Some(Ensure::Absent)) {
+            let is_right =
+                || is.as_str().is_some_and(|is| checksum::satisfies(is, &content.sum.text));
+            let is_left = properties.stat.is_some() && !self.options.replace;
+            self.keep_content(properties.cx, content, &|| is_left || is_right());
+        }
         let should = Value::from(wanted.map(|content| &content.sum.text));
         if !self.is_pinned() {
             properties.add_revealing("content", is, should);

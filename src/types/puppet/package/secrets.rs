@@ -48,7 +48,7 @@ pub fn source(job: &Job, location: &str, extension: &str) -> Result<String> {
     };
     let path = job.private_path(&format!("package.{extension}"))?;
     let mut file = File::create(&path).doing(|| format!("Could not write {}", path.display()))?;
-    download.copy(job.cx, &Access::default(), &mut file)?;
+    download.copy(job.cx, &Access::default(), None, &mut file)?;
     Ok(path.display().to_string())
 }
 

@@ -1,0 +1,249 @@
+//! The file of answers.
+//!
+//! Its first line is `poppet-sources 1` and a [`Stamp`]. Each other line is a digest of the rest, a
+//! source, a question and its answer, parted by tabs. So damage costs only the lines that it hits,
+//! and a listing, which is one answer, is whole or gone.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use super::content::Supply;
+use super::shelf::{OWNER_ONLY, Shelf};
+use crate::base::digest::Algorithm;
+use crate::base::error::{Doing, Result};
+use crate::base::text::MIB;
+use crate::log;
+use crate::sys::{self, staged};
+
+const FORMAT: &str = "poppet-sources 1 ";
+const SIZE_LIMIT: u64 = 256 * MIB;
+/// In place of a line's first character.
+const STRUCK_OUT: &str = "#";
+
+/// Which catalog the answers belong to.
+#[derive(Clone, Copy)]
+pub struct Stamp {
+    /// A digest of the cached file, which any other agent changes when it caches.
+    catalog: u64,
+    /// A digest of the server and the environment.
+    origin: u64,
+}
+
+impl Stamp {
+    pub fn new(origin: &str) -> Self {
+        Self { catalog: 0, origin: digest_of(origin) }
+    }
+
+    pub fn take_catalog(&mut self, path: &Path) {
+        let file = sys::open_without_waiting(path);
+        self.catalog = file.and_then(|it| Algorithm::Sha256.of_stream(it)).map_or(0, shortened);
+    }
+
+    pub fn has_catalog_of(self, other: Self) -> bool {
+        self.catalog == other.catalog
+    }
+
+    pub fn has_origin_of(self, other: Self) -> bool {
+        self.origin == other.origin
+    }
+
+    fn line(self) -> String {
+        format!("{FORMAT}{:016x} {:016x}\n", self.catalog, self.origin)
+    }
+
+    fn parse(line: &[u8]) -> Option<Self> {
+        let (catalog, origin) = str::from_utf8(line).ok()?.strip_prefix(FORMAT)?.split_once(' ')?;
+        let number = |digits| u64::from_str_radix(digits, 16).ok();
+        Some(Self { catalog: number(catalog)?, origin: number(origin)? })
+    }
+}
+
+pub struct Entry {
+    /// The source and the question.
+    key: String,
+    pub answer: String,
+    /// Where its line starts, while the file has it.
+    offset: Option<u64>,
+    /// Whether this run has asked for it.
+    pub is_used: bool,
+    /// For content that is still to be shelved.
+    pub supply: Option<Supply>,
+}
+
+impl Entry {
+    pub fn source(&self) -> &str {
+        self.key.split_once('\t').unwrap_or_default().0
+    }
+
+    pub fn question(&self) -> &str {
+        self.key.split_once('\t').unwrap_or_default().1
+    }
+}
+
+#[derive(Default)]
+pub struct Index {
+    path: PathBuf,
+    /// `None` unless the file has the answers of the cached catalog.
+    stamp: Option<Stamp>,
+    entries: Vec<Entry>,
+    /// By key.
+    places: HashMap<String, usize>,
+    has_changed: bool,
+}
+
+impl Index {
+    /// A file of another format counts as empty, since the next run with a server fills it again.
+    pub fn read(shelf: &Shelf) -> Self {
+        let mut index = Self { path: shelf.index_path(), ..Self::default() };
+        if !shelf.has_index() {
+            return index;
+        }
+        let read = sys::read_optional(&index.path, SIZE_LIMIT);
+        let bytes = read.inspect_err(|cause| log::warning(cause)).ok().flatten();
+        let mut lines = bytes.as_deref().unwrap_or_default().split(|byte| *byte == b'\n');
+        let head = lines.next().unwrap_or_default();
+        index.stamp = Stamp::parse(head);
+        let mut is_damaged = index.stamp.is_none();
+        let mut offset = head.len() as u64 + 1;
+        let is_known = index.stamp.is_some();
+        for line in lines.take_while(|_| is_known) {
+            match parse_line(line) {
+                Some((key, answer)) => index.add(key, answer).offset = Some(offset),
+                None if line.is_empty() => {}
+                None if line.starts_with(STRUCK_OUT.as_bytes()) => index.has_changed = true,
+                None => is_damaged = true,
+            }
+            offset += line.len() as u64 + 1;
+        }
+        if is_damaged {
+            log::warning(format_args!(
+                "{} is damaged, or of a later release; what cannot be read of it is asked of the \
+                 server again",
+                index.path.display()
+            ));
+            index.has_changed = true;
+        }
+        index
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.stamp
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// An entry, which then counts as used.
+    pub fn take_up(&mut self, key: &str) -> Option<&mut Entry> {
+        let entry = &mut self.entries[*self.places.get(key)?];
+        entry.is_used = true;
+        Some(entry)
+    }
+
+    pub fn set(&mut self, key: &str, answer: &str) {
+        let Some(entry) = self.take_up(key) else {
+            self.add(key, answer).is_used = true;
+            self.has_changed = true;
+            return;
+        };
+        if entry.answer != answer {
+            (entry.answer, entry.supply) = (answer.into(), None);
+            if let Some(offset) = entry.offset.take() {
+                self.overwrite(offset, STRUCK_OUT);
+            }
+            self.has_changed = true;
+        }
+    }
+
+    pub fn retain(&mut self, is_kept: &dyn Fn(&Entry) -> bool) {
+        let count = self.entries.len();
+        self.entries.retain(is_kept);
+        if self.entries.len() < count {
+            self.has_changed = true;
+            self.places.clear();
+            for (place, entry) in self.entries.iter().enumerate() {
+                self.places.insert(entry.key.clone(), place);
+            }
+        }
+    }
+
+    /// The answers are another catalog's. Those stay that hold for any.
+    pub fn disown(&mut self, holds_for_any: &dyn Fn(&Entry) -> bool) {
+        self.retain(holds_for_any);
+        (self.stamp, self.has_changed) = (None, true);
+    }
+
+    /// Passes the answers to another catalog.
+    pub fn restamp(&mut self, stamp: Stamp) {
+        self.stamp = Some(stamp);
+        self.overwrite(0, &stamp.line());
+    }
+
+    /// Only if something has changed. `new_stamp` is asked if the file has none that is right.
+    pub fn save(&self, shelf: &Shelf, new_stamp: &mut dyn FnMut() -> Stamp) -> Result<()> {
+        if !self.has_changed {
+            return Ok(());
+        }
+        let mut text = self.stamp.unwrap_or_else(new_stamp).line();
+        for Entry { key, answer, .. } in &self.entries {
+            let rest = [key, "\t", answer].concat();
+            text += &format!("{:016x}\t{rest}\n", digest_of(&rest));
+        }
+        shelf.make().doing(|| format!("Could not make the folder of {}", self.path.display()))?;
+        staged::rewrite(&self.path, text.as_bytes(), OWNER_ONLY)
+    }
+
+    fn add(&mut self, key: &str, answer: &str) -> &mut Entry {
+        let place = self.entries.len();
+        self.places.insert(key.into(), place);
+        let (key, answer) = (key.into(), answer.into());
+        self.entries.push(Entry { key, answer, offset: None, is_used: false, supply: None });
+        &mut self.entries[place]
+    }
+
+    /// In place, which needs no room on most disks. Where even that fails the file must go, since
+    /// it is wrong by now.
+    fn overwrite(&mut self, offset: u64, text: &str) {
+        let write = || {
+            let mut file = File::options().write(true).open(&self.path)?;
+            file.seek(SeekFrom::Start(offset))?;
+            file.write_all(text.as_bytes())?;
+            file.sync_all()
+        };
+        if write().is_ok() {
+            return;
+        }
+        self.has_changed = true;
+        if let Err(cause) = fs::remove_file(&self.path)
+            && cause.kind() != io::ErrorKind::NotFound
+        {
+            log::warning(format_args!(
+                "Could not correct or remove {}: {cause}; remove it, or a run with no server may \
+                 put older files back",
+                self.path.display()
+            ));
+        }
+    }
+}
+
+fn digest_of(text: &str) -> u64 {
+    shortened(Algorithm::Sha256.of(text.as_bytes()))
+}
+
+/// Enough against accidents. Nobody else can write here.
+fn shortened(digest: String) -> u64 {
+    u64::from_str_radix(&digest[..16], 16).unwrap_or_default()
+}
+
+/// The key and the answer.
+fn parse_line(line: &[u8]) -> Option<(&str, &str)> {
+    let (sum, rest) = str::from_utf8(line).ok()?.split_once('\t')?;
+    if u64::from_str_radix(sum, 16).ok()? != digest_of(rest) {
+        return None;
+    }
+    let (end, _) = rest.match_indices('\t').nth(1)?;
+    Some((&rest[..end], &rest[end + 1..]))
+}

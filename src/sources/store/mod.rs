@@ -1,0 +1,301 @@
+//! What the cached catalog's sources were when they last answered, for runs with no server.
+//!
+//! A [`Store`] stands between the types and the [`FileServer`]. It asks the server first and notes
+//! each answer, and gives the noted one only if none comes. A refusal is an answer.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `index` | the answers, and the catalog that they belong to |
+//! | `shelf` | the private directory, and the content in it |
+//! | `questions` | metadata and listings, as answers |
+//! | `content`, `intake` | noting content, choosing what fits, and giving it back |
+//! | `needs` | the sources that a catalog names |
+//!
+//! The writing waits for [`Store::close`], when all that the catalog needs is known. Only an answer
+//! that has become wrong is struck out at once, before the host is changed by the new one, so that
+//! after a kill no run can put the old file back.
+
+mod content;
+mod index;
+mod intake;
+mod needs;
+mod questions;
+mod shelf;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+pub use content::Wanted;
+use index::{Index, Stamp};
+use needs::Needs;
+use shelf::Shelf;
+
+use super::FileServer;
+use crate::base::digest::Algorithm;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::percent_encode;
+use crate::catalog::CompiledCatalog;
+use crate::log;
+use crate::settings::Settings;
+
+/// How much of the catalog a run has applied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Every resource did well, so what none of them asked for is not needed.
+    Whole,
+    /// All stays that is about a source which the catalog names.
+    Part,
+}
+
+/// How the catalog at hand stands to the cached one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    FromCache,
+    /// From the server, and the cached one needed no change.
+    Confirmed,
+    /// From the server, and cached in place of another. Its sources may have changed with it.
+    New,
+    /// From the server, and not cached. What is stored belongs to another catalog.
+    Uncached,
+}
+
+pub struct Store<'a> {
+    settings: &'a Settings,
+    server: &'a dyn FileServer,
+    cached_catalog: PathBuf,
+    /// That of the catalog at hand, once it is the cached one.
+    stamp: Cell<Stamp>,
+    standing: Cell<Standing>,
+    needs: Needs,
+    index: RefCell<Index>,
+    shelf: Shelf,
+    /// The digests of the content that has a place within the size, as of the start of the run.
+    chosen: HashSet<String>,
+    /// Sources of which all stays, though nothing was asked.
+    held: RefCell<HashSet<String>>,
+    /// How many bytes wait in memory for the end of the run.
+    waiting: Cell<u64>,
+    has_stood_in: Cell<bool>,
+}
+
+impl<'a> Store<'a> {
+    /// For the catalog that was read from the cache. `origin` names the server and the environment.
+    pub fn for_cached(
+        settings: &'a Settings,
+        server: &'a dyn FileServer,
+        node: &str,
+        origin: &str,
+        catalog: &CompiledCatalog,
+    ) -> Self {
+        let store = Self::for_fresh(settings, server, node, origin, catalog);
+        store.standing.set(Standing::FromCache);
+        store
+    }
+
+    /// For a catalog from the server, before it is cached. Nothing is stored for it unless
+    /// [`Self::follow_cache`] is called.
+    pub fn for_fresh(
+        settings: &'a Settings,
+        server: &'a dyn FileServer,
+        node: &str,
+        origin: &str,
+        catalog: &CompiledCatalog,
+    ) -> Self {
+        let shelf = Shelf::open(settings.client_datadir.join("sources"), !settings.noop);
+        let mut index = Index::read(&shelf);
+        let cached_catalog = settings.cached_catalog(node);
+        let mut stamp = Stamp::new(origin);
+        if let Some(stored) = index.stamp() {
+            stamp.take_catalog(&cached_catalog);
+            // Another agent has cached a catalog, and may have brought newer files with it.
+            if !stamp.has_catalog_of(stored) {
+                index.disown(&content::is_timeless);
+            }
+        }
+        Self {
+            settings,
+            server,
+            cached_catalog,
+            stamp: Cell::new(stamp),
+            standing: Cell::new(Standing::Uncached),
+            needs: Needs::of(catalog),
+            chosen: content::choose(index.entries(), settings.source_cache_size.0),
+            index: RefCell::new(index),
+            shelf,
+            held: RefCell::default(),
+            waiting: Cell::new(0),
+            has_stood_in: Cell::new(false),
+        }
+    }
+
+    /// The fresh catalog has been cached. What is stored passes to it, unless it is another
+    /// catalog from another server or environment.
+    pub fn follow_cache(&self) {
+        self.standing.set(Standing::New);
+        let mut index = self.index.borrow_mut();
+        let Some(stored) = index.stamp() else { return };
+        let mut stamp = self.stamp.get();
+        stamp.take_catalog(&self.cached_catalog);
+        if stamp.has_catalog_of(stored) {
+            self.standing.set(Standing::Confirmed);
+        } else if stamp.has_origin_of(stored) {
+            index.restamp(stamp);
+        } else {
+            index.disown(&content::is_timeless);
+        }
+    }
+
+    /// Passes on what `ask` learns from a source, and notes it. If the source does not answer, it
+    /// is what was noted last time. An answer is one line.
+    fn answer(
+        &self,
+        source: &str,
+        question: &str,
+        ask: &mut dyn FnMut() -> Result<String>,
+    ) -> Result<String> {
+        let key = key(source, question);
+        if self.is_given_up(source)
+            && let Some(answer) = self.recall(&key)
+        {
+            self.stand_in();
+            return Ok(answer);
+        }
+        match ask() {
+            Ok(answer) => {
+                self.note(&key, &answer);
+                Ok(answer)
+            }
+            Err(cause) if self.is_offline(source, &cause) => match self.recall(&key) {
+                Some(answer) => {
+                    self.stand_in();
+                    Ok(answer)
+                }
+                None => Err(cause.reworded(|cause| {
+                    format!(
+                        "{cause}; nothing is remembered of it for this catalog, so it takes a \
+                             run with the server"
+                    )
+                })),
+            },
+            Err(cause) => Err(cause),
+        }
+    }
+
+    /// Notes what a type has worked out from a source's content.
+    pub fn deduce(&self, source: &str, question: &str, answer: &str) {
+        self.note(&key(source, question), answer);
+    }
+
+    /// What [`Self::deduce`] has noted, if the failure to get that content means that the host is
+    /// offline.
+    pub fn deduced(&self, source: &str, question: &str, cause: &Error) -> Option<String> {
+        let noted = self.recall(&key(source, question)).filter(|_| self.is_offline(source, cause));
+        noted.inspect(|_| self.stand_in())
+    }
+
+    /// Keeps all that is stored about a source which this run has no need to ask.
+    pub fn hold(&self, source: &str) {
+        self.held.borrow_mut().insert(name_of(source));
+    }
+
+    /// Drops what is no longer needed, and writes what is new. The changes to the host are made by
+    /// now, so a failure is worth a warning and no more.
+    pub fn close(self, extent: Extent) {
+        if !self.is_writable() {
+            return;
+        }
+        let is_whole = extent == Extent::Whole && !self.has_stood_in.get();
+        let (mut index, held) = (self.index.borrow_mut(), self.held.borrow());
+        let limit = self.settings.source_cache_size.0;
+        index.retain(&|entry| {
+            let is_needed = entry.is_used
+                || held.contains(entry.source())
+                || (!is_whole && self.needs.includes(entry.source()));
+            is_needed && (limit > 0 || !content::is_content(entry))
+        });
+        let chosen = content::choose(index.entries(), limit);
+        self.shelf.clear_all_but(&chosen);
+        let mut stamp = self.stamp.get();
+        let saved = index.save(&self.shelf, &mut || {
+            stamp.take_catalog(&self.cached_catalog);
+            stamp
+        });
+        if let Err(cause) = saved.and_then(|()| self.shelve(index.entries(), chosen))
+            && cause.kind() != ErrorKind::Stopped
+        {
+            log::warning(format_args!("Could not keep sources for runs with no server: {cause}"));
+        }
+    }
+
+    fn is_writable(&self) -> bool {
+        !self.settings.noop && self.standing.get() != Standing::Uncached
+    }
+
+    fn note(&self, key: &str, answer: &str) {
+        if self.is_writable() {
+            self.index.borrow_mut().set(key, answer);
+        }
+    }
+
+    fn recall(&self, key: &str) -> Option<String> {
+        if !matches!(self.standing.get(), Standing::FromCache | Standing::Confirmed) {
+            return None;
+        }
+        Some(self.index.borrow_mut().take_up(key)?.answer.clone())
+    }
+
+    /// Not if another server stands ready. And while the Puppet server answers, the host has its
+    /// link, so a silent web server is a fault to report.
+    fn is_offline(&self, source: &str, cause: &Error) -> bool {
+        let may_lack_link = self.standing.get() == Standing::FromCache || self.server.was_lost();
+        cause.is_unanswered() && (is_puppets(source) || may_lack_link)
+    }
+
+    /// A server that gave no catalog and has failed for a file too is asked only for what is not
+    /// stored, since each question may cost a timeout.
+    fn is_given_up(&self, source: &str) -> bool {
+        self.standing.get() == Standing::FromCache
+            && self.server.was_lost()
+            && source.starts_with("puppet:///")
+    }
+
+    fn stand_in(&self) {
+        if !self.has_stood_in.replace(true) {
+            log::warning(
+                "Using remembered sources where no server answers; they may have changed there \
+                 since the last run that reached it",
+            );
+        }
+    }
+}
+
+/// [`Store::answer`], where there is a store.
+pub fn remembered(
+    server: &dyn FileServer,
+    source: &str,
+    question: &str,
+    ask: &mut dyn FnMut() -> Result<String>,
+) -> Result<String> {
+    match server.store() {
+        Some(store) => store.answer(source, question, ask),
+        None => ask(),
+    }
+}
+
+fn is_puppets(source: &str) -> bool {
+    source.get(..7).is_some_and(|scheme| scheme.eq_ignore_ascii_case("puppet:"))
+}
+
+/// A source as the index has it. Any other URL than Puppet's may hold a password.
+fn name_of(source: &str) -> String {
+    let (scheme, rest) = source.trim_end_matches('/').split_once(':').unwrap_or_default();
+    if is_puppets(source) {
+        return percent_encode(rest, "/:");
+    }
+    Algorithm::Sha256.of([&scheme.to_ascii_lowercase(), rest].concat().as_bytes())
+}
+
+fn key(source: &str, question: &str) -> String {
+    [name_of(source), percent_encode(question, " /")].join("\t")
+}
