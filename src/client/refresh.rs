@@ -11,7 +11,7 @@ use crate::base::time::Timestamp;
 use crate::log;
 use crate::pki::{Crl, Identity, Trust, algorithms};
 use crate::settings::{Revocation, Settings};
-use crate::state::{self, Lock};
+use crate::state::{self, Lock, touch};
 
 /// A stalled CA may delay a run by no more than this for each request.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -24,10 +24,6 @@ fn is_older_than(path: &Path, interval: Option<Duration>) -> bool {
         .ok()
         .and_then(|written| written.elapsed().ok());
     interval.is_some_and(|interval| age.is_none_or(|age| age >= interval))
-}
-
-fn touch(path: &Path) -> Result<()> {
-    crate::sys::touch(path).doing(|| format!("Could not update the time of {}", path.display()))
 }
 
 pub fn refresh(settings: &Settings, credentials: &mut Credentials) {
@@ -123,7 +119,8 @@ fn refresh_crls(settings: &Settings, ca: &Ca, credentials: &mut Credentials) -> 
     }
     let new = Trust { crls, ..trust.clone() };
     new.client(None, crate::pki::Strictness::Full)?;
-    state::save(settings, &settings.hostcrl, PUBLIC, &pem)?;
+    state::save_if_changed(settings, &settings.hostcrl, PUBLIC, &pem)?;
+    touch(&settings.hostcrl)?;
     log::info(format_args!("Refreshed the CRL from {}", ca.address));
     *trust = new;
     Ok(())

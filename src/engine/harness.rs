@@ -42,7 +42,7 @@ impl Harness<'_, '_> {
     pub fn apply(&mut self) -> Result<Effects> {
         let declaration = self.cx.declaration;
         let properties = self.resource.observe(self.cx)?;
-        self.ledger.checked.record(&declaration.reference).checked = Some(Timestamp::now());
+        self.ledger.checked.note_check(&declaration.reference);
 
         let mut effects = Effects::default();
         let mut audits = Vec::new();
@@ -75,7 +75,7 @@ impl Harness<'_, '_> {
             enforced.record(&declaration.reference, &wishes);
         }
         if self.status.changed() {
-            self.ledger.checked.record(&declaration.reference).synced = Some(Timestamp::now());
+            self.ledger.checked.note_change(&declaration.reference);
             let flushed = self.resource.flush(self.cx);
             self.cx.host.caches.host_may_have_changed();
             flushed?;
@@ -140,8 +140,8 @@ impl Harness<'_, '_> {
         if property.sensitive || !declaration.audits(property.name) {
             return None;
         }
-        let record = self.ledger.checked.record(&declaration.reference);
-        let recorded = record.audit(property.name, property.is.clone());
+        let recorded =
+            self.ledger.checked.audit(&declaration.reference, property.name, &property.is);
         Some(Audit { property: property.clone(), recorded, has_event: false })
     }
 

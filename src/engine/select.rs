@@ -20,19 +20,25 @@ impl Plan<'_> {
 
     /// Whether its schedule, if it has one, lets it be applied now.
     pub(super) fn is_due(&self, declaration: &Declaration, checked: &Checked) -> bool {
-        let Some(name) = self.schedule_name(declaration) else { return true };
+        let Some(name) = schedule_name(declaration) else { return true };
         let Some(schedule) = self.catalog.find("schedule", name) else { return true };
         // The schedule's own body is gone once it has had its turn.
         let Ok(Body::Ready(schedule)) = Body::parse(&self.catalog, schedule) else {
-            return false;
+            return self.rules.ignores_schedules;
         };
+        let now = Timestamp::now();
+        // One with only a range or weekdays does not care when the last check was.
+        if !schedule.permits(now, now) {
+            checked.note_schedule(&declaration.reference);
+        }
         let last_checked = checked.last_checked(&declaration.reference).unwrap_or_default();
-        schedule.permits(last_checked, Timestamp::now())
+        self.rules.ignores_schedules || schedule.permits(last_checked, now)
     }
 
     pub(super) fn refuse_unknown_schedules(&self) -> Result<()> {
         for declaration in self.catalog.all() {
-            if let Some(name) = self.schedule_name(declaration)
+            if let Some(name) = schedule_name(declaration)
+                && !self.rules.ignores_schedules
                 && self.catalog.find("schedule", name).is_none()
             {
                 let location = declaration.location();
@@ -41,12 +47,9 @@ impl Plan<'_> {
         }
         Ok(())
     }
+}
 
-    /// The compiler has already handed a container's schedule down to its members.
-    fn schedule_name<'d>(&self, declaration: &'d Declaration) -> Option<&'d str> {
-        if self.rules.ignores_schedules || declaration.is_container {
-            return None;
-        }
-        declaration.get("schedule").as_str()
-    }
+/// The compiler has already handed a container's schedule down to its members.
+fn schedule_name(declaration: &Declaration) -> Option<&str> {
+    declaration.get("schedule").as_str().filter(|_| !declaration.is_container)
 }

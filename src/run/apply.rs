@@ -137,7 +137,7 @@ impl Application<'_> {
         if settings.graph {
             for file in plan.dot_files() {
                 let path = settings.graphdir.join(file.name);
-                state::save(settings, &path, state::PRIVATE, file.content.as_bytes())?;
+                state::save_if_changed(settings, &path, state::PRIVATE, file.content.as_bytes())?;
             }
         }
         let is_asked = self.applier == Applier::Agent || settings.is_given("write_catalog_summary");

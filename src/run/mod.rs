@@ -6,7 +6,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `agent` | the agent's run, from server to server |
-//! | `attempt` | that run on one server, falling back on the `cache` |
+//! | `attempt` | that run on one server, falling back on the `cache` with its `stamp` |
 //! | `fetch` | the environment, its `plugins` and `ruby_facts`, and its catalog |
 //! | `apply` | a catalog in hand, for the agent and for `poppet apply`, with its `registry` |
 //! | `record`, `crash`, `verdict` | what a run leaves behind |
@@ -30,6 +30,7 @@ mod record;
 mod registry;
 pub mod ruby_facts;
 mod salvage;
+mod stamp;
 mod verdict;
 
 pub use agent::agent;

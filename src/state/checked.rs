@@ -1,13 +1,19 @@
 //! `state.yaml`: when each resource was last checked and changed, and its audited values.
+//!
+//! Every run checks nearly everything, so the times of checks alone are no reason to write it: they
+//! go to `rechecked`. The Ruby agent reads only this file, so those that a schedule goes by are
+//! always here, and the others are at most a day behind.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 
+use super::rechecked::{self, MOST_SPANS, Span};
 use crate::base::error::Result;
-use crate::base::time::Timestamp;
+use crate::base::time::{DAY, Timestamp};
 use crate::settings::Settings;
 use crate::value::{Value, yaml};
 
@@ -16,31 +22,46 @@ const SYNCED: &str = "  :synced: ";
 
 #[derive(Default)]
 pub struct Checked {
-    /// In the order that they are written.
+    /// In the order in which they were read, or else first checked.
     records: Vec<(Rc<str>, Record)>,
     places: HashMap<Rc<str>, usize, RandomState>,
+    /// Of the file, while it holds all that is known but for the times of checks.
+    fingerprint: Option<u64>,
+    /// The checks of one run share a time, so that they take one line in `rechecked`.
+    started: Timestamp,
 }
 
 #[derive(Default)]
-pub struct Record {
-    pub checked: Option<Timestamp>,
-    pub synced: Option<Timestamp>,
+struct Record {
+    checked: Option<Timestamp>,
+    synced: Option<Timestamp>,
     audited: Vec<(String, Value)>,
-}
-
-impl Record {
-    /// Records an audited value, and returns the one recorded before.
-    pub fn audit(&mut self, property: &str, value: Value) -> Option<Value> {
-        let before = self.audited.extract_if(.., |(name, _)| name == property).next();
-        self.audited.push((property.to_owned(), value));
-        before.map(|(_, value)| value)
-    }
+    /// The second at which the file says that it was checked.
+    written: i64,
+    is_checked_in_this_run: bool,
+    is_scheduled: Cell<bool>,
 }
 
 impl Checked {
     pub fn load(settings: &Settings) -> Self {
-        let mut checked = Self::default();
-        super::load(&settings.statefile, |text| checked.read(text));
+        let mut checked = Self { started: Timestamp::now(), ..Self::default() };
+        super::load(&settings.statefile, |text| {
+            checked.read(text)?;
+            checked.fingerprint = Some(rechecked::fingerprint(text));
+            Ok(())
+        });
+        for (_, record) in &mut checked.records {
+            record.written = record.checked.unwrap_or_default().seconds;
+        }
+        let spans = checked.fingerprint.and_then(|it| rechecked::load(settings, it));
+        for Span { places, seconds } in spans.unwrap_or_default() {
+            for (_, record) in checked.records.get_mut(places).unwrap_or_default() {
+                // Any other time is damage.
+                if (0..DAY).contains(&(seconds - record.written)) {
+                    record.checked = Some(Timestamp::at(seconds));
+                }
+            }
+        }
         checked
     }
 
@@ -78,25 +99,96 @@ impl Checked {
         self.records[*self.places.get(reference)?].1.checked
     }
 
-    pub fn record(&mut self, reference: &Rc<str>) -> &mut Record {
+    /// A schedule goes by the time of this resource's check, so the file must have it exactly.
+    pub fn note_schedule(&self, reference: &str) {
+        if let Some(place) = self.places.get(reference) {
+            self.records[*place].1.is_scheduled.set(true);
+        }
+    }
+
+    pub fn note_check(&mut self, reference: &Rc<str>) {
+        let record = self.record(reference);
+        (record.checked, record.is_checked_in_this_run) = (Some(Timestamp::now()), true);
+    }
+
+    pub fn note_change(&mut self, reference: &Rc<str>) {
+        self.record(reference).synced = Some(Timestamp::now());
+        self.fingerprint = None;
+    }
+
+    /// Records an audited value, and returns the one recorded before.
+    pub fn audit(&mut self, reference: &Rc<str>, property: &str, value: &Value) -> Option<Value> {
+        let audited = &mut self.record(reference).audited;
+        let before = audited.extract_if(.., |(name, _)| name == property).next();
+        audited.push((property.to_owned(), value.clone()));
+        let before = before.map(|(_, value)| value);
+        if !before.as_ref().is_some_and(|before| is_written_alike(before, value)) {
+            self.fingerprint = None;
+        }
+        before
+    }
+
+    fn record(&mut self, reference: &Rc<str>) -> &mut Record {
         let place = *self.places.entry(reference.clone()).or_insert(self.records.len());
         if place == self.records.len() {
             self.records.push((reference.clone(), Record::default()));
+            self.fingerprint = None;
         }
         &mut self.records[place].1
     }
 
     pub fn save(&self, settings: &Settings) -> Result<()> {
+        let ttl = settings.statettl.nonzero().map_or(u64::MAX, |ttl| ttl.as_secs());
         let now = Timestamp::now();
         // A time that a wrong clock put far ahead expires too.
-        let is_kept = |checked: Timestamp| {
-            let age = now.seconds.abs_diff(checked.seconds);
-            settings.statettl.nonzero().is_none_or(|ttl| age <= ttl.as_secs())
+        let is_kept = |record: &Record| {
+            record.checked.is_some_and(|checked| now.seconds.abs_diff(checked.seconds) <= ttl)
         };
+        // Ruby must not find a record expired that is not.
+        let longest_lag = (ttl / 2).min(DAY as u64) as i64;
+        if let Some(fingerprint) = self.fingerprint
+            && self.records.iter().all(|(_, record)| is_kept(record))
+            && let Some(spans) = self.later_checks(longest_lag)
+            && super::keep(settings, &settings.statefile).is_ok()
+        {
+            return rechecked::save(settings, fingerprint, &spans);
+        }
+        self.write(settings, &is_kept)?;
+        rechecked::remove(settings)
+    }
+
+    /// `None` if they belong in the file itself.
+    fn later_checks(&self, longest_lag: i64) -> Option<Vec<Span>> {
+        let mut spans: Vec<Span> = Vec::new();
+        for (place, (_, record)) in self.records.iter().enumerate() {
+            let mut seconds = record.checked?.seconds;
+            let lag = seconds - record.written;
+            if lag == 0 {
+                continue;
+            } else if record.is_scheduled.get() || !(0..longest_lag).contains(&lag) {
+                return None;
+            } else if record.is_checked_in_this_run {
+                seconds = self.started.seconds.max(record.written);
+            }
+            match spans.last_mut() {
+                Some(last) if last.places.end == place && last.seconds == seconds => {
+                    last.places.end += 1;
+                }
+                _ => spans.push(Span { places: place..place + 1, seconds }),
+            }
+        }
+        Some(spans).filter(|spans| spans.len() <= MOST_SPANS)
+    }
+
+    fn write(&self, settings: &Settings, is_kept: &dyn Fn(&Record) -> bool) -> Result<()> {
         let mut text = String::from("---\n");
         let (mut checked, mut synced) = (TimeLine::new(CHECKED), TimeLine::new(SYNCED));
-        for (reference, record) in &self.records {
-            if !record.checked.is_some_and(is_kept) {
+        // What this run has checked stays together, as the next is likely to check the same.
+        let all = |is_checked| {
+            self.records.iter().filter(move |(_, it)| it.is_checked_in_this_run == is_checked)
+        };
+        for (reference, record) in all(true).chain(all(false)) {
+            if !is_kept(record) {
                 continue;
             }
             yaml::write_entry(&mut text, 0, reference, &Value::Undef);
@@ -109,6 +201,11 @@ impl Checked {
         let text = if text == "---\n" { "--- {}\n" } else { &text };
         super::save(settings, &settings.statefile, super::PRIVATE, text.as_bytes())
     }
+}
+
+/// Not every kind of value comes back from the file as it went in.
+fn is_written_alike(a: &Value, b: &Value) -> bool {
+    a == b || yaml::document(a) == yaml::document(b)
 }
 
 /// Writes one of a record's times. Neighbours mostly share their second, so its text is kept.
@@ -150,7 +247,7 @@ fn simple_entry(text: &str) -> Option<(&str, Record, &str)> {
     if rest.starts_with([' ', '\n', '#']) {
         return None;
     }
-    Some((reference, Record { checked: Some(checked), synced, audited: Vec::new() }, rest))
+    Some((reference, Record { checked: Some(checked), synced, ..Record::default() }, rest))
 }
 
 #[cfg(test)]

@@ -9,12 +9,14 @@ mod enforced;
 mod followed;
 mod lock;
 mod owed;
+mod rechecked;
 mod scratch;
 mod spool;
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use checked::Checked;
 pub use enforced::Enforced;
@@ -36,6 +38,8 @@ pub const SIZE_LIMIT: u64 = 512 * MIB;
 pub const PRIVATE: u32 = 0o640;
 /// For what holds secrets.
 pub const OWNER_ONLY: u32 = 0o600;
+/// How far the time of a file that needed no writing may lag. Setting it is a write too.
+const TIME_SLACK: Duration = Duration::from_secs(60);
 
 /// Replaces one of the agent's own files. `mode` is for a new one; a `{mode = …}` in puppet.conf
 /// overrides it.
@@ -50,9 +54,13 @@ pub fn save_with(
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> Result<()> {
     make_directory_for(settings, path)?;
-    let chosen = settings.mode_for(path);
-    staged::rewrite_with(path, chosen.unwrap_or(mode), fill)?;
-    if let Some(mode) = chosen {
+    staged::rewrite_with(path, settings.mode_for(path).unwrap_or(mode), fill)?;
+    set_chosen_mode(settings, path)
+}
+
+fn set_chosen_mode(settings: &Settings, path: &Path) -> Result<()> {
+    let has = |mode| files::look(path, true).is_ok_and(|it| it.is_some_and(|it| it.mode == mode));
+    if let Some(mode) = settings.mode_for(path).filter(|mode| !has(*mode)) {
         sys::set_mode(path, mode)
             .doing(|| format!("Could not set the mode of {}", path.display()))?;
     }
@@ -62,14 +70,44 @@ pub fn save_with(
 /// [`save`], unless the file has this content already: small hosts live on flash.
 pub fn save_if_changed(settings: &Settings, path: &Path, mode: u32, content: &[u8]) -> Result<()> {
     if holds(path, content).unwrap_or(false) {
-        return Ok(());
+        staged::clear_leftover(path);
+        return set_chosen_mode(settings, path);
     }
     save(settings, path, mode, content)
+}
+
+/// In place of saving a file that Puppet writes in every run. Monitoring takes its time for a sign
+/// of life.
+pub fn keep(settings: &Settings, path: &Path) -> Result<()> {
+    let written = path.metadata().and_then(|file| file.modified()).ok();
+    if written.and_then(|time| time.elapsed().ok()).is_none_or(|age| age > TIME_SLACK) {
+        touch(path)?;
+    }
+    staged::clear_leftover(path);
+    set_chosen_mode(settings, path)
+}
+
+pub fn touch(path: &Path) -> Result<()> {
+    sys::touch(path).doing(|| format!("Could not update the time of {}", path.display()))
+}
+
+/// The path of a file that goes with another.
+pub fn beside(path: &Path, ending: &str) -> PathBuf {
+    let mut path = path.as_os_str().to_owned();
+    path.push(ending);
+    path.into()
 }
 
 /// Piece by piece, since fresh memory for a second copy costs more than the comparing.
 fn holds(path: &Path, content: &[u8]) -> Result<bool> {
     chunks::holds(&mut sys::open_without_waiting(path)?, content.len() as u64, content)
+}
+
+/// In place of saving a file that has nothing to say.
+pub fn do_without(path: &Path) -> Result<()> {
+    staged::clear_leftover(path);
+    // On a read-only disk, even the removal of nothing fails.
+    if path.exists() { remove(path).map(drop) } else { Ok(()) }
 }
 
 /// False if there was no such file.

@@ -48,6 +48,14 @@ pub(super) fn temporary_name(final_name: &[u8]) -> String {
     format!(".poppet-{}.tmp", &Algorithm::Sha256.of(final_name)[..16])
 }
 
+/// For a file that needs no writing: clears what a killed attempt left, as another attempt would.
+pub fn clear_leftover(path: &Path) {
+    let name = temporary_name(path.file_name().unwrap_or_default().as_encoded_bytes());
+    if path.with_file_name(name).exists() {
+        let _ = Place::behind_links(path).and_then(|place| place.stage().map(drop));
+    }
+}
+
 /// [`rewrite_with`], for content that is in memory.
 pub fn rewrite(path: &Path, content: &[u8], new_mode: u32) -> Result<()> {
     rewrite_with(path, new_mode, |file| file.write_all(content))

@@ -38,4 +38,5 @@ mod stalls;
 mod support;
 mod tls;
 mod unfinished;
+mod wear;
 mod web;

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 import growth
+import wear
 import workloads
 from agent import Agent
 from bench import MEASURED, measure
@@ -136,7 +137,7 @@ def size(agent: Agent) -> list[tuple[str, float, float]]:
     return [("binary, MB", agent.path.stat().st_size / 1e6, 5.5)]
 
 
-OTHERS = {"size": size, "daemon": daemon, "download": download}
+OTHERS = {"size": size, "daemon": daemon, "download": download, "wear": wear.figures}
 WORKLOADS = [*OTHERS, *CONVERGED, *workloads.WORKLOADS]
 
 
