@@ -107,10 +107,9 @@ impl Attempt<'_> {
                 && !settings.noop
             {
                 log::info(format_args!("Caching catalog for {node}"));
-                match cache::save(settings, &node, &bytes) {
-                    Ok(()) => store.follow_cache(),
-                    Err(cause) => log::warning(cause),
-                }
+                let announce = |parts: &[&[u8]]| store.expect_catalog(parts);
+                let saved = cache::save(settings, &node, &bytes, &announce);
+                store.follow_cache(saved.map_err(log::warning).is_ok());
             }
             if *self.has_begun {
                 return Ok(());

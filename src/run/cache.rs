@@ -24,9 +24,16 @@ fn stamp_path(catalog: &Path) -> PathBuf {
     state::beside(catalog, ".stamp")
 }
 
-pub(super) fn save(settings: &Settings, node: &str, bytes: &[u8]) -> Result<()> {
+/// `announce` is told what the file is about to hold, if it is to be replaced.
+pub(super) fn save(
+    settings: &Settings,
+    node: &str,
+    bytes: &[u8],
+    announce: &dyn Fn(&[&[u8]]),
+) -> Result<()> {
     let (path, stamp) = (settings.cached_catalog(node), Stamp::find(bytes));
     let Some(cached) = stamp_if_same(&path, bytes, &stamp) else {
+        announce(&[bytes, b"\n"]);
         // First, since the next catalog may come with the same stamp as the last.
         state::do_without(&stamp_path(&path))?;
         return state::save_with(settings, &path, OWNER_ONLY, |file| {

@@ -249,6 +249,10 @@ fn the_smallest_content_is_kept_and_the_choice_holds() {
     assert_eq!(site.marks(), marks);
     site.online(&["--source_cache_size=4k"]).exits(0);
     assert_eq!(kept(), [false, false, false, true, false]);
+    site.online(&["--source_cache_size=9"]).exits(0);
+    assert_eq!(kept(), [false; 5]);
+    site.online(&["--source_cache_size=10"]).exits(0);
+    assert_eq!(kept(), [false, false, false, true, false]);
     site.online(&[]).exits(0);
     assert_eq!(kept(), [true; 5]);
 }
@@ -338,6 +342,46 @@ fn answers_do_not_pass_to_another_environment() {
     site.online(&[]).exits(2);
     site.online(&["--environment=other", "--tags=none"]).exits(0);
     site.offline(&["--environment=other"]).exits(4).says(NOT_REMEMBERED);
+}
+
+#[test]
+fn a_failover_comes_before_the_store_and_the_next_server_decides() {
+    let site = Site::copying(&[("a", "first")]);
+    let standby = Server::start(&site.server.ca);
+    standby.state().resources = site.server.state().resources.clone();
+    standby.on("/file_metadata/", "200 OK", describe(".", "second", "").to_string());
+    standby.on("/file_content/", "200 OK", "second");
+    let both = format!("--server_list=localhost:{},localhost:{}", site.server.port, standby.port);
+    site.online(&[&both]).exits(2);
+    site.server.on("/modules/m/", "503 Unavailable", "");
+    site.online(&[&both]).exits(2).says("on the next server").never_says(REMEMBERED);
+    site.restores(&[("a", "second")]);
+}
+
+#[test]
+fn a_server_that_cannot_be_trusted_is_no_server() {
+    let site = Site::copying(&[("a", "right")]);
+    site.online(&[]).exits(2);
+    site.damage(&["a"]);
+    let stranger = Server::start(&Ca::new());
+    stranger.test(&site.scratch, &["--usecacheonfailure"]).says(REMEMBERED);
+    assert_eq!(site.scratch.read("a"), "right");
+}
+
+#[test]
+fn an_intact_joined_file_does_not_hide_a_changed_fragment() {
+    let site = Site::serving(&[("remote", "1")]);
+    let (joined, local) = (site.scratch.path("joined"), site.scratch.write("local", "2"));
+    site.declare(vec![
+        resource("Concat_file", &joined, json!({})),
+        resource("Concat_fragment", "a", json!({"target": joined, "source": source("remote")})),
+        resource("Concat_fragment", "b", json!({"target": joined, "source": local})),
+    ]);
+    site.online(&["--source_cache_size=0"]).exits(2);
+    site.offline(&[]).exits(0);
+    site.scratch.write("local", "3");
+    site.offline(&[]).exits(4).says(NOT_KEPT);
+    assert_eq!(site.scratch.read("joined"), "12");
 }
 
 #[test]

@@ -65,8 +65,9 @@ impl Record {
         Some(Self { size: size.parse().ok()?, digest: digest.into(), sum: sum.into() })
     }
 
-    fn blocks(&self) -> usize {
-        usize::try_from(self.size.div_ceil(BLOCK)).unwrap_or(usize::MAX).max(1)
+    /// What it takes of `limit`, which it does not exceed.
+    fn cost(&self, limit: u64) -> usize {
+        saturated(self.size.div_ceil(BLOCK).max(1).saturating_mul(BLOCK).min(limit))
     }
 }
 
@@ -85,6 +86,10 @@ impl Wanted<'_> {
     fn whole_sum(&self) -> Option<&Sum> {
         self.sum.filter(|sum| matches!(sum.checksum, Checksum::Whole(_)))
     }
+}
+
+fn saturated(size: u64) -> usize {
+    usize::try_from(size).unwrap_or(usize::MAX)
 }
 
 fn is_digest(text: &str) -> bool {
@@ -106,20 +111,20 @@ pub fn choose(entries: &[Entry], limit: u64) -> HashSet<String> {
     let (mut chosen, mut records, mut sizes) = (HashSet::new(), Vec::new(), Vec::new());
     for record in entries.iter().filter_map(Record::of) {
         if record.digest != UNREAD && record.size <= limit && chosen.insert(record.digest.clone()) {
-            sizes.push(record.blocks());
+            sizes.push(record.cost(limit));
             records.push(record);
         }
     }
     sizes.sort();
-    let mut room = usize::try_from(limit.div_ceil(BLOCK)).unwrap_or(usize::MAX);
+    let mut room = saturated(limit);
     for (at, &size) in sizes.iter().enumerate() {
         if size <= room {
             room -= size;
             continue;
         }
         let mut equals = sizes[..at].iter().filter(|it| **it == size).count();
-        for record in records.iter().filter(|it| it.blocks() >= size) {
-            if record.blocks() == size && equals > 0 {
+        for record in records.iter().filter(|it| it.cost(limit) >= size) {
+            if record.cost(limit) == size && equals > 0 {
                 equals -= 1;
             } else {
                 chosen.remove(&record.digest);

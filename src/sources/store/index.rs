@@ -27,22 +27,31 @@ const STRUCK_OUT: &str = "#";
 pub struct Stamp {
     /// A digest of the cached file, which any other agent changes when it caches.
     catalog: u64,
+    /// And of the one that was to replace it, which may or may not have happened.
+    successor: u64,
     /// A digest of the server and the environment.
     origin: u64,
 }
 
 impl Stamp {
     pub fn new(origin: &str) -> Self {
-        Self { catalog: 0, origin: digest_of(origin) }
+        Self { catalog: 0, successor: 0, origin: digest_of(origin) }
     }
 
-    pub fn take_catalog(&mut self, path: &Path) {
+    pub fn of_catalog(self, path: &Path) -> Self {
         let file = sys::open_without_waiting(path);
-        self.catalog = file.and_then(|it| Algorithm::Sha256.of_stream(it)).map_or(0, shortened);
+        let catalog = file.and_then(|it| Algorithm::Sha256.of_stream(it)).map_or(0, shortened);
+        Self { catalog, successor: catalog, ..self }
     }
 
-    pub fn has_catalog_of(self, other: Self) -> bool {
-        self.catalog == other.catalog
+    pub fn followed_by(self, parts: &[&[u8]]) -> Self {
+        let mut hasher = Algorithm::Sha256.hasher();
+        parts.iter().for_each(|part| hasher.update(part));
+        Self { successor: shortened(hasher.finish()), ..self }
+    }
+
+    pub fn covers(self, cached: Self) -> bool {
+        [self.catalog, self.successor].contains(&cached.catalog)
     }
 
     pub fn has_origin_of(self, other: Self) -> bool {
@@ -50,13 +59,15 @@ impl Stamp {
     }
 
     fn line(self) -> String {
-        format!("{FORMAT}{:016x} {:016x}\n", self.catalog, self.origin)
+        format!("{FORMAT}{:016x} {:016x} {:016x}\n", self.catalog, self.successor, self.origin)
     }
 
     fn parse(line: &[u8]) -> Option<Self> {
-        let (catalog, origin) = str::from_utf8(line).ok()?.strip_prefix(FORMAT)?.split_once(' ')?;
-        let number = |digits| u64::from_str_radix(digits, 16).ok();
-        Some(Self { catalog: number(catalog)?, origin: number(origin)? })
+        let mut words = str::from_utf8(line).ok()?.strip_prefix(FORMAT)?.split(' ');
+        let mut number = || u64::from_str_radix(words.next()?, 16).ok();
+        let stamp = Self { catalog: number()?, successor: number()?, origin: number()? };
+        // It is overwritten in place, so its length counts.
+        (stamp.line().len() == line.len() + 1).then_some(stamp)
     }
 }
 
@@ -183,7 +194,7 @@ impl Index {
     }
 
     /// Only if something has changed. `new_stamp` is asked if the file has none that is right.
-    pub fn save(&self, shelf: &Shelf, new_stamp: &mut dyn FnMut() -> Stamp) -> Result<()> {
+    pub fn save(&self, shelf: &Shelf, new_stamp: &dyn Fn() -> Stamp) -> Result<()> {
         if !self.has_changed {
             return Ok(());
         }

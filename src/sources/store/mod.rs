@@ -58,14 +58,16 @@ enum Standing {
     New,
     /// From the server, and not cached. What is stored belongs to another catalog.
     Uncached,
+    /// As `Uncached`, but it is about to take the cached one's place.
+    Awaited,
 }
 
 pub struct Store<'a> {
     settings: &'a Settings,
     server: &'a dyn FileServer,
     cached_catalog: PathBuf,
-    /// That of the catalog at hand, once it is the cached one.
-    stamp: Cell<Stamp>,
+    /// With this run's origin, and the catalog that was cached at its start if there is an index.
+    stamp: Stamp,
     standing: Cell<Standing>,
     needs: Needs,
     index: RefCell<Index>,
@@ -107,9 +109,9 @@ impl<'a> Store<'a> {
         let cached_catalog = settings.cached_catalog(node);
         let mut stamp = Stamp::new(origin);
         if let Some(stored) = index.stamp() {
-            stamp.take_catalog(&cached_catalog);
+            stamp = stamp.of_catalog(&cached_catalog);
             // Another agent has cached a catalog, and may have brought newer files with it.
-            if !stamp.has_catalog_of(stored) {
+            if !stored.covers(stamp) {
                 index.disown(&content::is_timeless);
             }
         }
@@ -117,7 +119,7 @@ impl<'a> Store<'a> {
             settings,
             server,
             cached_catalog,
-            stamp: Cell::new(stamp),
+            stamp,
             standing: Cell::new(Standing::Uncached),
             needs: Needs::of(catalog),
             chosen: content::choose(index.entries(), settings.source_cache_size.0),
@@ -129,20 +131,27 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// The fresh catalog has been cached. What is stored passes to it, unless it is another
-    /// catalog from another server or environment.
-    pub fn follow_cache(&self) {
-        self.standing.set(Standing::New);
+    /// Call this before the cached file is replaced by one with these parts. The answers pass to
+    /// it, unless it is from another server or environment. Until it is in place they hold for
+    /// both, so a kill at no moment loses them.
+    pub fn expect_catalog(&self, parts: &[&[u8]]) {
+        self.standing.set(Standing::Awaited);
         let mut index = self.index.borrow_mut();
         let Some(stored) = index.stamp() else { return };
-        let mut stamp = self.stamp.get();
-        stamp.take_catalog(&self.cached_catalog);
-        if stamp.has_catalog_of(stored) {
-            self.standing.set(Standing::Confirmed);
-        } else if stamp.has_origin_of(stored) {
+        let stamp = self.stamp.followed_by(parts);
+        if stamp.has_origin_of(stored) {
             index.restamp(stamp);
         } else {
             index.disown(&content::is_timeless);
+        }
+    }
+
+    /// Call this after caching, which may have had nothing to write.
+    pub fn follow_cache(&self, has_succeeded: bool) {
+        match self.standing.get() {
+            Standing::Uncached => self.standing.set(Standing::Confirmed),
+            Standing::Awaited if has_succeeded => self.standing.set(Standing::New),
+            _ => {}
         }
     }
 
@@ -182,15 +191,19 @@ impl<'a> Store<'a> {
         }
     }
 
+    /// The server behind it, for what is no source of the catalog.
+    pub fn server(&self) -> &dyn FileServer {
+        self.server
+    }
+
     /// Notes what a type has worked out from a source's content.
     pub fn deduce(&self, source: &str, question: &str, answer: &str) {
         self.note(&key(source, question), answer);
     }
 
-    /// What [`Self::deduce`] has noted, if the failure to get that content means that the host is
-    /// offline.
-    pub fn deduced(&self, source: &str, question: &str, cause: &Error) -> Option<String> {
-        let noted = self.recall(&key(source, question)).filter(|_| self.is_offline(source, cause));
+    /// What [`Self::deduce`] has noted, if the host is offline.
+    pub fn deduced(&self, source: &str, question: &str) -> Option<String> {
+        let noted = self.recall(&key(source, question)).filter(|_| self.may_lack_link());
         noted.inspect(|_| self.stand_in())
     }
 
@@ -214,22 +227,28 @@ impl<'a> Store<'a> {
                 || (!is_whole && self.needs.includes(entry.source()));
             is_needed && (limit > 0 || !content::is_content(entry))
         });
-        let chosen = content::choose(index.entries(), limit);
-        self.shelf.clear_all_but(&chosen);
-        let mut stamp = self.stamp.get();
-        let saved = index.save(&self.shelf, &mut || {
-            stamp.take_catalog(&self.cached_catalog);
-            stamp
-        });
-        if let Err(cause) = saved.and_then(|()| self.shelve(index.entries(), chosen))
+        if let Err(cause) = self.write(&index)
             && cause.kind() != ErrorKind::Stopped
         {
             log::warning(format_args!("Could not keep sources for runs with no server: {cause}"));
         }
     }
 
+    fn write(&self, index: &Index) -> Result<()> {
+        let save = || index.save(&self.shelf, &|| self.stamp.of_catalog(&self.cached_catalog));
+        if save().is_err() {
+            // Nothing gives way to content that the index could not tell of.
+            self.shelf.clear_all_but(&content::choose(index.entries(), u64::MAX));
+            save()?;
+        }
+        let chosen = content::choose(index.entries(), self.settings.source_cache_size.0);
+        self.shelf.clear_all_but(&chosen);
+        self.shelve(index.entries(), chosen)
+    }
+
     fn is_writable(&self) -> bool {
-        !self.settings.noop && self.standing.get() != Standing::Uncached
+        !self.settings.noop
+            && !matches!(self.standing.get(), Standing::Uncached | Standing::Awaited)
     }
 
     fn note(&self, key: &str, answer: &str) {
@@ -248,8 +267,11 @@ impl<'a> Store<'a> {
     /// Not if another server stands ready. And while the Puppet server answers, the host has its
     /// link, so a silent web server is a fault to report.
     fn is_offline(&self, source: &str, cause: &Error) -> bool {
-        let may_lack_link = self.standing.get() == Standing::FromCache || self.server.was_lost();
-        cause.is_unanswered() && (is_puppets(source) || may_lack_link)
+        cause.is_unanswered() && (is_puppets(source) || self.may_lack_link())
+    }
+
+    fn may_lack_link(&self) -> bool {
+        self.standing.get() == Standing::FromCache || self.server.was_lost()
     }
 
     /// A server that gave no catalog and has failed for a file too is asked only for what is not

@@ -11,7 +11,7 @@ use crate::base::error::{Result, fail};
 use crate::base::text::MIB;
 use crate::log::Level;
 use crate::resource::Context;
-use crate::sources::SourceQuery;
+use crate::sources::{SourceQuery, Store};
 use crate::sys;
 
 pub const ARCHIVE: Option<&str> = Some("puppet-archive 8.1.0");
@@ -99,7 +99,8 @@ impl Change {
     }
 
     fn code(&self, cx: &Context) -> Result<Option<Rc<str>>> {
-        let (server, mut known) = (cx.host.files, cx.host.run.module_files.borrow_mut());
+        let server = cx.host.files.store().map_or(cx.host.files, Store::server);
+        let mut known = cx.host.run.module_files.borrow_mut();
         if let Some((_, code)) = known.iter().find(|(file, _)| *file == self.file) {
             return Ok(code.clone());
         }

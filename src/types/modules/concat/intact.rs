@@ -58,7 +58,7 @@ impl Recipe {
     /// What the file holds, if that is what this gave last time. Otherwise the error is `lack`.
     pub fn intact(self, cx: &Context, path: &str, lack: Error) -> Result<Vec<u8>> {
         if let (Some(source), Some(store)) = (&self.source, cx.host.files.store())
-            && let Some(noted) = store.deduced(source.location(), &question(path), &lack)
+            && let Some(noted) = store.deduced(source.location(), &question(path))
             && let Ok(Some(content)) = sys::read_optional(Path::new(path), EDIT_LIMIT)
             && digests(self.hasher, &content) == noted
         {
