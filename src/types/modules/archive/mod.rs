@@ -135,6 +135,8 @@ pub static TYPE: Type = Type {
          creates exists.",
         "If a download fails or has the wrong checksum, an archive that was there is kept. Ruby \
          removes it.",
+        "The agent fetches a puppet: source once even if creates exists, to keep it for runs with \
+         no server. It gives up past source_cache_size.",
         "A checksum with no checksum_type is not checked, as in Ruby, but there is a warning.",
         "With checksum_type, no checksum and checksum_verify => false, any archive that is there \
          will do. Ruby downloads it again on every run.",

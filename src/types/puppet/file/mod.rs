@@ -155,6 +155,9 @@ pub static TYPE: Type = Type {
          but not its capabilities. Ruby drops them all, which gives the group the rights of the \
          list's mask. As with chmod, the group's part of mode is that mask. A file that is taken \
          from an owner other than root loses the users and groups that its list named.",
+        "With no server, the agent goes by what each source last said, and repairs a file from the \
+         content that source_cache_size has room for. Ruby fails every file that must ask its \
+         source.",
         "X in a symbolic mode works after = and - too.",
         "With source and checksum_value, a missing file is made even without ensure.",
         "An HTTP source with no checksum and no date is downloaded and compared. Ruby rewrites the \
