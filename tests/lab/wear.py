@@ -12,8 +12,9 @@ from host import Host
 RUN = "puppet agent --onetime --no-daemonize --detailed-exitcodes --exclude_unchanged_resources"
 WRITES = "write,writev,pwrite64,pwritev,pwritev2,copy_file_range,sendfile,splice"
 NO_DISK = ("/dev/", "/proc/", "/sys/")
+# Left out are our traces, and a file that the server's JVM keeps in the root under each host.
 LISTING = r"""find / -xdev -type f -cnewer /tmp/stamp ! -path '/tmp/trace.*' \
-  -printf '%s %i %p\n'"""
+  ! -path '/tmp/hsperfdata_*' -printf '%s %i %p\n'"""
 
 
 def traced_bytes(host: Host) -> int:
@@ -34,6 +35,7 @@ def replaced_bytes(host: Host) -> int:
         size, inode, path = line.split(" ", 2)
         digest = host.must(f"md5sum {shlex.quote(path)}").rstrip("\n")
         if not {digest, f"{inode} {path}"} <= before:
+            print(f"wear: {size:>6} {path}")
             total += int(size)
     return total
 
@@ -59,4 +61,7 @@ def figures(agent: Agent) -> list[tuple[str, float, float]]:
         host.must("apt-get install -y --no-install-recommends strace")
         host.must(f"{command} || [[ $? == 2 ]]")
         host.must(command)
-        return [("converged run, kB rewritten", kilobytes(host, command), 10)]
+        return [
+            ("converged run, kB rewritten", kilobytes(host, command), 10),
+            ("the same offline, kB rewritten", kilobytes(host, f"{command} --serverport 1"), 10),
+        ]
