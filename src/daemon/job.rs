@@ -21,6 +21,9 @@ pub enum Job {
     Run,
     /// The failed report of a run that this signal ended.
     ReportDeath(i32),
+    /// These two are the watcher's: listing the paths to watch, and repairing those that changed.
+    Survey,
+    Repair,
 }
 
 impl Job {
@@ -44,12 +47,18 @@ impl Job {
         }))
     }
 
+    /// It comes between runs, and is none itself.
+    pub fn is_upkeep(self) -> bool {
+        matches!(self, Self::Survey | Self::Repair)
+    }
+
     /// For a process that is started afresh.
     pub fn errand(self) -> String {
         match self {
             Self::Enrol(since) => format!("enrol {}", since.elapsed().as_secs()),
             Self::Run => "run".into(),
             Self::ReportDeath(signal) => format!("report {signal}"),
+            Self::Survey | Self::Repair => "watch".into(),
         }
     }
 
@@ -92,6 +101,7 @@ impl Job {
             (Self::ReportDeath(signal), _) => {
                 Ok(run::crash::report_death(settings, "agent", signal))
             }
+            (Self::Survey | Self::Repair, _) => fail!("There is no list of paths to watch"),
         }
     }
 }

@@ -9,6 +9,8 @@ mod job;
 mod listener;
 mod restart;
 mod schedule;
+mod sender;
+mod watch;
 
 use std::time::{Duration, Instant};
 
@@ -17,9 +19,12 @@ use job::Job;
 pub use job::{apply_once, do_any_errand, run_once};
 use listener::Listener;
 use schedule::Schedule;
+use sender::Sender;
+use watch::Watcher;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::client::{self, ssldir};
+use crate::run::repair;
 use crate::settings::{self, Settings};
 use crate::sys::daemon::{self, News, notify};
 use crate::sys::lock::{Attempt, PidLock};
@@ -41,6 +46,8 @@ pub struct Daemon<'a> {
     start: restart::Start,
     pidfile: PidLock,
     listener: Option<Listener>,
+    watcher: Option<Watcher>,
+    sender: Sender,
     schedule: Schedule,
     child: Option<(Job, Child)>,
     /// For a certificate.
@@ -92,6 +99,8 @@ impl<'a> Daemon<'a> {
             settings::PUPPET_VERSION,
             env!("CARGO_PKG_VERSION")
         ));
+        let mut watcher = None;
+        Watcher::follow(&mut watcher, &settings);
         notify(News::Ready);
         Ok(Self {
             configure,
@@ -101,6 +110,8 @@ impl<'a> Daemon<'a> {
             start,
             pidfile,
             listener,
+            watcher,
+            sender: Sender::default(),
             child: None,
             waiting_since: None,
             unreported_death: None,
@@ -112,6 +123,7 @@ impl<'a> Daemon<'a> {
     pub fn run(mut self) -> Result<()> {
         let mut has_said_stopping = false;
         loop {
+            self.sender.collect();
             self.collect_child()?;
             if signals::take_reopen_request() {
                 log::reopen();
@@ -124,8 +136,20 @@ impl<'a> Daemon<'a> {
                 notify(News::Stopping);
                 log::notice(daemon::STOP_NOTICE);
             }
+            let is_run_due = state == RunState::Running && self.is_job_due();
             match state {
                 _ if self.child.is_some() => {}
+                // A run sends what waits before its own report.
+                _ if !is_run_due && self.sender.fork_if_needed() => {
+                    drop((self.listener, self.pidfile, self.watcher));
+                    outlet::wait_at_most(Some(RUN_WAITS_FOR_LOG));
+                    child::finish(repair::send_reports(&self.settings));
+                }
+                RunState::StopRequested | RunState::RestartRequested
+                    if self.sender.is_at_work() =>
+                {
+                    self.sender.stop();
+                }
                 RunState::StopRequested => {
                     // It has stopped as it was asked to, whatever became of its log.
                     child::tell_of_lost_output();
@@ -135,11 +159,19 @@ impl<'a> Daemon<'a> {
                     self.start.restart(self.configure, self.pidfile.path());
                     continue;
                 }
-                RunState::Running if self.is_job_due() => {
-                    self = self.start_job();
+                // The run's report could not go while others are being sent.
+                RunState::Running if is_run_due && !self.sender.is_at_work() => {
+                    if let Some(job) = self.next_job() {
+                        self = self.start_job(job);
+                    }
                     continue;
                 }
-                RunState::Running => {}
+                RunState::Running => {
+                    if let Some(job) = self.next_upkeep() {
+                        self = self.start_job(job);
+                        continue;
+                    }
+                }
                 RunState::Paused => notify(News::Paused),
             }
             self.sleep(state);
@@ -148,7 +180,8 @@ impl<'a> Daemon<'a> {
 
     /// Requests to run now, by signal or through the listener.
     fn take_requests(&mut self, state: RunState) {
-        let is_busy = self.child.is_some() || state != RunState::Running;
+        let is_in_run = self.child.as_ref().is_some_and(|(job, _)| !job.is_upkeep());
+        let is_busy = is_in_run || state != RunState::Running;
         let mut is_asked = signals::take_run_request();
         if let Some(listener) = &mut self.listener {
             is_asked |= listener.serve(&self.settings, is_busy);
@@ -172,23 +205,40 @@ impl<'a> Daemon<'a> {
         }
         let next = match &self.child {
             Some((_, child)) => child.deadline(),
-            None if state == RunState::Paused => None,
+            None if state == RunState::Paused || self.sender.is_at_work() => None,
             None => self.schedule.next(self.settings.runinterval),
         };
-        let (watches, callers_due) =
+        let (mut watches, callers_due) =
             self.listener.as_ref().map(Listener::interests).unwrap_or_default();
         let watchdog_due = self.watchdog.as_ref().map(|watchdog| watchdog.due);
-        wait::poll(&watches, wait::earliest([next, callers_due, watchdog_due]));
+        let is_idle = self.child.is_none() && state == RunState::Running;
+        let (changes, look_due) =
+            self.watcher.as_ref().filter(|_| is_idle).map(Watcher::interests).unwrap_or_default();
+        watches.extend(changes);
+        wait::poll(&watches, wait::earliest([next, callers_due, watchdog_due, look_due]));
     }
 
     fn collect_child(&mut self) -> Result<()> {
         let Some((job, child)) = &mut self.child else {
-            supervise::reap_orphans();
+            if !self.sender.is_at_work() {
+                supervise::reap_orphans();
+            }
             return Ok(());
         };
         let Some(outcome) = child.poll()? else { return Ok(()) };
         let has_failed = !matches!(outcome, Outcome::Ended(verdict) if !verdict.is_failure());
+        if let Some(watcher) = &mut self.watcher {
+            let verdict = if let Outcome::Ended(verdict) = outcome { Some(verdict) } else { None };
+            watcher.conclude(*job, verdict, &self.settings);
+        }
         match (*job, outcome) {
+            (Job::Survey | Job::Repair, Outcome::Died(signal)) => log::err(format_args!(
+                "The work between runs was ended by {}",
+                supervise::cause_of_death(signal)
+            )),
+            (Job::Survey | Job::Repair, Outcome::Ended(verdict)) => {
+                self.sender.is_needed |= verdict == repair::REPORT_WAITS;
+            }
             (Job::Enrol(_), _) if has_failed && signals::run_state() == RunState::Running => {
                 fail!("Stopping, for want of a certificate")
             }
@@ -227,6 +277,7 @@ impl<'a> Daemon<'a> {
                     settings.file().display()
                 ));
                 self.settings = settings;
+                Watcher::follow(&mut self.watcher, &self.settings);
             }
             Err(cause) if supervise::STARTS_AFRESH => {
                 log::err(format_args!("{cause}; each run will fail until that is mended"))
@@ -256,9 +307,18 @@ impl<'a> Daemon<'a> {
         job
     }
 
+    fn next_upkeep(&mut self) -> Option<Job> {
+        let job = self.watcher.as_mut()?.due_job(&self.settings)?;
+        // They may now say noop, or end the watching.
+        self.reread_settings();
+        self.watcher.is_some().then_some(job)
+    }
+
     /// Returns only in the daemon.
-    fn start_job(mut self) -> Self {
-        let Some(job) = self.next_job() else { return self };
+    fn start_job(mut self, job: Job) -> Self {
+        if let Some(watcher) = &mut self.watcher {
+            watcher.prepare(job, &self.settings);
+        }
         let fork = || Child::fork(&job.errand(), job.limit(&self.settings));
         // A process that starts afresh reads the arguments again, relative paths and all.
         let forked = if supervise::STARTS_AFRESH { self.start.in_directory(fork) } else { fork() };
@@ -268,9 +328,17 @@ impl<'a> Daemon<'a> {
                 // The run must not keep the port or the lock from a new daemon.
                 drop((self.listener, self.pidfile));
                 outlet::wait_at_most(Some(RUN_WAITS_FOR_LOG));
-                child::finish(job.work(&self.settings, None));
+                child::finish(match self.watcher {
+                    Some(watcher) => watcher.work(job, &self.settings),
+                    None => job.work(&self.settings, None),
+                });
             }
-            Err(cause) => log::err(cause),
+            Err(cause) => {
+                log::err(cause);
+                if let Some(watcher) = &mut self.watcher {
+                    watcher.conclude(job, None, &self.settings);
+                }
+            }
         }
         self
     }

@@ -27,6 +27,7 @@ impl Plan<'_> {
         for amendment in self.catalog.types().source().take_amendments() {
             if let Some(id) = self.still_to_come(&amendment.reference) {
                 self.amend(id, &amendment);
+                self.items[id].is_dependent |= !amendment.parameters.is_empty();
             }
         }
         for reference in self.catalog.types().source().take_removals() {
@@ -36,6 +37,7 @@ impl Plan<'_> {
                 self.catalog[id].parameters.clear();
                 self.items[id].body = Body::Ready(Box::new(Removed));
                 self.items[id].is_refreshable = false;
+                self.items[id].is_dependent = true;
             }
         }
     }

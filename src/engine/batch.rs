@@ -17,7 +17,8 @@ impl Transaction<'_, '_> {
     /// At the start of the turn of `node`, whose resource is `leader`.
     pub(super) fn lead_batch(&mut self, node: NodeId, leader: &mut dyn Resource) {
         let id = self.plan.nodes[node].id;
-        if self.plan.is_noop(id) {
+        // A batch would take in resources that a repair is not for.
+        if self.plan.is_noop(id) || self.plan.focus.is_some() {
             return;
         }
         let BatchPart::Member { kind, item } = leader.batch_part(&self.plan.context(id)) else {

@@ -43,11 +43,13 @@ impl Plan<'_> {
 
     fn needed_early(&self, declaration: &Declaration, swept: &[String]) -> Vec<&'static str> {
         let known = self.catalog.types().known(declaration.type_name);
-        let is_swept = swept.iter().any(|name| name == declaration.type_name);
+        // A repair finds its resources by their paths, and resolves the rest only for those.
+        let is_partial = self.rules.is_partial;
+        let needs_name = is_partial || swept.iter().any(|name| name == declaration.type_name);
         let is_needed = |name: &&str| {
-            self.host.settings.preprocess_deferred
+            (self.host.settings.preprocess_deferred && !is_partial)
                 || OF_THE_PLAN.contains(name)
-                || (is_swept && OF_THE_NAME.contains(name))
+                || (needs_name && OF_THE_NAME.contains(name))
                 || known.as_ref().is_some_and(|it| it.needs_early(declaration, name))
         };
         declaration.parameters.iter().map(|(name, _)| *name).filter(is_needed).collect()

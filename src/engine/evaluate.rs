@@ -3,6 +3,7 @@
 
 use std::time::Instant;
 
+use super::claims::{self, Open};
 use super::event::explain;
 use super::graph::NodeId;
 use super::harness::{Effects, Harness};
@@ -13,6 +14,7 @@ use crate::base::error::{Error, ErrorKind, Result, fail};
 use crate::log::{self, Level};
 use crate::report::Status;
 use crate::resource::{Context, Delay, Readiness, Resource, ResourceId, Setback};
+use crate::state::Enforced;
 use crate::sys::signals::{self, Stop};
 
 pub(super) enum Turn {
@@ -49,8 +51,10 @@ impl Transaction<'_, '_> {
         self.wrap_up(Some(id));
         let started = Instant::now();
         let mut status = self.new_status(node);
+        let mut claims = Vec::new();
         let result = match self.take_resource(id) {
             Ok(mut resource) => {
+                claims = self.open_claims(id, &*resource);
                 match choose_provider(&self.plan.context(id), &mut resource) {
                     Ok(provider) => status.provider = provider,
                     Err(reason) => {
@@ -73,7 +77,7 @@ impl Transaction<'_, '_> {
                 }
                 self.show_start(node);
                 self.lead_batch(node, &mut *resource);
-                let result = self.apply(node, &mut *resource, &mut status);
+                let result = self.apply(node, &mut *resource, &mut claims, &mut status);
                 if let Some(work) = resource.wrap_up().filter(|_| !self.plan.is_noop(id)) {
                     self.series = Some((id, work));
                 }
@@ -98,6 +102,7 @@ impl Transaction<'_, '_> {
         if status.failed() {
             self.note_setback(node, Setback::Failed);
         }
+        self.close_claims(id, claims, &status);
         self.statuses.push(status);
         Turn::Done
     }
@@ -165,10 +170,18 @@ impl Transaction<'_, '_> {
         &mut self,
         node: NodeId,
         resource: &mut dyn Resource,
+        claims: &mut [Open],
         status: &mut Status,
     ) -> Result<()> {
-        self.expand(node, resource)?;
-        let converged = self.converge(node, resource, status);
+        self.expand(node, resource, claims.is_empty())?;
+        let converged = if self.is_only_refreshed(node) {
+            Ok(Effects::default())
+        } else {
+            self.converge(node, resource, status)
+        };
+        if status.changed() {
+            claims::stamp_as_left(claims);
+        }
 
         let mut absorbs_refresh = false;
         if let Ok(effects) = &converged
@@ -194,18 +207,26 @@ impl Transaction<'_, '_> {
         } else {
             Debt::Settled
         };
+        if status.restarted {
+            claims::stamp_as_left(claims);
+        }
         if debt == Debt::Settled {
             self.settle(node);
         }
         converged.map(drop)
     }
 
-    fn expand(&mut self, node: NodeId, resource: &mut dyn Resource) -> Result<()> {
+    fn expand(
+        &mut self,
+        node: NodeId,
+        resource: &mut dyn Resource,
+        is_unclaimed: bool,
+    ) -> Result<()> {
         let generated = resource.expand(&self.plan.context(self.plan.nodes[node].id))?;
         if generated.is_empty() {
             return Ok(());
         }
-        let grafted = self.plan.graft(node, generated);
+        let grafted = self.plan.graft(node, generated, is_unclaimed);
         // Even a graft that failed has added nodes.
         self.visits.resize_with(self.plan.graph.len(), Visit::default);
         grafted
@@ -221,6 +242,8 @@ impl Transaction<'_, '_> {
         let refreshes_itself = resource.refreshes_itself();
         let before_change = &mut |ledger: &mut Ledger| {
             plan.promise_refreshes(node, refreshes_itself, visits, ledger);
+            // It would otherwise be read between the change and its stamp.
+            ledger.enforced.iter().for_each(Enforced::read_ahead);
         };
         let cx = &plan.context(plan.nodes[node].id);
         Harness { cx, resource, status, ledger, before_change }.apply()

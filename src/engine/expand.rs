@@ -18,7 +18,12 @@ struct Graft {
 impl Plan<'_> {
     /// Puts the new resources after `maker`, and a sentinel after them that takes over its
     /// dependents.
-    pub(super) fn graft(&mut self, maker: NodeId, generated: Vec<Generated>) -> Result<()> {
+    pub(super) fn graft(
+        &mut self,
+        maker: NodeId,
+        generated: Vec<Generated>,
+        are_dependent: bool,
+    ) -> Result<()> {
         let first_new = self.graph.len();
         let mut grafts: Vec<Graft> = Vec::with_capacity(generated.len());
         let mut result = Ok(());
@@ -46,7 +51,10 @@ impl Plan<'_> {
                 None => maker,
             };
             match added {
-                Ok(id) => grafts.push(Graft { node: self.items[id].entry, after }),
+                Ok(id) => {
+                    self.items[id].is_dependent |= are_dependent;
+                    grafts.push(Graft { node: self.items[id].entry, after });
+                }
                 // Those already added still need their edges, or they would run out of order.
                 Err(cause) => {
                     result = Err(cause);

@@ -93,6 +93,7 @@ impl Plan<'_> {
         inherit(&self.catalog[maker], &mut declaration);
         let body = Body::parse_or_doom(&self.catalog, &declaration);
         let member = self.add(declaration, body, self.items[maker].path.clone())?;
+        self.items[member].is_dependent = self.claims(maker).is_empty();
         if let Some(&container) = containers.get(&maker) {
             containers.insert(member, container);
             self.catalog.memberships.push(Membership { container, member });
@@ -101,6 +102,10 @@ impl Plan<'_> {
     }
 
     fn ask_to_generate(&mut self, id: ResourceId) -> Offspring {
+        // So a repair lists nothing for a purge or a tidy.
+        if self.rules.is_partial && self.claims(id).is_empty() {
+            return Offspring::default();
+        }
         // The body leaves the plan for a moment, since its context borrows the rest.
         let mut body = self.items[id].body.take();
         let mut offspring = Offspring::default();

@@ -20,6 +20,8 @@ pub struct Item {
     pub noop: Option<bool>,
     pub level: Level,
     pub is_refreshable: bool,
+    /// It was made or amended by a resource that claims no path, and that a repair leaves out.
+    pub is_dependent: bool,
     /// For a container these are two nodes, with its members between them. For a resource they are
     /// the same.
     pub entry: NodeId,
@@ -40,6 +42,7 @@ impl Item {
             noop: None,
             level: Level::default(),
             is_refreshable: false,
+            is_dependent: false,
             entry: 0,
             exit: 0,
         };

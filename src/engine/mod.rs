@@ -11,10 +11,12 @@
 //! | walking | `transaction` leads; `graph` and `postponed` pick, `select` and `failures` skip |
 //! | one resource | `evaluate` leads; `expand` and `amend`, `harness` and `event`, then `refresh` |
 //! | several at once | `batch` |
+//! | repairs between runs | `focus` picks their resources by the paths that `claims` notes |
 //! | only looking | `review`, `cycles`, `dot` |
 
 mod amend;
 mod batch;
+mod claims;
 mod contain;
 mod cycles;
 mod deferral;
@@ -23,6 +25,7 @@ mod evaluate;
 mod event;
 mod expand;
 mod failures;
+mod focus;
 mod generate;
 mod graph;
 mod harness;
@@ -39,6 +42,7 @@ mod select;
 mod tests;
 mod transaction;
 
+pub use focus::Focus;
 pub use plan::Plan;
 pub use review::{Inspector, Observed, Providers, Review};
 pub use rules::Rules;

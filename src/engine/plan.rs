@@ -7,6 +7,7 @@
 use std::rc::Rc;
 
 use super::deferral::swept_types;
+use super::focus::Focus;
 use super::graph::{Graph, NodeId, Rank};
 use super::item::{Body, Item, hand_over_inseparables};
 use super::rules::Rules;
@@ -46,6 +47,8 @@ pub struct Plan<'a> {
     pub(super) nodes: Vec<Node>,
     /// There was a failure that belongs to no resource's status.
     pub(super) has_failed_otherwise: bool,
+    /// Only a repair has one.
+    pub(super) focus: Option<Focus>,
 }
 
 impl<'a> Plan<'a> {
@@ -69,6 +72,7 @@ impl<'a> Plan<'a> {
             graph: Graph::with_capacity(declarations.len()),
             nodes: Vec::with_capacity(declarations.len()),
             has_failed_otherwise: false,
+            focus: None,
         };
         plan.catalog.reserve(declarations.len());
         let no_containers = Path::default();

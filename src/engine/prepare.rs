@@ -15,9 +15,12 @@ impl Plan<'_> {
             for declaration in added {
                 if let Some(twin) = self.catalog.twin(&declaration) {
                     self.amend(twin, &declaration);
+                    self.items[twin].is_dependent = true;
                 } else {
                     let body = Body::parse_or_doom(&self.catalog, &declaration);
-                    order.push(self.add(declaration, body, Path::default())?);
+                    let made = self.add(declaration, body, Path::default())?;
+                    self.items[made].is_dependent = true;
+                    order.push(made);
                 }
             }
             id += 1;

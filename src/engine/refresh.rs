@@ -24,6 +24,12 @@ pub(super) struct Refreshes {
     has_old_debt: bool,
 }
 
+impl Refreshes {
+    pub fn is_awaited(&self) -> bool {
+        self.events.count > 0 || self.has_old_debt
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Events {
     count: usize,
@@ -67,7 +73,7 @@ impl Plan<'_> {
         listeners.map(|edge| edge.to).filter(|&node| self.takes_events(node))
     }
 
-    fn takes_events(&self, node: NodeId) -> bool {
+    pub(super) fn takes_events(&self, node: NodeId) -> bool {
         !self.is_resource(node) || self.items[self.nodes[node].id].is_refreshable
     }
 

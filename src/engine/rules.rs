@@ -14,6 +14,8 @@ pub struct Rules {
     pub evaltrace: bool,
     /// A resource that is not in this catalog is no longer managed.
     pub is_whole_catalog: bool,
+    /// For a repair: the plan does no work for resources that it may never apply.
+    pub is_partial: bool,
     /// A stop need not wait for the current resource.
     pub is_housekeeping: bool,
     /// For `check`: no resource can opt out of noop, and none is skipped for another's failure.

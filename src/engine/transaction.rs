@@ -18,6 +18,7 @@ use crate::base::error::{Error, Result, fail};
 use crate::log::{self, Level};
 use crate::report::Status;
 use crate::resource::{ResourceId, Setback, WrapUp};
+use crate::state::watched::Watched;
 use crate::state::{Checked, Enforced, Owed};
 use crate::sys::signals::{self, Stop};
 use crate::sys::wait::{self, Patience};
@@ -29,6 +30,8 @@ pub struct Ledger<'a> {
     /// Without it, no change is called corrective.
     pub enforced: Option<Enforced<'a>>,
     pub owed: Option<Owed<'a>>,
+    /// For a daemon that watches the managed paths.
+    pub watched: Option<Watched>,
 }
 
 pub enum Ending {
@@ -47,6 +50,9 @@ pub(super) struct Visit {
     pub was_postponed: bool,
     /// A batch has acted for it, so it gets its turn even if its schedule has closed since.
     pub is_in_batch: bool,
+    pub was_not_due: bool,
+    /// See [`Transaction::is_held`].
+    pub is_held: bool,
 }
 
 /// A resource that no provider can serve yet.
@@ -106,6 +112,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
         self.walk();
         log::progress(None);
         self.conclude();
+        self.note_the_skipped();
         self.end()
     }
 
@@ -195,7 +202,9 @@ impl<'a, 'l> Transaction<'a, 'l> {
             return Ending::Completed;
         }
         for &node in &left {
-            self.report_skipped(node);
+            if !self.is_out_of_focus(node) {
+                self.report_skipped(node);
+            }
         }
         match self.server_loss.take() {
             Some(cause) => Ending::ServerLost(cause),
@@ -224,6 +233,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
     fn visit(&mut self, node: NodeId) -> Turn {
         self.gather_failures(node);
         let has_failed_dependency = self.visits[node].failures.has_failed_dependency;
+        let is_held = self.is_held(node);
         let declaration = self.plan.declaration_at(node);
         let is_tagged_in = self.plan.is_tagged_in(declaration);
         if !self.plan.is_resource(node) {
@@ -232,7 +242,12 @@ impl<'a, 'l> Transaction<'a, 'l> {
             }
         } else if self.visits[node].is_in_batch {
             return self.evaluate(node);
-        } else if !is_tagged_in || !self.plan.is_due(declaration, &self.ledger.checked) {
+        } else if self.is_out_of_focus(node) {
+            self.drop_new_debt(node);
+        } else if !is_tagged_in || is_held {
+            self.skip(node);
+        } else if !self.plan.is_due(declaration, &self.ledger.checked) {
+            self.visits[node].was_not_due = true;
             self.skip(node);
         } else if has_failed_dependency {
             self.announce_failures(node);

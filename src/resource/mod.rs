@@ -41,6 +41,7 @@ pub use table::Type;
 use crate::base::error::Result;
 use crate::base::time::Timestamp;
 pub use crate::catalog::Declaration;
+pub use crate::state::watched::{Aspect, Claim};
 use crate::value::Value;
 
 /// One property as observed. Use the Ruby agent's values, symbols included: both agents read what
@@ -172,6 +173,17 @@ pub trait Resource {
 
     /// Puppet's `autorequire` and its kin.
     fn relations(&self, _catalog: &Catalog) -> Vec<Relation> {
+        Vec::new()
+    }
+
+    /// The paths that it manages, for `watch`: when one changes, this resource is applied again.
+    /// It may be asked at any time before [`Self::expand`].
+    fn claims(&self, _cx: &Context) -> Vec<Claim> {
+        Vec::new()
+    }
+
+    /// The claims of what [`Self::expand`] would make, as far as they can be told with no server.
+    fn claims_below(&self, _cx: &Context) -> Vec<Claim> {
         Vec::new()
     }
 

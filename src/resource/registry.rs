@@ -7,7 +7,7 @@
 //! The source's type of the same name is a registered type's understudy: it takes the resources
 //! that ask for something which the registered one lacks.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -58,11 +58,18 @@ pub struct TypeRegistry {
     /// The types that the source has given.
     learned: ByName<Rc<dyn ResourceType>>,
     source: Rc<dyn TypeSource>,
+    /// While this is set, the source is asked for no type.
+    pub is_source_barred: Cell<bool>,
 }
 
 impl Default for TypeRegistry {
     fn default() -> Self {
-        Self { answers: ByName::default(), learned: ByName::default(), source: Rc::new(NoSource) }
+        Self {
+            answers: ByName::default(),
+            learned: ByName::default(),
+            source: Rc::new(NoSource),
+            is_source_barred: Cell::new(false),
+        }
     }
 }
 
@@ -123,6 +130,9 @@ impl TypeRegistry {
     fn learn(&self, name: &str, lack: Error) -> Answer {
         if let Some(learned) = self.learned.borrow().get(name) {
             return Ok(learned.clone());
+        }
+        if self.is_source_barred.get() {
+            return Err(lack);
         }
         let learned = self.source.learn(name, lack)?;
         self.learned.borrow_mut().insert(name.to_owned(), learned.clone());

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
-use super::registry;
+use super::{handover, registry};
 use crate::base::error::Result;
 use crate::catalog::{CompiledCatalog, Declaration};
 use crate::engine::{Ending, Ledger, Plan, Rules, Transaction};
@@ -113,10 +113,14 @@ impl Application<'_> {
                 checked,
                 enforced: Some(Enforced::new(settings)),
                 owed: Some(Owed::load(settings, "agent")),
+                watched: handover::begin(settings),
             },
-            Applier::Apply => {
-                Ledger { checked, enforced: None, owed: Some(Owed::load(settings, "apply")) }
-            }
+            Applier::Apply => Ledger {
+                checked,
+                enforced: None,
+                owed: Some(Owed::load(settings, "apply")),
+                watched: None,
+            },
         }
     }
 
@@ -124,6 +128,9 @@ impl Application<'_> {
     fn save_ledger(&self, ledger: Ledger) {
         if let Some(owed) = ledger.owed {
             owed.close();
+        }
+        if let Some(watched) = ledger.watched {
+            handover::finish(self.settings, watched);
         }
         if let Some(enforced) = &ledger.enforced {
             enforced.save().unwrap_or_else(log::warning);
@@ -179,7 +186,7 @@ fn managed_resources(catalog: &Catalog) -> String {
     lines
 }
 
-fn announce_stop() -> Progress {
+pub(super) fn announce_stop() -> Progress {
     let reason = signals::stop_reason();
     if signals::stop() == Stop::Now {
         log::err(format_args!("The run was broken off because {reason}"));

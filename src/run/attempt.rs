@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::apply::{Application, Applier};
 use super::fetch::{self, Fetched, Fetcher};
 use super::ruby_facts::{self, FactFiles, Record};
-use super::{cache, hook};
+use super::{cache, handover, hook};
 use crate::base::error::{Doing, Error, ErrorKind, Result, fail};
 use crate::catalog::CompiledCatalog;
 use crate::client::Server;
@@ -103,14 +103,17 @@ impl Attempt<'_> {
         let open = if fresh.is_some() { Store::for_fresh } else { Store::for_cached };
         let store = open(settings, &self.server, &node, &self.server.origin(), &catalog);
         let once_valid = || {
-            if let Some(bytes) = fresh
+            let mut is_cached = false;
+            if let Some(bytes) = &fresh
                 && !settings.noop
             {
                 log::info(format_args!("Caching catalog for {node}"));
                 let announce = |parts: &[&[u8]]| store.expect_catalog(parts);
-                let saved = cache::save(settings, &node, &bytes, &announce);
-                store.follow_cache(saved.map_err(log::warning).is_ok());
+                let saved = cache::save(settings, &node, bytes, &announce);
+                is_cached = saved.map_err(log::warning).is_ok();
+                store.follow_cache(is_cached);
             }
+            handover::note_catalog(fresh.filter(|_| !is_cached).as_deref());
             if *self.has_begun {
                 return Ok(());
             }

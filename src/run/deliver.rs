@@ -36,12 +36,41 @@ pub(super) fn deliver(settings: &Settings, report: &Report) -> Result<()> {
         return Ok(());
     }
     salvage::spool_last_report(settings);
+    by_pool(settings, &mut new_pool(settings), report)
+}
+
+fn new_pool(settings: &Settings) -> ServerPool<'_> {
     let mut pool = ServerPool::new(Client::new(settings));
     // Reports may have a server of their own.
     if let Err(cause) = pool.advance() {
         log::warning(cause);
     }
-    by_pool(settings, &mut pool, report)
+    pool
+}
+
+/// For a repair, which must not wait for a server.
+pub(super) fn leave_in_spool(settings: &Settings, report: &Report) -> Result<()> {
+    salvage::spool_last_report(settings);
+    let spool = Spool::new(settings);
+    spool.add(&parcel_of(report)?, &report.transaction_uuid, worth_of(report))?;
+    spool.trim().unwrap_or_else(log::warning);
+    Ok(())
+}
+
+/// [`deliver`], with no new report.
+pub(super) fn send_waiting(settings: &Settings) -> Result<()> {
+    let spool = Spool::new(settings);
+    let Some(lock) = spool.take_turn().doing(|| "Could not send report")? else { return Ok(()) };
+    let mut pool = new_pool(settings);
+    let courier = Courier::new(settings, &mut pool);
+    let sent = Delivery { courier, spool: &spool, passed: Vec::new() }.send_waiting();
+    spool.end_turn(lock);
+    sent.map_err(|unsent| unsent.cause)
+}
+
+fn parcel_of(report: &Report) -> Result<Parcel> {
+    let (node, environment) = (report.host.clone(), report.environment.clone());
+    Ok(Parcel { node, environment, json: serde_json::to_vec(report)? })
 }
 
 /// [`deliver`], starting with the server that the run is on.
@@ -50,11 +79,7 @@ pub(super) fn by_pool<'a>(
     pool: &mut ServerPool<'a>,
     report: &Report,
 ) -> Result<()> {
-    let newest = Parcel {
-        node: report.host.clone(),
-        environment: report.environment.clone(),
-        json: serde_json::to_vec(report)?,
-    };
+    let newest = parcel_of(report)?;
     let spool = Spool::new(settings);
     let turn = spool.take_turn().doing(|| "Could not send report");
     let mut delivery =

@@ -11,6 +11,7 @@
 //! | `apply` | a catalog in hand, for the agent and for `poppet apply`, with its `registry` |
 //! | `record`, `crash`, `verdict` | what a run leaves behind |
 //! | `deliver`, `courier`, `salvage` | reports in their order; finding a server; after a kill |
+//! | `repair`, `handover` | what the watching daemon has done between runs, and learns from them |
 //! | `alone` | steps of a run as commands: `plugin download` and `facts upload` |
 //! | `check`, `health` | `poppet check` and `poppet status`, which only look |
 
@@ -24,10 +25,12 @@ mod courier;
 pub mod crash;
 mod deliver;
 pub mod fetch;
+mod handover;
 pub mod health;
 mod plugins;
 mod record;
 mod registry;
+pub mod repair;
 pub mod ruby_facts;
 mod salvage;
 mod stamp;
@@ -35,6 +38,7 @@ mod verdict;
 
 pub use agent::agent;
 use deliver::deliver;
+pub use handover::Handover;
 pub use record::{hook, recorded};
 pub use registry::{local_ruby, registry};
 pub use verdict::Verdict;

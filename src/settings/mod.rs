@@ -14,7 +14,7 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-pub use kinds::{Address, Endpoint, Interpreter, KeyType, Kind, Name, Revocation};
+pub use kinds::{Address, Endpoint, Interpreter, KeyType, Kind, Limit, Name, Revocation};
 use layout::Layout;
 pub use release::{Evidence, Predecessor, Release};
 use sources::Sources;

@@ -352,6 +352,8 @@ settings! {
     waitforcert: Duration = "2m";
     /// How often to try again while another run holds the lock; 0 to give up.
     waitforlock: Duration = "0";
+    /// Whether the daemon repairs a managed file as soon as it changes, and not only in its runs.
+    watch: bool = "false";
     /// Whether to write classfile and resourcefile.
     write_catalog_summary: bool = "true";
 }
@@ -403,7 +405,7 @@ pub const NOT_PUPPETS: &str = "\
      cloud_facts cloud_metadata_url configtimeout external_fact_timeout factdest factsource \
      factsync follow_puppet ignorecache listen listen_allow localconfig ordering \
      package_lock_timeout parser puppetport refuse_missing_facts report_spool_size ruby \
-     ruby_types run_mode server_list_timeout source_cache_size stringify_facts templatedir";
+     ruby_types run_mode server_list_timeout source_cache_size stringify_facts templatedir watch";
 
 pub const NEW_IN_PUPPET_8: &str = "\
      allow_pson_serialization ca_refresh_interval hostcert_renewal_interval \

@@ -40,6 +40,11 @@ impl<'a> Enforced<'a> {
         })
     }
 
+    /// Reads the last run's values now, if that is still to do.
+    pub fn read_ahead(&self) {
+        self.before();
+    }
+
     /// An array of values, or undef.
     pub fn former(&self, reference: &str, property: &str) -> &Value {
         self.before().get(reference).map_or(&Value::Undef, |record| {

@@ -1,14 +1,19 @@
 //! The locks that keep two agents, Ruby's included, out of each other's way.
 
 use std::path::Path;
+use std::time::Duration;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::MIB;
 use crate::log;
 use crate::settings::Settings;
+use crate::sys::changes::is_repair;
 use crate::sys::lock::{Attempt, PidLock};
 use crate::sys::{self, wait};
 use crate::value::{self, Value};
+
+/// A repair mostly takes a moment, and must not turn away a run that somebody has asked for.
+const FOR_A_REPAIR: Duration = Duration::from_secs(3);
 
 pub struct Lock {
     _held: PidLock,
@@ -20,9 +25,16 @@ impl Lock {
     pub fn wait_for(settings: &Settings, path: &Path, busy: &str) -> Result<Self> {
         let deadline = settings.maxwaitforlock.0.and_then(wait::after);
         let doing = || format!("Could not take the lock {}", path.display());
+        let end_of_courtesy = wait::after(FOR_A_REPAIR);
         loop {
             let holder = match attempt(settings, path).doing(doing)? {
                 Attempt::Taken(lock) => return Ok(Self { _held: lock }),
+                Attempt::HeldBy(pid)
+                    if pid.is_some_and(is_repair) && !wait::has_passed(end_of_courtesy) =>
+                {
+                    wait::sleep(Duration::from_millis(20)).doing(doing)?;
+                    continue;
+                }
                 Attempt::HeldBy(Some(pid)) => format!(" by process {pid}"),
                 Attempt::HeldBy(None) => String::new(),
             };

@@ -12,6 +12,7 @@ mod owed;
 mod rechecked;
 mod scratch;
 mod spool;
+pub mod watched;
 
 use std::fs::File;
 use std::io::{self, Write};

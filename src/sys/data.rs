@@ -260,3 +260,31 @@ pub enum StartType {
     Manual,
     Disabled,
 }
+
+/// What is to be heard of a file or a directory. Each includes [`Self::Place`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Interest {
+    /// That it is moved or gone.
+    Place,
+    Attributes,
+    Content,
+    /// New names in a directory.
+    Arrivals,
+    /// Names in a directory that are removed or given to something else.
+    Removals,
+}
+
+/// The same for all paths that lead to one file.
+pub type WatchId = i32;
+
+/// A change that the system tells of.
+pub enum Notice<'a> {
+    Written(WatchId),
+    Entry {
+        directory: WatchId,
+        name: &'a std::ffi::OsStr,
+        has_arrived: bool,
+    },
+    /// Something that is watched has changed in another way, a mount has, or notices were lost.
+    Anything,
+}

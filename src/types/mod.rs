@@ -22,6 +22,7 @@ use puppet::{
     augeas, cron, exec, file, filebucket, group, host, mailalias, mount, notify, package,
     resources, schedule, service, ssh_authorized_key, sshkey, stage, tidy, user, yumrepo,
 };
+pub use shared::paths::walk::is_ignored;
 pub use shared::{bucket, diff};
 use windows::registry;
 

@@ -38,5 +38,6 @@ mod stalls;
 mod support;
 mod tls;
 mod unfinished;
+mod watch;
 mod wear;
 mod web;

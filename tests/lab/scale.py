@@ -118,6 +118,29 @@ def daemon(agent: Agent) -> list[tuple[str, float, float]]:
     ]
 
 
+def watching(agent: Agent) -> list[tuple[str, float, float]]:
+    """With watch and 1,000 files: memory after repairing all of them, and any work while idle."""
+    script = """
+    cached=$(puppet config print client_datadir)/catalog; mkdir -p $cached
+    cp /tmp/catalog.json $cached/$(puppet config print certname).json
+    puppet agent --no-daemonize --use_cached_catalog --no-report --watch --logdest /tmp/log &
+    agent=$!
+    idle() { until grep -qs "$1" /tmp/log && (($(cat /w/f* | grep -c '^[0-9]') == 1000)) &&
+      [[ -z $(cat /proc/$agent/task/$agent/children) ]]; do sleep 0.1; done; sleep 2; }
+    field() { awk "/^$1:/ {print \\$2}" /proc/$agent/status; }
+    work() { field voluntary_ctxt_switches; awk '{print $14 + $15}' /proc/$agent/stat; }
+    idle 'Applied catalog'; for name in /w/f*; do echo junk >$name; done
+    idle Repaired; field VmRSS; work; sleep 5; work"""
+    with Host(agent, MEASURED) as host:
+        write(host.root / "tmp/catalog.json", json.dumps(files(1000)))
+        resident, woken_before, ticks_before, woken, ticks = map(int, host.must(script).split())
+    return [
+        ("watching 1,000 files, MiB resident", resident / 1024, 3),
+        ("watching, wake-ups in 5 s", woken - woken_before, 0),
+        ("watching, CPU ticks in 5 s", ticks - ticks_before, 0),
+    ]
+
+
 def download(agent: Agent) -> list[tuple[str, float, float]]:
     with Host(agent, MEASURED) as host:
         write(
@@ -137,7 +160,13 @@ def size(agent: Agent) -> list[tuple[str, float, float]]:
     return [("binary, MB", agent.path.stat().st_size / 1e6, 5.5)]
 
 
-OTHERS = {"size": size, "daemon": daemon, "download": download, "wear": wear.figures}
+OTHERS = {
+    "size": size,
+    "daemon": daemon,
+    "watching": watching,
+    "download": download,
+    "wear": wear.figures,
+}
 WORKLOADS = [*OTHERS, *CONVERGED, *workloads.WORKLOADS]
 
 

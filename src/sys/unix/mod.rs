@@ -8,6 +8,7 @@ pub(super) mod output;
 pub(super) mod poll;
 mod threads;
 
+pub mod changes;
 pub mod clock;
 pub mod daemon;
 pub mod dns;

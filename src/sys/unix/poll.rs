@@ -17,6 +17,16 @@ impl Watch {
         Self(libc::pollfd { fd: source.as_fd().as_raw_fd(), events: libc::POLLIN, revents: 0 })
     }
 
+    pub(super) fn urgent(source: &impl AsFd) -> Self {
+        Self(libc::pollfd { events: libc::POLLPRI, ..Self::readable(source).0 })
+    }
+
+    /// Unlike [`poll`], it leaves the news of a signal for the next wait.
+    pub(super) fn is_ready(mut self) -> bool {
+        // SAFETY: the pointer is to one live `pollfd`.
+        unsafe { libc::poll(&mut self.0, 1, 0) > 0 }
+    }
+
     pub fn writable(sink: &impl AsFd) -> Self {
         Self(libc::pollfd { events: libc::POLLOUT, ..Self::readable(sink).0 })
     }

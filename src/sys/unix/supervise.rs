@@ -98,6 +98,16 @@ impl Supervised {
         Ok(exit)
     }
 
+    /// In place of [`Self::poll`], for a process that starts no command and works beside a run.
+    pub fn has_ended(&self) -> bool {
+        !matches!(spawn::reap(self.pid, libc::WNOHANG), Ok(None))
+    }
+
+    /// For such a process.
+    pub fn stop(&self) {
+        processes::send(self.pid, libc::SIGTERM);
+    }
+
     /// Tells the run to end its command, report and exit.
     pub fn time_out(&self) {
         shared().timed_out.store(true, SeqCst);

@@ -61,3 +61,40 @@ pub mod processes {
         super::absent("signals")
     }
 }
+
+pub mod changes {
+    use std::io;
+
+    pub use crate::sys::data::{Interest, Notice, WatchId};
+    use crate::sys::wait::Watch;
+
+    pub struct Notifier;
+
+    impl Notifier {
+        pub fn new() -> io::Result<Self> {
+            super::absent("watch")
+        }
+
+        pub fn watch(&self, _: &std::path::Path, _: Interest) -> io::Result<WatchId> {
+            super::absent("watch")
+        }
+
+        pub fn watches(&self) -> Vec<Watch> {
+            Vec::new()
+        }
+
+        pub fn read(&self, _: &mut dyn FnMut(Notice)) -> bool {
+            false
+        }
+    }
+
+    pub fn file_in_memory() -> io::Result<std::fs::File> {
+        super::absent("watch")
+    }
+
+    pub fn mark_as_repair() {}
+
+    pub fn is_repair(_pid: i32) -> bool {
+        false
+    }
+}

@@ -37,7 +37,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 
-pub use absent::{identity, interfaces, kernel, processes};
+pub use absent::{changes, identity, interfaces, kernel, processes};
 use security::Descriptor;
 use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, FILE_WRITE_ATTRIBUTES};
 use windows_sys::Win32::System::Console::{

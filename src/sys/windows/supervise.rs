@@ -102,6 +102,14 @@ impl Supervised {
         Ok(launch::wait_for(&self.process.handle, 0)?.map(exit))
     }
 
+    pub fn has_ended(&self) -> bool {
+        !matches!(launch::wait_for(&self.process.handle, 0), Ok(None))
+    }
+
+    pub fn stop(&self) {
+        self.order(1);
+    }
+
     /// Tells the run to end its command, report and exit.
     pub fn time_out(&self) {
         self.order(TIME_OUT);

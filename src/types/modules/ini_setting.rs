@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
 use crate::resource::{
-    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, Type,
+    Attribute, Catalog, Claim, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::types::shared::ini::{self, Document, Target};
 use crate::types::shared::parameters::{presence, wants_present};
@@ -148,6 +148,10 @@ impl IniSetting {
 }
 
 impl Resource for IniSetting {
+    fn claims(&self, _: &Context) -> Vec<Claim> {
+        vec![Claim::on_content(&self.target.path)]
+    }
+
     fn relations(&self, _: &Catalog) -> Vec<Relation> {
         let directory = Path::new(&self.target.path).parent();
         directory

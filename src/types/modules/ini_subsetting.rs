@@ -4,7 +4,7 @@
 //! through `shared::ini`, so several resources may share a setting.
 
 use crate::base::error::{Error, Result, error};
-use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
+use crate::resource::{Attribute, Claim, Context, Declaration, Property, Resource, Type};
 use crate::types::shared::ini::{self, Document, Target};
 use crate::types::shared::parameters::{presence, wants_present};
 use crate::types::shared::releases;
@@ -180,6 +180,10 @@ impl IniSubsetting {
 }
 
 impl Resource for IniSubsetting {
+    fn claims(&self, _: &Context) -> Vec<Claim> {
+        vec![Claim::on_content(&self.target.path)]
+    }
+
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
         Ok(Some("ruby"))
     }

@@ -18,7 +18,9 @@ use parse::{digest_in, parse};
 use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Result, error, fail};
 use crate::log::Level;
-use crate::resource::{Attribute, Catalog, Context, Property, Relation, Resource, Type};
+use crate::resource::{
+    Aspect, Attribute, Catalog, Claim, Context, Property, Relation, Resource, Type,
+};
 use crate::sys::files;
 use crate::sys::place::Place;
 use crate::types::shared::download::{Access, Download};
@@ -320,6 +322,14 @@ impl Archive {
 }
 
 impl Resource for Archive {
+    fn claims(&self, _: &Context) -> Vec<Claim> {
+        let mut claims = vec![Claim::on_content(&self.path)];
+        if let Some(creates) = &self.creates {
+            claims.push(Claim { aspect: Aspect::Attributes, ..Claim::on_content(creates) });
+        }
+        claims
+    }
+
     fn relations(&self, _: &Catalog) -> Vec<Relation> {
         let mut paths = Vec::new();
         paths.extend(Path::new(&self.path).parent().and_then(Path::to_str));

@@ -14,10 +14,11 @@ use intact::Recipe;
 
 use crate::base::error::{Doing, Result, fail};
 use crate::log::Level;
-use crate::resource::{Attribute, Context, Declaration, Generated, Resource, Type};
+use crate::resource::{Attribute, Claim, Context, Declaration, Generated, Resource, Type};
 use crate::sys::{LINE_END, files};
 use crate::types::shared::download::{Access, Download};
 use crate::types::shared::parameters::{absolute, refuse_attributes, wants_present};
+use crate::types::shared::paths::normalized;
 use crate::types::shared::releases;
 use crate::value::Value;
 
@@ -266,6 +267,10 @@ fn fetch(cx: &Context, fragment: &Declaration) -> Result<Vec<u8>> {
 }
 
 impl Resource for ConcatFile {
+    fn claims(&self, _: &Context) -> Vec<Claim> {
+        vec![Claim { follows: false, ..Claim::on_content(normalized(self.path.as_ref())) }]
+    }
+
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let mut file = Declaration::new("file", &self.path)
             .with("ensure", if self.is_wanted { "file" } else { "absent" });

@@ -14,7 +14,7 @@ use search::Search;
 use crate::base::error::{Error, Result, fail};
 use crate::base::pattern::LazyPattern;
 use crate::resource::{
-    Attribute, Cache, Catalog, Context, Declaration, Property, Relation, Resource, Type,
+    Attribute, Cache, Catalog, Claim, Context, Declaration, Property, Relation, Resource, Type,
 };
 use crate::types::shared::lines;
 use crate::types::shared::parameters::{absolute, presence, required, wants_present};
@@ -325,6 +325,10 @@ impl FileLine {
 }
 
 impl Resource for FileLine {
+    fn claims(&self, _: &Context) -> Vec<Claim> {
+        vec![Claim::on_content(&self.path)]
+    }
+
     fn relations(&self, _: &Catalog) -> Vec<Relation> {
         vec![Relation::require("file", &self.path)]
     }

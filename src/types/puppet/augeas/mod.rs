@@ -28,7 +28,7 @@ use edit::{Edit, Pass};
 use scope::Transform;
 
 use crate::base::error::{Error, ErrorKind, Result, error, fail};
-use crate::resource::{Attribute, Context, Declaration, Property, Resource, Type};
+use crate::resource::{Attribute, Claim, Context, Declaration, Property, Resource, Type};
 use crate::types::shared::releases;
 use crate::value::Value;
 
@@ -191,6 +191,16 @@ impl Augeas {
 }
 
 impl Resource for Augeas {
+    fn claims(&self, _: &Context) -> Vec<Claim> {
+        let root = &self.options.root;
+        let mut files: Vec<PathBuf> = Vec::new();
+        for change in self.changes.iter().flatten() {
+            let file = scope::file_of(root, &change.path);
+            files.extend(file.filter(|file| !files.contains(file)));
+        }
+        files.into_iter().map(Claim::on_content).collect()
+    }
+
     fn choose_provider(&mut self, cx: &Context) -> Result<Option<&'static str>> {
         if augtool::program().is_some() {
             return Ok(Some("augeas"));

@@ -72,6 +72,18 @@ fn plain_names(path: &str) -> Vec<&str> {
     path.strip_prefix("/files/").unwrap_or_default().split('/').take_while(is_plain).collect()
 }
 
+/// The file that a path plainly leads into, even if that is missing.
+pub fn file_of(root: &str, path: &str) -> Option<PathBuf> {
+    let mut file = Path::new("/").join(root);
+    for name in plain_names(path) {
+        file.push(name);
+        if !file.is_dir() {
+            return Some(file);
+        }
+    }
+    None
+}
+
 /// Whether a path stays at or below where it starts, in its predicates too. In doubt it does not.
 fn only_descends(path: &str) -> bool {
     let (mut bare, mut quote, mut before) = (String::new(), None, '/');

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Job;
@@ -152,6 +152,11 @@ impl Crontab {
 impl Store for Crontab {
     fn target(&self) -> &str {
         &self.user
+    }
+
+    fn path(&self) -> Option<PathBuf> {
+        let spool = SPOOLS.iter().map(Path::new).find(|spool| spool.is_dir())?;
+        accounts::is_root().then(|| spool.join(&self.user))
     }
 
     fn title(&self) -> String {

@@ -7,6 +7,7 @@
 mod access;
 mod backup;
 mod change;
+mod claims;
 mod content;
 mod mode;
 mod observe;

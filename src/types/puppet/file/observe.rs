@@ -14,7 +14,7 @@ use super::{Ensure, File, selinux};
 use crate::base::error::{Doing, Result, fail};
 use crate::base::time::Timestamp;
 use crate::log::Level;
-use crate::resource::{Catalog, Context, Generated, Property, Relation, Resource};
+use crate::resource::{Catalog, Claim, Context, Generated, Property, Relation, Resource};
 use crate::settings::Release;
 use crate::sources::{Kind, checksum};
 use crate::sys::place::{FileKind, Stat};
@@ -290,6 +290,10 @@ impl File {
 }
 
 impl Resource for File {
+    fn claims(&self, cx: &Context) -> Vec<Claim> {
+        vec![self.claim(cx)]
+    }
+
     fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
         let mut relations = Vec::new();
         for directory in self.path.ancestors().skip(1) {
@@ -311,6 +315,10 @@ impl Resource for File {
             }
         }
         relations
+    }
+
+    fn claims_below(&self, cx: &Context) -> Vec<Claim> {
+        self.claims_in_tree(cx)
     }
 
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {

@@ -72,7 +72,7 @@ impl Parent {
     }
 }
 
-fn is_in_catalog(cx: &Context, path: &Path) -> bool {
+pub(super) fn is_in_catalog(cx: &Context, path: &Path) -> bool {
     let title = title_of(path);
     // One that is bound to fail has generated no file.
     cx.catalog.id_of("file", &title).is_some()
@@ -80,7 +80,7 @@ fn is_in_catalog(cx: &Context, path: &Path) -> bool {
 }
 
 impl File {
-    fn walk<'a>(&self, tree: &'a Tree) -> Walk<'a> {
+    pub(super) fn walk<'a>(&self, tree: &'a Tree) -> Walk<'a> {
         Walk {
             follow: self.options.follow,
             limit: tree.limit,

@@ -16,7 +16,8 @@ use crate::base::error::Result;
 use crate::log::Level;
 use crate::process::Command;
 use crate::resource::{
-    Attribute, Catalog, Context, Declaration, Property, Relation, RelationKind, Resource, Type,
+    Attribute, Catalog, Claim, Context, Declaration, Property, Relation, RelationKind, Resource,
+    Type,
 };
 use crate::types::shared::records::{
     self, Format, Kind, Managed, Others, Store, Wishes, is_digits, is_space,
@@ -254,6 +255,10 @@ impl Mount {
 }
 
 impl Resource for Mount {
+    fn claims(&self, cx: &Context) -> Vec<Claim> {
+        self.entry.claims(cx)
+    }
+
     fn relations(&self, catalog: &Catalog) -> Vec<Relation> {
         let above = Path::new(&self.point)
             .ancestors()

@@ -76,7 +76,7 @@ impl Walk<'_> {
             for found in fs::read_dir(&directory)? {
                 let found = found?;
                 let name = found.file_name();
-                if self.ignores(&name.to_string_lossy()) {
+                if is_ignored(self.ignore, &name.to_string_lossy()) {
                     continue;
                 }
                 let kind = found.file_type()?;
@@ -98,11 +98,6 @@ impl Walk<'_> {
         self.refuse_excess(top, entries.len())
     }
 
-    fn ignores(&self, name: &str) -> bool {
-        let name = fold_case(name);
-        self.ignore.iter().any(|pattern| glob::matches(&fold_case(pattern), &name, Hidden::Spared))
-    }
-
     fn refuse_excess(&self, top: &Path, count: usize) -> Result<()> {
         if usize::try_from(self.max_files).is_ok_and(|most| most > 0 && count > most) {
             fail!(
@@ -113,6 +108,11 @@ impl Walk<'_> {
         }
         Ok(())
     }
+}
+
+pub fn is_ignored(patterns: &[String], name: &str) -> bool {
+    let name = fold_case(name);
+    patterns.iter().any(|pattern| glob::matches(&fold_case(pattern), &name, Hidden::Spared))
 }
 
 /// Whether this is a link to one of the `depth` directories above it. A link that is not to be

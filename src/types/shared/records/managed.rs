@@ -10,7 +10,8 @@ use super::wish::Wish;
 use super::{Format, Others, Record, Store, Table, Wishes, open};
 use crate::base::error::{Doing, Result, fail};
 use crate::resource::{
-    Attribute, Catalog, Context, Declaration, Property, Relation, Resource, ResourceType, Type,
+    Attribute, Catalog, Claim, Context, Declaration, Property, Relation, Resource, ResourceType,
+    Type,
 };
 use crate::value::Value;
 
@@ -268,6 +269,11 @@ impl Managed {
 }
 
 impl Resource for Managed {
+    fn claims(&self, cx: &Context) -> Vec<Claim> {
+        let path = self.kind.home(cx).ok().and_then(|home| home.path());
+        path.into_iter().map(Claim::on_content).collect()
+    }
+
     fn relations(&self, _: &Catalog) -> Vec<Relation> {
         self.kind.relations()
     }

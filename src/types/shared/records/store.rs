@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Format, Table};
@@ -30,6 +30,11 @@ pub type Revise<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Option<Vec<u8>>>;
 pub trait Store {
     /// The value of `target`: a path, or the owner of a crontab.
     fn target(&self) -> &str;
+
+    /// The file that holds it.
+    fn path(&self) -> Option<PathBuf> {
+        Some(self.target().into())
+    }
 
     /// What messages call it.
     fn title(&self) -> String {
