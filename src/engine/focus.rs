@@ -42,7 +42,7 @@ impl Focus {
     fn concerns(&self, claim: &Claim, is_tree: bool) -> bool {
         self.changed.contains(&claim.path)
             || (self.above.contains(&claim.path)
-                && (is_tree || Stamp::of(&claim.path) == Stamp::MISSING))
+                && (is_tree || Stamp::of(&claim.path).is_missing()))
     }
 
     /// For a part of a tree. A directory that has changed may have anything new below it.

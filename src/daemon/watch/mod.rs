@@ -51,7 +51,8 @@ pub struct Watcher {
     struggle: Struggle,
     next_look: Option<Instant>,
     deaf_until: Option<Instant>,
-    last_look_took: Duration,
+    /// A long list is gone through less often, so that this never takes much of a processor.
+    no_look_before: Instant,
     has_warned_of_gap: bool,
     announced_count: Option<usize>,
 }
@@ -91,7 +92,7 @@ impl Watcher {
             struggle: Struggle::default(),
             next_look: Some(Instant::now()),
             deaf_until: None,
-            last_look_took: Duration::ZERO,
+            no_look_before: Instant::now(),
             has_warned_of_gap: false,
             announced_count: None,
         })
@@ -124,10 +125,12 @@ impl Watcher {
         Some(if is_outdated { Job::Survey } else { Job::Repair })
     }
 
-    /// A long list is gone through less often, so that this never takes much of a processor.
     fn look_within(&mut self, wait: Duration) {
-        let wait = wait.max(self.last_look_took * 4);
-        self.next_look = wait::earliest([self.next_look, wait::after(wait)]);
+        self.look_by((Instant::now() + wait).max(self.no_look_before));
+    }
+
+    fn look_by(&mut self, time: Instant) {
+        self.next_look = wait::earliest([self.next_look, Some(time)]);
     }
 
     fn listen(&mut self) {
@@ -172,34 +175,31 @@ impl Watcher {
             net.add(&Claim::on_content(path), None);
         }
         let known = Known::of(&self.roll);
-        let (mut count, mut is_due) = (0, false);
+        let (mut count, mut earliest) = (0, None);
         for (place, entry) in self.roll.entries().enumerate() {
             if entry.claim.aspect == Aspect::Nothing {
                 continue;
             }
             count += 1;
+            let look = || self.change_of(place, &entry, &known);
             // One that is resting and has changed again need not be heard from meanwhile.
-            let has_changed =
-                || self.change_of(place, &entry, &known).is_some_and(|(it, _)| !it.is_retry);
-            if now >= entry.struggle.rests_until || !has_changed() {
+            let is_resting = now < entry.struggle.rests_until;
+            let mut change = if is_resting { look().filter(|(it, _)| !it.is_retry) } else { None };
+            if change.is_none() {
                 net.add(&entry.claim, Some(place as u32));
-            } else {
-                let end_of_rest = self.epoch + Duration::from_millis(entry.struggle.rests_until);
-                self.next_look = wait::earliest([self.next_look, Some(end_of_rest)]);
-                continue;
+                change = look();
             }
-            match self.change_of(place, &entry, &known) {
-                Some((_, due)) if due <= now => is_due = true,
-                Some((_, due)) => {
-                    let due = self.epoch + Duration::from_millis(due);
-                    self.next_look = wait::earliest([self.next_look, Some(due)]);
-                }
-                None => {}
+            if let Some((_, due)) = change {
+                earliest = Some(due.min(earliest.unwrap_or(due)));
             }
         }
-        self.last_look_took = started.elapsed();
-        self.keep(net, count);
-        is_due
+        self.keep(net, count, started.elapsed());
+        match earliest {
+            Some(due) if due <= now => return true,
+            Some(due) => self.look_by(self.epoch + Duration::from_millis(due)),
+            None => {}
+        }
+        false
     }
 
     fn due_changes(&self) -> Vec<Change> {
@@ -214,9 +214,10 @@ impl Watcher {
         changes
     }
 
-    fn keep(&mut self, net: Net, count: usize) {
+    fn keep(&mut self, net: Net, count: usize, look_took: Duration) {
+        self.no_look_before = Instant::now() + look_took * 3;
         if let Some(cause) = &net.gap {
-            self.look_within(BETWEEN_LOOKS.max(self.last_look_took * 20));
+            self.look_within(BETWEEN_LOOKS.max(look_took * 20));
             if !self.has_warned_of_gap {
                 log::warning(format_args!(
                     "Could not watch every managed path: {cause}. Looking at them every second \

@@ -100,7 +100,9 @@ impl Watched {
         };
         if let Some(left) = left {
             // What came between two of its resources may have undone the work of the first.
-            let was_disturbed = !entry.stamp.matches(found, entry.claim.aspect);
+            let is_still_missing = entry.stamp.is_missing() && found.is_missing();
+            let was_disturbed =
+                !is_still_missing && !entry.stamp.matches(found, entry.claim.aspect);
             entry.stamp = if was_disturbed { Stamp::UNKNOWN } else { left };
         }
         entry.finding = entry.finding.max(finding);

@@ -28,7 +28,7 @@ impl Roll {
     pub fn write(&self, entries: &[Entry]) -> io::Result<()> {
         let mut bytes = vec![START];
         for entry in entries {
-            if !entry.claim.is_stray || entry.stamp != Stamp::MISSING {
+            if !entry.claim.is_stray || !entry.stamp.is_missing() {
                 encode(entry, &mut bytes);
             }
         }

@@ -27,7 +27,9 @@ fn mix(seed: u64, numbers: &[u64]) -> u64 {
 
 impl Stamp {
     /// Also for what cannot be examined.
-    pub const MISSING: Self = Self { attributes: 0, content: 0 };
+    const MISSING: Self = Self { attributes: 0, content: 0 };
+    /// Its directory is missing too. When that is back, a repair that failed for it can succeed.
+    const HOMELESS: Self = Self { attributes: 2, content: 0 };
     /// No path has it.
     pub const UNKNOWN: Self = Self { attributes: 1, content: 1 };
 
@@ -52,7 +54,14 @@ impl Stamp {
             let target = path.read_link().unwrap_or_default();
             stamp.attributes = digest(stamp.attributes, target.as_os_str().as_encoded_bytes());
         }
+        if stamp == Self::MISSING && !path.parent().is_some_and(Path::is_dir) {
+            return Self::HOMELESS;
+        }
         stamp
+    }
+
+    pub fn is_missing(self) -> bool {
+        self == Self::MISSING || self == Self::HOMELESS
     }
 
     pub fn matches(self, other: Self, aspect: Aspect) -> bool {
@@ -66,5 +75,21 @@ impl Stamp {
     /// One number for it, apart from its content.
     pub fn outline(self) -> u64 {
         self.attributes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_file_changes_when_its_directory_comes_back() {
+        let scratch = crate::state::Scratch::within(&std::env::temp_dir()).unwrap();
+        let path = scratch.path.join("directory/file");
+        let before = Stamp::of(&path);
+        std::fs::create_dir(scratch.path.join("directory")).unwrap();
+        let after = Stamp::of(&path);
+        assert!(before.is_missing() && after.is_missing());
+        assert!(!before.matches(after, Aspect::Attributes));
     }
 }
