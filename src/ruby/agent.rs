@@ -87,8 +87,8 @@ impl Agent {
     }
 
     fn ask(&mut self, request: &Request, time: Option<Duration>) -> Result<Value> {
-        let reply = self.helper.ask::<Value>(request, time, &mut |_, _| {})?;
-        reply.into_result()?.ok_or_else(|| error!("Ruby gave no answer"))
+        let reply = self.helper.ask(request, time, &mut |_, _| {})?;
+        reply.decode()?.ok_or_else(|| error!("Ruby gave no answer"))
     }
 }
 

@@ -85,8 +85,8 @@ impl<'a> Facter<'a> {
             entry.write();
         };
         let step_time = self.site.settings.external_fact_timeout.nonzero();
-        let reply = self.helper.ask::<Value>(&request, step_time, &mut on_log)?;
-        let mut facts = reply.into_result()?.unwrap_or_default();
+        let reply = self.helper.ask(&request, step_time, &mut on_log)?;
+        let mut facts: Value = reply.decode()?.unwrap_or_default();
         rich::decode(&mut facts)?;
         Ok(facts)
     }

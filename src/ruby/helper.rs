@@ -7,8 +7,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::request::Request;
 use super::site::Site;
@@ -64,15 +65,16 @@ pub struct Step {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Message<T> {
+enum Message {
     Log(LogEntry),
     Step(Option<Step>),
-    Reply(Reply<T>),
+    Reply(Reply),
 }
 
 #[derive(Deserialize)]
-pub(super) struct Reply<T> {
-    value: Option<T>,
+pub(super) struct Reply {
+    /// Only the one who asked knows its shape.
+    value: Option<Box<RawValue>>,
     error: Option<String>,
     #[serde(default)]
     is_unprepared: bool,
@@ -84,8 +86,13 @@ pub(super) struct Reply<T> {
     pub ends_run: bool,
 }
 
-impl<T> Reply<T> {
-    pub fn into_result(self) -> Result<Option<T>> {
+impl Reply {
+    pub fn decode<T: DeserializeOwned>(self) -> Result<Option<T>> {
+        let Some(json) = self.into_result()? else { return Ok(None) };
+        value::from_json(json.get()).map(Some).map_err(|_| confined(unreadable()))
+    }
+
+    fn into_result(self) -> Result<Option<Box<RawValue>>> {
         match self.error {
             Some(message) if self.is_unprepared => Err(Error::of(ErrorKind::Unprepared, message)),
             Some(message) => Err(Error::new(message)),
@@ -157,7 +164,7 @@ impl Helper {
         let mut helper = Self { program: program.to_owned(), dialogue, step: None };
         let sources = Value::hash(SOURCES.iter().map(|&(name, code)| (name, code.into())));
         let line = serde_json::to_vec(&sources)?;
-        helper.exchange::<IgnoredAny>(line, Some(GREETING_TIME), &mut as_it_is)?.into_result()?;
+        helper.exchange(line, Some(GREETING_TIME), &mut as_it_is)?.into_result()?;
         Ok(helper)
     }
 
@@ -169,25 +176,25 @@ impl Helper {
 
     /// For a request with no result.
     pub fn tell(&mut self, request: &Request) -> Result<()> {
-        self.ask::<IgnoredAny>(request, None, &mut as_it_is)?.into_result().map(drop)
+        self.ask(request, None, &mut as_it_is)?.into_result().map(drop)
     }
 
     /// After an error the helper has ended. `step_time` is how long each [`Step`] may take.
-    pub fn ask<T: DeserializeOwned>(
+    pub fn ask(
         &mut self,
         request: &Request,
         step_time: Option<Duration>,
         on_log: &mut dyn FnMut(LogEntry, Option<&Step>),
-    ) -> Result<Reply<T>> {
+    ) -> Result<Reply> {
         self.exchange(serde_json::to_vec(request)?, step_time, on_log).map_err(confined)
     }
 
-    fn exchange<T: DeserializeOwned>(
+    fn exchange(
         &mut self,
         line: Vec<u8>,
         step_time: Option<Duration>,
         on_log: &mut dyn FnMut(LogEntry, Option<&Step>),
-    ) -> Result<Reply<T>> {
+    ) -> Result<Reply> {
         self.dialogue.say(line);
         self.dialogue.set_timer(step_time);
         loop {
@@ -202,14 +209,18 @@ impl Helper {
                     self.dialogue.set_at_work(false);
                     return Ok(reply);
                 }
-                // The parser's own words may quote a secret.
                 Err(_) => {
                     self.dialogue.end();
-                    fail!("Ruby gave an answer that cannot be read, or that nests too deeply");
+                    return Err(unreadable());
                 }
             }
         }
     }
+}
+
+/// The parser's own words may quote a secret.
+fn unreadable() -> Error {
+    error!("Ruby gave an answer that cannot be read, or that nests too deeply")
 }
 
 fn as_it_is(entry: LogEntry, _: Option<&Step>) {

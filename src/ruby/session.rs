@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use super::helper::{Helper, LogEntry, Step, confined};
+use super::helper::{Helper, LogEntry, Reply, Step, confined};
 use super::mirror::Mirror;
 use super::request::Request;
 use super::site::Site;
@@ -108,6 +108,10 @@ impl Session {
         request: &Request,
         at_hand: Option<&Declaration>,
     ) -> Result<Option<T>> {
+        self.reply_to(request, at_hand)?.decode()
+    }
+
+    fn reply_to(&self, request: &Request, at_hand: Option<&Declaration>) -> Result<Reply> {
         let mut helper = self.take_helper()?;
         let mut on_log = |mut entry: LogEntry, _: Option<&Step>| {
             if let Some(declaration) = at_hand {
@@ -125,7 +129,7 @@ impl Session {
                 Err(cause) => log::warning(cause),
             }
         }
-        reply.into_result()
+        Ok(reply)
     }
 
     /// Comes before each request about one of its resources.
