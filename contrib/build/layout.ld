@@ -5,9 +5,12 @@ SECTIONS { /DISCARD/ : { *(.eh_frame) *(.gcc_except_table*) } } INSERT AFTER .te
    A section is named after its function, in which each module and crate follows the length of its name.
    The first pattern that fits decides. */
 SECTIONS {
-  /* Identical functions are folded into any one of them, so these are the daemon's whatever types they name. */
   .text.idle : {
-    *(.text.*8settings* .text.*6daemon* .text.*7raw_vec* .text.*13drop_in_place* .text.*4core3str*)
+    *(.text.*8settings* .text.*9arguments* .text.*6daemon* .text.*7watched*)
+    /* Identical functions are folded into any one of them, so these are the daemon's whatever types they name. */
+    *(.text.*7raw_vec* .text.*3vec*7reserve* .text.*15append_elements* .text.*9from_elem*)
+    *(.text.*13drop_in_place* .text.*4Drop4drop* .text.*4core3str* .text.*5slice5index* .text.*5slice3cmp*)
+    *(.text.*5alloc3str* .text.*5alloc6borrow* .text.*13RawTableInner* .text.*4core3fmt*7Display*)
   }
   .text.run : {
     *(.text.*5types* .text.*6engine* .text.*8resource* .text.*4ruby* .text.*5facts* .text.*8deferred* .text.*3run*)
