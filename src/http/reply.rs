@@ -53,7 +53,9 @@ impl Call {
             other => return (error!("{other}"), false),
         };
         if let Some(tls) = tls_error(&cause) {
-            return (Error::unanswered(pki::explain(tls, self.peer)), true);
+            let words = pki::explain(tls, self.peer);
+            let is_answer = pki::refuses_our_certificate(tls);
+            return (if is_answer { Error::new(words) } else { Error::unanswered(words) }, true);
         } else if is_our_own(&cause) {
             return (cause.into(), false);
         }

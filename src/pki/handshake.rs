@@ -35,6 +35,21 @@ pub fn is_about_an_algorithm(cause: &rustls::Error) -> bool {
     )
 }
 
+pub fn refuses_our_certificate(cause: &rustls::Error) -> bool {
+    use AlertDescription as Alert;
+    matches!(
+        cause,
+        rustls::Error::AlertReceived(
+            Alert::BadCertificate
+                | Alert::CertificateRevoked
+                | Alert::CertificateExpired
+                | Alert::CertificateUnknown
+                | Alert::UnknownCA
+                | Alert::CertificateRequired
+        )
+    )
+}
+
 /// What went wrong with a peer's certificate or with ours, and what to do about it.
 pub fn explain(cause: &rustls::Error, peer: Peer) -> String {
     use AlertDescription as Alert;
@@ -42,14 +57,7 @@ pub fn explain(cause: &rustls::Error, peer: Peer) -> String {
     let at = |time: &UnixTime| Timestamp::at(time.as_secs() as i64);
     let problem = match cause {
         rustls::Error::InvalidCertificate(problem) => problem,
-        rustls::Error::AlertReceived(
-            alert @ (Alert::BadCertificate
-            | Alert::CertificateRevoked
-            | Alert::CertificateExpired
-            | Alert::CertificateUnknown
-            | Alert::UnknownCA
-            | Alert::CertificateRequired),
-        ) => {
+        rustls::Error::AlertReceived(alert) if refuses_our_certificate(cause) => {
             let remedy = match peer {
                 Peer::Puppet => {
                     "if that was revoked or the CA was replaced, run 'poppet ssl clean' and enrol \

@@ -17,7 +17,9 @@ mod x509;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-pub use handshake::{Peer, explain, is_about_an_algorithm, may_be_about_its_key};
+pub use handshake::{
+    Peer, explain, is_about_an_algorithm, may_be_about_its_key, refuses_our_certificate,
+};
 pub use key::Key;
 pub use request::{create_request, request_public_key};
 use rustls::pki_types::UnixTime;

@@ -326,6 +326,122 @@ fn a_noop_run_leaves_the_store_alone() {
 }
 
 #[test]
+fn what_a_noop_run_was_told_to_change_is_not_undone() {
+    let site = Site::serving(&[("a", "old")]);
+    site.declare(vec![site.file("a", json!({"noop": false}))]);
+    site.online(&[]).exits(2);
+    site.publish("a", "new");
+    site.online(&["--noop"]).exits(2);
+    site.offline(&[]).exits(4).says(NOT_REMEMBERED);
+    assert_eq!(site.scratch.read("a"), "new");
+}
+
+#[test]
+fn what_a_run_changed_that_could_not_cache_its_catalog_is_not_undone() {
+    let site = Site::copying(&[("a", "old"), ("b", "same")]);
+    site.online(&[]).exits(2);
+    site.publish("a", "new");
+    site.server.state().resources.pop();
+    site.scratch.write("vardir/client_data/catalog/node.test.json.stamp/in-the-way", "");
+    site.online(&[]).exits(2).says("node.test.json.stamp");
+    site.damage(&["b"]);
+    site.offline(&[]).exits(6).says(NOT_REMEMBERED);
+    assert_eq!([site.scratch.read("a"), site.scratch.read("b")], ["new", "same"]);
+}
+
+#[test]
+fn one_failure_does_not_silence_a_server_that_answers() {
+    let site = Site::copying(&[("a", "1"), ("b", "2"), ("c", "old")]);
+    site.online(&[]).exits(2);
+    site.publish("c", "new");
+    site.server.on("/modules/m/b", "502 Bad Gateway", "");
+    site.online(&["--use_cached_catalog"]).exits(2).says(REMEMBERED);
+    assert_eq!(site.scratch.read("c"), "new");
+}
+
+#[test]
+fn a_listing_from_an_earlier_catalog_repairs_and_does_not_purge() {
+    let site = Site::serving(&[("tree/a", "1")]);
+    let tree = site.file("tree", json!({"recurse": true, "purge": true}));
+    let kill = shell("kill", "rm armed; kill -9 $PPID", json!({"onlyif": "test -e armed"}));
+    for (name, is_killed) in [("tree/b", false), ("tree/c", true)] {
+        let declared = resource("File", &site.scratch.path(name), json!({"content": "2"}));
+        site.declare(vec![kill.clone(), tree.clone(), declared]);
+        site.online(&[]).exits(2);
+        // It moves from the manifest into the source.
+        site.publish(name, "2");
+        site.server.state().resources.pop();
+        if is_killed {
+            site.scratch.write("armed", "");
+            site.online(&[]).says("signal 9");
+        } else {
+            site.online(&["--tags=none"]).exits(0);
+        }
+        for _ in 0..2 {
+            site.damage(&["tree/a"]);
+            site.offline(&[]).exits(2).says("older than the cached catalog").says("Not purging");
+            assert_eq!([site.scratch.read("tree/a"), site.scratch.read(name)], ["1", "2"]);
+        }
+        site.online(&[]).exits(0);
+        site.damage(&["tree/stray"]);
+        site.offline(&[]).exits(2).never_says("older than");
+        assert!(!site.scratch.has("tree/stray"));
+    }
+}
+
+#[test]
+fn a_changed_catalog_with_the_same_answers_does_not_rewrite_them() {
+    let site = Site::copying(&[("a", "1")]);
+    site.online(&[]).exits(2);
+    let inode = site.marks()["index"].0;
+    site.server.state().resources.push(shell("new", "true", json!({"refreshonly": true})));
+    site.online(&[]).exits(0);
+    assert_eq!(site.marks()["index"].0, inode);
+    site.offline(&[]).exits(0).never_says("older than");
+}
+
+#[test]
+fn what_has_left_a_tree_is_dropped_though_some_resource_always_fails() {
+    let site = Site::serving(&[("tree/a é", "1"), ("tree/b", "2")]);
+    site.publish("tree/a%20%C3%A9", "1");
+    let tree = site.file("tree", json!({"recurse": true}));
+    site.declare(vec![tree, shell("broken", "false", json!({}))]);
+    site.online(&[]).exits(6);
+    site.files.lock().unwrap().retain(|name, _| !name.contains(['b', '%']));
+    site.online(&[]).exits(4);
+    site.online(&["--tags=none"]).exits(0);
+    assert_eq!([site.keeps("1"), site.keeps("2")], [true, false]);
+}
+
+#[test]
+fn a_static_tree_that_was_right_already_is_kept_through_a_partial_run() {
+    let site = Site::serving(&[]);
+    let listing = [json!({"relative_path": ".", "type": "directory"}), describe("a", "1", "")];
+    let catalog = json!({
+        "environment": "production", "code_id": "v7",
+        "resources": [site.file("tree", json!({"recurse": true}))],
+        "recursive_metadata": {site.scratch.path("tree"): {source("tree/"): listing}},
+    });
+    site.server.on("/catalog/", "200 OK", catalog.to_string());
+    site.scratch.write("tree/a", "1");
+    site.online(&[]).exits(0);
+    site.online(&["--tags=none"]).exits(0);
+    site.restores(&[("tree/a", "1")]);
+}
+
+#[test]
+fn a_bad_certificate_does_not_pass_for_a_lost_link() {
+    let site = Site::copying(&[("secret", "right")]);
+    site.online(&[]).exits(2);
+    let from_cache = ["--use_cached_catalog", "--no-report"];
+    let expired = Server::start_as(&site.server.ca, &["localhost"], (2001, 2002));
+    let ran = expired.test(&site.scratch, &from_cache).exits(0);
+    ran.says("its certificate expired").says(REMEMBERED).never_says("m/secret");
+    site.server.ca.enrol(&site.scratch, "node.test", NODE, (2001, 2002));
+    site.online(&from_cache).exits(0).says("expired").says(REMEMBERED);
+}
+
+#[test]
 fn answers_are_not_used_for_another_agents_catalog() {
     let site = Site::copying(&[("a", "old")]);
     site.online(&[]).exits(2);
@@ -475,13 +591,13 @@ fn the_store_is_its_owners_alone() {
 
 #[test]
 fn web_sources_are_stood_in_for_only_when_the_host_is_offline() {
-    let is_up = Arc::new(Mutex::new(true));
-    let seen = is_up.clone();
+    let trouble = Arc::new(Mutex::new(None));
+    let seen = trouble.clone();
     let port = listen(move |socket| {
         converse(socket, |asked| {
             let dated = "200 OK\r\nLast-Modified: Thu, 29 Feb 2024 12:34:56 GMT";
             let status = if asked.line.contains("dated") { dated } else { "200 OK" };
-            (if *seen.lock().unwrap() { status } else { HANG_UP }, "web".into())
+            (seen.lock().unwrap().unwrap_or(status), "web".into())
         });
     });
     let url = |name: &str| format!("http://me:secret@127.0.0.1:{port}/{name}");
@@ -501,8 +617,10 @@ fn web_sources_are_stood_in_for_only_when_the_host_is_offline() {
     site.online(&[]).exits(0);
     assert_eq!(site.marks(), marks);
     assert!(!site.scratch.read(&format!("{STORE}/index")).contains("secret"));
-    *is_up.lock().unwrap() = false;
+    *trouble.lock().unwrap() = Some(HANG_UP);
     site.online(&[]).exits(4).never_says(REMEMBERED);
     site.offline(&[]).exits(0);
     site.restores(&["dated", "bare", "ruby", "curl"].map(|name| (name, "web")));
+    *trouble.lock().unwrap() = Some("503 Said by a proxy");
+    site.restores(&["dated", "bare", "ruby"].map(|name| (name, "web")));
 }

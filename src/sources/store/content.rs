@@ -145,7 +145,6 @@ impl Store<'_> {
         download: Download,
     ) -> Result<(), FetchError> {
         if self.is_given_up(wanted.source) && self.give_back(wanted, into)? {
-            self.stand_in();
             return Ok(());
         }
         let mut intake = self.intake(wanted);
@@ -158,6 +157,11 @@ impl Store<'_> {
             Err(FetchError::Failed(cause)) if intake.size == 0 => {
                 Ok(self.fetch_after(cause, wanted, into)?)
             }
+            Err(FetchError::Refused(status))
+                if self.is_proxy_offline(status) && self.give_back(wanted, into)? =>
+            {
+                Ok(())
+            }
             Err(cause) => Err(cause),
         }
     }
@@ -167,8 +171,8 @@ impl Store<'_> {
         if !self.is_offline(wanted.source, &cause) {
             return Err(cause);
         }
+        self.tell_of(wanted.source, &cause);
         if self.give_back(wanted, into)? {
-            self.stand_in();
             return Ok(());
         }
         Err(cause.reworded(|cause| {
@@ -264,7 +268,7 @@ impl Store<'_> {
     /// False if the shelf does not have it, and then nothing is written.
     fn give_back(&self, wanted: Wanted, into: &mut dyn Write) -> Result<bool> {
         let sum = wanted.sum_text();
-        let is_current = wanted.whole_sum().is_some() || self.recall(&wanted.key()).is_some();
+        let is_current = wanted.whole_sum().is_some() || self.may_recall();
         let record = self.record(wanted).filter(|record| is_current && record.sum == sum);
         let digest = match &record {
             Some(record) => Some(record.digest.as_str()),
@@ -272,6 +276,7 @@ impl Store<'_> {
         };
         let digest = digest.filter(|digest| is_digest(digest) && self.limit() > 0);
         let Some(mut file) = digest.and_then(|it| self.shelf.checked(it)) else { return Ok(false) };
+        self.stand_in();
         io::copy(&mut file, into)?;
         Ok(true)
     }

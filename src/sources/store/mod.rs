@@ -13,7 +13,7 @@
 //!
 //! The writing waits for [`Store::close`], when all that the catalog needs is known. Only an answer
 //! that has become wrong is struck out at once, before the host is changed by the new one, so that
-//! after a kill no run can put the old file back.
+//! no run can put the old file back: not after a kill, nor after a run that stores nothing.
 
 mod content;
 mod index;
@@ -24,10 +24,9 @@ mod shelf;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 pub use content::Wanted;
-use index::{Index, Stamp};
+use index::Index;
 use needs::Needs;
 use shelf::Shelf;
 
@@ -35,9 +34,12 @@ use super::FileServer;
 use crate::base::digest::Algorithm;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::percent_encode;
-use crate::catalog::CompiledCatalog;
+use crate::catalog::{CompiledCatalog, Declaration};
 use crate::log;
 use crate::settings::Settings;
+
+const ON_OWN_SERVER: &str = "puppet:///";
+const KEPT_IN_NAMES: &str = "/:";
 
 /// How much of the catalog a run has applied.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,9 +67,8 @@ enum Standing {
 pub struct Store<'a> {
     settings: &'a Settings,
     server: &'a dyn FileServer,
-    cached_catalog: PathBuf,
-    /// With this run's origin, and the catalog that was cached at its start if there is an index.
-    stamp: Stamp,
+    /// Whether no resource can change the host.
+    is_rehearsal: bool,
     standing: Cell<Standing>,
     needs: Needs,
     index: RefCell<Index>,
@@ -76,9 +77,14 @@ pub struct Store<'a> {
     chosen: HashSet<String>,
     /// Sources of which all stays, though nothing was asked.
     held: RefCell<HashSet<String>>,
+    /// Sources for which an answer from the time of an earlier catalog has stood in.
+    inherited: RefCell<HashSet<String>>,
     /// How many bytes wait in memory for the end of the run.
     waiting: Cell<u64>,
+    /// Whether the run's own server has, for any source.
+    has_answered: Cell<bool>,
     has_stood_in: Cell<bool>,
+    has_told_why: Cell<bool>,
 }
 
 impl<'a> Store<'a> {
@@ -105,45 +111,30 @@ impl<'a> Store<'a> {
         catalog: &CompiledCatalog,
     ) -> Self {
         let shelf = Shelf::open(settings.client_datadir.join("sources"), !settings.noop);
-        let mut index = Index::read(&shelf);
-        let cached_catalog = settings.cached_catalog(node);
-        let mut stamp = Stamp::new(origin);
-        if let Some(stored) = index.stamp() {
-            stamp = stamp.of_catalog(&cached_catalog);
-            // Another agent has cached a catalog, and may have brought newer files with it.
-            if !stored.covers(stamp) {
-                index.disown(&content::is_timeless);
-            }
-        }
+        let index = Index::read(&shelf, settings.cached_catalog(node), origin);
+        let obeys_noop = |it: &Declaration| matches!(it.flag("noop"), Ok(None | Some(true)));
         Self {
             settings,
             server,
-            cached_catalog,
-            stamp,
+            is_rehearsal: settings.noop && catalog.declarations.iter().all(obeys_noop),
             standing: Cell::new(Standing::Uncached),
             needs: Needs::of(catalog),
             chosen: content::choose(index.entries(), settings.source_cache_size.0),
             index: RefCell::new(index),
             shelf,
             held: RefCell::default(),
+            inherited: RefCell::default(),
             waiting: Cell::new(0),
+            has_answered: Cell::new(false),
             has_stood_in: Cell::new(false),
+            has_told_why: Cell::new(false),
         }
     }
 
-    /// Call this before the cached file is replaced by one with these parts. The answers pass to
-    /// it, unless it is from another server or environment. Until it is in place they hold for
-    /// both, so a kill at no moment loses them.
+    /// Call this before the cached file is replaced by one with these parts.
     pub fn expect_catalog(&self, parts: &[&[u8]]) {
         self.standing.set(Standing::Awaited);
-        let mut index = self.index.borrow_mut();
-        let Some(stored) = index.stamp() else { return };
-        let stamp = self.stamp.followed_by(parts);
-        if stamp.has_origin_of(stored) {
-            index.restamp(stamp);
-        } else {
-            index.disown(&content::is_timeless);
-        }
+        self.index.borrow_mut().expect_catalog(parts);
     }
 
     /// Call this after caching, which may have had nothing to write.
@@ -167,26 +158,25 @@ impl<'a> Store<'a> {
         if self.is_given_up(source)
             && let Some(answer) = self.recall(&key)
         {
-            self.stand_in();
             return Ok(answer);
         }
         match ask() {
             Ok(answer) => {
+                self.has_answered.set(self.has_answered.get() || source.starts_with(ON_OWN_SERVER));
                 self.note(&key, &answer);
                 Ok(answer)
             }
-            Err(cause) if self.is_offline(source, &cause) => match self.recall(&key) {
-                Some(answer) => {
-                    self.stand_in();
-                    Ok(answer)
-                }
-                None => Err(cause.reworded(|cause| {
-                    format!(
-                        "{cause}; nothing is remembered of it for this catalog, so it takes a \
-                             run with the server"
-                    )
-                })),
-            },
+            Err(cause) if self.is_offline(source, &cause) => {
+                self.tell_of(source, &cause);
+                self.recall(&key).ok_or_else(|| {
+                    cause.reworded(|cause| {
+                        format!(
+                            "{cause}; nothing is remembered of it for this catalog, so it takes \
+                             a run with the server"
+                        )
+                    })
+                })
+            }
             Err(cause) => Err(cause),
         }
     }
@@ -203,8 +193,12 @@ impl<'a> Store<'a> {
 
     /// What [`Self::deduce`] has noted, if the host is offline.
     pub fn deduced(&self, source: &str, question: &str) -> Option<String> {
-        let noted = self.recall(&key(source, question)).filter(|_| self.may_lack_link());
-        noted.inspect(|_| self.stand_in())
+        if self.may_lack_link() { self.recall(&key(source, question)) } else { None }
+    }
+
+    /// Whether what this run was told of a source was last said for an earlier catalog.
+    pub fn is_inherited(&self, source: &str) -> bool {
+        self.inherited.borrow().contains(&name_of(source))
     }
 
     /// Keeps all that is stored about a source which this run has no need to ask.
@@ -214,12 +208,15 @@ impl<'a> Store<'a> {
 
     /// Drops what is no longer needed, and writes what is new. The changes to the host are made by
     /// now, so a failure is worth a warning and no more.
-    pub fn close(self, extent: Extent) {
+    pub fn close(mut self, extent: Extent) {
         if !self.is_writable() {
             return;
         }
         let is_whole = extent == Extent::Whole && !self.has_stood_in.get();
         let (mut index, held) = (self.index.borrow_mut(), self.held.borrow());
+        if !is_whole && index.entries().iter().any(|it| !it.is_used) {
+            self.needs.add_listed(index.entries());
+        }
         let limit = self.settings.source_cache_size.0;
         index.retain(&|entry| {
             let is_needed = entry.is_used
@@ -227,19 +224,18 @@ impl<'a> Store<'a> {
                 || (!is_whole && self.needs.includes(entry.source()));
             is_needed && (limit > 0 || !content::is_content(entry))
         });
-        if let Err(cause) = self.write(&index)
+        if let Err(cause) = self.write(&mut index)
             && cause.kind() != ErrorKind::Stopped
         {
             log::warning(format_args!("Could not keep sources for runs with no server: {cause}"));
         }
     }
 
-    fn write(&self, index: &Index) -> Result<()> {
-        let save = || index.save(&self.shelf, &|| self.stamp.of_catalog(&self.cached_catalog));
-        if save().is_err() {
+    fn write(&self, index: &mut Index) -> Result<()> {
+        if index.save(&self.shelf).is_err() {
             // Nothing gives way to content that the index could not tell of.
             self.shelf.clear_all_but(&content::choose(index.entries(), u64::MAX));
-            save()?;
+            index.save(&self.shelf)?;
         }
         let chosen = content::choose(index.entries(), self.settings.source_cache_size.0);
         self.shelf.clear_all_but(&chosen);
@@ -251,17 +247,41 @@ impl<'a> Store<'a> {
             && !matches!(self.standing.get(), Standing::Uncached | Standing::Awaited)
     }
 
+    /// Where nothing is to be stored, this still strikes out an answer that has become wrong.
     fn note(&self, key: &str, answer: &str) {
-        if self.is_writable() {
+        if !self.is_rehearsal {
             self.index.borrow_mut().set(key, answer);
         }
     }
 
+    /// Whether the catalog at hand is the one that the index belongs to.
+    fn may_recall(&self) -> bool {
+        matches!(self.standing.get(), Standing::FromCache | Standing::Confirmed)
+    }
+
+    /// The noted answer, to stand in for the source's own.
     fn recall(&self, key: &str) -> Option<String> {
-        if !matches!(self.standing.get(), Standing::FromCache | Standing::Confirmed) {
-            return None;
+        let (mut index, mut inherited) = (self.index.borrow_mut(), self.inherited.borrow_mut());
+        let entry = index.take_up(key).filter(|_| self.may_recall())?;
+        self.stand_in();
+        if entry.is_inherited && inherited.insert(entry.source().into()) && inherited.len() == 1 {
+            log::warning(
+                "Some remembered sources are older than the cached catalog, since no run has \
+                 asked the server for them with it",
+            );
         }
-        Some(self.index.borrow_mut().take_up(key)?.answer.clone())
+        Some(entry.answer.clone())
+    }
+
+    /// A bad certificate, unlike a lost link, does not mend itself, and a run from the cache may
+    /// meet it nowhere else. The source may be a secret.
+    fn tell_of(&self, source: &str, cause: &Error) {
+        if source.starts_with(ON_OWN_SERVER)
+            && !self.server.was_lost()
+            && !self.has_told_why.replace(true)
+        {
+            log::warning(cause.to_string().replace(source, "a source"));
+        }
     }
 
     /// Not if another server stands ready. And while the Puppet server answers, the host has its
@@ -270,16 +290,22 @@ impl<'a> Store<'a> {
         cause.is_unanswered() && (is_puppets(source) || self.may_lack_link())
     }
 
+    /// These are all that a proxy can say of a web source when it has no link.
+    fn is_proxy_offline(&self, status: u16) -> bool {
+        matches!(status, 502..=504) && self.may_lack_link()
+    }
+
     fn may_lack_link(&self) -> bool {
         self.standing.get() == Standing::FromCache || self.server.was_lost()
     }
 
-    /// A server that gave no catalog and has failed for a file too is asked only for what is not
-    /// stored, since each question may cost a timeout.
+    /// A server that gave no catalog, and has only failed for files too, is asked only for what is
+    /// not stored, since each question may cost a timeout.
     fn is_given_up(&self, source: &str) -> bool {
         self.standing.get() == Standing::FromCache
             && self.server.was_lost()
-            && source.starts_with("puppet:///")
+            && !self.has_answered.get()
+            && source.starts_with(ON_OWN_SERVER)
     }
 
     fn stand_in(&self) {
@@ -313,7 +339,7 @@ fn is_puppets(source: &str) -> bool {
 fn name_of(source: &str) -> String {
     let (scheme, rest) = source.trim_end_matches('/').split_once(':').unwrap_or_default();
     if is_puppets(source) {
-        return percent_encode(rest, "/:");
+        return percent_encode(rest, KEPT_IN_NAMES);
     }
     Algorithm::Sha256.of([&scheme.to_ascii_lowercase(), rest].concat().as_bytes())
 }

@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::name_of;
-use crate::catalog::CompiledCatalog;
+use super::index::Entry;
+use super::questions::LISTING;
+use super::{KEPT_IN_NAMES, name_of};
+use crate::base::text::percent_encode;
+use crate::catalog::{CompiledCatalog, FileMetadata, decode_reply};
 
 const PARAMETERS: [&str; 4] = ["source", "url", "checksum_url", "digest_url"];
 
@@ -26,15 +29,33 @@ impl Needs {
                 }
             }
         }
+        for listings in catalog.inlined.listings.values() {
+            for (source, files) in listings {
+                needs.add_tree(&name_of(source), files);
+            }
+        }
         needs
     }
 
-    /// Whether it names this source, or a tree that has it.
-    pub fn includes(&self, mut name: &str) -> bool {
-        while !self.is_open && !self.names.contains(name) {
-            let Some((parent, _)) = name.rsplit_once('/') else { return false };
-            name = parent;
+    /// Adds what its trees held when they were last listed.
+    pub fn add_listed(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            if entry.question().starts_with(LISTING)
+                && self.includes(entry.source())
+                && let Ok(files) = decode_reply::<Vec<FileMetadata>>(entry.answer.as_bytes())
+            {
+                self.add_tree(entry.source(), &files);
+            }
         }
-        true
+    }
+
+    pub fn includes(&self, name: &str) -> bool {
+        self.is_open || self.names.contains(name)
+    }
+
+    fn add_tree(&mut self, name: &str, files: &[FileMetadata]) {
+        for path in files.iter().filter_map(|it| it.relative_path.as_deref()) {
+            self.names.insert([name, "/", &percent_encode(path, KEPT_IN_NAMES)].concat());
+        }
     }
 }

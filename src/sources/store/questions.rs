@@ -4,11 +4,14 @@
 use std::fs::File;
 use std::io::Write;
 
-use super::Store;
-use crate::base::error::Result;
+use super::{Store, name_of};
+use crate::base::error::{Error, Result};
 use crate::catalog::{FileMetadata, RemoteKind, decode_reply};
 use crate::settings::Endpoint;
 use crate::sources::{FileServer, Recursion, SourceQuery, WebReply, WebRequest};
+
+/// How the question for a listing starts.
+pub const LISTING: &str = "listing";
 
 impl Store<'_> {
     /// No files means that the server has no such source.
@@ -90,7 +93,7 @@ impl FileServer for Store<'_> {
     ) -> Result<Option<Vec<FileMetadata>>> {
         let Recursion { limit, ignore, max_files } = recursion;
         let depth = limit.map_or_else(|| "all".into(), |limit| limit.to_string());
-        let what = format!("listing {depth} {max_files} {}", ignore.join("\0"));
+        let what = format!("{LISTING} {depth} {max_files} {}", ignore.join("\0"));
         let ask = || Ok(self.server.listing(query, recursion)?.unwrap_or_default());
         Ok(Some(self.described(query, &what, &ask)?).filter(|files| !files.is_empty()))
     }
@@ -105,7 +108,14 @@ impl FileServer for Store<'_> {
     }
 
     fn web(&self, request: WebRequest, into: Option<&mut dyn Write>) -> Result<WebReply> {
-        self.server.web(request, into)
+        let reply = self.server.web(request, into)?;
+        if self.is_proxy_offline(reply.status) {
+            let name = name_of(request.url);
+            if self.index.borrow().entries().iter().any(|it| it.source() == name) {
+                return Err(Error::unanswered(format!("the server answered {}", reply.status)));
+            }
+        }
+        Ok(reply)
     }
 
     fn back_up(

@@ -10,6 +10,7 @@ use super::parse::Tree;
 use super::source::{self, Sources};
 use super::{Ensure, File};
 use crate::base::error::{Doing, Result};
+use crate::log::Level;
 use crate::resource::{Context, Generated};
 use crate::sources::{Kind, Recursion, Source};
 use crate::sys::files;
@@ -91,6 +92,7 @@ impl File {
 
     pub(super) fn recurse(&mut self, cx: &Context, tree: &Tree) -> Result<Vec<Generated>> {
         let mut children = Vec::new();
+        let urls = self.sources.urls();
         let is_tree = match self.target.clone() {
             _ if self.ensure == Some(Ensure::Absent) => true,
             Some(target) => self.list_target(tree, &target, &mut children)?,
@@ -99,7 +101,13 @@ impl File {
         if !is_tree {
             return Ok(Vec::new());
         }
-        if !tree.is_remote_only {
+        // The catalog may have ceased to declare a file because the source has it by now.
+        let store = cx.host.files.store();
+        if tree.purge && store.is_some_and(|store| urls.iter().any(|it| store.is_inherited(it))) {
+            let words = "Not purging, since the remembered listing is older than the catalog; it \
+                         takes a run with the server";
+            cx.log(Level::Warning, words);
+        } else if !tree.is_remote_only {
             for entry in self.walk(tree).entries(&self.path, &|path| !is_in_catalog(cx, path))? {
                 children.push(Child::new(entry, Wish::Stray, usize::MAX));
             }

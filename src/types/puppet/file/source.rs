@@ -17,6 +17,14 @@ pub enum Sources {
     Missing(Vec<Source>),
 }
 
+impl Sources {
+    /// Of the candidates that are not on this host.
+    pub fn urls(&self) -> Vec<String> {
+        let Self::Candidates(sources) = self else { return Vec::new() };
+        sources.iter().filter_map(Source::url).map(Into::into).collect()
+    }
+}
+
 /// A source as messages may show it.
 pub fn shown(cx: &Context, source: &Source) -> String {
     if cx.declaration.is_sensitive("source") { "[redacted]".into() } else { source.to_string() }
