@@ -100,8 +100,10 @@ fn describe(health: &Health) -> String {
                 .map(|it| ("Slowest", format!("{:.2} s {}", it.seconds, it.resource))),
         );
     }
-    if health.reports_waiting > 0 {
-        rows.push(("Reports", format!("{} waiting to be sent", health.reports_waiting)));
+    match health.reports_waiting {
+        Some(0) => {}
+        Some(count) => rows.push(("Reports", format!("{count} waiting to be sent"))),
+        None => rows.push(("Reports", "this user cannot count those that wait".into())),
     }
     rows.extend(health.owed_refreshes.iter().map(|reference| ("Owed refresh", reference.clone())));
     rows.extend(health.missing_facts.iter().map(|file| ("Missing fact", file.clone())));
@@ -145,8 +147,10 @@ fn metrics(health: &Health) -> String {
             "Files of Ruby facts that are missing and not accepted.",
             health.missing_facts.len() as f64,
         ),
-        ("reports_waiting".into(), "Reports that wait to be sent.", health.reports_waiting as f64),
     ];
+    if let Some(count) = health.reports_waiting {
+        rows.push(("reports_waiting".into(), "Reports that wait to be sent.", count as f64));
+    }
     // The rest would be zeroes that nobody has seen.
     if health.state == "unknown" {
         rows.truncate(1);

@@ -43,7 +43,7 @@ pub enum Setback {
     Failed,
     /// Its node or environment is not let in or not known, or else the server is set up wrongly.
     Denied,
-    /// The server will never take it.
+    /// The server will never take it, or else a front end refuses everything.
     Refused,
 }
 

@@ -22,6 +22,11 @@ impl<'p, 'a> Courier<'p, 'a> {
         Self { settings, pool, answering: RefCell::default(), failures: RefCell::default() }
     }
 
+    /// The server that answered for the last report, whether it took it or not.
+    pub fn answering(&self) -> Option<Address> {
+        self.answering.borrow().clone()
+    }
+
     pub fn send(&mut self, parcel: &Parcel) -> Result<(), Unsent> {
         let sent = match self.answering.take().map(|address| self.send_to(address, parcel)) {
             Some(Err(cause)) if cause.kind() == ErrorKind::ServerLost => self.route(parcel),

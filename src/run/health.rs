@@ -74,8 +74,8 @@ pub struct Health {
     pub owed_refreshes: Vec<String>,
     /// The files of Ruby facts that the last catalog was compiled without, unless accepted.
     pub missing_facts: Vec<String>,
-    /// Those in the spool.
-    pub reports_waiting: usize,
+    /// Those in the spool, if this user may count them.
+    pub reports_waiting: Option<usize>,
     pub certificate_days_left: Option<i64>,
     pub ca_days_left: Option<i64>,
     pub crl_days_left: Option<i64>,
@@ -219,8 +219,7 @@ impl Health {
         health.owed_refreshes =
             Owed::load(settings, "agent").debts().map(ToString::to_string).collect();
         health.missing_facts = Record::load(settings).missing.unaccepted(settings).names();
-        let waiting = Spool::new(settings).waiting().map(|waiting| Some(waiting.len()));
-        health.reports_waiting = health.learn(waiting).unwrap_or(0);
+        health.reports_waiting = health.learn(Spool::new(settings).count());
         health.learn_lifetimes(settings);
 
         if health.disabled_reason.is_some() {

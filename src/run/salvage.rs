@@ -68,7 +68,7 @@ fn spool(settings: &Settings, id: &str) -> Result<()> {
         json: serde_json::to_vec(&report)?,
     };
     let spool = Spool::new(settings);
-    spool.add(&parcel, id, worth)?;
+    spool.add(&parcel, id, worth, 0)?;
     spool.trim()
 }
 

@@ -8,17 +8,21 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::Lock;
 use crate::base::digest::Algorithm;
 use crate::base::error::{Doing, Result, fail};
 use crate::base::text::{self, percent_decode, percent_encode};
 use crate::settings::Settings;
+use crate::sys::wait;
 use crate::{log, sys};
 
 const FORMAT: &str = "poppet spooled report ";
 const VERSION: u32 = 1;
 const LOCK: &str = "sending.lock";
+/// How long to wait for another sender, unless `http_read_timeout` is shorter.
+const FOR_A_TURN: Duration = Duration::from_secs(30);
 /// A file takes up whole blocks, so the bound counts those.
 const BLOCK: u64 = 4096;
 
@@ -83,7 +87,8 @@ impl Worth {
 pub struct Waiting {
     serial: u64,
     worth: Worth,
-    /// In how many runs a server has failed at it, in a way that may be the report's fault.
+    /// In how many runs a server has failed at it, in a way that may be the report's fault. Of
+    /// refusals, only the first counts.
     pub strikes: u8,
     /// The run's `transaction_uuid`.
     pub id: String,
@@ -136,14 +141,31 @@ impl<'a> Spool<'a> {
         Ok(self.names()?.iter().filter_map(|name| Waiting::from_name(name)).collect())
     }
 
-    /// The right to send what waits, since the report of a dead run goes without the run's lock.
-    /// `None` if there is no spool.
-    pub fn take_turn(&self) -> Result<Option<Lock>> {
-        if !self.folder.is_dir() {
-            return Ok(None);
+    /// `None` for a user who may not look.
+    pub fn count(&self) -> Result<Option<usize>> {
+        match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
+            _ => Ok(Some(self.waiting()?.len())),
         }
-        let Some(lock) = Lock::if_free(self.settings, &self.folder.join(LOCK))? else {
-            fail!("another process is sending the reports in {}", self.folder.display());
+    }
+
+    /// The right to send what waits, since the reports of repairs and of dead runs go without the
+    /// run's lock. `None` if there is no spool.
+    pub fn take_turn(&self) -> Result<Option<Lock>> {
+        let timeout = self.settings.http_read_timeout.nonzero().unwrap_or(FOR_A_TURN);
+        let (deadline, shown) = (wait::after(timeout.min(FOR_A_TURN)), self.folder.display());
+        let mut has_told = false;
+        let lock = loop {
+            if !self.folder.is_dir() {
+                return Ok(None);
+            } else if let Some(lock) = Lock::if_free(self.settings, &self.folder.join(LOCK))? {
+                break lock;
+            } else if wait::has_passed(deadline) {
+                fail!("another process is sending the reports in {shown}");
+            } else if !std::mem::replace(&mut has_told, true) {
+                log::info(format_args!("Waiting for another process to send what is in {shown}"));
+            }
+            wait::sleep(Duration::from_millis(50))?;
         };
         // What a killed process was writing.
         for name in self.names()?.iter().filter(|name| name.ends_with(".tmp")) {
@@ -199,7 +221,7 @@ impl<'a> Spool<'a> {
     }
 
     /// Keeps a report behind all the others, at the cost of older ones that are worth no more.
-    pub fn add(&self, parcel: &Parcel, id: &str, worth: Worth) -> Result<()> {
+    pub fn add(&self, parcel: &Parcel, id: &str, worth: Worth, strikes: u8) -> Result<()> {
         let limit = self.settings.report_spool_size.0;
         let (head, waiting) = (parcel.head(), self.waiting()?);
         if waiting.iter().any(|it| it.id == id) {
@@ -215,9 +237,11 @@ impl<'a> Spool<'a> {
         }
 
         let serial = waiting.last().map_or(1, |last| last.serial.saturating_add(1));
-        let path = self.path_of(&Waiting { serial, worth, strikes: 0, id: id.to_owned() });
+        let path = self.path_of(&Waiting { serial, worth, strikes, id: id.to_owned() });
         self.make_folder()?;
-        let mut spare = waiting.iter().filter(|it| it.worth == Worth::Unchanged);
+        let worth_just = |worth| waiting.iter().filter(move |it| it.worth == worth);
+        let notable = worth_just(Worth::Notable).filter(|_| worth >= Worth::Notable);
+        let mut spare = worth_just(Worth::Unchanged).chain(notable);
         loop {
             let mut is_disk_full = false;
             let written = self.write(&path, &[head.as_bytes(), &parcel.json], &mut is_disk_full);

@@ -124,15 +124,51 @@ fn a_report_that_is_refused_for_good_blocks_nothing() {
         ran.exits(0).says("dropping the report");
         assert_eq!((&*jobs, waiting(&scratch)), (expected, 0));
     }
+}
+
+#[test]
+fn a_runs_own_report_is_dropped_once_the_server_that_refused_it_has_taken_another() {
     let (server, scratch) = node();
-    answer_job(&server, "a", "400 Bad");
+    for job in ["a", "d"] {
+        answer_job(&server, job, "400 Bad");
+    }
     offered(&server, &scratch, "a").1.says("Error 400");
-    assert_eq!(waiting(&scratch), 0);
+    assert_eq!((&*offered(&server, &scratch, "b").0, waiting(&scratch)), ("a b", 0));
+    let busy = ["--report_server", "localhost", "--report_port", "1", "--job-id", "c"];
+    server.test(&scratch, &busy);
+    assert_eq!((&*offered(&server, &scratch, "d").0, waiting(&scratch)), ("c d", 0));
+}
+
+#[test]
+fn many_refused_reports_leave_the_others_in_order() {
+    for (status, expected) in [("400 Bad", "a b c d e f"), ("404 No", "a b c d a b c e f")] {
+        let (server, scratch) = node();
+        for job in ["a", "b", "c", "d", "e"] {
+            unsent(&server, &scratch, job, &[]);
+        }
+        for job in ["a", "b", "c"] {
+            answer_job(&server, job, status);
+        }
+        assert_eq!((&*offered(&server, &scratch, "f").0, waiting(&scratch)), (expected, 0));
+    }
+}
+
+#[test]
+fn what_one_server_refused_is_offered_to_the_next_that_takes_a_report() {
+    let (first, scratch) = node();
+    let second = Server::start(&first.ca);
+    unsent(&first, &scratch, "a", &[]);
+    answer_job(&first, "a", "400 Bad");
+    answer_job(&first, "b", BUSY);
+    let list = format!("localhost:{},localhost:{}", first.port, second.port);
+    first.test(&scratch, &["--server_list", &list, "--job-id", "b"]).exits(0);
+    let jobs: Vec<_> = second.reports().iter().map(|report| report["job_id"].clone()).collect();
+    assert_eq!(jobs, ["b", "a"]);
 }
 
 #[test]
 fn a_server_that_takes_no_report_loses_none_and_is_not_sent_them_all() {
-    for status in ["403 No", "404 No", "429 Slow", "500 Broken", "502 Gone", HANG_UP] {
+    for status in ["400 Bad", "403 No", "404 No", "429 Slow", "500 Broken", "502 Gone", HANG_UP] {
         let (server, scratch) = node();
         server.on("/report/", status, "");
         for job in ["a", "b", "c", "d", "e", "f", "g"] {
@@ -201,6 +237,21 @@ fn held_up(server: &Server, scratch: &Scratch, job: &str) -> (Background, mpsc::
     let agent = Background::start(scratch, command);
     eventually(|| arrived.try_recv().is_ok());
     (agent, release)
+}
+
+#[test]
+fn a_run_waits_for_another_process_to_finish_sending() {
+    let (server, scratch) = node();
+    unsent(&server, &scratch, "a", &[]);
+    let lock = fs::File::create(scratch.path(&format!("{SPOOL}/sending.lock"))).unwrap();
+    lock.lock().unwrap();
+    let command = server.command(&scratch, &["agent", "--test", "--job-id", "b"]);
+    let mut agent = Background::start(&scratch, command);
+    eventually(|| scratch.read("log").contains("Waiting for another process"));
+    assert!(server.reports().is_empty());
+    lock.unlock().unwrap();
+    assert_eq!(agent.exit_code(), Some(0));
+    assert_eq!((server.reports().len(), waiting(&scratch)), (2, 0));
 }
 
 #[test]
