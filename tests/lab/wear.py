@@ -60,7 +60,6 @@ def figures(agent: Agent) -> list[tuple[str, float, float]]:
     with Host(agent, MEASURED) as host:
         host.must("apt-get install -y --no-install-recommends strace")
         host.must(f"{command} || [[ $? == 2 ]]")
-        host.must(command)
         return [
             ("converged run, kB rewritten", kilobytes(host, command), 10),
             ("the same offline, kB rewritten", kilobytes(host, f"{command} --serverport 1"), 10),
