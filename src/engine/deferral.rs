@@ -48,6 +48,7 @@ impl Plan<'_> {
         let needs_name = is_partial || swept.iter().any(|name| name == declaration.type_name);
         let is_needed = |name: &&str| {
             (self.host.settings.preprocess_deferred && !is_partial)
+                || self.rules.resolves_all
                 || OF_THE_PLAN.contains(name)
                 || (needs_name && OF_THE_NAME.contains(name))
                 || known.as_ref().is_some_and(|it| it.needs_early(declaration, name))

@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use super::claims::{self, Open};
+use super::claims::Open;
 use super::event::explain;
 use super::graph::NodeId;
 use super::harness::{Effects, Harness};
@@ -180,7 +180,7 @@ impl Transaction<'_, '_> {
             self.converge(node, resource, status)
         };
         if status.changed() {
-            claims::stamp_as_left(claims);
+            self.stamp_as_left(claims, resource);
         }
 
         let mut absorbs_refresh = false;
@@ -208,7 +208,7 @@ impl Transaction<'_, '_> {
             Debt::Settled
         };
         if status.restarted {
-            claims::stamp_as_left(claims);
+            self.stamp_as_left(claims, resource);
         }
         if debt == Debt::Settled {
             self.settle(node);

@@ -18,6 +18,8 @@ pub struct Focus {
     changed: HashSet<PathBuf>,
     /// The directories that lead to them.
     above: HashSet<PathBuf>,
+    /// The changed paths for which no owner was found.
+    ownerless: HashSet<PathBuf>,
     /// By [`NodeId`], for the nodes that were planned.
     parts: Vec<Part>,
 }
@@ -33,6 +35,7 @@ pub(super) enum Part {
 impl Focus {
     pub fn add(&mut self, changed: &Path) {
         self.changed.insert(changed.to_owned());
+        self.ownerless.insert(changed.to_owned());
         for directory in changed.ancestors().skip(1) {
             self.above.insert(directory.to_owned());
         }
@@ -43,6 +46,13 @@ impl Focus {
         self.changed.contains(&claim.path)
             || (self.above.contains(&claim.path)
                 && (is_tree || Stamp::of(&claim.path).is_missing()))
+    }
+
+    fn note_owner(&mut self, claim: &Claim, is_tree: bool) {
+        self.ownerless.remove(&claim.path);
+        if is_tree {
+            self.ownerless.retain(|path| !path.starts_with(&claim.path));
+        }
     }
 
     /// For a part of a tree. A directory that has changed may have anything new below it.
@@ -59,9 +69,12 @@ impl Plan<'_> {
         let mut reached = Vec::new();
         for id in 0..self.items.len() {
             let is_tree = self.sweeps(id);
-            if self.claims(id).iter().any(|claim| focus.concerns(claim, is_tree)) {
-                focus.parts[self.items[id].entry] = Part::Owner;
-                reached.push(self.items[id].entry);
+            for claim in self.claims(id) {
+                if focus.concerns(&claim, is_tree) {
+                    focus.note_owner(&claim, is_tree);
+                    focus.parts[self.items[id].entry] = Part::Owner;
+                    reached.push(self.items[id].entry);
+                }
             }
         }
         while let Some(node) = reached.pop() {
@@ -96,6 +109,11 @@ impl Plan<'_> {
     pub fn has_doomed_in_focus(&self) -> bool {
         let is_in_focus = |id: ResourceId| self.part_of(self.items[id].entry) != Part::None;
         (0..self.items.len()).any(|id| self.is_doomed(id) && is_in_focus(id))
+    }
+
+    /// Whether a changed path is one that no resource claims yet, as when it is Deferred.
+    pub fn lacks_an_owner(&self) -> bool {
+        self.focus.as_ref().is_some_and(|focus| !focus.ownerless.is_empty())
     }
 
     /// In a full run, every resource is an owner.

@@ -16,6 +16,8 @@ pub struct Rules {
     pub is_whole_catalog: bool,
     /// For a repair: the plan does no work for resources that it may never apply.
     pub is_partial: bool,
+    /// Even such a plan resolves every Deferred value first, since one of them hides a path.
+    pub resolves_all: bool,
     /// A stop need not wait for the current resource.
     pub is_housekeeping: bool,
     /// For `check`: no resource can opt out of noop, and none is skipped for another's failure.

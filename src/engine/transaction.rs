@@ -251,6 +251,7 @@ impl<'a, 'l> Transaction<'a, 'l> {
             self.skip(node);
         } else if has_failed_dependency {
             self.announce_failures(node);
+            self.note_as_blocked(node);
             self.skip(node);
         } else {
             return self.evaluate(node);

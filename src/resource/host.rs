@@ -3,7 +3,8 @@
 //! A [`Host`] is made for each catalog that is applied, and is how its resources share what they
 //! learn.
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Caches, Declaration, Indexes, ResourceId, RunState};
@@ -55,6 +56,9 @@ pub struct Host<'a> {
     pub run: Rc<RunState>,
     /// The resources that have not been applied and will not be, so far.
     pub setbacks: RefCell<Vec<(ResourceId, Setback)>>,
+    /// The file that was last edited, and the size that this gave it. It tells the edit from what
+    /// somebody else has written just after.
+    pub last_edit: Cell<Option<(PathBuf, u64)>>,
 }
 
 impl<'a> Host<'a> {
@@ -76,6 +80,7 @@ impl<'a> Host<'a> {
             indexes: Indexes::default(),
             run: Rc::default(),
             setbacks: RefCell::default(),
+            last_edit: Cell::default(),
         }
     }
 

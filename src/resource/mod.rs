@@ -187,6 +187,12 @@ pub trait Resource {
         Vec::new()
     }
 
+    /// Asked just after a change: whether somebody else has already undone it. No look at the
+    /// path alone could tell, since the change itself wakes whoever waits for it.
+    fn is_undone(&self) -> bool {
+        false
+    }
+
     /// The provider's name, for the report. On an error the resource waits while others make
     /// progress, since one of them may install the tool, and fails with that error at the end.
     fn choose_provider(&mut self, _cx: &Context) -> Result<Option<&'static str>> {

@@ -49,7 +49,12 @@ pub(super) fn begin(settings: &Settings) -> Option<Watched> {
     }
     let is_wanted = OF_THIS_RUN.get().is_some()
         || (!settings.noop && (settings.watch || Held::path(settings).exists()));
-    is_wanted.then(Watched::default)
+    if !is_wanted {
+        return None;
+    }
+    let mut watched = Watched::default();
+    watched.held_before = Held::load_if_of_cached_catalog(settings);
+    Some(watched)
 }
 
 pub(super) fn finish(settings: &Settings, mut watched: Watched) {

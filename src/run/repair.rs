@@ -22,7 +22,7 @@ use crate::resource::Host;
 use crate::ruby::Ruby;
 use crate::settings::{Limit, Settings};
 use crate::sources::{Extent, FileServer, Store};
-use crate::state::watched::{Finding, Held, Moment, Stamp, Watched};
+use crate::state::watched::{Aspect, Finding, Held, Moment, Stamp, Watched};
 use crate::state::{self, Checked, Enforced, Lock, Owed};
 use crate::sys::changes;
 use crate::sys::wait::{self, Patience};
@@ -34,7 +34,7 @@ const AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 const FOR_A_WAITING_REPORT: Duration = Duration::from_secs(60);
 /// For one that the spool cannot take, and that the next repair must wait for.
-const FOR_AN_UNKEPT_REPORT: Duration = Duration::from_secs(3);
+const FOR_AN_UNKEPT_REPORT: Duration = Duration::from_secs(10);
 const AFTER_A_STOP: Patience = Patience::For(Duration::from_secs(2));
 
 /// How a repair ends that has left its report for [`send_reports`].
@@ -168,7 +168,9 @@ impl Upkeep<'_> {
         }
         for change in changes {
             if let Some(entry) = watched.get(&change.path) {
-                (entry.stamp, entry.strays) = (Stamp::of(&change.path), change.strays);
+                let now = Stamp::of(&change.path);
+                entry.has_new_attributes = !entry.stamp.matches(now, Aspect::Attributes);
+                (entry.stamp, entry.strays) = (now, change.strays);
             }
         }
         Ok(watched)
@@ -255,7 +257,8 @@ fn with_deadline(settings: &Settings, deadline: Duration) -> Settings {
     hurried
 }
 
-/// Ruby takes seconds to start, so its types are left out unless the repair needs one.
+/// Ruby takes seconds to start, so its types are left out unless the repair needs one. So are the
+/// Deferred values of other resources, which may need it too.
 fn plan<'a>(
     host: &'a Host<'a>,
     ruby: &Ruby,
@@ -263,10 +266,10 @@ fn plan<'a>(
     changes: &[Change],
 ) -> Result<Plan<'a>> {
     let settings = host.settings;
-    let plan_with = |has_ruby: bool| -> Result<Plan<'a>> {
+    let plan_with = |has_ruby: bool, resolves_all: bool| -> Result<Plan<'a>> {
         let types = registry(settings, ruby)?;
         types.is_source_barred.set(!has_ruby);
-        let rules = Rules { is_partial: true, ..Rules::from_settings(settings) };
+        let rules = Rules { is_partial: true, resolves_all, ..Rules::from_settings(settings) };
         let declarations = with_implicit_resources(settings, catalog.declarations.clone());
         let mut plan = Plan::new(host, types, rules, declarations, &catalog.containment)?;
         // At its turn, a resource may find that only Ruby has a provider for it.
@@ -276,9 +279,10 @@ fn plan<'a>(
         plan.narrow_to(focus);
         Ok(plan)
     };
-    match plan_with(false) {
+    match plan_with(false, false) {
+        Ok(plan) if plan.lacks_an_owner() => plan_with(true, true),
         Ok(plan) if !plan.has_doomed_in_focus() => Ok(plan),
-        _ => plan_with(true),
+        _ => plan_with(true, false),
     }
 }
 

@@ -2,7 +2,9 @@
 //! damages a second file afterwards, and waits for the repair of that one.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
+use std::time::Instant;
 
 use crate::server::*;
 use crate::support::*;
@@ -145,7 +147,7 @@ fn a_change_is_repaired_however_it_was_made() {
         "mv 3/d/f away",
         "rm 4/d/f",
         "ln 5/d/f other; echo junk >other",
-        "rm 6/d/f; ln -s ../../other 6/d/f",
+        "ln -s ../../other link; mv link 6/d/f",
         "mv 7/d 7/e",
         "rm -r 8/d",
         "mv 9 nine; mkdir -p 9/d",
@@ -219,7 +221,7 @@ fn a_tree_is_repaired_and_loses_only_its_strays() {
         it.scratch.write(stray, "");
         eventually(|| !it.scratch.has(stray));
     }
-    it.shell("rm -r tree/deep");
+    it.shell("mv tree/deep away");
     it.await_text("tree/deep/copied", "c");
     it.shell("touch tree/deep/a.log; echo junk >tree/joined");
     it.await_text("tree/joined", "j");
@@ -332,6 +334,121 @@ fn the_catalog_of_a_run_by_hand_is_taken_up() {
 }
 
 #[test]
+fn a_run_with_tags_narrows_the_watching_only_if_it_brings_a_new_catalog() {
+    let it = Watching::start(&[], |scratch| {
+        vec![
+            file(scratch, "a", json!({"content": "old"})),
+            shell("broken", "false", json!({})),
+            file(scratch, "blocked", json!({"content": "b", "require": "Exec[broken]"})),
+        ]
+    });
+    it.server.state().resources.last_mut().unwrap()["tags"] = json!(["chosen"]);
+    it.server.test(&it.scratch, &[]).exits(4);
+    it.server.test(&it.scratch, &["--tags", "chosen"]).exits(0);
+    it.server.test(&it.scratch, &["--noop"]).exits(0);
+    it.shell("printf junk >blocked; printf junk >a");
+    it.await_text("a", "old");
+    it.settle();
+    assert_eq!(it.scratch.read("blocked"), "junk");
+
+    it.server.state().resources[0]["parameters"]["content"] = json!("new");
+    it.server.test(&it.scratch, &["--tags", "chosen"]).exits(0);
+    it.await_log("Not watching the paths of 2 resources");
+    it.shell("printf junk >a");
+    it.settle();
+    assert_eq!(it.scratch.read("a"), "junk");
+}
+
+#[test]
+fn what_a_failed_repair_skipped_is_tried_again_with_it() {
+    let it = Watching::start(&[], |scratch| {
+        scratch.write("home/first", "");
+        let after = json!({"content": "s", "require": reference(scratch, "home/first")});
+        vec![file(scratch, "home/first", json!({"content": "f"})), file(scratch, "second", after)]
+    });
+    // So that one repair finds both changes.
+    it.server.run(&it.scratch, &["agent", "--disable"]).exits(0);
+    it.shell("rm -r home; printf junk >second");
+    it.server.run(&it.scratch, &["agent", "--enable"]).exits(0);
+    it.await_log("Skipping because of failed dependencies");
+    it.shell("mkdir home");
+    it.await_text("second", "s");
+}
+
+#[test]
+fn a_stray_that_comes_back_as_the_same_inode_is_purged_again() {
+    let it = Watching::start(&[], |scratch| {
+        let purged = json!({"ensure": "directory", "recurse": true, "purge": true});
+        vec![file(scratch, "tree", purged)]
+    });
+    for _ in 0..2 {
+        it.shell("touch kept; ln kept tree/stray");
+        eventually(|| !it.scratch.has("tree/stray"));
+        it.settle();
+    }
+}
+
+#[test]
+fn a_change_in_the_instant_after_a_repair_is_not_taken_for_its_work() {
+    let names: Vec<String> = (0..40).map(|number| format!("f{number}")).collect();
+    let it = Watching::start(&[], |scratch| {
+        let (whole, edited) = names.split_at(20);
+        let line = |name: &String| {
+            resource("File_line", name, json!({"path": scratch.write(name, ""), "line": "f"}))
+        };
+        let files = whole.iter().map(|name| file(scratch, name, json!({"content": "f\n"})));
+        files.chain(edited.iter().map(line)).collect()
+    });
+    names.iter().for_each(|name| drop(it.scratch.write(name, "")));
+    let (mut awaited, started) = (names.clone(), Instant::now());
+    while !awaited.is_empty() {
+        assert!(started.elapsed().as_secs() < 120, "not repaired: {awaited:?}");
+        awaited.retain(|name| {
+            let is_repaired = it.scratch.read(name) == "f\n";
+            if is_repaired {
+                it.scratch.write(name, "");
+            }
+            !is_repaired
+        });
+    }
+    names.iter().for_each(|name| it.await_text(name, "f\n"));
+}
+
+#[test]
+fn a_fighter_that_never_pauses_is_named_and_does_not_win() {
+    let it = Watching::start(&[], |scratch| {
+        vec![
+            file(scratch, "mode", json!({"ensure": "file", "mode": "0600"})),
+            file(scratch, "absent", json!({"ensure": "absent"})),
+            file(scratch, "directory", json!({"ensure": "directory"})),
+        ]
+    });
+    let [mode, absent, directory] = ["mode", "absent", "directory"].map(|n| it.scratch.path(n));
+    let started = Instant::now();
+    let is_named = |path| it.scratch.read("log").contains(&format!("keeps changing {path}"));
+    while !is_named(&mode) || !is_named(&absent) {
+        assert!(started.elapsed().as_secs() < 120, "not each was named");
+        for _ in 0..1000 {
+            fs::set_permissions(&mode, fs::Permissions::from_mode(0o666)).unwrap();
+            fs::File::create(&absent).unwrap();
+            let _ = fs::remove_dir(&directory);
+        }
+    }
+    eventually(|| fs::metadata(&mode).unwrap().permissions().mode() & 0o777 == 0o600);
+    eventually(|| !it.scratch.has("absent") && it.scratch.has("directory"));
+}
+
+#[test]
+fn a_directory_that_cannot_be_removed_is_no_fight() {
+    let it = Watching::start(&[], |scratch| vec![file(scratch, "a", json!({"ensure": "absent"}))]);
+    it.shell("mkdir a");
+    it.await_log("Not removing directory");
+    it.settle();
+    it.settle();
+    assert_eq!(it.scratch.read("log").matches("Not removing directory").count(), 1);
+}
+
+#[test]
 fn watching_begins_before_a_splayed_run_and_a_later_record_stops_repairs() {
     let (server, scratch) = Server::with_node(&[]);
     server.state().resources = with_witness(&scratch, Vec::new());
@@ -343,7 +460,8 @@ fn watching_begins_before_a_splayed_run_and_a_later_record_stops_repairs() {
     it.await_log("Could not repair drift");
     assert_eq!(it.scratch.read("witness"), "junk");
     it.daemon.signal("USR1");
-    it.await_text("vardir/state/held_from_repair", "poppet held from repair 1\n");
+    let record = || it.scratch.read("vardir/state/held_from_repair");
+    eventually(|| record().starts_with("poppet held from repair 1\n"));
 }
 
 /// A user namespace has limits of its own, so the machine's stay as they are.

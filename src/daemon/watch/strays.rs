@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::state::watched::{Claim, Roll, Stamp, digest};
+use crate::base::time::Timestamp;
+use crate::state::watched::{Claim, Roll, digest};
+use crate::sys::files;
 use crate::types::is_ignored;
 
 /// The claimed paths.
@@ -37,7 +39,10 @@ impl Known {
             if !self.0.contains(&key(&path))
                 && !is_ignored(patterns, &found.file_name().to_string_lossy())
             {
-                strays ^= key(&path).wrapping_add(Stamp::of(&path).outline());
+                // One that comes back after its purge often gets the same inode, but a new time.
+                let time = files::look(&path, false).ok().flatten().map(|it| it.ctime);
+                let Timestamp { seconds, nanos } = time.unwrap_or_default();
+                strays ^= digest(key(&path) ^ seconds as u64, &nanos.to_ne_bytes());
             }
         }
         strays

@@ -67,6 +67,8 @@ pub struct Entry {
     pub struggle: Struggle,
     /// In this process.
     pub finding: Finding,
+    /// The repair in this process found them other than the last run left them.
+    pub has_new_attributes: bool,
 }
 
 /// What one run learns for the daemon.
@@ -75,6 +77,8 @@ pub struct Watched {
     pub entries: Vec<Entry>,
     places: HashMap<PathBuf, usize>,
     pub held: Held,
+    /// For a full run: what the last one held, if that had the same catalog.
+    pub held_before: Option<Held>,
 }
 
 impl Watched {
@@ -96,7 +100,14 @@ impl Watched {
         }
         let Some(entry) = self.get(&claim.path) else {
             let (stamp, struggle) = (left.unwrap_or(found), Struggle::default());
-            return self.add(Entry { claim, stamp, strays: 0, struggle, finding });
+            return self.add(Entry {
+                claim,
+                stamp,
+                strays: 0,
+                struggle,
+                finding,
+                has_new_attributes: false,
+            });
         };
         if let Some(left) = left {
             // What came between two of its resources may have undone the work of the first.

@@ -90,7 +90,14 @@ fn decode(reader: &mut dyn Read) -> Option<Entry> {
         is_stray: is_stray != 0,
         entries_except: (has_entries != 0).then_some(patterns),
     };
-    Some(Entry { claim, stamp, strays, struggle, finding: Finding::InSync })
+    Some(Entry {
+        claim,
+        stamp,
+        strays,
+        struggle,
+        finding: Finding::InSync,
+        has_new_attributes: false,
+    })
 }
 
 fn read_array<const N: usize>(reader: &mut dyn Read) -> Option<[u8; N]> {

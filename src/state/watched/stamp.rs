@@ -71,11 +71,6 @@ impl Stamp {
             Aspect::Content => self == other,
         }
     }
-
-    /// One number for it, apart from its content.
-    pub fn outline(self) -> u64 {
-        self.attributes
-    }
 }
 
 #[cfg(test)]

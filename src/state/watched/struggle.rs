@@ -16,8 +16,8 @@ const FREE_STRIKES: u64 = 5;
 const STRIKES_OF_A_FIGHT: u64 = 8;
 /// Staying right for this long takes back one strike.
 const PEACE_FOR_A_STRIKE: u64 = 2500;
-/// A slower fight is not held back, but is told of after this many repairs.
-const REPAIRS_OF_A_SLOW_FIGHT: u64 = 12;
+/// With peace between them, it takes this many repairs to count as a fight.
+const REPAIRS_OF_A_SLOW_FIGHT: u64 = 16;
 /// Staying right for this long ends any fight.
 const LONGEST_REST: u64 = 300 * SECOND;
 const FIRST_RETRY: u64 = 4 * SECOND;
@@ -72,8 +72,10 @@ impl Struggle {
     fn strike(&mut self, path: &Path) -> u64 {
         self.strikes += 1;
         self.repairs += 1;
-        let is_fight =
-            self.strikes >= STRIKES_OF_A_FIGHT || self.repairs >= REPAIRS_OF_A_SLOW_FIGHT;
+        if let Some(further) = self.repairs.checked_sub(REPAIRS_OF_A_SLOW_FIGHT) {
+            self.strikes = self.strikes.max(STRIKES_OF_A_FIGHT + further);
+        }
+        let is_fight = self.strikes >= STRIKES_OF_A_FIGHT;
         if is_fight && !std::mem::replace(&mut self.has_warned, true) {
             log::warning(format_args!(
                 "Something keeps changing {}, fighting its repair {} times so far; backing off. \
@@ -109,7 +111,9 @@ mod tests {
     fn only_a_fight_or_a_failure_makes_the_rest_grow() {
         let fight = rests(Finding::Drifted, 0, 100);
         assert_eq!((&fight[..11], fight[99]), (&[0, 0, 0, 0, 1, 1, 1, 2, 4, 8, 16][..], 300));
-        assert_eq!(rests(Finding::Drifted, 3, 20), [0; 20]);
+        let slow = rests(Finding::Drifted, 3, 19);
+        assert_eq!((&slow[..15], &slow[15..]), (&[0; 15][..], &[2, 4, 8, 16][..]));
+        assert_eq!(rests(Finding::Drifted, 301, 20), [0; 20]);
         assert_eq!(rests(Finding::InSync, 0, 20), [1; 20]);
         let failing = rests(Finding::Failed, 0, 100);
         assert_eq!((&failing[..4], failing[99]), (&[5, 14, 40, 116][..], 3900));

@@ -16,7 +16,7 @@ use crate::log::Level;
 use crate::process::Command;
 use crate::resource::Context;
 use crate::sys::files::{self, PermissionModel};
-use crate::sys::place::{FileKind, Place};
+use crate::sys::place::{FileKind, Place, Stat};
 use crate::sys::staged::Staged;
 
 const NEW_FILE: u32 = 0o644;
@@ -219,7 +219,9 @@ impl File {
                 .check()?;
         }
         self.clear(cx, place, old, false)?;
+        let written = Stat::of(&staged.file).ok();
         staged.commit()?;
+        seen.written.set(written);
         seen.access.require_known()
     }
 

@@ -4,6 +4,7 @@
 //! one read if the content is managed, and no work for a property that is neither managed nor
 //! audited.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use super::access::{Access, Account};
@@ -27,6 +28,8 @@ pub struct Seen {
     pub stat: Option<Stat>,
     pub content: Option<Content>,
     pub access: Access,
+    /// The new file, as it was just before it took the name.
+    pub written: Cell<Option<Stat>>,
 }
 
 impl Ensure {
@@ -321,6 +324,20 @@ impl Resource for File {
         self.claims_in_tree(cx)
     }
 
+    fn is_undone(&self) -> bool {
+        let marks = |it: Stat| (it.identity, it.size, it.mtime, it.mode, it.uid, it.gid);
+        let Ok(now) = files::look(&self.path, false) else { return false };
+        if let Some(written) = self.seen.as_ref().and_then(|seen| seen.written.get()) {
+            return now.map(marks) != Some(marks(written));
+        }
+        match self.ensure {
+            // Without force, a directory stays and counts as removed.
+            Some(Ensure::Absent) => now.is_some_and(|it| it.kind != FileKind::Directory),
+            Some(_) => now.is_none(),
+            None => false,
+        }
+    }
+
     fn choose_provider(&mut self, _: &Context) -> Result<Option<&'static str>> {
         Ok(Some(super::TYPE.providers[0].0))
     }
@@ -345,6 +362,7 @@ impl Resource for File {
             stat,
             content: self.wanted_content(cx, stat.is_some())?,
             access: self.wanted_access(cx, stat.as_ref()),
+            written: Cell::new(None),
         });
         self.warn_of_idle_parameters(cx, seen.content.is_some());
         let properties = self.properties(cx, &seen);

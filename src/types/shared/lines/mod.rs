@@ -168,6 +168,7 @@ pub fn edit(cx: &Context, path: &str, revise: Revise) -> Result<()> {
         let new = revise(old)?.filter(|new| Some(&new[..]) != old);
         if let Some(new) = &new {
             require_lossless(content, new).doing(editing)?;
+            cx.host.last_edit.set(Some((path.into(), new.len() as u64)));
         }
         Ok(new)
     })

@@ -190,6 +190,7 @@ impl Opened {
             }
             back_up(cx, &*self.store)?;
             edited = Some(now);
+            cx.host.last_edit.set(Some((self.store.target().into(), new.len() as u64)));
             Ok(Some(new).filter(|new| new != old))
         };
         staged::until_done(&title, &mut || self.store.edit(cx, &mut revise))?;

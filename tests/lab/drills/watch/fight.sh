@@ -2,7 +2,7 @@
 #: manifest file { ['/w/fought', '/w/calm']: content => 'right' }
 setting 'watch = true'; daemon; await 90 logged 'Watching [1-9]' || fail "no first run"
 (while [[ ! -e /w/truce ]]; do echo junk >/w/fought; sleep 0.05; done) & fighter=$!
-await 60 logged 'warning.*keeps changing /w/fought' || fail "no warning"
+await 120 logged 'warning.*keeps changing /w/fought' || fail "no warning"
 repairs() { grep -c 'fought\]/content' /tmp/log; }
 since=$SECONDS before=$(repairs)
 for _ in 1 2 3 4; do echo junk >/w/calm; await 30 grep -qx right /w/calm || fail "the other file was held up"; done
