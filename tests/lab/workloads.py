@@ -127,7 +127,6 @@ WORKLOADS = {
     "mount": Workload(
         2000, made("Mount", "/w/{n}", ensure="defined", **MOUNT), rewrites="/etc/fstab"
     ),
-    # The kernel lists every mount whenever it is asked, which is after each change and each guard.
     "mount-mounted": Workload(
         500,
         made("Mount", "/w/{n}", ensure="mounted", **MOUNT),
