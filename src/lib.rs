@@ -15,8 +15,8 @@
 //! | Modules | Job |
 //! |---|---|
 //! | `cli` | a file for each subcommand |
-//! | `daemon` | the schedule, signals, a process for each run, the listener |
-//! | `run` | one run, which wires the rest together; also `check` and `status` |
+//! | `daemon` | the schedule, signals, a process for each run, the listener, `watch` |
+//! | `run` | one run, which wires the rest together; also a repair, `check` and `status` |
 //! | `engine`, `types`, `ruby`, `client` | the transaction; built-in types; the site's; the API |
 //! | `resource`, `report` | the contract between the engine and the types; what a run tells |
 //! | `sources`, `facts`, `deferred`, `state` | what a run reads and keeps |
@@ -30,7 +30,7 @@
 //!
 //! `engine`, `types`, `ruby` and `client` share a row, so they never import each other. `run` hands
 //! the engine a `TypeRegistry`, whose source of further types is `ruby`, and hands the types a
-//! `FileServer` that `client` implements.
+//! `FileServer` that `client` implements, behind a `Store` that stands in when none answers.
 //!
 //! # Where Windows lives
 //!
