@@ -57,7 +57,10 @@ echo drift >$w/joined
 run 2
 has joined $'first\r\nserved by the lab'; has starts $'started\nstarted'
 
-# Only the files that come from the server fail.
-echo 'port 3' >$w/app.conf
-run 6 --server_list localhost:9 --usecacheonfailure --no-report
-has app.conf 'port 2'
+# Files that come from the server are repaired without it, and the report waits.
+echo 'port 3' >$w/app.conf; echo drift | tee $w/binary $w/joined >/dev/null
+run 2 --server_list localhost:9 --usecacheonfailure
+has app.conf 'port 2'; has joined $'first\r\nserved by the lab'
+cmp -s $w/binary $state/modules/fixtures/files/binary || fail "the binary file was not repaired"
+run 0
+logged 'Sent the waiting report' || fail "the report of the run with no server was lost"
