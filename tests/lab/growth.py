@@ -18,7 +18,7 @@ from workloads import WORKLOADS, Resource, Workload, resource
 
 BAR = 15  # how many times the CPU it may take for ten times the work
 MOST_GUARDS = 2000  # in larger workloads, several resources come between two guards
-SMALL_RUNS = 3  # a short run is the noisier
+NOISY_RUNS = 3  # of a short run, and of one from which the time of its writes is subtracted
 STOPWATCH = "/usr/bin/python3 /tmp/stopwatch.py"
 EACH = 'each() { seq 0 $((N - 1)) | sed "s|.*|$1|"; }'
 
@@ -74,9 +74,11 @@ def ratios(agent: Agent, name: str) -> list[tuple[str, float, float]]:
     work = WORKLOADS[name]
     debian.download(agent.release, work.packages)
     small = int(work.count / work.step)
-    parts = [costs(agent, work, small) for _ in range(SMALL_RUNS)]
+    parts = [costs(agent, work, small) for _ in range(NOISY_RUNS)]
+    wholes = [costs(agent, work, work.count) for _ in range(NOISY_RUNS if work.rewrites else 1)]
     figures = []
-    for key, whole in costs(agent, work, work.count).items():
+    for key in wholes[0]:
+        whole = statistics.median(each[key] for each in wholes)
         part = statistics.median(each[key] for each in parts)
         if part <= 0:
             raise LabError(f"{name} is too small to tell from start-up; raise its count")

@@ -3,6 +3,8 @@
 
 use std::collections::HashSet;
 
+use memchr::memchr;
+
 use crate::base::error::{Result, fail};
 
 const WIDE_MARKS: [(&[u8], &str); 4] = [
@@ -20,7 +22,7 @@ pub fn require_editable(content: &[u8]) -> Result<()> {
     if is_wide(content) {
         fail!("it has NUL bytes between its characters, as UTF-16 and UTF-32 do; save it as UTF-8");
     }
-    if !content.contains(&b'\r') {
+    if memchr(b'\r', content).is_none() {
         return Ok(());
     }
     let line_feeds = content.iter().filter(|byte| **byte == b'\n').count();
@@ -33,7 +35,7 @@ pub fn require_editable(content: &[u8]) -> Result<()> {
 /// Refuses an edit that touches a line with a bare CR in it, which may be several entries, or that
 /// would leave a file that the next edit refuses.
 pub fn require_lossless(old: &[u8], new: &[u8]) -> Result<()> {
-    if old.contains(&b'\r') {
+    if memchr(b'\r', old).is_some() {
         let is_mixed = |line: &&[u8]| inner_returns(line) > 0;
         let kept: HashSet<&[u8]> = lines(new).filter(is_mixed).map(<[u8]>::trim_ascii).collect();
         let is_lost = |line: &[u8]| is_mixed(&line) && !kept.contains(line.trim_ascii());
@@ -63,7 +65,7 @@ fn inner_returns(line: &[u8]) -> usize {
 /// Wide text has short runs of NULs beside each ASCII character, its line ends among them. The long
 /// run that a crash leaves in a file, or a stray NUL, loses nothing.
 fn is_wide(content: &[u8]) -> bool {
-    if !content.contains(&0) {
+    if memchr(0, content).is_none() {
         return false;
     }
     let is_line_end = |at: usize| matches!(content.get(at), Some(b'\n' | b'\r'));

@@ -150,7 +150,7 @@ pub fn read(path: &str) -> Result<Option<Vec<u8>>> {
         if stat.kind != FileKind::File {
             fail!("it is not a regular file");
         }
-        let bytes = text::read_limited(place.open()?, EDIT_LIMIT)?;
+        let bytes = text::read_sized(place.open()?, stat.size, EDIT_LIMIT)?;
         require_editable(&bytes)?;
         Ok(Some(bytes))
     };

@@ -57,7 +57,9 @@ pub trait Store {
     /// One that does not exist is empty.
     fn read(&self, cx: &Context) -> Result<Vec<u8>> {
         let Some(file) = self.file(cx)? else { return Ok(Vec::new()) };
-        text::read_limited(file, EDIT_LIMIT).doing(|| format!("Could not read {}", self.target()))
+        let size = file.metadata().map_or(0, |it| it.len());
+        text::read_sized(file, size, EDIT_LIMIT)
+            .doing(|| format!("Could not read {}", self.target()))
     }
 
     fn parse(&self, _cx: &Context, format: &'static Format, content: &[u8]) -> Result<Table> {
