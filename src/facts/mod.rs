@@ -37,6 +37,7 @@ pub use config::{Caller, Config};
 pub use external::is_inside_facter;
 use root::Root;
 use stand_ins::StandIn;
+pub use storage::is_local_filesystem;
 
 use crate::settings::{PUPPET_VERSION, Release, Settings};
 use crate::sys::host::{self, Names};

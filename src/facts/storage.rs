@@ -16,6 +16,11 @@ const LOCAL: &str = "ext2 ext3 ext4 xfs btrfs zfs f2fs vfat squashfs erofs ubifs
                      tmpfs devtmpfs devpts ramfs mqueue hugetlbfs nsfs";
 const EACH_MOUNT: Duration = Duration::from_secs(2);
 const ALL_MOUNTS: Duration = Duration::from_secs(10);
+
+/// Whether one of this type surely waits for no server.
+pub fn is_local_filesystem(kind: &str) -> bool {
+    LOCAL.split(' ').any(|name| name == kind)
+}
 const SECTOR: u64 = 512;
 
 pub struct Mount {
@@ -188,7 +193,7 @@ fn mountpoints(root: &Root, mounts: &[Mount]) -> Value {
         .filter(|it| !is_kernels(it) && it.filesystem != "autofs")
         .map(|it| (&it.path, it))
         .collect();
-    let is_local = |mount: &Mount| LOCAL.split(' ').any(|name| name == mount.filesystem);
+    let is_local = |mount: &Mount| is_local_filesystem(&mount.filesystem);
     let remote: Vec<_> =
         listed.values().filter(|mount| !is_local(mount)).map(|mount| &mount.path).collect();
     let last_chance = Instant::now() + ALL_MOUNTS;

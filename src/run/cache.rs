@@ -21,7 +21,7 @@ const STAMP_HEADER: &[u8] = b"poppet catalog stamp 1\n";
 const STAMP_SIZE_LIMIT: u64 = 4096;
 
 fn stamp_path(catalog: &Path) -> PathBuf {
-    state::beside(catalog, ".stamp")
+    catalog.with_added_extension("stamp")
 }
 
 /// `announce` is told what the file is about to hold, if it is to be replaced.

@@ -16,7 +16,7 @@ pub mod watched;
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 pub use checked::Checked;
@@ -90,13 +90,6 @@ pub fn keep(settings: &Settings, path: &Path) -> Result<()> {
 
 pub fn touch(path: &Path) -> Result<()> {
     sys::touch(path).doing(|| format!("Could not update the time of {}", path.display()))
-}
-
-/// The path of a file that goes with another.
-pub fn beside(path: &Path, ending: &str) -> PathBuf {
-    let mut path = path.as_os_str().to_owned();
-    path.push(ending);
-    path.into()
 }
 
 /// Piece by piece, since fresh memory for a second copy costs more than the comparing.

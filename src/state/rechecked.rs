@@ -30,7 +30,7 @@ pub fn fingerprint(state: &str) -> u64 {
 }
 
 fn path(settings: &Settings) -> PathBuf {
-    super::beside(&settings.statefile, ".rechecked")
+    settings.statefile.with_added_extension("rechecked")
 }
 
 /// `None` if it is missing, damaged or about another file. `state.yaml` is right without it, though

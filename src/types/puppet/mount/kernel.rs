@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::fstab::FSTAB;
 use crate::base::error::{Result, error};
 use crate::base::text::{self, MIB};
+use crate::facts::is_local_filesystem;
 use crate::resource::{Cache, Context, Parsed};
 use crate::sys;
 use crate::types::shared::records::Table;
@@ -15,8 +16,6 @@ const LIST: &str = "/proc/self/mounts";
 const MOUNTED: Cache<Mounted> = Cache::named("what is mounted");
 /// As in the kernel.
 const LINK_LIMIT: u32 = 40;
-/// File systems in which looking up a name waits for no server.
-const LOCAL: &str = "btrfs ext2 ext3 ext4 f2fs jffs2 overlay rootfs squashfs tmpfs ubifs xfs zfs";
 
 pub struct Mounted(Table);
 
@@ -56,7 +55,7 @@ impl Mounted {
     fn confirm(&self, point: &str) -> Option<bool> {
         let path = Path::new(point);
         let listed = |path: &Path| self.0.record(self.0.find(path.to_str()?)?);
-        let is_local = |kind: String| LOCAL.split(' ').any(|it| it == kind);
+        let is_local = |kind: String| is_local_filesystem(&kind);
         let mut above = path.ancestors().skip(1).filter_map(listed);
         if !path.is_absolute() || !above.all(|it| it.text("fstype").is_some_and(is_local)) {
             return None;
